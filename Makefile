@@ -22,8 +22,9 @@ PRODUCT := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fasynchr
 # A line passes through many small functions, and inlining more of them saves a tenth of its cost.
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
-CORE_SOURCES := $(wildcard shim/base/*.c shim/engine/*.c shim/loader/*.c shim/sinks/*.c)
-SHIM_SOURCES := $(wildcard shim/streams/*.c shim/hooks/*.c)
+CORE_SOURCES := $(wildcard shim/base/*.c shim/engine/*.c shim/loader/*.c shim/sinks/*.c \
+                           shim/service/*.c)
+SHIM_SOURCES := $(filter-out $(CORE_SOURCES),$(wildcard shim/*/*.c))
 CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 RULE_FILES := config/quiet.conf $(sort $(wildcard config/presets/*.conf))
 

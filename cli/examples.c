@@ -54,12 +54,12 @@ static void try_on(struct trial *trial, struct ruleset *rules, struct rule *rule
     host.observe = observe;
     *trial = (struct trial){.rule = rule};
     offline_begin(&trial->offline, rules, &host, stream, rule->library);
-    const uint64_t matched_before = rule->tally->matched;
+    const uint64_t matched_before = tally_read(rule->tally, OUTCOME_MATCHED);
     judge_as_own(trial, rules, rule, text_of(text));
     offline_free(&trial->offline);
     // These two leave the line, or the rest of it, to other rules.
     if (rule->action == ACTION_REMEMBER) {
-        trial->applied = rule->tally->matched > matched_before;
+        trial->applied = tally_read(rule->tally, OUTCOME_MATCHED) > matched_before;
     }
     trial->missed_some &= rule->action != ACTION_REMEMBER && !rule->split;
 }

@@ -2,17 +2,6 @@
 
 #include "engine/format.h"
 
-#include <sys/single_threaded.h>
-
-static void count(_Atomic uint64_t *counter) {
-    if (__libc_single_threaded) {
-        const uint64_t before = atomic_load_explicit(counter, memory_order_relaxed);
-        atomic_store_explicit(counter, before + 1, memory_order_relaxed);
-    } else {
-        atomic_fetch_add_explicit(counter, 1, memory_order_relaxed);
-    }
-}
-
 static bool is_too_verbose(const struct engine *engine, const struct rule *rule) {
     return rule->action == ACTION_KEEP && rule->level > engine->rules->max_level;
 }
@@ -27,21 +16,8 @@ bool act_is_allowed(const struct engine *engine) {
 }
 
 static bool is_among_first(const struct engine *engine, const struct rule *rule) {
-    if (rule->first == 0 || !lock_take_within(&engine->rules->lock, LOCK_BRIEF_MS)) {
-        return true;
-    }
-    struct tally *tally = rule->tally;
-    if (rule->per_ms != 0) {
-        const int64_t now = engine->host->monotonic_ms(engine->context);
-        if (tally->window_end_ms == 0 || now >= tally->window_end_ms) {
-            tally->window_end_ms = now + rule->per_ms;
-            tally->admitted = 0;
-        }
-    }
-    const bool admitted = tally->admitted < rule->first;
-    tally->admitted += admitted;
-    lock_give(&engine->rules->lock);
-    return admitted;
+    const int64_t now_ms = rule->per_ms != 0 ? engine->host->monotonic_ms(engine->context) : 0;
+    return rule->first == 0 || tally_admit(rule->tally, rule->first, rule->per_ms, now_ms);
 }
 
 struct text act_with_newline(const struct engine *engine, struct text bytes) {
@@ -64,7 +40,11 @@ static bool send(const struct engine *engine, const struct destination *to, cons
         .stream = engine->lane->stream,
         .library = to->kind == TO_JOURNAL ? subject_library(engine, subject) : "",
     };
-    return message.bytes.bytes != NULL && engine->host->send(engine->context, to, &message);
+    if (message.bytes.bytes == NULL || !engine->host->send(engine->context, to, &message)) {
+        tally_count(rule->tally, OUTCOME_FAILED);
+        return false;
+    }
+    return true;
 }
 
 static enum verdict drop(const struct engine *engine, const struct rule *rule,
@@ -73,7 +53,7 @@ static enum verdict drop(const struct engine *engine, const struct rule *rule,
     if (evidence != NULL && !send(engine, evidence, rule, subject, bytes)) {
         return VERDICT_PASS;
     }
-    count(&rule->tally->dropped);
+    tally_count(rule->tally, OUTCOME_DROPPED);
     return VERDICT_DROP;
 }
 
@@ -93,7 +73,11 @@ static enum verdict carry_out(struct engine *engine, const struct rule *rule,
         bytes = buffer_text(&engine->workspace->output);
     }
     if (rule->action == ACTION_ROUTE) {
-        return send(engine, rule->to, rule, subject, bytes) ? VERDICT_ROUTE : VERDICT_PASS;
+        if (!send(engine, rule->to, rule, subject, bytes)) {
+            return VERDICT_PASS;
+        }
+        tally_count(rule->tally, OUTCOME_ROUTED);
+        return VERDICT_ROUTE;
     }
     if (rule->format != NULL) {
         engine_emit(engine, bytes);
@@ -102,7 +86,7 @@ static enum verdict carry_out(struct engine *engine, const struct rule *rule,
 }
 
 bool act(struct engine *engine, struct rule *rule, struct subject *subject, struct text bytes) {
-    count(&rule->tally->matched);
+    tally_count(rule->tally, OUTCOME_MATCHED);
     const enum verdict verdict = carry_out(engine, rule, subject, bytes);
     engine_observe(engine, rule, verdict, bytes);
     if (engine->workspace->output.length > 0) {
@@ -114,15 +98,15 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
 
 void engine_summarize(const struct ruleset *rules, struct buffer *lines) {
     for (const struct tally *tally = rules->tallies; tally != NULL; tally = tally->next) {
-        if (tally->matched == 0) {
+        if (tally_read(tally, OUTCOME_MATCHED) == 0) {
             continue;
         }
         buffer_append_string(lines, "quiet: ");
         buffer_append_string(lines, tally->name);
         buffer_append_string(lines, ": ");
-        buffer_append_number(lines, tally->matched);
+        buffer_append_number(lines, tally_read(tally, OUTCOME_MATCHED));
         buffer_append_string(lines, " matched, ");
-        buffer_append_number(lines, tally->dropped);
+        buffer_append_number(lines, tally_read(tally, OUTCOME_DROPPED));
         buffer_append_string(lines, " dropped\n");
     }
 }

@@ -16,3 +16,6 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
 
 // `bytes` itself, or a copy in the workspace with '\n' added. NULL bytes if memory ran out.
 struct text act_with_newline(const struct engine *engine, struct text bytes);
+
+// Appends the lines of the `summary` setting to `lines`.
+void engine_summarize(const struct ruleset *rules, struct buffer *lines);

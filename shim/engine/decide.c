@@ -75,7 +75,7 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
             return rule;
         }
         subject->remembered_now |= rule->remember_bit;
-        atomic_fetch_add_explicit(&rule->tally->matched, 1, memory_order_relaxed);
+        tally_count(rule->tally, OUTCOME_MATCHED);
         remember_groups(engine, rule->pattern, subject->text);
     }
     return NULL;

@@ -14,6 +14,9 @@ enum regex_result decide_match(const struct engine *engine, struct rule *rule, s
 // Whether any rule could apply to a line that begins with these bytes.
 bool decide_could_apply(const struct engine *engine, struct text start);
 
+// Whether a line that begins with these bytes could need to know its caller.
+bool engine_wants_caller(const struct engine *engine, struct text start);
+
 static inline size_t rule_index(const struct engine *engine, const struct rule *rule) {
     return (size_t)(rule - engine->rules->rules);
 }

@@ -3,8 +3,8 @@
 
 #include "engine/act.h"
 #include "engine/decide.h"
+#include "engine/held_lines.h"
 #include "engine/lane.h"
-#include "engine/queue.h"
 
 // A line is tried for early release only while it is this short, or a long one that arrives byte
 // by byte would be tried at every byte.
@@ -116,7 +116,7 @@ static void judge_in_place(struct feed *feed, struct line line) {
     }
     if (rule->block.kind != BLOCK_NONE || (rule->split && !rule->shown)) {
         if (catch_up(feed) && hold(feed, line)) {
-            queue_finish_line(
+            held_lines_finish(
                 engine, (struct resumption){rule_index(engine, rule), subject.remembered_now});
         }
     } else if (!plain && !act_is_allowed(engine)) {
@@ -150,7 +150,7 @@ static void add_to_held(struct feed *feed, struct line line, bool finishes) {
         return;
     }
     if (finishes) {
-        queue_finish_line(engine, (struct resumption){0});
+        held_lines_finish(engine, (struct resumption){0});
     } else if (before > 0 && before < EARLY_RELEASE_BYTES &&
                can_release_early(engine, lane_held(lane))) {
         engine_release(engine);
@@ -182,7 +182,7 @@ static void take_next_line(struct feed *feed) {
     if (!holds_nothing && holds_cr(lane)) {
         const size_t newline = rest.bytes[0] == '\n' ? 1 : 0;
         if (hold(feed, line_first(text_slice(rest, 0, newline)))) {
-            queue_finish_line(engine, (struct resumption){0});
+            held_lines_finish(engine, (struct resumption){0});
         }
         return;
     }
@@ -210,9 +210,13 @@ size_t engine_feed(struct engine *engine, struct text input) {
     return feed.done;
 }
 
+void engine_cut_block(struct engine *engine) {
+    held_lines_cut_block(engine);
+}
+
 void engine_finish(struct engine *engine) {
     if (lane_unfinished_length(engine->lane) > 0) {
-        queue_finish_line(engine, (struct resumption){0});
+        held_lines_finish(engine, (struct resumption){0});
     }
     engine_cut_block(engine);
     engine->lane->mode = LANE_JUDGING;
@@ -227,6 +231,6 @@ void engine_release(struct engine *engine) {
     }
     engine_cut_block(engine);
     if (lane_unfinished_length(lane) > 0) {
-        queue_release_unfinished(engine);
+        held_lines_release_unfinished(engine);
     }
 }

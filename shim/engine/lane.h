@@ -1,7 +1,62 @@
-// A lane's held bytes, and the record of who printed them. Internal to the engine.
+// The lines that one writer has begun, and the record of who printed them.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/host.h"
+
+enum lane_mode {
+    LANE_JUDGING,
+    LANE_PASSING,      // the start of the line has been released, so its rest passes
+    LANE_AFTER_CR,     // a line that ended in '\r' has passed, and a '\n' would belong to it
+    LANE_AFTER_CUT_CR, // the same for a line that did not pass
+};
+
+struct open_block {
+    struct rule *rule; // NULL when no block is open
+    size_t length;
+    size_t last_line; // where it starts in the block
+    uint32_t lines;
+    uint32_t depth;
+    bool having_met;
+};
+
+// The text that one thread has in flight on one stream. All zeros is a fresh one for stdout.
+struct lane {
+    enum stream stream;
+    enum lane_mode mode;
+
+    // held: [done with ... | start: an open block, lines to judge ... | finished: unfinished line]
+    struct buffer held;
+    size_t start;
+    size_t finished;
+    struct open_block block;
+    struct buffer callers; // who printed the held lines
+
+    // What bounds the judging of held lines again and again: see queue.c.
+    int64_t scan_credit;
+    const struct rule *failed_rule;
+    size_t failed_until;
+
+    bool last_passed;
+};
+
+static inline struct text lane_held(const struct lane *lane) {
+    return text_from(buffer_text(&lane->held), lane->start);
+}
+
+static inline size_t lane_unfinished_length(const struct lane *lane) {
+    return lane->held.length - lane->finished;
+}
+
+static inline bool lane_has_block(const struct lane *lane) {
+    return lane->block.rule != NULL;
+}
+
+// Moves an unfinished line to a lane that has none. False if that cannot be done.
+bool lane_hand_over(struct lane *from, struct lane *to);
+
+// Forgets whatever is held. The lane stays usable.
+void lane_reset(struct lane *lane);
+void lane_free(struct lane *lane);
 
 // Notes the caller of a line that is about to be held.
 void lane_note_caller(struct lane *lane, const struct caller *caller);

@@ -1,7 +1,7 @@
 // The values that `remember` rules store, for each thread and for the process.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/context.h"
 
 // Stores the named groups of the latest match, which must be `pattern`'s on `text`.
 void remember_groups(const struct engine *engine, const struct regex *pattern, struct text text);

@@ -86,12 +86,6 @@ void ruleset_select_program(struct ruleset *set, const char *program) {
 void ruleset_after_fork(struct ruleset *set) {
     lock_reset(&set->lock);
     for (struct tally *tally = set->tallies; tally != NULL; tally = tally->next) {
-        // Reading first spares the child a copy of every page.
-        if (tally->matched != 0 || tally->admitted != 0) {
-            tally->matched = 0;
-            tally->dropped = 0;
-            tally->admitted = 0;
-            tally->window_end_ms = 0;
-        }
+        tally_after_fork(tally);
     }
 }

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "engine/prefilter.h"
 #include "engine/regex.h"
+#include "engine/tally.h"
 
 enum stream {
     STREAM_STDOUT,
@@ -67,16 +68,6 @@ struct block_rule {
     struct regex *open;
     struct regex *having;
     struct regex *ending;
-};
-
-// What rules of one name share.
-struct tally {
-    const char *name;
-    _Atomic uint64_t matched;
-    _Atomic uint64_t dropped;
-    uint64_t admitted; // against `first`, in the current window
-    int64_t window_end_ms;
-    struct tally *next; // in rule order
 };
 
 struct string_list {

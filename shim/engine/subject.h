@@ -1,7 +1,7 @@
 // The line that is being judged. Internal to the engine.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/context.h"
 #include "engine/line.h"
 
 struct subject {

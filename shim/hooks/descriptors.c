@@ -15,7 +15,7 @@ static int prepare_to_close(unsigned first, unsigned last) {
     return barrier_close(first, last);
 }
 
-EXPORT int close(int fd) {
+int close(int fd) {
     const int held_error = prepare_to_close((unsigned)fd, (unsigned)fd);
     const int result = real()->close(fd);
     watch_note_closed((unsigned)fd, (unsigned)fd);
@@ -26,7 +26,7 @@ EXPORT int close(int fd) {
     return result;
 }
 
-EXPORT int close_range(unsigned first, unsigned last, int flags) {
+int close_range(unsigned first, unsigned last, int flags) {
     if ((flags & (int)CLOSE_RANGE_CLOEXEC) != 0) {
         return real()->close_range(first, last, flags);
     }
@@ -38,7 +38,7 @@ EXPORT int close_range(unsigned first, unsigned last, int flags) {
     return result;
 }
 
-EXPORT void closefrom(int lowest) {
+void closefrom(int lowest) {
     const unsigned first = lowest > 0 ? (unsigned)lowest : 0;
     prepare_to_close(first, INT_MAX);
     real()->closefrom(lowest);
@@ -60,11 +60,11 @@ static int redirected(int original, int copy) {
     return copy;
 }
 
-EXPORT int dup(int original) {
+int dup(int original) {
     return copied(original, real()->dup(original));
 }
 
-EXPORT int dup2(int original, int copy) {
+int dup2(int original, int copy) {
     if (original == copy) {
         return real()->dup2(original, copy);
     }
@@ -72,7 +72,7 @@ EXPORT int dup2(int original, int copy) {
     return redirected(original, real()->dup2(original, copy));
 }
 
-EXPORT int dup3(int original, int copy, int flags) {
+int dup3(int original, int copy, int flags) {
     prepare_to_close((unsigned)copy, (unsigned)copy);
     return redirected(original, real()->dup3(original, copy, flags));
 }
@@ -83,7 +83,7 @@ static int control(int fd, int command, va_list arguments) {
     return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? copied(fd, result) : result;
 }
 
-EXPORT int fcntl(int fd, int command, ...) {
+int fcntl(int fd, int command, ...) {
     va_list arguments;
     va_start(arguments, command);
     const int result = control(fd, command, arguments);
@@ -91,7 +91,7 @@ EXPORT int fcntl(int fd, int command, ...) {
     return result;
 }
 
-EXPORT int fcntl64(int fd, int command, ...) {
+int fcntl64(int fd, int command, ...) {
     va_list arguments;
     va_start(arguments, command);
     const int result = control(fd, command, arguments);
@@ -108,42 +108,42 @@ static off64_t seek(int fd, off64_t offset, int whence) {
     return only_asks && position >= 0 ? position + (off64_t)position_flushed(fd) : position;
 }
 
-EXPORT off_t lseek(int fd, off_t offset, int whence) {
+off_t lseek(int fd, off_t offset, int whence) {
     return seek(fd, offset, whence);
 }
 
-EXPORT off64_t lseek64(int fd, off64_t offset, int whence) {
+off64_t lseek64(int fd, off64_t offset, int whence) {
     return seek(fd, offset, whence);
 }
 
-EXPORT int fsync(int fd) {
+int fsync(int fd) {
     barrier_bypass(fd);
     return real()->fsync(fd);
 }
 
-EXPORT int fdatasync(int fd) {
+int fdatasync(int fd) {
     barrier_bypass(fd);
     return real()->fdatasync(fd);
 }
 
-EXPORT ssize_t sendfile(int to, int from, off_t *offset, size_t length) {
+ssize_t sendfile(int to, int from, off_t *offset, size_t length) {
     barrier_bypass(to);
     return real()->sendfile64(to, from, offset, length);
 }
 
-EXPORT ssize_t sendfile64(int to, int from, off64_t *offset, size_t length) {
+ssize_t sendfile64(int to, int from, off64_t *offset, size_t length) {
     barrier_bypass(to);
     return real()->sendfile64(to, from, offset, length);
 }
 
-EXPORT ssize_t splice(int from, off64_t *from_offset, int to, off64_t *to_offset, size_t length,
-                      unsigned flags) {
+ssize_t splice(int from, off64_t *from_offset, int to, off64_t *to_offset, size_t length,
+               unsigned flags) {
     barrier_bypass(to);
     return real()->splice(from, from_offset, to, to_offset, length, flags);
 }
 
-EXPORT ssize_t copy_file_range(int from, off64_t *from_offset, int to, off64_t *to_offset,
-                               size_t length, unsigned flags) {
+ssize_t copy_file_range(int from, off64_t *from_offset, int to, off64_t *to_offset, size_t length,
+                        unsigned flags) {
     barrier_bypass(to);
     return real()->copy_file_range(from, from_offset, to, to_offset, length, flags);
 }

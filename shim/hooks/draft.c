@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/plain_format.h"
-#include "base/real.h"
+#include "libc/real.h"
 
 #include <errno.h>
 

@@ -4,32 +4,31 @@
 #include "streams/crash.h"
 #include "streams/timer.h"
 
-EXPORT void _exit(int status) {
+void _exit(int status) {
     barrier_exit(false);
     real()->_exit(status);
     __builtin_unreachable();
 }
 
-EXPORT void _Exit(int status) {
+void _Exit(int status) {
     barrier_exit(false);
     real()->_exit(status);
     __builtin_unreachable();
 }
 
-EXPORT void abort(void) {
+void abort(void) {
     barrier_abort();
     real()->abort();
     __builtin_unreachable();
 }
 
-EXPORT void __assert_fail(const char *claim, const char *file, unsigned line,
-                          const char *function) {
+void __assert_fail(const char *claim, const char *file, unsigned line, const char *function) {
     barrier_abort();
     real()->__assert_fail(claim, file, line, function);
     __builtin_unreachable();
 }
 
-EXPORT void __assert_perror_fail(int error, const char *file, unsigned line, const char *function) {
+void __assert_perror_fail(int error, const char *file, unsigned line, const char *function) {
     barrier_abort();
     real()->__assert_perror_fail(error, file, line, function);
     __builtin_unreachable();
@@ -42,14 +41,14 @@ static bool would_end_or_stop_process(int signal) {
 }
 
 // A host's own handler often ends by restoring the default action and raising its signal again.
-EXPORT int raise(int signal) {
+int raise(int signal) {
     if (timer_is_running() && signal != 0 && would_end_or_stop_process(signal)) {
         barrier_abort();
     }
     return real()->raise(signal);
 }
 
-EXPORT int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
+int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
     const sighandler_t handler = wanted != NULL ? wanted->sa_handler : SIG_IGN;
     const int result = real()->sigaction(signal, wanted, before);
     if (result == 0 && before != NULL && crash_is_own_handler(before->sa_handler)) {
@@ -59,7 +58,7 @@ EXPORT int sigaction(int signal, const struct sigaction *wanted, struct sigactio
     return result;
 }
 
-EXPORT sighandler_t signal(int signal, sighandler_t handler) {
+sighandler_t signal(int signal, sighandler_t handler) {
     const sighandler_t before = real()->signal(signal, handler);
     crash_note_handler(signal, handler);
     return crash_is_own_handler(before) ? SIG_DFL : before;

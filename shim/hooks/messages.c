@@ -17,17 +17,6 @@ extern int error_one_per_line;
 // Libraries have functions and variables of their own called err, warn or error. A preloaded name
 // would take their place. Exported under libc's version, and not as the default one, these are
 // found only by code that was linked against libc's.
-void hook_warn(const char *format, ...);
-void hook_warnx(const char *format, ...);
-void hook_vwarn(const char *format, va_list arguments);
-void hook_vwarnx(const char *format, va_list arguments);
-void hook_err(int status, const char *format, ...);
-void hook_errx(int status, const char *format, ...);
-void hook_verr(int status, const char *format, va_list arguments);
-void hook_verrx(int status, const char *format, va_list arguments);
-void hook_error(int status, int number, const char *format, ...);
-void hook_error_at_line(int status, int number, const char *file, unsigned line, const char *format,
-                        ...);
 __asm__(".symver hook_warn, warn@" LIBC_BASE ", remove");
 __asm__(".symver hook_warnx, warnx@" LIBC_BASE ", remove");
 __asm__(".symver hook_vwarn, vwarn@" LIBC_BASE ", remove");
@@ -84,7 +73,7 @@ static void print_with_prefix(const char *prefix, const char *reason) {
     }
 }
 
-EXPORT void perror(const char *prefix) {
+void perror(const char *prefix) {
     if (!is_watched_file(stderr)) {
         real()->perror(prefix);
         return;
@@ -93,7 +82,7 @@ EXPORT void perror(const char *prefix) {
     print_with_prefix(prefix, strerror_r(errno, storage, sizeof storage));
 }
 
-EXPORT void psignal(int signal, const char *prefix) {
+void psignal(int signal, const char *prefix) {
     if (!is_watched_file(stderr) || sigdescr_np(signal) == NULL) {
         barrier_bypass(STDERR_FILENO);
         real()->psignal(signal, prefix);
@@ -102,7 +91,7 @@ EXPORT void psignal(int signal, const char *prefix) {
     print_with_prefix(prefix, strsignal(signal));
 }
 
-EXPORT void psiginfo(const siginfo_t *details, const char *prefix) {
+void psiginfo(const siginfo_t *details, const char *prefix) {
     barrier_bypass(STDERR_FILENO);
     real()->psiginfo(details, prefix);
 }
@@ -133,39 +122,39 @@ static void print_warning(bool with_reason, const char *format, va_list argument
     (with_reason ? real()->vwarn : real()->vwarnx)(format, arguments);
 }
 
-EXPORT void hook_vwarn(const char *format, va_list arguments) {
+void hook_vwarn(const char *format, va_list arguments) {
     print_warning(true, format, arguments);
 }
 
-EXPORT void hook_vwarnx(const char *format, va_list arguments) {
+void hook_vwarnx(const char *format, va_list arguments) {
     print_warning(false, format, arguments);
 }
 
-EXPORT void hook_verr(int status, const char *format, va_list arguments) {
+void hook_verr(int status, const char *format, va_list arguments) {
     print_warning(true, format, arguments);
     exit(status);
 }
 
-EXPORT void hook_verrx(int status, const char *format, va_list arguments) {
+void hook_verrx(int status, const char *format, va_list arguments) {
     print_warning(false, format, arguments);
     exit(status);
 }
 
-EXPORT void hook_warn(const char *format, ...) {
+void hook_warn(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_warning(true, format, arguments);
     va_end(arguments);
 }
 
-EXPORT void hook_warnx(const char *format, ...) {
+void hook_warnx(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_warning(false, format, arguments);
     va_end(arguments);
 }
 
-EXPORT void hook_err(int status, const char *format, ...) {
+void hook_err(int status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_warning(true, format, arguments);
@@ -173,7 +162,7 @@ EXPORT void hook_err(int status, const char *format, ...) {
     exit(status);
 }
 
-EXPORT void hook_errx(int status, const char *format, ...) {
+void hook_errx(int status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_warning(false, format, arguments);
@@ -219,7 +208,7 @@ static void print_error(int status, int number, const char *const place[3], cons
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-EXPORT void hook_error(int status, int number, const char *format, ...) {
+void hook_error(int status, int number, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_error(status, number, (const char *const[]){": ", "", ""}, format, arguments);
@@ -237,8 +226,8 @@ static bool repeats_previous_place(const char *file, unsigned line) {
     return repeats;
 }
 
-EXPORT void hook_error_at_line(int status, int number, const char *file, unsigned line,
-                               const char *format, ...) {
+void hook_error_at_line(int status, int number, const char *file, unsigned line, const char *format,
+                        ...) {
     if (error_one_per_line != 0 && repeats_previous_place(file, line)) {
         return;
     }

@@ -6,11 +6,6 @@
 #include "streams/raw.h"
 #include "streams/startup.h"
 
-int __printf_chk(int flag, const char *format, ...);
-int __vprintf_chk(int flag, const char *format, va_list arguments);
-int __fprintf_chk(FILE *file, int flag, const char *format, ...);
-int __dprintf_chk(int fd, int flag, const char *format, ...);
-
 static int real_print(FILE *file, int fortify, const char *format, va_list arguments) {
     return fortify == NOT_FORTIFIED ? real()->vfprintf(file, format, arguments)
                                     : real()->__vfprintf_chk(file, fortify, format, arguments);
@@ -61,7 +56,7 @@ static int print_to_descriptor(int fd, int fortify, const char *format, va_list 
     return length;
 }
 
-EXPORT int printf(const char *format, ...) {
+int printf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print_to_file(stdout, NOT_FORTIFIED, format, arguments);
@@ -69,11 +64,11 @@ EXPORT int printf(const char *format, ...) {
     return length;
 }
 
-EXPORT int vprintf(const char *format, va_list arguments) {
+int vprintf(const char *format, va_list arguments) {
     return print_to_file(stdout, NOT_FORTIFIED, format, arguments);
 }
 
-EXPORT int __printf_chk(int flag, const char *format, ...) {
+int __printf_chk(int flag, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print_to_file(stdout, flag, format, arguments);
@@ -81,11 +76,11 @@ EXPORT int __printf_chk(int flag, const char *format, ...) {
     return length;
 }
 
-EXPORT int __vprintf_chk(int flag, const char *format, va_list arguments) {
+int __vprintf_chk(int flag, const char *format, va_list arguments) {
     return print_to_file(stdout, flag, format, arguments);
 }
 
-EXPORT int fprintf(FILE *file, const char *format, ...) {
+int fprintf(FILE *file, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print_to_file(file, NOT_FORTIFIED, format, arguments);
@@ -93,11 +88,11 @@ EXPORT int fprintf(FILE *file, const char *format, ...) {
     return length;
 }
 
-EXPORT int vfprintf(FILE *file, const char *format, va_list arguments) {
+int vfprintf(FILE *file, const char *format, va_list arguments) {
     return print_to_file(file, NOT_FORTIFIED, format, arguments);
 }
 
-EXPORT int __fprintf_chk(FILE *file, int flag, const char *format, ...) {
+int __fprintf_chk(FILE *file, int flag, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print_to_file(file, flag, format, arguments);
@@ -105,11 +100,11 @@ EXPORT int __fprintf_chk(FILE *file, int flag, const char *format, ...) {
     return length;
 }
 
-EXPORT int __vfprintf_chk(FILE *file, int flag, const char *format, va_list arguments) {
+int __vfprintf_chk(FILE *file, int flag, const char *format, va_list arguments) {
     return print_to_file(file, flag, format, arguments);
 }
 
-EXPORT int dprintf(int fd, const char *format, ...) {
+int dprintf(int fd, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print_to_descriptor(fd, NOT_FORTIFIED, format, arguments);
@@ -117,11 +112,11 @@ EXPORT int dprintf(int fd, const char *format, ...) {
     return length;
 }
 
-EXPORT int vdprintf(int fd, const char *format, va_list arguments) {
+int vdprintf(int fd, const char *format, va_list arguments) {
     return print_to_descriptor(fd, NOT_FORTIFIED, format, arguments);
 }
 
-EXPORT int __dprintf_chk(int fd, int flag, const char *format, ...) {
+int __dprintf_chk(int fd, int flag, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print_to_descriptor(fd, flag, format, arguments);
@@ -129,19 +124,19 @@ EXPORT int __dprintf_chk(int fd, int flag, const char *format, ...) {
     return length;
 }
 
-EXPORT int __vdprintf_chk(int fd, int flag, const char *format, va_list arguments) {
+int __vdprintf_chk(int fd, int flag, const char *format, va_list arguments) {
     return print_to_descriptor(fd, flag, format, arguments);
 }
 
-EXPORT int register_printf_specifier(int letter, printf_function *print,
-                                     printf_arginfo_size_function *describe) {
+int register_printf_specifier(int letter, printf_function *print,
+                              printf_arginfo_size_function *describe) {
     plain_format_note_redefined(letter);
     return real()->register_printf_specifier(letter, print, describe);
 }
 
 // In libc, too, this is the same function under an older type.
-EXPORT int register_printf_function(int letter, printf_function *print,
-                                    printf_arginfo_function *describe) {
+int register_printf_function(int letter, printf_function *print,
+                             printf_arginfo_function *describe) {
     return register_printf_specifier(letter, print,
                                      (printf_arginfo_size_function *)(void (*)(void))describe);
 }

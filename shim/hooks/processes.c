@@ -3,7 +3,7 @@
 #include "streams/barriers.h"
 #include "streams/startup.h"
 
-EXPORT pid_t _Fork(void) {
+pid_t _Fork(void) {
     barrier_alone();
     const pid_t child = real()->_Fork();
     if (child == 0) {
@@ -13,12 +13,12 @@ EXPORT pid_t _Fork(void) {
 }
 
 // The kernel refuses a new user namespace to a process that has more than one thread.
-EXPORT int unshare(int flags) {
+int unshare(int flags) {
     barrier_alone();
     return real()->unshare(flags);
 }
 
-EXPORT int setns(int fd, int kind) {
+int setns(int fd, int kind) {
     barrier_alone();
     return real()->setns(fd, kind);
 }
@@ -29,26 +29,25 @@ static void prepare_to_spawn(void) {
     barrier_spawn();
 }
 
-EXPORT int system(const char *command) {
+int system(const char *command) {
     prepare_to_spawn();
     return real()->system(command);
 }
 
-EXPORT FILE *popen(const char *command, const char *mode) {
+FILE *popen(const char *command, const char *mode) {
     prepare_to_spawn();
     return real()->popen(command, mode);
 }
 
-EXPORT int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
-                       const posix_spawnattr_t *attributes, char *const words[],
-                       char *const variables[]) {
+int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
+                const posix_spawnattr_t *attributes, char *const words[], char *const variables[]) {
     prepare_to_spawn();
     return real()->posix_spawn(child, path, actions, attributes, words, variables);
 }
 
-EXPORT int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_actions_t *actions,
-                        const posix_spawnattr_t *attributes, char *const words[],
-                        char *const variables[]) {
+int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_actions_t *actions,
+                 const posix_spawnattr_t *attributes, char *const words[],
+                 char *const variables[]) {
     prepare_to_spawn();
     return real()->posix_spawnp(child, name, actions, attributes, words, variables);
 }
@@ -63,29 +62,29 @@ static int execute_name(const char *name, char *const words[], char *const varia
     return real()->execvpe(name, words, variables);
 }
 
-EXPORT int execve(const char *path, char *const words[], char *const variables[]) {
+int execve(const char *path, char *const words[], char *const variables[]) {
     return execute_path(path, words, variables);
 }
 
-EXPORT int execv(const char *path, char *const words[]) {
+int execv(const char *path, char *const words[]) {
     return execute_path(path, words, environ);
 }
 
-EXPORT int execvpe(const char *name, char *const words[], char *const variables[]) {
+int execvpe(const char *name, char *const words[], char *const variables[]) {
     return execute_name(name, words, variables);
 }
 
-EXPORT int execvp(const char *name, char *const words[]) {
+int execvp(const char *name, char *const words[]) {
     return execute_name(name, words, environ);
 }
 
-EXPORT int fexecve(int fd, char *const words[], char *const variables[]) {
+int fexecve(int fd, char *const words[], char *const variables[]) {
     barrier_exec();
     return real()->fexecve(fd, words, variables);
 }
 
-EXPORT int execveat(int folder, const char *path, char *const words[], char *const variables[],
-                    int flags) {
+int execveat(int folder, const char *path, char *const words[], char *const variables[],
+             int flags) {
     barrier_exec();
     return real()->execveat(folder, path, words, variables, flags);
 }
@@ -113,7 +112,7 @@ static int execute_list(__typeof__(execve) *execute, const char *program, const 
     return execute(program, words, variables_follow ? va_arg(rest, char **) : environ);
 }
 
-EXPORT int execl(const char *path, const char *first, ...) {
+int execl(const char *path, const char *first, ...) {
     va_list rest;
     va_start(rest, first);
     const int result = execute_list(execute_path, path, first, rest, false);
@@ -121,7 +120,7 @@ EXPORT int execl(const char *path, const char *first, ...) {
     return result;
 }
 
-EXPORT int execle(const char *path, const char *first, ...) {
+int execle(const char *path, const char *first, ...) {
     va_list rest;
     va_start(rest, first);
     const int result = execute_list(execute_path, path, first, rest, true);
@@ -129,7 +128,7 @@ EXPORT int execle(const char *path, const char *first, ...) {
     return result;
 }
 
-EXPORT int execlp(const char *name, const char *first, ...) {
+int execlp(const char *name, const char *first, ...) {
     va_list rest;
     va_start(rest, first);
     const int result = execute_list(execute_name, name, first, rest, false);

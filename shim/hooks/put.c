@@ -6,9 +6,6 @@
 
 #include <limits.h>
 
-// What putc was in programs built before glibc 2.28.
-int _IO_putc(int character, FILE *file);
-
 static size_t put_items(const void *items, size_t size, size_t count, FILE *file) {
     const size_t length = size * count;
     const size_t written = buffered_write(file, (struct text){items, length});
@@ -37,31 +34,31 @@ static int put_character_unlocked(int character, FILE *file) {
                                  : real()->fputc_unlocked(character, file);
 }
 
-EXPORT size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
+size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
     return is_watched_file(file) ? put_items(items, size, count, file)
                                  : real()->fwrite(items, size, count, file);
 }
 
-EXPORT size_t fwrite_unlocked(const void *items, size_t size, size_t count, FILE *file) {
+size_t fwrite_unlocked(const void *items, size_t size, size_t count, FILE *file) {
     return is_watched_file(file) ? put_items(items, size, count, file)
                                  : real()->fwrite_unlocked(items, size, count, file);
 }
 
-EXPORT int putw(int word, FILE *file) {
+int putw(int word, FILE *file) {
     const size_t written = is_watched_file(file) ? put_items(&word, sizeof word, 1, file)
                                                  : real()->fwrite(&word, sizeof word, 1, file);
     return written == 1 ? 0 : EOF;
 }
 
-EXPORT int fputs(const char *string, FILE *file) {
+int fputs(const char *string, FILE *file) {
     return is_watched_file(file) ? put_string(string, file) : real()->fputs(string, file);
 }
 
-EXPORT int fputs_unlocked(const char *string, FILE *file) {
+int fputs_unlocked(const char *string, FILE *file) {
     return is_watched_file(file) ? put_string(string, file) : real()->fputs_unlocked(string, file);
 }
 
-EXPORT int puts(const char *string) {
+int puts(const char *string) {
     if (!is_watched_file(stdout)) {
         return real()->puts(string);
     }
@@ -80,37 +77,37 @@ EXPORT int puts(const char *string) {
     return length < INT_MAX ? (int)length : INT_MAX;
 }
 
-EXPORT int fputc(int character, FILE *file) {
+int fputc(int character, FILE *file) {
     return put_character(character, file);
 }
 
-EXPORT int putc(int character, FILE *file) {
+int putc(int character, FILE *file) {
     return put_character(character, file);
 }
 
-EXPORT int _IO_putc(int character, FILE *file) {
+int _IO_putc(int character, FILE *file) {
     return put_character(character, file);
 }
 
-EXPORT int putchar(int character) {
+int putchar(int character) {
     return put_character(character, stdout);
 }
 
-EXPORT int fputc_unlocked(int character, FILE *file) {
+int fputc_unlocked(int character, FILE *file) {
     return put_character_unlocked(character, file);
 }
 
-EXPORT int putc_unlocked(int character, FILE *file) {
+int putc_unlocked(int character, FILE *file) {
     return put_character_unlocked(character, file);
 }
 
-EXPORT int putchar_unlocked(int character) {
+int putchar_unlocked(int character) {
     return put_character_unlocked(character, stdout);
 }
 
 // Inline putc_unlocked comes here when the buffer is full, and for every byte of a line-buffered
 // FILE. EOF asks for a flush.
-EXPORT int __overflow(FILE *file, int character) {
+int __overflow(FILE *file, int character) {
     if (!is_watched_file(file)) {
         return real()->__overflow(file, character);
     }

@@ -33,26 +33,26 @@ static int flush_all(void) {
     return result;
 }
 
-EXPORT int fflush(FILE *file) {
+int fflush(FILE *file) {
     if (file == NULL) {
         return flush_all();
     }
     return is_watched_file(file) ? buffered_flush(file) : real()->fflush(file);
 }
 
-EXPORT int fflush_unlocked(FILE *file) {
+int fflush_unlocked(FILE *file) {
     if (file == NULL) {
         return flush_all();
     }
     return is_watched_file(file) ? buffered_flush(file) : real()->fflush_unlocked(file);
 }
 
-EXPORT int fcloseall(void) {
+int fcloseall(void) {
     const int result = flush_all();
     return real()->fcloseall() | result;
 }
 
-EXPORT void flockfile(FILE *file) {
+void flockfile(FILE *file) {
     real()->flockfile(file);
     buffered_claim(file);
 }
@@ -95,11 +95,11 @@ static int close_with(int (*close_file)(FILE *), FILE *file) {
     return result;
 }
 
-EXPORT int fclose(FILE *file) {
+int fclose(FILE *file) {
     return close_with(real()->fclose, file);
 }
 
-EXPORT int pclose(FILE *file) {
+int pclose(FILE *file) {
     return close_with(real()->pclose, file);
 }
 
@@ -119,11 +119,11 @@ static FILE *reopen_with(__typeof__(freopen) *reopen, const char *path, const ch
     return result;
 }
 
-EXPORT FILE *freopen(const char *path, const char *mode, FILE *file) {
+FILE *freopen(const char *path, const char *mode, FILE *file) {
     return reopen_with(real()->freopen, path, mode, file);
 }
 
-EXPORT FILE *freopen64(const char *path, const char *mode, FILE *file) {
+FILE *freopen64(const char *path, const char *mode, FILE *file) {
     return reopen_with(real()->freopen64, path, mode, file);
 }
 
@@ -134,19 +134,19 @@ static void flush_if_known(FILE *file) {
     }
 }
 
-EXPORT int setvbuf(FILE *file, char *buffer, int mode, size_t size) {
+int setvbuf(FILE *file, char *buffer, int mode, size_t size) {
     if (buffer != NULL || mode == _IONBF) {
         flush_if_known(file);
     }
     return real()->setvbuf(file, buffer, mode, size);
 }
 
-EXPORT void setbuffer(FILE *file, char *buffer, size_t size) {
+void setbuffer(FILE *file, char *buffer, size_t size) {
     flush_if_known(file);
     real()->setbuffer(file, buffer, size);
 }
 
-EXPORT void setbuf(FILE *file, char *buffer) {
+void setbuf(FILE *file, char *buffer) {
     flush_if_known(file);
     real()->setbuffer(file, buffer, BUFSIZ);
 }
@@ -163,29 +163,29 @@ static int seek(FILE *file, off64_t offset, int whence) {
     return real()->fseeko64(file, offset, whence);
 }
 
-EXPORT int fseek(FILE *file, long offset, int whence) {
+int fseek(FILE *file, long offset, int whence) {
     return seek(file, offset, whence);
 }
 
-EXPORT int fseeko(FILE *file, off_t offset, int whence) {
+int fseeko(FILE *file, off_t offset, int whence) {
     return seek(file, offset, whence);
 }
 
-EXPORT int fseeko64(FILE *file, off64_t offset, int whence) {
+int fseeko64(FILE *file, off64_t offset, int whence) {
     return seek(file, offset, whence);
 }
 
-EXPORT void rewind(FILE *file) {
+void rewind(FILE *file) {
     seek(file, 0, SEEK_SET);
     clearerr(file);
 }
 
-EXPORT int fsetpos(FILE *file, const fpos_t *position) {
+int fsetpos(FILE *file, const fpos_t *position) {
     prepare_to_seek(file);
     return real()->fsetpos64(file, (const fpos64_t *)position);
 }
 
-EXPORT int fsetpos64(FILE *file, const fpos64_t *position) {
+int fsetpos64(FILE *file, const fpos64_t *position) {
     prepare_to_seek(file);
     return real()->fsetpos64(file, position);
 }
@@ -199,15 +199,15 @@ static off64_t tell(FILE *file) {
     return position < 0 ? position : position + held_for(file);
 }
 
-EXPORT long ftell(FILE *file) {
+long ftell(FILE *file) {
     return tell(file);
 }
 
-EXPORT off_t ftello(FILE *file) {
+off_t ftello(FILE *file) {
     return tell(file);
 }
 
-EXPORT off64_t ftello64(FILE *file) {
+off64_t ftello64(FILE *file) {
     return tell(file);
 }
 
@@ -219,19 +219,19 @@ static int get_position(FILE *file, fpos64_t *position) {
     return result;
 }
 
-EXPORT int fgetpos(FILE *file, fpos_t *position) {
+int fgetpos(FILE *file, fpos_t *position) {
     return get_position(file, (fpos64_t *)position);
 }
 
-EXPORT int fgetpos64(FILE *file, fpos64_t *position) {
+int fgetpos64(FILE *file, fpos64_t *position) {
     return get_position(file, position);
 }
 
-EXPORT size_t __fpending(FILE *file) {
+size_t __fpending(FILE *file) {
     return real()->__fpending(file) + position_unflushed(file);
 }
 
-EXPORT void __fpurge(FILE *file) {
+void __fpurge(FILE *file) {
     position_discard_unflushed(file);
     real()->__fpurge(file);
 }

@@ -4,10 +4,6 @@
 
 #include <errno.h>
 
-int __wprintf_chk(int flag, const wchar_t *format, ...);
-int __vwprintf_chk(int flag, const wchar_t *format, va_list arguments);
-int __fwprintf_chk(FILE *file, int flag, const wchar_t *format, ...);
-
 static int real_print(FILE *file, int fortify, const wchar_t *format, va_list arguments) {
     return fortify == NOT_FORTIFIED ? real()->vfwprintf(file, format, arguments)
                                     : real()->__vfwprintf_chk(file, fortify, format, arguments);
@@ -44,44 +40,44 @@ static int put_string(const wchar_t *string, FILE *file) {
     return wide_write(file, string, wcslen(string)) ? 1 : EOF;
 }
 
-EXPORT int fwide(FILE *file, int mode) {
+int fwide(FILE *file, int mode) {
     const bool converted = mode > 0 ? wide_orient(file) : wide_is_converted(file);
     return converted ? 1 : real()->fwide(file, mode);
 }
 
-EXPORT wint_t fputwc(wchar_t character, FILE *file) {
+wint_t fputwc(wchar_t character, FILE *file) {
     return put_character(character, file);
 }
 
-EXPORT wint_t fputwc_unlocked(wchar_t character, FILE *file) {
+wint_t fputwc_unlocked(wchar_t character, FILE *file) {
     return put_character(character, file);
 }
 
-EXPORT wint_t putwc(wchar_t character, FILE *file) {
+wint_t putwc(wchar_t character, FILE *file) {
     return put_character(character, file);
 }
 
-EXPORT wint_t putwc_unlocked(wchar_t character, FILE *file) {
+wint_t putwc_unlocked(wchar_t character, FILE *file) {
     return put_character(character, file);
 }
 
-EXPORT wint_t putwchar(wchar_t character) {
+wint_t putwchar(wchar_t character) {
     return put_character(character, stdout);
 }
 
-EXPORT wint_t putwchar_unlocked(wchar_t character) {
+wint_t putwchar_unlocked(wchar_t character) {
     return put_character(character, stdout);
 }
 
-EXPORT int fputws(const wchar_t *string, FILE *file) {
+int fputws(const wchar_t *string, FILE *file) {
     return put_string(string, file);
 }
 
-EXPORT int fputws_unlocked(const wchar_t *string, FILE *file) {
+int fputws_unlocked(const wchar_t *string, FILE *file) {
     return put_string(string, file);
 }
 
-EXPORT int wprintf(const wchar_t *format, ...) {
+int wprintf(const wchar_t *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print(stdout, NOT_FORTIFIED, format, arguments);
@@ -89,11 +85,11 @@ EXPORT int wprintf(const wchar_t *format, ...) {
     return length;
 }
 
-EXPORT int vwprintf(const wchar_t *format, va_list arguments) {
+int vwprintf(const wchar_t *format, va_list arguments) {
     return print(stdout, NOT_FORTIFIED, format, arguments);
 }
 
-EXPORT int __wprintf_chk(int flag, const wchar_t *format, ...) {
+int __wprintf_chk(int flag, const wchar_t *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print(stdout, flag, format, arguments);
@@ -101,11 +97,11 @@ EXPORT int __wprintf_chk(int flag, const wchar_t *format, ...) {
     return length;
 }
 
-EXPORT int __vwprintf_chk(int flag, const wchar_t *format, va_list arguments) {
+int __vwprintf_chk(int flag, const wchar_t *format, va_list arguments) {
     return print(stdout, flag, format, arguments);
 }
 
-EXPORT int fwprintf(FILE *file, const wchar_t *format, ...) {
+int fwprintf(FILE *file, const wchar_t *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print(file, NOT_FORTIFIED, format, arguments);
@@ -113,11 +109,11 @@ EXPORT int fwprintf(FILE *file, const wchar_t *format, ...) {
     return length;
 }
 
-EXPORT int vfwprintf(FILE *file, const wchar_t *format, va_list arguments) {
+int vfwprintf(FILE *file, const wchar_t *format, va_list arguments) {
     return print(file, NOT_FORTIFIED, format, arguments);
 }
 
-EXPORT int __fwprintf_chk(FILE *file, int flag, const wchar_t *format, ...) {
+int __fwprintf_chk(FILE *file, int flag, const wchar_t *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const int length = print(file, flag, format, arguments);
@@ -125,6 +121,6 @@ EXPORT int __fwprintf_chk(FILE *file, int flag, const wchar_t *format, ...) {
     return length;
 }
 
-EXPORT int __vfwprintf_chk(FILE *file, int flag, const wchar_t *format, va_list arguments) {
+int __vfwprintf_chk(FILE *file, int flag, const wchar_t *format, va_list arguments) {
     return print(file, flag, format, arguments);
 }

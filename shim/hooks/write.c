@@ -2,11 +2,11 @@
 #include "streams/raw.h"
 #include "streams/startup.h"
 
-EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
+ssize_t write(int fd, const void *bytes, size_t length) {
     return is_watched(fd) ? raw_write(fd, (struct text){bytes, length})
                           : real()->write(fd, bytes, length);
 }
 
-EXPORT ssize_t writev(int fd, const struct iovec *parts, int count) {
+ssize_t writev(int fd, const struct iovec *parts, int count) {
     return is_watched(fd) ? raw_writev(fd, parts, count) : real()->writev(fd, parts, count);
 }

@@ -1,7 +1,7 @@
 // What the kinds of destination share. Internal to the sinks.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/host.h"
 #include "sinks/descriptor.h"
 
 struct sink {

@@ -1,6 +1,6 @@
 #include "streams/barriers.h"
 
-#include "base/real.h"
+#include "libc/real.h"
 #include "streams/buffered.h"
 #include "streams/crash.h"
 #include "streams/holding.h"

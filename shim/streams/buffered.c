@@ -1,11 +1,11 @@
 #include "streams/buffered.h"
 
 #include "base/clock.h"
-#include "base/real.h"
+#include "libc/real.h"
+#include "libc/stack.h"
 #include "streams/holding.h"
 #include "streams/process.h"
 #include "streams/raw.h"
-#include "streams/stack.h"
 
 #include <sys/single_threaded.h>
 

@@ -1,8 +1,8 @@
 #include "streams/call.h"
 
 #include "base/clock.h"
+#include "libc/stack.h"
 #include "streams/process.h"
-#include "streams/stack.h"
 
 #include <sys/single_threaded.h>
 

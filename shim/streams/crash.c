@@ -1,6 +1,6 @@
 #include "streams/crash.h"
 
-#include "base/real.h"
+#include "libc/real.h"
 #include "streams/output.h"
 #include "streams/process.h"
 

@@ -1,6 +1,6 @@
 #include "streams/output.h"
 
-#include "base/real.h"
+#include "libc/real.h"
 #include "sinks/sinks.h"
 
 #include <limits.h>

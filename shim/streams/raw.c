@@ -1,9 +1,9 @@
 #include "streams/raw.h"
 
-#include "base/real.h"
 #include "engine/line.h"
+#include "libc/real.h"
+#include "libc/stack.h"
 #include "streams/holding.h"
-#include "streams/stack.h"
 
 #include <limits.h>
 #include <sys/single_threaded.h>

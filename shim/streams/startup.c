@@ -3,13 +3,14 @@
 #include "base/environment.h"
 #include "base/large_stack.h"
 #include "base/memory.h"
-#include "base/real.h"
-#include "loader/loader.h"
+#include "libc/real.h"
 #include "streams/barriers.h"
 #include "streams/call.h"
-#include "streams/inherit.h"
 #include "streams/process.h"
 #include "streams/timer.h"
+#include "watch/current.h"
+#include "watch/inherit.h"
+#include "watch/sources.h"
 
 #include <pthread.h>
 
@@ -17,57 +18,17 @@
 int __cxa_atexit(void (*handler)(void *), void *argument, void *object);
 int __cxa_at_quick_exit(void (*handler)(void *), void *object);
 
-enum {
-    WARNING_PATIENCE_MS = 500
-};
-
 _Atomic bool startup_is_done;
 static _Atomic bool startup_has_begun;
 
-struct first_mistake {
-    struct buffer line;
-    struct buffer identity; // the same in a child, which knows the file by its absolute path
-};
-
-static void note_first_mistake(void *context, const struct mistake *mistake) {
-    struct first_mistake *first = context;
-    if (first->line.length == 0) {
-        struct mistake anywhere = *mistake;
-        anywhere.file = basename(mistake->file);
-        mistake_describe(mistake, &first->line);
-        mistake_describe(&anywhere, &first->identity);
-    }
-}
-
-// After a mistake no rule applies, but lines are still kept whole.
-static struct ruleset *load(void) {
-    struct first_mistake first = {0};
-    struct load_request request = load_request_from_environment();
-    request.program = program_invocation_short_name;
-    request.report = note_first_mistake;
-    request.context = &first;
-    struct ruleset *rules = load_rules(&request);
-    inherit_rule_files(request.config);
-    if (rules == NULL) {
-        if (inherit_is_news(buffer_text(&first.identity))) {
-            kernel_write_patiently(STDERR_FILENO, buffer_text(&first.line), WARNING_PATIENCE_MS);
-        }
-        buffer_free(&first.line);
-        buffer_free(&first.identity);
-        return load_rules(&(struct load_request){.text = text_of("")});
-    }
-    // Servers overwrite their argv to show their state in ps.
-    rules->program = ruleset_copy(rules, text_of(rules->program)) ?: "";
-    return rules;
-}
-
 static void start(void *unused) {
     (void)unused;
-    struct ruleset *rules = environment_switches_off() ? NULL : load();
     process.pid = getpid();
-    process.sinks = rules != NULL ? sinks_create(rules, &STREAM_SINKS) : NULL;
-    if (process.sinks != NULL && threads_start(barrier_thread_end)) {
-        process.rules = rules;
+    current_rules_start(&STREAM_SINKS);
+    if (sources_start() && threads_start(barrier_thread_end)) {
+        const struct rules_in_use *used = current_rules_take();
+        process.rules = used->rules;
+        process.sinks = used->sinks;
         struct file_id log;
         watch_start(inherit_log(&log) ? &log : NULL);
     }
@@ -91,8 +52,7 @@ void startup_in_child(void) {
     process.pid = getpid();
     memory_after_fork();
     files_after_fork();
-    ruleset_after_fork(process.rules);
-    sinks_after_fork(process.sinks);
+    sources_after_fork();
     watch_after_fork();
     threads_after_fork();
     timer_after_fork();

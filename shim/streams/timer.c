@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/futex.h"
 #include "base/signals.h"
+#include "libc/stack.h"
 #include "streams/call.h"
 #include "streams/crash.h"
 #include "streams/process.h"
-#include "streams/stack.h"
 #include "streams/visit.h"
 
 #include <sched.h>

@@ -1,9 +1,11 @@
 #include "streams/visit.h"
 
 #include "base/futex.h"
-#include "base/real.h"
+#include "libc/real.h"
 #include "streams/output.h"
 #include "streams/process.h"
+#include "watch/current.h"
+#include "watch/sources.h"
 
 #include <sys/single_threaded.h>
 
@@ -53,6 +55,13 @@ bool visit_begin(struct visit *visit) {
     visit->scratch = (struct buffer){0};
     _pthread_cleanup_push(&visit->cleanup, abandon, visit);
     inside = true;
+    sources_poll();
+    static struct rules_in_use *used;
+    if (process.rules != NULL && !current_rules_are(used)) {
+        used = current_rules_take();
+        process.rules = used->rules;
+        process.sinks = used->sinks;
+    }
     return true;
 }
 

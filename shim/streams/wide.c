@@ -1,6 +1,6 @@
 #include "streams/wide.h"
 
-#include "base/real.h"
+#include "libc/real.h"
 #include "streams/buffered.h"
 #include "streams/startup.h"
 

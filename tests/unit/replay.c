@@ -117,7 +117,7 @@ static bool keeps_original_bytes(const struct ruleset *rules) {
 static uint64_t counted_as_dropped(const struct ruleset *rules) {
     uint64_t count = 0;
     for (const struct tally *tally = rules->tallies; tally != NULL; tally = tally->next) {
-        count += tally->dropped;
+        count += tally_read(tally, OUTCOME_DROPPED);
     }
     return count;
 }

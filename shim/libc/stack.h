@@ -1,7 +1,7 @@
 // What the calling thread's stack shows. Nothing here allocates from the host or waits for dlopen.
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/host.h"
 
 // Who is printing, or NULL. The result stays valid for good.
 const struct caller *stack_caller(void);

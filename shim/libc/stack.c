@@ -1,4 +1,4 @@
-#include "streams/stack.h"
+#include "libc/stack.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "streams/inherit.h"
+#include "watch/inherit.h"
 
 #include "base/buffer.h"
 #include "base/environment.h"

@@ -1,4 +1,4 @@
-#include "engine/queue.h"
+#include "engine/held_lines.h"
 
 #include "engine/act.h"
 #include "engine/block.h"
@@ -197,18 +197,18 @@ static void judge_finished_lines(struct round round, bool cut_blocks) {
     end_round(&round);
 }
 
-void queue_finish_line(struct engine *engine, struct resumption resumption) {
+void held_lines_finish(struct engine *engine, struct resumption resumption) {
     struct lane *lane = engine->lane;
     lane->scan_credit += SCANS_PER_LINE * ((int64_t)lane_unfinished_length(lane) + SCAN_OVERHEAD);
     lane->finished = lane->held.length;
     judge_finished_lines(begin_round(engine, resumption), false);
 }
 
-void engine_cut_block(struct engine *engine) {
+void held_lines_cut_block(struct engine *engine) {
     judge_finished_lines(begin_round(engine, (struct resumption){0}), true);
 }
 
-void queue_release_unfinished(struct engine *engine) {
+void held_lines_release_unfinished(struct engine *engine) {
     struct lane *lane = engine->lane;
     // An unfinished line would leave half a value behind.
     struct round round = begin_round(engine, (struct resumption){.remembered_by = UINT64_MAX});

@@ -11,8 +11,11 @@ struct resumption {
 };
 
 // Takes the unfinished line as finished, and judges as far as it can.
-void queue_finish_line(struct engine *engine, struct resumption resumption);
+void held_lines_finish(struct engine *engine, struct resumption resumption);
+
+// Cuts an open block short, and judges the lines that it held.
+void held_lines_cut_block(struct engine *engine);
 
 // Routes what rules already route of the unfinished line, and writes the rest of it. No block may
 // be open.
-void queue_release_unfinished(struct engine *engine);
+void held_lines_release_unfinished(struct engine *engine);

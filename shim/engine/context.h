@@ -1,0 +1,16 @@
+// What every part of the engine works with during one call.
+#pragma once
+
+#include "engine/lane.h"
+#include "engine/workspace.h"
+
+struct engine {
+    struct ruleset *rules;
+    struct workspace *workspace;
+    struct lane *lane;
+    const struct engine_host *host;
+    void *context;
+    // Release an unfinished line as soon as no rule could match it. Only for a lone writer.
+    bool release_early;
+    bool stopped; // set by the engine when the host has ended the feed
+};

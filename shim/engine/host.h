@@ -1,0 +1,55 @@
+// What the engine asks of the program that runs it, and what it hands over.
+#pragma once
+
+#include "engine/rules.h"
+
+// Who printed a line: file names without folders, from the innermost outward.
+struct caller {
+    size_t count;
+    const char *const *objects;
+};
+
+// A message on its way to a destination.
+struct message {
+    struct text bytes; // ends in '\n'
+    const char *rule;
+    enum level level;
+    enum stream stream;
+    const char *library; // "" when unknown
+};
+
+struct stamp {
+    int64_t wall_ms;
+    int64_t pid;
+    int64_t tid;
+};
+
+enum verdict {
+    VERDICT_PASS, // no rule decided, or the destination failed
+    VERDICT_KEEP,
+    VERDICT_SHOW, // QUIET_SHOW overruled the rule
+    VERDICT_DROP,
+    VERDICT_ROUTE,
+};
+
+struct engine_host {
+    // Writes part of the input to its stream, and returns how much of it went out. Less than all
+    // ends the feed.
+    size_t (*pass)(void *context, struct text input);
+    // Writes held or formatted text to its stream. What does not go out is the host's to keep;
+    // false ends the feed.
+    bool (*emit)(void *context, struct text text);
+    bool (*send)(void *context, const struct destination *to, const struct message *message);
+    // One line, starting "quiet: " and ending in '\n'.
+    void (*warn)(void *context, struct text line);
+    struct stamp (*stamp)(void *context);
+    int64_t (*monotonic_ms)(void *context);
+
+    // Optional. Who is printing the present input, or NULL. The result must stay valid for good.
+    const struct caller *(*caller)(void *context);
+    // Optional. The last word before a rule acts: false lets the line pass.
+    bool (*confirm)(void *context);
+    // Optional. Told of every byte's fate, a message at a time. `rule` may be NULL.
+    void (*observe)(void *context, const struct rule *rule, enum verdict verdict,
+                    struct text bytes);
+};

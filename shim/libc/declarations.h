@@ -1,0 +1,55 @@
+// The prototype of every name in hook_list.h.
+#pragma once
+
+#include <assert.h>
+#include <err.h>
+#include <fcntl.h>
+#include <printf.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <sys/uio.h>
+#include <unistd.h>
+#include <wchar.h>
+
+// glibc's headers declare these only in fortified or debug builds.
+int __printf_chk(int flag, const char *format, ...);
+int __vprintf_chk(int flag, const char *format, va_list arguments);
+int __fprintf_chk(FILE *file, int flag, const char *format, ...);
+int __dprintf_chk(int fd, int flag, const char *format, ...);
+int __wprintf_chk(int flag, const wchar_t *format, ...);
+int __vwprintf_chk(int flag, const wchar_t *format, va_list arguments);
+int __fwprintf_chk(FILE *file, int flag, const wchar_t *format, ...);
+int __vfprintf_chk(FILE *file, int flag, const char *format, va_list arguments);
+int __vdprintf_chk(int fd, int flag, const char *format, va_list arguments);
+int __vfwprintf_chk(FILE *file, int flag, const wchar_t *format, va_list arguments);
+int __vsnprintf_chk(char *out, size_t size, int flag, size_t capacity, const char *format,
+                    va_list arguments);
+#ifdef NDEBUG
+void __assert_fail(const char *claim, const char *file, unsigned line, const char *function);
+void __assert_perror_fail(int error, const char *file, unsigned line, const char *function);
+#endif
+
+// <stdio.h> may define this as a macro.
+#undef fwrite_unlocked
+
+// What putc was in programs built before glibc 2.28.
+int _IO_putc(int character, FILE *file);
+
+// See hooks/messages.c.
+void hook_warn(const char *format, ...);
+void hook_warnx(const char *format, ...);
+void hook_vwarn(const char *format, va_list arguments);
+void hook_vwarnx(const char *format, va_list arguments);
+void hook_err(int status, const char *format, ...);
+void hook_errx(int status, const char *format, ...);
+void hook_verr(int status, const char *format, va_list arguments);
+void hook_verrx(int status, const char *format, va_list arguments);
+void hook_error(int status, int number, const char *format, ...);
+void hook_error_at_line(int status, int number, const char *file, unsigned line, const char *format,
+                        ...);

@@ -1,0 +1,24 @@
+// The rules that are in force. They can be replaced while threads print: whoever judges with a set
+// keeps it alive, and moves on to the next when it has no line or block open.
+#pragma once
+
+#include "sinks/sinks.h"
+
+struct rules_in_use {
+    struct ruleset *rules;
+    struct sinks *sinks;
+    _Atomic size_t users;
+};
+
+// Call once, before the first rules.
+void current_rules_start(const struct sinks_host *host);
+
+// Takes over `rules`. False if memory ran out: they are freed, and nothing changes.
+bool current_rules_replace(struct ruleset *rules);
+
+// NULL before the first rules. Give the result back when done.
+struct rules_in_use *current_rules_take(void);
+void current_rules_give(struct rules_in_use *used);
+bool current_rules_are(const struct rules_in_use *used);
+
+void current_rules_after_fork(void);
