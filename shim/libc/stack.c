@@ -146,22 +146,37 @@ static const struct caller *add_caller(const struct walk *walk) {
         added->objects[i] = name;
         name = mempcpy(name, walk->objects[i], strlen(walk->objects[i]) + 1);
     }
-    added->caller = (struct caller){walk->count, added->objects};
+    added->caller = (struct caller){.count = walk->count, .objects = added->objects};
     added->next = known_callers;
     while (!atomic_compare_exchange_weak(&known_callers, &added->next, added)) {
     }
     return &added->caller;
 }
 
-const struct caller *stack_caller(void) {
-    struct walk walk = {0};
-    _Unwind_Backtrace(note_object, &walk);
+static const struct caller *caller_of(const struct walk *walk) {
     for (const struct known_caller *known = known_callers; known != NULL; known = known->next) {
-        if (is_same(&known->caller, &walk)) {
+        if (is_same(&known->caller, walk)) {
             return &known->caller;
         }
     }
-    return add_caller(&walk);
+    return add_caller(walk);
+}
+
+const struct caller *(stack_caller)(bool whole_stack) {
+    (void)whole_stack;
+    struct walk walk = {0};
+    _Unwind_Backtrace(note_object, &walk);
+    return caller_of(&walk);
+}
+
+struct printer stack_printer(void) {
+    struct walk walk = {0};
+    _Unwind_Backtrace(note_object, &walk);
+    if (walk.count == 0) {
+        return (struct printer){0};
+    }
+    walk.count = 1;
+    return (struct printer){caller_of(&walk), walk.objects[0] != main_program_name()};
 }
 
 struct search {

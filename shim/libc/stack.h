@@ -3,8 +3,19 @@
 
 #include "engine/host.h"
 
-// Who is printing, or NULL. The result stays valid for good.
-const struct caller *stack_caller(void);
+// Who is printing, or NULL. The result stays valid for good. With `whole_stack`, it also names the
+// shared objects beyond frames of the main program.
+const struct caller *stack_caller(bool whole_stack);
+// No argument means false.
+#define stack_caller(...) stack_caller(__VA_ARGS__ + 0)
+
+// The innermost object that is neither the shim nor a runtime.
+struct printer {
+    const void *object; // an identity to compare, valid for good; NULL if unknown
+    bool is_library;    // not the main program
+};
+
+struct printer stack_printer(void);
 
 struct stack_context {
     bool in_signal_handler;
