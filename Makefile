@@ -15,15 +15,16 @@ LIBC_BASE := $(shell objdump -T $(shell $(CC) -print-file-name=libc.so.6) | \
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPCRE2_CODE_UNIT_WIDTH=8 -DQUIET_VERSION='"$(VERSION)"' \
-            -DLIBC_BASE='"$(LIBC_BASE)"' -Ishim -I.
+            -DLIBC_BASE='"$(LIBC_BASE)"' -Ishim -Iinclude -I. -include base/compat.h
 # Fortified headers would rename the very functions that the hooks define.
 COMPILE = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -MMD -MP
 PRODUCT := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fasynchronous-unwind-tables
 # A line passes through many small functions, and inlining more of them saves a tenth of its cost.
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
+# The core hooks nothing, so the command and the unit tests link it too.
 CORE_SOURCES := $(wildcard shim/base/*.c shim/engine/*.c shim/loader/*.c shim/sinks/*.c \
-                           shim/service/*.c)
+                           shim/service/*.c shim/queue/*.c)
 SHIM_SOURCES := $(filter-out $(CORE_SOURCES),$(wildcard shim/*/*.c))
 CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 RULE_FILES := config/quiet.conf $(sort $(wildcard config/presets/*.conf))
@@ -32,20 +33,23 @@ CORE_OBJECTS := $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/builtin_files.
 SHIM_OBJECTS := $(SHIM_SOURCES:%.c=$(BUILD)/obj/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/obj/%.o)
 VENDOR := $(BUILD)/libconfig.a $(PCRE2_A)
+# These are part of libc from glibc 2.34 on.
+LDLIBS += -ldl -pthread
 
-.PHONY: all clean typecheck language-flags
+.PHONY: all library clean typecheck language-flags
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/libquiet.so $(BUILD)/quiet
+all: library $(BUILD)/quiet
+library: $(BUILD)/libquiet.so
 
 $(BUILD)/libquiet.so: $(CORE_OBJECTS) $(SHIM_OBJECTS) $(VENDOR) $(BUILD)/versions.map
 	$(CC) $(CFLAGS) $(PRODUCT) $(LTO) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,$(@F) -o $@ \
 	    $(filter %.o %.a,$^) -Wl,--exclude-libs,ALL,--version-script,$(BUILD)/versions.map \
-	    -Wl,-z,defs,-z,relro,-z,now,-z,nodelete,--gc-sections
+	    -Wl,-z,defs,-z,relro,-z,now,-z,nodelete,--gc-sections $(LDLIBS)
 
 $(BUILD)/quiet: $(CLI_OBJECTS) $(CORE_OBJECTS) $(VENDOR)
-	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^
+	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -123,11 +127,12 @@ deb: all $(MAN_PAGES)
 
 # Tests
 
-.PHONY: test test-programs fuzzers
+.PHONY: test test-e2e test-programs fuzzers FORCE
 
-SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -DQUIET_CHECKED
 TEST_FLAGS = $(LANGUAGE) -Wall -Wextra -O1 -g -MMD -MP \
-             -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(abspath $(BUILD))"'
+             -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(abspath $(BUILD))"' \
+             $(if $(TESTED_PREFIX),-DTESTED_PREFIX='"$(abspath $(TESTED_PREFIX))"')
 
 # Sanitizers only see memory that comes from malloc, so their builds swap the allocator.
 CHECKED_SOURCES := $(filter-out shim/base/memory.c,$(CORE_SOURCES)) tests/unit/checked/memory.c
@@ -136,17 +141,34 @@ E2E_SUPPORT := $(wildcard tests/support/*.c)
 
 UNIT_TESTS := $(patsubst %.c,%,$(wildcard tests/unit/test_*.c))
 E2E_TESTS := $(patsubst %.c,%,$(wildcard tests/e2e/test_*.c))
-TEST_PROGRAMS := $(UNIT_TESTS:%=$(BUILD)/%) $(UNIT_TESTS:%=$(BUILD)/asan/%) $(E2E_TESTS:%=$(BUILD)/%)
+# The slowest start first, so that no core is left idle at the end.
+SLOW_TESTS := $(patsubst %,tests/e2e/test_%,install races real_libraries foreign_hosts \
+                                            output_calls differential bad_input)
+E2E_PROGRAMS := $(addprefix $(BUILD)/,$(filter $(E2E_TESTS),$(SLOW_TESTS)) \
+                                      $(filter-out $(SLOW_TESTS),$(E2E_TESTS)))
+TEST_PROGRAMS := $(E2E_PROGRAMS) $(UNIT_TESTS:%=$(BUILD)/asan/%) $(UNIT_TESTS:%=$(BUILD)/%)
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
-test-programs: all $(TEST_PROGRAMS)
+test-programs: all $(BUILD)/checked/libquiet.so $(TEST_PROGRAMS)
 fuzzers: $(FUZZERS)
 
 test: test-programs
-	@failed=; for program in $(TEST_PROGRAMS); do $$program || failed="$$failed $$program"; done; \
-	    [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
+	@scripts/run-tests $(TEST_PROGRAMS)
 
-$(BUILD)/obj/tests/%.o: tests/%.c
+# With TESTED_PREFIX, they test the library and command that are installed or unpacked there.
+test-e2e: $(if $(TESTED_PREFIX),,all $(BUILD)/checked/libquiet.so) $(E2E_PROGRAMS)
+	@scripts/run-tests $(E2E_PROGRAMS)
+
+# The library with its invariants asserted.
+$(BUILD)/checked/libquiet.so: FORCE
+	@$(MAKE) --no-print-directory BUILD=$(@D) LTO= CFLAGS='-O1 -g -DQUIET_CHECKED' library
+
+# Rewritten only when the value changes, which rebuilds the tests.
+$(BUILD)/tested-prefix: FORCE
+	@mkdir -p $(@D)
+	@echo '$(TESTED_PREFIX)' | cmp -s - $@ || echo '$(TESTED_PREFIX)' >$@
+
+$(BUILD)/obj/tests/%.o: tests/%.c $(BUILD)/tested-prefix
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -c -o $@ $<
 
@@ -179,4 +201,4 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/fuzz/obj/tests/fuzz/%.o \
 	@mkdir -p $(@D)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ -lcmocka
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/asan $(BUILD)/fuzz/obj -name '*.d' 2>/dev/null)

@@ -15,7 +15,8 @@
 //     }
 //
 // What the harness returns lives until the test ends, so tests free nothing. Any error in the
-// harness fails the test. Set ONLY to a glob over test names to run a part of a program.
+// harness fails the test. Set ONLY to a glob over test names to run a part of a program. Set
+// TEST_PRELOAD to a library that `.shim` then preloads instead, such as one that opens $LIBQUIET.
 #pragma once
 
 #include "tests/support/assertions.h"
@@ -24,3 +25,4 @@
 #include "tests/support/fixture.h"
 #include "tests/support/hosts.h"
 #include "tests/support/process.h"
+#include "tests/support/skip.h"

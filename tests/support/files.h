@@ -3,8 +3,16 @@
 
 #include "tests/support/bytes.h"
 
+// `make test-e2e TESTED_PREFIX=FOLDER` tests an installation. It has no checked library.
+#ifdef TESTED_PREFIX
+#define LIBQUIET TESTED_PREFIX "/lib/libquiet.so"
+#define CHECKED_LIBQUIET LIBQUIET
+#define QUIET_COMMAND TESTED_PREFIX "/bin/quiet"
+#else
 #define LIBQUIET BUILD_DIR "/libquiet.so"
+#define CHECKED_LIBQUIET BUILD_DIR "/checked/libquiet.so"
 #define QUIET_COMMAND BUILD_DIR "/quiet"
+#endif
 
 // The absolute form of a name in the scratch folder.
 const char *scratch_path(const char *name);

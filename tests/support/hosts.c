@@ -1,10 +1,8 @@
 #include "tests/support/hosts.h"
 
-#include <errno.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tests/support/assertions.h"
 #include "tests/support/files.h"
@@ -24,8 +22,20 @@ static uint64_t add_to_hash(uint64_t hash, Bytes bytes) {
     return hash;
 }
 
+// The same command gives another host when PATH leads to other compilers, or they were upgraded.
+static uint64_t hash_of_compilers(void) {
+    static uint64_t hash;
+    if (hash == 0) {
+        const char *script = "for name in cc c++ gfortran clang++ go musl-gcc; do\n"
+                             "    command -v $name\n"
+                             "done | xargs -d '\\n' stat -L -c '%n %s %Y'";
+        hash = add_to_hash(0xcbf29ce484222325, run((Command){.shell = script}).out);
+    }
+    return hash;
+}
+
 static uint64_t hash_of_inputs(const char *source, const char *command) {
-    uint64_t hash = add_to_hash(0xcbf29ce484222325, bytes_of(command));
+    uint64_t hash = add_to_hash(hash_of_compilers(), bytes_of(command));
     hash = add_to_hash(hash, read_file(source));
 
     int folder_length = (int)(basename(source) - source);
@@ -64,16 +74,17 @@ const char *build(Host host) {
         return path;
     }
 
-    // Another test program may be building the same host.
+    // Another test program may be building the same host, and its result must not be replaced
+    // while it runs.
     make_folder(folder);
-    const char *unfinished = formatted("%s.%d", path, getpid());
-    Result result = run((Command){.shell = command,
-                                  .env = LIST(formatted("RESULT=%s", unfinished)),
-                                  .timeout_seconds = COMPILE_TIMEOUT_SECONDS});
+    const char *once = "[ -e \"$2\" ] || { sh -c \"$1\" && mv \"$RESULT\" \"$2\"; }";
+    Result result =
+        run((Command){.argv = LIST("flock", "-o", folder, "sh", "-c", once, "sh", command, path),
+                      .env = LIST(formatted("RESULT=%s.unfinished", path)),
+                      .timeout_seconds = COMPILE_TIMEOUT_SECONDS});
     if (result.status != 0) {
         fail_test("cannot build: %s\n%s", command, describe_result(result));
     }
-    assert_return_code(rename(unfinished, path), errno);
     return path;
 }
 

@@ -10,7 +10,8 @@ typedef struct {
 
 // Runs `COMPILER -o RESULT SOURCE FLAGS` and returns the result's absolute path. The default C and
 // C++ compilers also get -D_GNU_SOURCE, -pthread and the repository as an include path. Results
-// are cached in the build folder until the source, a header beside it, or the command changes.
+// are cached in the build folder until the source, a header beside it, the command or a compiler
+// changes.
 const char *build(Host host);
 
 // A program. The flags may be NULL.

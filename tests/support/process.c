@@ -47,6 +47,7 @@ static long now_in_milliseconds(void) {
 static void set_environment(const Command *command) {
     const char *path = getenv("PATH");
     const char *home = getenv("HOME");
+    const char *preload = getenv("TEST_PRELOAD");
     clearenv();
     setenv("PATH", path != NULL ? path : "/usr/bin:/bin", 1);
     setenv("HOME", home != NULL ? home : scratch_folder(), 1);
@@ -54,7 +55,7 @@ static void set_environment(const Command *command) {
     setenv("LC_ALL", "C", 1);
     setenv("LIBQUIET", LIBQUIET, 1);
     if (command->shim) {
-        setenv("LD_PRELOAD", LIBQUIET, 1);
+        setenv("LD_PRELOAD", preload != NULL ? preload : LIBQUIET, 1);
     }
     if (command->rules != NULL) {
         setenv("QUIET_CONFIG", scratch_path("rules.conf"), 1);

@@ -1,0 +1,27 @@
+#include "base/compat.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#if !__GLIBC_PREREQ(2, 30)
+pid_t gettid(void) {
+    return (pid_t)syscall(SYS_gettid);
+}
+
+int tgkill(pid_t process, pid_t thread, int signal) {
+    return (int)syscall(SYS_tgkill, process, thread, signal);
+}
+#endif
+
+// strerror and strsignal translate, and so may lock and allocate. Later glibc keeps these tables
+// for old binaries.
+#if !__GLIBC_PREREQ(2, 32)
+const char *strerrordesc_np(int error) {
+    return error >= 0 && error < sys_nerr ? sys_errlist[error] : NULL;
+}
+
+const char *sigdescr_np(int signal) {
+    return signal >= 0 && signal < NSIG ? sys_siglist[signal] : NULL;
+}
+#endif
