@@ -60,7 +60,7 @@ void offline_begin(struct offline *offline, struct ruleset *rules, const struct 
         .engine = {rules, &offline->workspace, &offline->lane, host, offline},
         .lane.stream = stream,
         .library = library,
-        .caller = {library != NULL ? 1 : 0, &offline->library},
+        .caller = {.count = library != NULL ? 1 : 0, .objects = &offline->library},
         .pid = getpid(),
     };
 }

@@ -5,10 +5,13 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
-    RELAY = UCHAR_MAX + 1,
+    DROP_LIBRARY = UCHAR_MAX + 1,
+    SERVICE,
+    RELAY,
     STREAM,
     LIBRARY,
     PROGRAM,
@@ -25,6 +28,9 @@ static const struct known_option {
     {"config", 'c', TAKES_RULES, "FILE", "a rule file (repeatable; replaces QUIET_CONFIG)"},
     {"preset", 'p', TAKES_RULES, "NAME", "a built-in rule set (repeatable; replaces it too)"},
     {"drop", 'd', TAKES_RULES, "REGEX", "drop the lines that match (replaces QUIET_DROP)"},
+    {"drop-library", DROP_LIBRARY, TAKES_RULES, "GLOB",
+     "drop all that a library prints (repeatable; replaces QUIET_DROP_LIBRARY)"},
+    {"service", SERVICE, TAKES_RELAY, "NAME", "join the service of this name (sets QUIET_SERVICE)"},
     {"relay", RELAY, TAKES_RELAY, NULL, "filter through pipes instead of preloading"},
     {"stream", STREAM, TAKES_ORIGIN, "NAME", "judge the log as stdout (the default) or stderr"},
     {"library", LIBRARY, TAKES_ORIGIN, "NAME", "judge it as printed by this library"},
@@ -48,7 +54,7 @@ void options_print_help(const struct syntax *syntax) {
             int width =
                 option->key <= UCHAR_MAX ? printf("  -%c, ", option->key) : printf("      ");
             width += printf("--%s %s", option->name, option->value != NULL ? option->value : "");
-            printf("%*s%s\n", 22 - width, "", option->help);
+            printf("%*s%s\n", 27 - width, "", option->help);
         }
     }
 }
@@ -104,6 +110,20 @@ static bool set_drop(struct options *options, const char *regex) {
     return true;
 }
 
+static bool set_variable(const char *name, const char *value) {
+    require_memory(setenv(name, value, 1) == 0);
+    return true;
+}
+
+static bool add_drop_library(struct options *options, const char *glob) {
+    struct buffer *list = &options->drop_library;
+    if (list->length > 0) {
+        list->bytes[list->length - 1] = ',';
+    }
+    require_memory(buffer_append(list, (struct text){glob, strlen(glob) + 1}));
+    return set_variable("QUIET_DROP_LIBRARY", list->bytes);
+}
+
 static bool apply(struct options *options, int key, const char *value) {
     switch (key) {
     case 'c':
@@ -111,6 +131,10 @@ static bool apply(struct options *options, int key, const char *value) {
         return options_add_source(options, key == 'p', value);
     case 'd':
         return set_drop(options, value);
+    case DROP_LIBRARY:
+        return add_drop_library(options, value);
+    case SERVICE:
+        return set_variable("QUIET_SERVICE", value);
     case STREAM:
         return set_stream(options, value);
     case LIBRARY:

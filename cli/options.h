@@ -21,6 +21,7 @@ struct syntax {
 struct options {
     struct buffer config; // from -c and -p, as QUIET_CONFIG would hold them
     const char *drop;
+    struct buffer drop_library;
     const char *library;
     const char *program;
     enum stream stream;
@@ -33,6 +34,7 @@ struct options {
 };
 
 // False after reporting wrong usage. argv[0] is the command's name.
+// --drop-library and --service set their variables, for the loader and for children alike.
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options);
 void options_print_help(const struct syntax *syntax);
 

@@ -10,3 +10,13 @@ bool glob_matches(const char *glob, const char *name) {
     uselocale(hosts);
     return matches;
 }
+
+bool glob_list_next(const char **rest, struct text *glob) {
+    *rest += strspn(*rest, ", ");
+    *glob = (struct text){*rest, strcspn(*rest, ",")};
+    *rest += glob->length;
+    while (text_ends_with(*glob, ' ')) {
+        glob->length--;
+    }
+    return glob->length > 0;
+}

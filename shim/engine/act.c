@@ -7,8 +7,8 @@ static bool is_too_verbose(const struct engine *engine, const struct rule *rule)
 }
 
 bool act_is_plain_pass(const struct engine *engine, const struct rule *rule) {
-    return rule->shown || (rule->action == ACTION_KEEP && rule->format == NULL &&
-                           rule->first == 0 && !is_too_verbose(engine, rule));
+    return rule_is_shown(engine, rule) || (rule->action == ACTION_KEEP && rule->format == NULL &&
+                                           rule->first == 0 && !is_too_verbose(engine, rule));
 }
 
 bool act_is_allowed(const struct engine *engine) {
@@ -59,7 +59,7 @@ static enum verdict drop(const struct engine *engine, const struct rule *rule,
 
 static enum verdict carry_out(struct engine *engine, const struct rule *rule,
                               struct subject *subject, struct text bytes) {
-    if (rule->shown) {
+    if (rule_is_shown(engine, rule)) {
         return VERDICT_SHOW;
     }
     if (rule->action == ACTION_DROP || is_too_verbose(engine, rule) ||
@@ -94,6 +94,10 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
     }
     return verdict == VERDICT_PASS || verdict == VERDICT_SHOW ||
            (verdict == VERDICT_KEEP && rule->format == NULL);
+}
+
+void engine_send_notices(const struct engine *engine) {
+    (void)engine;
 }
 
 void engine_summarize(const struct ruleset *rules, struct buffer *lines) {

@@ -17,5 +17,10 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
 // `bytes` itself, or a copy in the workspace with '\n' added. NULL bytes if memory ran out.
 struct text act_with_newline(const struct engine *engine, struct text bytes);
 
+// Says how many messages each `by` rule has held back since its last notice. Call it when the rules
+// go out of use, after the held lines and before the summary. It needs no lane, and of the host
+// only `send` and `stamp`.
+void engine_send_notices(const struct engine *engine);
+
 // Appends the lines of the `summary` setting to `lines`.
 void engine_summarize(const struct ruleset *rules, struct buffer *lines);

@@ -38,18 +38,29 @@ static bool is_in_force(const struct engine *engine, const struct rule *rule) {
     return rule->on_stream[engine->lane->stream] && !rule->for_other_program;
 }
 
-static bool library_agrees(const struct engine *engine, const struct rule *rule,
-                           struct subject *subject) {
-    if (rule->library == NULL) {
-        return true;
-    }
-    const struct caller *caller = subject_caller(engine, subject);
-    for (size_t i = 0; caller != NULL && i < caller->count; i++) {
-        if (glob_matches(rule->library, caller->objects[i])) {
+static bool any_matches(const char *glob, const struct caller *caller, size_t from, size_t to) {
+    for (size_t i = from; i < to; i++) {
+        if (glob_matches(glob, caller->objects[i])) {
             return true;
         }
     }
     return false;
+}
+
+static bool has_shared_object(const struct caller *caller, const char *glob) {
+    return any_matches(glob, caller, caller->starts_in_program ? 1 : 0, caller->count) ||
+           any_matches(glob, caller, caller->count, caller->count_with_outer);
+}
+
+static bool caller_agrees(const struct engine *engine, const struct rule *rule,
+                          struct subject *subject) {
+    if (rule->library == NULL && rule->via == NULL) {
+        return true;
+    }
+    const struct caller *caller = subject_caller(engine, subject);
+    return caller != NULL &&
+           (rule->library == NULL || any_matches(rule->library, caller, 0, caller->count)) &&
+           (rule->via == NULL || has_shared_object(caller, rule->via));
 }
 
 struct rule *decide(const struct engine *engine, struct subject *subject, size_t first_rule) {
@@ -68,7 +79,7 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
         if (result == REGEX_GAVE_UP) {
             return NULL;
         }
-        if (result == REGEX_NO_MATCH || !library_agrees(engine, rule, subject)) {
+        if (result == REGEX_NO_MATCH || !caller_agrees(engine, rule, subject)) {
             continue;
         }
         if (rule->action != ACTION_REMEMBER) {

@@ -22,6 +22,15 @@ struct writer {
     struct buffer *out;
 };
 
+enum field format_field_named(const char *name) {
+    for (enum field field = FIELD_TIME; field <= FIELD_MESSAGE; field++) {
+        if (strcmp(name, FIELD_NAMES[field]) == 0) {
+            return field;
+        }
+    }
+    return FIELD_NAMED;
+}
+
 static void write_value(const struct writer *writer, struct text value) {
     if (writer->out->length > OUTPUT_LIMIT) {
         writer->out->failed = true;
@@ -119,6 +128,8 @@ static void write_template(const struct writer *writer) {
             write_value(writer, text_of(part->text));
         } else if (part->field == FIELD_NAMED) {
             write_value(writer, value_named(writer, part->text));
+        } else if (part->field == FIELD_CONTEXT) {
+            write_value(writer, remember_recall(writer->engine, part->text));
         } else if (part->field == FIELD_NUMBERED_GROUP) {
             write_value(writer, regex_group(&writer->engine->workspace->regex,
                                             writer->subject->text, part->group));
@@ -160,6 +171,27 @@ static void write_own_groups(const struct writer *writer) {
     }
 }
 
+static void write_value_unless_a_group(const struct writer *writer, const char *name) {
+    if (own_group(writer, name).bytes == NULL) {
+        write_member_if_set(writer, name, remember_recall(writer->engine, name));
+    }
+}
+
+static void write_remembered(const struct writer *writer) {
+    const struct ruleset *rules = writer->engine->rules;
+    for (size_t i = 0; i < rules->remembered_count; i++) {
+        write_value_unless_a_group(writer, rules->remembered[i].name);
+    }
+    const struct workspace *workspace = writer->engine->workspace;
+    for (size_t i = 0; i < workspace->value_count; i++) {
+        const struct own_value *own = &workspace->values[i];
+        if (own->from_host &&
+            remember_index_of(rules, own->name.bytes) == rules->remembered_count) {
+            write_value_unless_a_group(writer, own->name.bytes);
+        }
+    }
+}
+
 static void write_json(const struct writer *writer) {
     for (enum field field = FIELD_TIME; field <= FIELD_MESSAGE; field++) {
         const char *quote = field == FIELD_PID || field == FIELD_TID ? "" : "\"";
@@ -169,13 +201,7 @@ static void write_json(const struct writer *writer) {
         buffer_append_string(writer->out, quote);
     }
     write_own_groups(writer);
-    const struct ruleset *rules = writer->engine->rules;
-    for (size_t i = 0; i < rules->remembered_count; i++) {
-        const char *name = rules->remembered[i].name;
-        if (own_group(writer, name).bytes == NULL) {
-            write_member_if_set(writer, name, remember_recall(writer->engine, name));
-        }
-    }
+    write_remembered(writer);
     buffer_append_string(writer->out, "}\n");
 }
 

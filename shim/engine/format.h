@@ -15,12 +15,16 @@ enum field {
     FIELD_LIBRARY,
     FIELD_MESSAGE,
     FIELD_NUMBERED_GROUP,
-    FIELD_NAMED, // a named group or a remembered value
+    FIELD_NAMED,   // a named group or a remembered value
+    FIELD_CONTEXT, // a remembered value, or one that the host has set
     FIELD_FIXED_TEXT,
 };
 
 // The built-in fields' names, ending in NULL.
 extern const char *const FIELD_NAMES[];
+
+// The built-in field of exactly this name, or else FIELD_NAMED.
+enum field format_field_named(const char *name);
 
 struct format_part {
     enum field field;

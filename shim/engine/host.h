@@ -5,8 +5,12 @@
 
 // Who printed a line: file names without folders, from the innermost outward.
 struct caller {
-    size_t count;
+    size_t count; // up to the main program: what `library` sees
     const char *const *objects;
+    // objects[count] to objects[count_with_outer - 1] are the shared objects beyond frames of the
+    // main program, for `via`. It may be 0 when there are none, or they were not looked for.
+    size_t count_with_outer;
+    bool starts_in_program; // objects[0] is the main program
 };
 
 // A message on its way to a destination.
@@ -16,6 +20,7 @@ struct message {
     enum level level;
     enum stream stream;
     const char *library; // "" when unknown
+    bool stays; // a notice among kept lines: it belongs wherever the host writes those of `stream`
 };
 
 struct stamp {

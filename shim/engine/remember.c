@@ -1,7 +1,5 @@
 #include "engine/remember.h"
 
-#include "base/memory.h"
-
 size_t remember_index_of(const struct ruleset *rules, const char *name) {
     size_t index = 0;
     while (index < rules->remembered_count && strcmp(rules->remembered[index].name, name) != 0) {
@@ -15,16 +13,6 @@ static void store(struct remembered *slot, struct text value) {
     slot->is_set = buffer_append(&slot->value, value);
 }
 
-static bool has_own_slots(const struct engine *engine) {
-    struct workspace *workspace = engine->workspace;
-    const size_t count = engine->rules->remembered_count;
-    if (workspace->remembered == NULL) {
-        workspace->remembered = memory_allocate_zeroed(count, sizeof *workspace->remembered);
-    }
-    workspace->remembered_count = workspace->remembered != NULL ? count : 0;
-    return workspace->remembered != NULL;
-}
-
 void remember_groups(const struct engine *engine, const struct regex *pattern, struct text text) {
     struct ruleset *rules = engine->rules;
     for (uint32_t i = 0; pattern != NULL && i < regex_name_count(pattern); i++) {
@@ -33,12 +21,9 @@ void remember_groups(const struct engine *engine, const struct regex *pattern, s
         if (value.bytes == NULL) {
             continue;
         }
-        const size_t index = remember_index_of(rules, name);
-        if (has_own_slots(engine)) {
-            store(&engine->workspace->remembered[index], value);
-        }
+        workspace_set_value(engine->workspace, name, value, false);
         if (lock_take_within(&rules->lock, LOCK_BRIEF_MS)) {
-            store(&rules->remembered[index], value);
+            store(&rules->remembered[remember_index_of(rules, name)], value);
             lock_give(&rules->lock);
         }
     }
@@ -47,10 +32,11 @@ void remember_groups(const struct engine *engine, const struct regex *pattern, s
 struct text remember_recall(const struct engine *engine, const char *name) {
     struct ruleset *rules = engine->rules;
     struct workspace *workspace = engine->workspace;
-    const size_t index = remember_index_of(rules, name);
-    if (index < workspace->remembered_count && workspace->remembered[index].is_set) {
-        return buffer_text(&workspace->remembered[index].value);
+    const struct own_value *own = workspace_value(workspace, name);
+    if (own != NULL) {
+        return buffer_text(&own->value);
     }
+    const size_t index = remember_index_of(rules, name);
     bool copied = false;
     if (index < rules->remembered_count && lock_take_within(&rules->lock, LOCK_BRIEF_MS)) {
         const struct remembered *shared = &rules->remembered[index];

@@ -23,6 +23,7 @@ struct ruleset *ruleset_create(void) {
     if (set != NULL) {
         set->max_level = LEVEL_INFO;
         set->hold_ms = DEFAULT_HOLD_MS;
+        set->whole_lines = true;
         set->program = "";
     }
     return set;
@@ -75,11 +76,13 @@ char *ruleset_copy(struct ruleset *set, struct text text) {
 void ruleset_select_program(struct ruleset *set, const char *program) {
     set->program = program != NULL ? program : "";
     set->needs_caller = false;
+    set->needs_whole_stack = false;
     for (size_t i = 0; i < set->count; i++) {
         struct rule *rule = &set->rules[i];
         rule->for_other_program =
             rule->program != NULL && (program == NULL || !glob_matches(rule->program, program));
         set->needs_caller |= rule->needs_caller && !rule->for_other_program;
+        set->needs_whole_stack |= rule->via != NULL && !rule->for_other_program;
     }
 }
 

@@ -42,7 +42,8 @@ enum destination_kind {
     TO_STDERR,
     TO_FILE,
     TO_SYSLOG,
-    TO_JOURNAL
+    TO_JOURNAL,
+    TO_HOST
 };
 
 struct destination {
@@ -87,6 +88,7 @@ struct rule {
     bool on_stream[STREAM_COUNT];
     const char *program;
     const char *library;
+    const char *via;
     bool for_other_program; // see ruleset_select_program
 
     enum action action;
@@ -96,6 +98,7 @@ struct rule {
     uint32_t first; // 0 for no limit
     int64_t per_ms; // 0 for no window
     bool split;
+    bool frame;
     struct block_rule block;
 
     bool shown; // by QUIET_SHOW
@@ -125,9 +128,15 @@ struct ruleset {
     const struct destination *summary;
     bool scope_all;
     int hold_ms;
+    bool whole_lines;
+    const char *service; // NULL for none
+
+    // While this points at anything but 0, every rule acts as if QUIET_SHOW named it.
+    const _Atomic uint32_t *paused;
 
     const char *program;
     bool needs_caller;
+    bool needs_whole_stack; // a rule with `via` is in force
     size_t destination_count;
     struct destination *destinations;
 
@@ -150,6 +159,10 @@ char *ruleset_copy(struct ruleset *set, struct text text);
 // Names the program that `program` keys are compared with. With NULL, such rules never apply.
 // The name must outlive the set.
 void ruleset_select_program(struct ruleset *set, const char *program);
+
+static inline bool ruleset_is_paused(const struct ruleset *set) {
+    return set->paused != NULL && atomic_load_explicit(set->paused, memory_order_relaxed) != 0;
+}
 
 // Counts and limits are per process.
 void ruleset_after_fork(struct ruleset *set);

@@ -16,9 +16,16 @@ struct subject {
 // False if memory ran out, and the line cannot be judged.
 static inline bool subject_read(const struct engine *engine, struct subject *subject,
                                 struct line line) {
+    engine->workspace->paused = ruleset_is_paused(engine->rules);
     subject->line = line;
     subject->text = line_text(line, &engine->workspace->text);
     return !engine->workspace->text.failed;
+}
+
+// Whether the rule only counts its lines. A pause that comes or goes while a line is judged does
+// not change the answer before the next subject_read, so no two steps disagree about a line's fate.
+static inline bool rule_is_shown(const struct engine *engine, const struct rule *rule) {
+    return rule->shown || engine->workspace->paused;
 }
 
 // Finding the caller is costly, so it is put off until something depends on it.

@@ -3,15 +3,31 @@
 
 #include "engine/rules.h"
 
-// One thread's memory, shared by its lanes. All zeros is a fresh one.
+// A thread's own value of a name.
+struct own_value {
+    struct buffer name; // ends in a NUL
+    struct buffer value;
+    bool from_host; // by quiet_set, and not by a rule
+};
+
+// One thread's memory, shared by its lanes. All zeros is a fresh one. It points into no ruleset, so
+// it can outlive any.
 struct workspace {
     struct regex_scratch regex;
     struct buffer text;       // the line being judged, without escapes
     struct buffer other_text; // a further line of its block
     struct buffer output;
-    struct remembered *remembered; // the thread's own latest values
-    size_t remembered_count;
+    struct own_value *values;
+    size_t value_count;
+    bool paused; // when the line being judged was read
 };
+
+// NULL if the name is not set.
+struct own_value *workspace_value(const struct workspace *workspace, const char *name);
+// False if memory ran out, and the name keeps its value.
+bool workspace_set_value(struct workspace *workspace, const char *name, struct text value,
+                         bool from_host);
+void workspace_clear_value(struct workspace *workspace, const char *name);
 
 // Makes it ready for another thread, and keeps what is costly to set up.
 void workspace_recycle(struct workspace *workspace);

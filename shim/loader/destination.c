@@ -3,8 +3,9 @@
 #include <sys/un.h>
 
 // In the order of enum destination_kind.
-static const char *const KINDS[] = {"stdout", "stderr", "file", "syslog", "journal", NULL};
-static const char *const SPELLINGS[] = {"stdout", "stderr", "file:PATH", "syslog", "journal", NULL};
+static const char *const KINDS[] = {"stdout", "stderr", "file", "syslog", "journal", "host", NULL};
+static const char *const SPELLINGS[] = {"stdout",  "stderr", "file:PATH", "syslog",
+                                        "journal", "host",   NULL};
 
 static const char *default_path(enum destination_kind kind) {
     if (kind == TO_SYSLOG) {
@@ -33,6 +34,9 @@ static bool has_control_character(const char *string) {
 static const char *fault_in(const struct destination *to, bool has_colon) {
     if (to->kind == TO_STDOUT || to->kind == TO_STDERR) {
         return has_colon ? "a stream takes no path; use file:PATH for a file" : NULL;
+    }
+    if (to->kind == TO_HOST) {
+        return has_colon ? "host takes no path; write \"host\" alone" : NULL;
     }
     if (*to->path == '\0') {
         return "the path is missing; write it after a colon, as in file:/var/log/vendor.log";

@@ -14,11 +14,14 @@ enum key {
     SUMMARY,
     SCOPE,
     HOLD_MS,
+    WHOLE_LINES,
+    SERVICE,
     KEY_COUNT
 };
 
 static const char *const KEYS[] = {
-    "rules", "presets", "max_level", "dropped", "summary", "scope", "hold_ms", NULL,
+    "rules", "presets", "max_level",   "dropped", "summary",
+    "scope", "hold_ms", "whole_lines", "service", NULL,
 };
 static const char *const SCOPES[] = {"log", "all", NULL};
 
@@ -38,6 +41,18 @@ void request_preset(struct loading *loading, unsigned line, const char *name) {
         complain_of_unknown(loading, line, "preset", name, names);
     } else if (memchr(requested.bytes, index, requested.length) == NULL) {
         buffer_append_byte(&loading->presets, (char)index);
+    }
+}
+
+void check_service_name(struct loading *loading, unsigned line, const char *name) {
+    static const char ALLOWED[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
+    const size_t length = strlen(name);
+    if (length > SERVICE_NAME_MOST || strspn(name, ALLOWED) < length || strspn(name, "-.") > 0) {
+        complain(loading, line,
+                 "\"%.80s\" cannot name a service; use up to %d letters, digits and _-.@, "
+                 "and do not start with - or .",
+                 name, SERVICE_NAME_MOST);
     }
 }
 
@@ -89,6 +104,11 @@ static void read_settings(struct loading *loading, const config_setting_t *const
     const struct destination *summary = read_destination(loading, found[SUMMARY]);
     const bool scope_all = read_word(loading, found[SCOPE], SCOPES, 0) == 1;
     const int hold_ms = read_integer(loading, found[HOLD_MS], 0, MOST_HOLD_MS, 0);
+    const bool whole_lines = read_switch(loading, found[WHOLE_LINES]);
+    const char *service = read_string(loading, found[SERVICE]);
+    if (service != NULL) {
+        check_service_name(loading, line_of(found[SERVICE]), service);
+    }
     if (takes_effect(loading, found, MAX_LEVEL)) {
         set->max_level = (enum level)max_level;
     }
@@ -103,6 +123,12 @@ static void read_settings(struct loading *loading, const config_setting_t *const
     }
     if (takes_effect(loading, found, HOLD_MS)) {
         set->hold_ms = hold_ms;
+    }
+    if (takes_effect(loading, found, WHOLE_LINES)) {
+        set->whole_lines = whole_lines;
+    }
+    if (takes_effect(loading, found, SERVICE)) {
+        set->service = service;
     }
 }
 

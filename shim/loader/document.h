@@ -7,3 +7,5 @@ void read_document(struct loading *loading, struct source source);
 
 // Notes a preset, to be read after all files.
 void request_preset(struct loading *loading, unsigned line, const char *name);
+
+void check_service_name(struct loading *loading, unsigned line, const char *name);

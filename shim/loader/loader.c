@@ -1,98 +1,26 @@
-// Finds and reads the rule files, and applies the variables.
+// Reads the sources of rules in their order, and applies the variables.
 #include "loader/loader.h"
 
 #include "base/environment.h"
 #include "base/glob.h"
-#include "base/kernel.h"
 #include "base/memory.h"
 #include "loader/builtin.h"
 #include "loader/document.h"
+#include "loader/files.h"
 #include "loader/rule.h"
 #include "loader/template.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <unistd.h>
-
-const char SYSTEM_RULE_FILE[] = "/etc/quiet/quiet.conf";
 
 struct load_request load_request_from_environment(void) {
     return (struct load_request){
         .config = environment_get("QUIET_CONFIG"),
         .drop = environment_get("QUIET_DROP"),
+        .drop_library = environment_get("QUIET_DROP_LIBRARY"),
         .level = environment_get("QUIET_LEVEL"),
         .show = environment_get("QUIET_SHOW"),
+        .service = environment_get("QUIET_SERVICE"),
+        .home = environment_get("HOME"),
+        .config_home = environment_get("XDG_CONFIG_HOME"),
     };
-}
-
-// Absolute, as the host may change directory before the first message is routed.
-static const char *folder_of(struct loading *loading, const char *path) {
-    struct buffer folder = {0};
-    if (*path != '/' && buffer_reserve(&folder, PATH_MAX) && getcwd(folder.bytes, PATH_MAX)) {
-        folder.length = strlen(folder.bytes);
-        buffer_append_byte(&folder, '/');
-    }
-    buffer_append(&folder, (struct text){path, strlen(path) - strlen(basename(path))});
-    char *copy = folder.failed ? NULL : ruleset_copy(loading->set, buffer_text(&folder));
-    buffer_free(&folder);
-    return checked(loading, copy) != NULL ? copy : "";
-}
-
-static bool complain_of_file(struct loading *loading, int error) {
-    return complain(loading, 0, "cannot read the rule file: %s; check its path and permissions",
-                    strerrordesc_np(error));
-}
-
-// Reads one byte more than the limit, so that a larger file is known for what it is.
-static bool read_to_end(struct loading *loading, int fd, size_t size, struct buffer *text) {
-    for (size_t step = size + 1; text->length <= RULE_FILE_MOST_BYTES; step = 4096) {
-        const size_t room = RULE_FILE_MOST_BYTES + 1 - text->length;
-        step = step < room ? step : room;
-        if (!buffer_reserve(text, step)) {
-            return complain_of_file(loading, ENOMEM);
-        }
-        const ssize_t got = kernel_read(fd, text->bytes + text->length, step);
-        if (got < 0) {
-            return complain_of_file(loading, errno);
-        }
-        text->length += (size_t)got;
-        if (got == 0 || (size > 0 && text->length == size)) {
-            break;
-        }
-    }
-    return true;
-}
-
-static bool read_whole_file(struct loading *loading, const char *path, struct buffer *text) {
-    // Before opening: that alone could block on a FIFO, or disturb a device.
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        return complain_of_file(loading, errno);
-    }
-    if (!S_ISREG(status.st_mode)) {
-        return complain(loading, 0, "not a regular file; name a rule file, not a folder or pipe");
-    }
-    const int fd = kernel_open(path, O_RDONLY | O_NONBLOCK);
-    if (fd < 0) {
-        return complain_of_file(loading, errno);
-    }
-    const bool complete = read_to_end(loading, fd, (size_t)status.st_size, text);
-    kernel_close(fd);
-    return complete;
-}
-
-static void load_file(struct loading *loading, const char *path) {
-    loading_enter(loading, (struct source){.name = path});
-    struct buffer text = {0};
-    // The text is kept to the end, for the lines of mistakes that only show then.
-    if (read_whole_file(loading, path, &text) &&
-        checked(loading, buffer_reserve(&loading->files, sizeof text) ? loading : NULL)) {
-        buffer_append(&loading->files, (struct text){(const char *)&text, sizeof text});
-        read_document(loading, (struct source){path, folder_of(loading, path), buffer_text(&text)});
-    } else {
-        buffer_free(&text);
-    }
 }
 
 // Gives the next item of a list, as a string that lives as long as the ruleset. Empty items are
@@ -102,6 +30,15 @@ static const char *next_item(struct loading *loading, const char **rest, const c
     const struct text item = {*rest, strcspn(*rest, separator)};
     *rest += item.length;
     return item.length > 0 ? checked(loading, ruleset_copy(loading->set, item)) : NULL;
+}
+
+static const char *next_glob(struct loading *loading, const char **rest) {
+    struct text glob = {0};
+    const char *copy = NULL;
+    if (glob_list_next(rest, &glob)) {
+        copy = checked(loading, ruleset_copy(loading->set, glob));
+    }
+    return copy;
 }
 
 static void load_list(struct loading *loading, const char *list) {
@@ -117,30 +54,59 @@ static void load_list(struct loading *loading, const char *list) {
 }
 
 static void load_builtin(struct loading *loading, const struct builtin_file *file) {
-    loading->file_rules = 0; // the limit is on the user's rules
+    const unsigned users_rules = loading->file_rules; // the limit is only on those
+    loading->file_rules = 0;
     read_document(loading, (struct source){file->name, "", file->text});
+    loading->file_rules = users_rules;
+}
+
+static void load_requested_presets(struct loading *loading) {
+    while (loading->presets_loaded < loading->presets.length) {
+        const unsigned char index =
+            (unsigned char)loading->presets.bytes[loading->presets_loaded++];
+        load_builtin(loading, &builtin_presets[index]);
+    }
+}
+
+static void load_default(struct loading *loading) {
+    const char *path = find_default_file(loading);
+    if (path != NULL) {
+        load_file(loading, path);
+    } else {
+        load_builtin(loading, &builtin_default);
+    }
+}
+
+static bool wants_default(const struct load_request *request) {
+    return request->config == NULL && request->drop == NULL && request->drop_library == NULL &&
+           (request->text.bytes == NULL || request->defaults_after_text);
 }
 
 static void load_sources(struct loading *loading) {
     const struct load_request *request = loading->request;
+    if (request->text.bytes != NULL) {
+        read_document(loading, (struct source){"text", folder_of(loading, ""), request->text});
+        load_requested_presets(loading);
+    }
     if (request->drop != NULL) {
         add_drop_rule(loading, request->drop);
     }
-    if (request->text.bytes != NULL) {
-        read_document(loading, (struct source){"text", folder_of(loading, ""), request->text});
+    const char *globs = request->drop_library != NULL ? request->drop_library : "";
+    for (const char *glob = NULL; (glob = next_glob(loading, &globs)) != NULL;) {
+        add_library_drop_rule(loading, glob);
     }
     if (request->config != NULL) {
         load_list(loading, request->config);
-    } else if (request->drop == NULL && request->text.bytes == NULL) {
-        if (access(SYSTEM_RULE_FILE, F_OK) == 0) {
-            load_file(loading, SYSTEM_RULE_FILE);
-        } else {
-            load_builtin(loading, &builtin_default);
-        }
+    } else if (wants_default(request)) {
+        load_default(loading);
     }
-    for (size_t i = 0; i < loading->presets.length; i++) {
-        load_builtin(loading, &builtin_presets[(unsigned char)loading->presets.bytes[i]]);
-    }
+    load_requested_presets(loading);
+}
+
+static void apply_service(struct loading *loading, const char *name) {
+    loading_enter(loading, (struct source){.name = "QUIET_SERVICE"});
+    check_service_name(loading, 0, name);
+    loading->set->service = checked(loading, ruleset_copy(loading->set, text_of(name)));
 }
 
 static void apply_level(struct loading *loading, const char *word) {
@@ -156,8 +122,7 @@ static void apply_level(struct loading *loading, const char *word) {
 static void apply_show(struct loading *loading, const char *globs) {
     const struct ruleset *set = loading->set;
     const char *glob = NULL;
-    while ((glob = next_item(loading, &globs, ",")) != NULL) {
-        glob += strspn(glob, " ");
+    while ((glob = next_glob(loading, &globs)) != NULL) {
         for (size_t i = 0; i < set->count; i++) {
             set->rules[i].shown |= glob_matches(glob, set->rules[i].tally->name);
         }
@@ -200,6 +165,9 @@ struct ruleset *load_rules(const struct load_request *request) {
     check_template_names(&loading);
     if (request->level != NULL) {
         apply_level(&loading, request->level);
+    }
+    if (request->service != NULL) {
+        apply_service(&loading, request->service);
     }
     if (loading.mistakes == 0) {
         apply_show(&loading, request->show != NULL ? request->show : "");

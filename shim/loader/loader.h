@@ -6,7 +6,8 @@
 enum {
     RULE_FILE_MOST_BYTES = 1024 * 1024,
     RULES_MOST = 10000,
-    NESTING_MOST = 32
+    NESTING_MOST = 32,
+    SERVICE_NAME_MOST = 64
 };
 
 // In a list of rule files, an entry such as "@alsa" names a preset.
@@ -23,28 +24,46 @@ struct mistake {
     struct text source;  // the offending line of the file, or empty
 };
 
+struct rule_file {
+    const char *path; // absolute
+    struct text text;
+};
+
 struct load_request {
     // Each is NULL when unset. See the variable of the same name.
     const char *config;
     const char *drop;
+    const char *drop_library;
     const char *level;
     const char *show;
+    const char *service;
+    const char *home;
+    const char *config_home; // XDG_CONFIG_HOME
 
     const char *program; // see ruleset_select_program
 
-    // When its bytes are not NULL, this is read as the first rule file, under the name "text".
+    // When its bytes are not NULL, this is read as a rule file named "text". Its rules, and then
+    // its presets, come ahead of all others.
     struct text text;
+    // The user's, the system's or the built-in file stands in when there is no `config`, `drop` or
+    // `drop_library`. With `text`, it does so only if this is set.
+    bool defaults_after_text;
     bool with_examples;
 
-    // Called for every mistake that can be found. Its argument lasts only for the call.
-    void (*report)(void *context, const struct mistake *mistake);
+    // A file that is among these is taken from here, and the disk is not looked at.
+    const struct rule_file *files;
+    size_t file_count;
+
+    // Both are optional, and their arguments last only for the call.
+    void (*report)(void *context, const struct mistake *mistake);   // each that can be found
+    void (*note_file)(void *context, const struct rule_file *file); // each that is read
     void *context;
 };
 
-// Fills in the first four fields from the environment, and clears the rest.
+// Fills in the variables from the environment, and clears the rest.
 struct load_request load_request_from_environment(void);
 
-// NULL after any mistake.
+// NULL after any mistake. Only one thread may be loading at a time.
 struct ruleset *load_rules(const struct load_request *request);
 
 // Appends "quiet: FILE:LINE: message\n".

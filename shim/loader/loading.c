@@ -92,6 +92,16 @@ void *checked(struct loading *loading, void *allocated) {
     return allocated;
 }
 
+const char *loading_join(struct loading *loading, const char *first, const char *second) {
+    const size_t second_size = strlen(second) + 1;
+    char *joined = checked(loading, ruleset_allocate(loading->set, strlen(first) + second_size));
+    if (joined == NULL) {
+        return "";
+    }
+    memcpy(stpcpy(joined, first), second, second_size);
+    return joined;
+}
+
 // tolower would follow the host's locale.
 static int lowered(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;

@@ -21,6 +21,7 @@ struct loading {
     struct regex_scratch scratch;
     uint32_t settings_seen; // a bit for each top-level key: the first file to set one wins
     struct buffer presets;  // indexes into builtin_presets, a byte each, in order of mention
+    size_t presets_loaded;
     struct tally **next_tally;
     struct buffer named_tallies; // pointers, sorted by name
     struct buffer templates;     // those whose names are still to be checked
@@ -44,6 +45,9 @@ bool complain_of_unknown(struct loading *loading, unsigned line, const char *wha
 
 // Reports NULL as a lack of memory, and returns its argument.
 void *checked(struct loading *loading, void *allocated);
+
+// The two strings as one, which lives as long as the ruleset. "" if memory ran out.
+const char *loading_join(struct loading *loading, const char *first, const char *second);
 
 // The index of `word` among `words`, ignoring ASCII case, or -1.
 int find_word(const char *word, const char *const *words);

@@ -14,6 +14,7 @@ enum key {
     STREAM,
     PROGRAM,
     LIBRARY,
+    VIA,
     ACTION,
     TO,
     FORMAT,
@@ -21,6 +22,7 @@ enum key {
     FIRST,
     PER,
     SPLIT,
+    FRAME,
     BLOCK,
     EXAMPLES,
     COUNTEREXAMPLES,
@@ -28,9 +30,9 @@ enum key {
 };
 
 static const char *const KEYS[] = {
-    "name",   "match", "contains", "stream",          "program", "library",
-    "action", "to",    "format",   "level",           "first",   "per",
-    "split",  "block", "examples", "counterexamples", NULL,
+    "name",   "match", "contains", "stream",          "program", "library", "via",
+    "action", "to",    "format",   "level",           "first",   "per",     "split",
+    "frame",  "block", "examples", "counterexamples", NULL,
 };
 
 enum {
@@ -77,6 +79,14 @@ static void check_combinations(struct loading *loading, const struct rule *rule,
          "split needs the text to cut out; add match or contains"},
         {SPLIT, rule->split && remembers, "split does not go with remember; remove it"},
         {BLOCK, remembers, "block does not go with remember; remove it"},
+        {FRAME, rule->frame && rule->action != ACTION_KEEP,
+         "frame only goes with keep; change the action, or remove it"},
+        {FRAME, rule->frame && (rule->pattern == NULL || regex_group_count(rule->pattern) == 0),
+         "frame needs the body's length; put ( ) round its digits in match"},
+        {FRAME,
+         rule->frame &&
+             (rule->split || found[BLOCK] || found[FORMAT] || found[FIRST] || found[LEVEL]),
+         "frame does not go with split, block, format, first or level; remove those"},
     };
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
         if (found[checks[i].key] != NULL && checks[i].is_wrong) {
@@ -102,8 +112,7 @@ static void check_not_everything(struct loading *loading, const struct rule *rul
 static void check_group_names(struct loading *loading, const struct rule *rule, unsigned line) {
     for (uint32_t i = 0; i < regex_name_count(rule->pattern); i++) {
         const char *name = regex_name(rule->pattern, i);
-        const int field = find_word(name, FIELD_NAMES);
-        if (field >= 0 && strcmp(name, FIELD_NAMES[field]) == 0) {
+        if (format_field_named(name) != FIELD_NAMED) {
             complain(loading, line, "the group name \"%s\" is a built-in field; rename the group",
                      name);
         }
@@ -167,6 +176,7 @@ static void read_selectors(struct loading *loading, struct rule *rule,
     rule->on_stream[STREAM_STDERR] = stream != STREAM_STDOUT;
     rule->program = read_string(loading, found[PROGRAM]);
     rule->library = read_string(loading, found[LIBRARY]);
+    rule->via = read_string(loading, found[VIA]);
 }
 
 static void read_effects(struct loading *loading, struct rule *rule,
@@ -181,6 +191,7 @@ static void read_effects(struct loading *loading, struct rule *rule,
     rule->first = (uint32_t)read_integer(loading, found[FIRST], 1, MOST_FIRST, 0);
     rule->per_ms = read_seconds_as_ms(loading, found[PER]);
     rule->split = read_switch(loading, found[SPLIT]);
+    rule->frame = read_switch(loading, found[FRAME]);
     read_block(loading, found[BLOCK], &rule->block);
 }
 
@@ -208,19 +219,35 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
     if (rule->action == ACTION_REMEMBER) {
         rule->remember_bit = (uint64_t)1 << loading->remember_rules++ % 64;
     }
-    rule->needs_caller = rule->library != NULL || format_needs_caller(rule->format) ||
+    rule->needs_caller = rule->library != NULL || rule->via != NULL ||
+                         format_needs_caller(rule->format) ||
                          (rule->to != NULL && rule->to->kind == TO_JOURNAL);
 }
 
-void add_drop_rule(struct loading *loading, const char *pattern) {
-    const char *name = "QUIET_DROP";
-    loading_enter(loading, (struct source){.name = name});
-    const char *copy = checked(loading, ruleset_copy(loading->set, text_of(pattern)));
-    struct rule *rule = copy != NULL ? add_rule(loading, 0) : NULL;
+static struct rule *add_variables_rule(struct loading *loading, const char *variable) {
+    loading_enter(loading, (struct source){.name = variable});
+    struct rule *rule = add_rule(loading, 0);
     if (rule != NULL) {
-        rule->tally = tally_named(loading, name);
+        rule->tally = tally_named(loading, variable);
         rule->action = ACTION_DROP;
-        rule->pattern = compile_or_complain(loading, 0, name, copy, false);
+    }
+    return rule;
+}
+
+void add_drop_rule(struct loading *loading, const char *pattern) {
+    struct rule *rule = add_variables_rule(loading, "QUIET_DROP");
+    const char *copy = checked(loading, ruleset_copy(loading->set, text_of(pattern)));
+    if (rule != NULL && copy != NULL) {
+        rule->pattern = compile_or_complain(loading, 0, rule->file, copy, false);
         examine_pattern(loading, rule, 0);
+    }
+}
+
+void add_library_drop_rule(struct loading *loading, const char *glob) {
+    struct rule *rule = add_variables_rule(loading, "QUIET_DROP_LIBRARY");
+    if (rule != NULL) {
+        // Libraries are known by their file names, and a shell completes a whole path.
+        rule->library = basename(glob);
+        rule->needs_caller = true;
     }
 }

@@ -4,6 +4,7 @@
 #include "engine/remember.h"
 
 static const struct format JSON = {.json = true};
+static const char CONTEXT_PREFIX[] = "context.";
 
 struct unchecked_template {
     const struct format *format;
@@ -24,9 +25,12 @@ static bool parse_field(struct loading *loading, unsigned line, const struct reg
                         "put ( ) round the part that you want",
                         name);
     }
-    const int built_in = find_word(name, FIELD_NAMES);
-    const bool exact = built_in >= 0 && strcmp(name, FIELD_NAMES[built_in]) == 0;
-    part->field = exact ? (enum field)built_in : FIELD_NAMED;
+    if (text_starts_with(text_of(name), CONTEXT_PREFIX) && strcmp(name, CONTEXT_PREFIX) != 0) {
+        part->field = FIELD_CONTEXT;
+        part->text += strlen(CONTEXT_PREFIX);
+    } else {
+        part->field = format_field_named(name);
+    }
     return true;
 }
 

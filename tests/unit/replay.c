@@ -6,7 +6,7 @@
 #include <limits.h>
 
 static const char *const OBJECTS[] = {"libvendor.so.1"};
-static const struct caller VENDOR = {1, OBJECTS};
+static const struct caller VENDOR = {.count = 1, .objects = OBJECTS};
 
 static void forget_earlier_runs(struct ruleset *rules) {
     ruleset_after_fork(rules);

@@ -3,7 +3,7 @@
 #include "unit.h"
 
 static const char *const VENDOR_OBJECTS[] = {"libavutil.so.57", "libavcodec.so.59"};
-static const struct caller VENDOR = {2, VENDOR_OBJECTS};
+static const struct caller VENDOR = {.count = 2, .objects = VENDOR_OBJECTS};
 
 static void the_first_rule_that_applies_decides(void **state) {
     (void)state;

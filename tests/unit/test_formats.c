@@ -6,7 +6,7 @@
 #define REPLACEMENT "\xEF\xBF\xBD"
 
 static const char *const OBJECTS[] = {"libinner.so", "libouter.so"};
-static const struct caller VENDOR = {2, OBJECTS};
+static const struct caller VENDOR = {.count = 2, .objects = OBJECTS};
 
 static const char REMEMBERING[] =
     "{ match = \"^load(?: (?<model>\\w+))?\"; action = \"remember\"; },"

@@ -1,0 +1,129 @@
+#include "loader/files.h"
+
+#include "base/kernel.h"
+#include "loader/document.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+const char SYSTEM_RULE_FILE[] = "/etc/quiet/quiet.conf";
+
+const char *folder_of(struct loading *loading, const char *path) {
+    struct buffer folder = {0};
+    if (*path != '/' && buffer_reserve(&folder, PATH_MAX) && getcwd(folder.bytes, PATH_MAX)) {
+        folder.length = strlen(folder.bytes);
+        buffer_append_byte(&folder, '/');
+    }
+    buffer_append(&folder, (struct text){path, strlen(path) - strlen(basename(path))});
+    char *copy = folder.failed ? NULL : ruleset_copy(loading->set, buffer_text(&folder));
+    buffer_free(&folder);
+    return checked(loading, copy) != NULL ? copy : "";
+}
+
+static bool complain_of_file(struct loading *loading, int error) {
+    return complain(loading, 0, "cannot read the rule file: %s; check its path and permissions",
+                    strerrordesc_np(error));
+}
+
+// Reads one byte more than the limit, so that a larger file is known for what it is.
+static bool read_to_end(struct loading *loading, int fd, size_t size, struct buffer *text) {
+    for (size_t step = size + 1; text->length <= RULE_FILE_MOST_BYTES; step = 4096) {
+        const size_t room = RULE_FILE_MOST_BYTES + 1 - text->length;
+        step = step < room ? step : room;
+        if (!buffer_reserve(text, step)) {
+            return complain_of_file(loading, ENOMEM);
+        }
+        const ssize_t got = kernel_read(fd, text->bytes + text->length, step);
+        if (got < 0) {
+            return complain_of_file(loading, errno);
+        }
+        text->length += (size_t)got;
+        if (got == 0 || (size > 0 && text->length == size)) {
+            break;
+        }
+    }
+    return true;
+}
+
+static bool read_whole_file(struct loading *loading, const char *path, struct buffer *text) {
+    // Before opening: that alone could block on a FIFO, or disturb a device.
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return complain_of_file(loading, errno);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return complain(loading, 0, "not a regular file; name a rule file, not a folder or pipe");
+    }
+    const int fd = kernel_open(path, O_RDONLY | O_NONBLOCK);
+    if (fd < 0) {
+        return complain_of_file(loading, errno);
+    }
+    const bool complete = read_to_end(loading, fd, (size_t)status.st_size, text);
+    kernel_close(fd);
+    return complete;
+}
+
+// The text is kept to the end of the load, for the lines of mistakes that only show then.
+static bool read_from_disk(struct loading *loading, const char *path, struct text *text) {
+    struct buffer read = {0};
+    if (!read_whole_file(loading, path, &read) ||
+        !checked(loading, buffer_reserve(&loading->files, sizeof read) ? loading : NULL)) {
+        buffer_free(&read);
+        return false;
+    }
+    buffer_append(&loading->files, (struct text){(const char *)&read, sizeof read});
+    *text = buffer_text(&read);
+    return true;
+}
+
+static const struct rule_file *supplied_file(const struct load_request *request, const char *path) {
+    for (size_t i = 0; i < request->file_count; i++) {
+        if (strcmp(request->files[i].path, path) == 0) {
+            return &request->files[i];
+        }
+    }
+    return NULL;
+}
+
+void load_file(struct loading *loading, const char *path) {
+    const struct load_request *request = loading->request;
+    loading_enter(loading, (struct source){.name = path});
+    const char *folder = folder_of(loading, path);
+    struct rule_file file = {.path = loading_join(loading, folder, basename(path))};
+    const struct rule_file *supplied = supplied_file(request, file.path);
+    if (supplied != NULL) {
+        file.text = supplied->text;
+    } else if (!read_from_disk(loading, path, &file.text)) {
+        return;
+    }
+    if (request->note_file != NULL) {
+        request->note_file(request->context, &file);
+    }
+    read_document(loading, (struct source){path, folder, file.text});
+}
+
+static bool exists(const struct loading *loading, const char *path) {
+    return supplied_file(loading->request, path) != NULL || access(path, F_OK) == 0;
+}
+
+// As the XDG specification asks, a relative folder counts as unset.
+static const char *users_file(struct loading *loading) {
+    const struct load_request *request = loading->request;
+    if (request->config_home != NULL && *request->config_home == '/') {
+        return loading_join(loading, request->config_home, "/quiet/quiet.conf");
+    }
+    if (request->home != NULL && *request->home == '/') {
+        return loading_join(loading, request->home, "/.config/quiet/quiet.conf");
+    }
+    return NULL;
+}
+
+const char *find_default_file(struct loading *loading) {
+    const char *own = users_file(loading);
+    if (own != NULL && exists(loading, own)) {
+        return own;
+    }
+    return exists(loading, SYSTEM_RULE_FILE) ? SYSTEM_RULE_FILE : NULL;
+}
