@@ -9,16 +9,20 @@ OBJCOPY ?= objcopy
 LIBCONFIG_A ?= $(shell $(CC) -print-file-name=libconfig.a)
 PCRE2_A ?= $(shell $(CC) -print-file-name=libpcre2-8.a)
 
-# The oldest symbol version of this machine's glibc: see shim/hooks/messages.c.
-LIBC_BASE := $(shell objdump -T $(shell $(CC) -print-file-name=libc.so.6) | \
-                     awk '$$NF == "warnx" { print $$(NF - 1) }')
+# The oldest symbol version of the compiler's glibc: see shim/hooks/messages.c.
+LIBC_BASE := $(shell readelf -W --dyn-syms $(shell $(CC) -print-file-name=libc.so.6) | \
+                     sed -n 's/.* warnx@@//p')
+ARCHITECTURE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPCRE2_CODE_UNIT_WIDTH=8 -DQUIET_VERSION='"$(VERSION)"' \
             -DLIBC_BASE='"$(LIBC_BASE)"' -Ishim -Iinclude -I. -include base/compat.h
 # Fortified headers would rename the very functions that the hooks define.
 COMPILE = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -MMD -MP
-PRODUCT := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fasynchronous-unwind-tables
+PRODUCT := -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
+# TLS descriptors, which are arm64's default. Preloaded, they need no lock or malloc, and unlike
+# initial-exec TLS they cannot make a late dlopen fail.
+PRODUCT += $(if $(filter x86_64,$(ARCHITECTURE)),-mtls-dialect=gnu2)
 # A line passes through many small functions, and inlining more of them saves a tenth of its cost.
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
@@ -27,7 +31,8 @@ CORE_SOURCES := $(wildcard shim/base/*.c shim/engine/*.c shim/loader/*.c shim/si
                            shim/service/*.c shim/queue/*.c)
 SHIM_SOURCES := $(filter-out $(CORE_SOURCES),$(wildcard shim/*/*.c))
 CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
-RULE_FILES := config/quiet.conf $(sort $(wildcard config/presets/*.conf))
+PRESETS := $(sort $(wildcard config/presets/*.conf))
+RULE_FILES := config/quiet.conf $(PRESETS)
 
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/builtin_files.o
 SHIM_OBJECTS := $(SHIM_SOURCES:%.c=$(BUILD)/obj/%.o)
@@ -36,7 +41,7 @@ VENDOR := $(BUILD)/libconfig.a $(PCRE2_A)
 # These are part of libc from glibc 2.34 on.
 LDLIBS += -ldl -pthread
 
-.PHONY: all library clean typecheck language-flags
+.PHONY: all library clean typecheck language-flags FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -49,7 +54,7 @@ $(BUILD)/libquiet.so: $(CORE_OBJECTS) $(SHIM_OBJECTS) $(VENDOR) $(BUILD)/version
 	    -Wl,-z,defs,-z,relro,-z,now,-z,nodelete,--gc-sections $(LDLIBS)
 
 $(BUILD)/quiet: $(CLI_OBJECTS) $(CORE_OBJECTS) $(VENDOR)
-	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(CC) $(CFLAGS) $(PRODUCT) $(LTO) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -57,6 +62,8 @@ $(BUILD)/obj/%.o: %.c
 
 # Link-time optimisation loses .symver directives.
 $(BUILD)/obj/shim/hooks/messages.o: LTO :=
+# It needs a tail call, whatever the flags.
+$(BUILD)/obj/shim/hooks/api_dlopen.o: override LTO := -O2 -fno-lto
 
 $(BUILD)/obj/builtin_files.o: $(BUILD)/builtin_files.c
 	@mkdir -p $(@D)
@@ -95,11 +102,20 @@ clean:
 PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)
 MAN_PAGES := $(BUILD)/quiet.1 $(BUILD)/quiet.conf.5
-INSTALLED := bin/quiet lib/libquiet.so share/man/man1/quiet.1 share/man/man5/quiet.conf.5 \
-             share/bash-completion/completions/quiet
+HEADERS := $(wildcard include/*.h)
+INSTALLED := bin/quiet lib/libquiet.so $(HEADERS) lib/pkgconfig/libquiet.pc \
+             share/man/man1/quiet.1 share/man/man5/quiet.conf.5 \
+             share/bash-completion/completions/quiet share/libquiet share/doc/libquiet
+
+# Where the packages of libconfig and PCRE2 keep their notices, if they came from Debian.
+VENDOR_DOCS ?= /usr/share/doc
+NOTICES := $(BUILD)/notices
 
 # The loader finds a bare LD_PRELOAD=libquiet.so in /usr/local/lib only through its cache.
 REFRESH_CACHE = if [ "$(ROOT)" = /usr/local ]; then /sbin/ldconfig || true; fi
+# A program that links the library from anywhere else has to record where it is.
+RUN_PATH := -Wl,-rpath,$${libdir}
+RUN_PATH := $(if $(filter /usr /usr/local,$(PREFIX)),,$(RUN_PATH))
 
 $(BUILD)/quiet.1: docs/command.md
 $(BUILD)/quiet.conf.5: docs/rules.md
@@ -108,26 +124,71 @@ $(MAN_PAGES): packaging/man.awk
 	awk -v section=$(subst .,,$(suffix $@)) -v version=$(VERSION) -f packaging/man.awk \
 	    $(filter %.md,$^) >$@
 
-install: all $(MAN_PAGES)
-	install -D -m 755 $(BUILD)/quiet "$(ROOT)/bin/quiet"
-	install -D -m 644 $(BUILD)/libquiet.so "$(ROOT)/lib/libquiet.so"
-	install -D -m 644 $(BUILD)/quiet.1 "$(ROOT)/share/man/man1/quiet.1"
-	install -D -m 644 $(BUILD)/quiet.conf.5 "$(ROOT)/share/man/man5/quiet.conf.5"
+$(NOTICES): packaging/NOTICE
+	rm -rf $@
+	install -D -m 644 -t $@ $< $(wildcard /usr/share/common-licenses/LGPL-2.1)
+	for name in libconfig pcre2; do \
+	    notice="$(VENDOR_DOCS)/lib$${name#lib}-dev/copyright"; \
+	    [ ! -e "$$notice" ] || install -m 644 "$$notice" $@/$$name.copyright; \
+	done
+
+install: all $(MAN_PAGES) $(NOTICES)
+	install -D -m 755 -t "$(ROOT)/bin" $(BUILD)/quiet
+	install -D -m 644 -t "$(ROOT)/lib" $(BUILD)/libquiet.so
+	$(if $(HEADERS),install -D -m 644 -t "$(ROOT)/include" $(HEADERS))
+	sed -e 's/@VERSION@/$(VERSION)/' -e 's/@RUN_PATH@/$(RUN_PATH)/' packaging/libquiet.pc.in | \
+	    install -D -m 644 /dev/stdin "$(ROOT)/lib/pkgconfig/libquiet.pc"
+	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/quiet.1
+	install -D -m 644 -t "$(ROOT)/share/man/man5" $(BUILD)/quiet.conf.5
 	install -D -m 644 packaging/quiet.bash "$(ROOT)/share/bash-completion/completions/quiet"
+	install -D -m 644 -t "$(ROOT)/share/libquiet/presets" $(PRESETS)
+	install -D -m 644 -t "$(ROOT)/share/doc/libquiet" $(NOTICES)/*
 	$(REFRESH_CACHE)
 
 uninstall:
-	rm -f $(INSTALLED:%="$(ROOT)/%")
+	rm -rf $(INSTALLED:%="$(ROOT)/%")
 	$(REFRESH_CACHE)
 
-deb: all $(MAN_PAGES)
+deb: all $(MAN_PAGES) $(NOTICES)
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr
 	packaging/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
+# Downloads, which run on every glibc from OLDEST_GLIBC on. See docs/platforms.md.
+
+.PHONY: dist download toolchain-folder
+
+OLDEST_GLIBC := 2.28
+TOOLCHAIN ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/libquiet/toolchain
+
+dist: dist-x86_64 $(if $(wildcard $(TOOLCHAIN)/aarch64/complete),dist-aarch64)
+	$(if $(filter dist-aarch64,$^),,@echo "Not built for aarch64: run scripts/toolchain aarch64")
+
+dist-%: TOOLS = $(TOOLCHAIN)/$*/bin/$*-conda-linux-gnu
+dist-%: DEBIAN = $(TOOLCHAIN)/$*/debian/usr
+dist-%: FORCE
+	$(if $(wildcard $(TOOLCHAIN)/$*/complete),,$(error No toolchain for $*: run scripts/toolchain))
+	$(MAKE) download BUILD=$(BUILD)/dist/$* DOWNLOADS=$(BUILD) CFLAGS=-O2 LDFLAGS=-s \
+	    CC=$(TOOLS)-gcc OBJCOPY=$(TOOLS)-objcopy VENDOR_DOCS=$(DEBIAN)/share/doc \
+	    CPPFLAGS=-isystem$(DEBIAN)/include \
+	    LIBCONFIG_A=$(DEBIAN)/lib/$*-linux-gnu/libconfig.a \
+	    PCRE2_A=$(DEBIAN)/lib/$*-linux-gnu/libpcre2-8.a
+
+# One architecture's. Only dist-% calls this.
+download: NAME = libquiet-$(VERSION)-$(ARCHITECTURE)
+download: all $(MAN_PAGES) $(NOTICES)
+	packaging/check-needs $(OLDEST_GLIBC) $(BUILD)/libquiet.so $(BUILD)/quiet
+	rm -rf $(BUILD)/$(NAME)
+	$(MAKE) install DESTDIR=$(BUILD) PREFIX=/$(NAME)
+	tar -c -z -f $(DOWNLOADS)/$(NAME).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 \
+	    --numeric-owner --mode=go-w,a+rX $(NAME)
+
+toolchain-folder:
+	@echo $(abspath $(TOOLCHAIN))
+
 # Tests
 
-.PHONY: test test-e2e test-programs fuzzers FORCE
+.PHONY: test test-e2e test-programs fuzzers
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -DQUIET_CHECKED
 TEST_FLAGS = $(LANGUAGE) -Wall -Wextra -O1 -g -MMD -MP \

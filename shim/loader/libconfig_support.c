@@ -9,11 +9,11 @@
 
 // Debian's archive refers to the streams in a way that a shared library cannot. It only uses them
 // to echo stray text, which must not reach the host's log.
-FILE *libconfig_stdin;
-FILE *libconfig_stdout;
-FILE *libconfig_stderr;
+FILE *parser_stdin;
+FILE *parser_stdout;
+FILE *parser_stderr;
 
-size_t libconfig_fwrite(const void *bytes, size_t size, size_t count, FILE *stream) {
+size_t parser_fwrite(const void *bytes, size_t size, size_t count, FILE *stream) {
     (void)bytes;
     (void)size;
     (void)stream;
@@ -51,31 +51,31 @@ static struct block *unlist(void *bytes) {
     return block;
 }
 
-void *libconfig_malloc(size_t size) {
+void *parser_malloc(size_t size) {
     return enlist(memory_allocate(sizeof(struct block) + size));
 }
 
-void *libconfig_calloc(size_t count, size_t size) {
-    return memset(libconfig_malloc(count * size), 0, count * size);
+void *parser_calloc(size_t count, size_t size) {
+    return memset(parser_malloc(count * size), 0, count * size);
 }
 
-void *libconfig_realloc(void *block, size_t size) {
+void *parser_realloc(void *block, size_t size) {
     return enlist(memory_resize(block != NULL ? unlist(block) : NULL, sizeof(struct block) + size));
 }
 
-void libconfig_free(void *block) {
+void parser_free(void *block) {
     if (block != NULL) {
         memory_free(unlist(block));
     }
 }
 
-char *libconfig_strdup(const char *string) {
+char *parser_strdup(const char *string) {
     const size_t size = strlen(string) + 1;
-    return memcpy(libconfig_malloc(size), string, size);
+    return memcpy(parser_malloc(size), string, size);
 }
 
-char *libconfig_old_strdup(const char *string) {
-    return libconfig_strdup(string);
+char *parser_old_strdup(const char *string) {
+    return parser_strdup(string);
 }
 
 enum parse_result libconfig_parse(config_t *config, const char *text) {
@@ -92,6 +92,6 @@ enum parse_result libconfig_parse(config_t *config, const char *text) {
 
 void libconfig_finish(void) {
     while (blocks != NULL) {
-        libconfig_free(blocks + 1);
+        parser_free(blocks + 1);
     }
 }

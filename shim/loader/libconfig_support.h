@@ -4,17 +4,17 @@
 #include <libconfig.h>
 #include <stdbool.h>
 
-extern FILE *libconfig_stdin;
-extern FILE *libconfig_stdout;
-extern FILE *libconfig_stderr;
+extern FILE *parser_stdin;
+extern FILE *parser_stdout;
+extern FILE *parser_stderr;
 
-size_t libconfig_fwrite(const void *bytes, size_t size, size_t count, FILE *stream);
-void *libconfig_malloc(size_t size);
-void *libconfig_calloc(size_t count, size_t size);
-void *libconfig_realloc(void *block, size_t size);
-void libconfig_free(void *block);
-char *libconfig_strdup(const char *string);
-char *libconfig_old_strdup(const char *string);
+size_t parser_fwrite(const void *bytes, size_t size, size_t count, FILE *stream);
+void *parser_malloc(size_t size);
+void *parser_calloc(size_t count, size_t size);
+void *parser_realloc(void *block, size_t size);
+void parser_free(void *block);
+char *parser_strdup(const char *string);
+char *parser_old_strdup(const char *string);
 
 enum parse_result {
     PARSED,

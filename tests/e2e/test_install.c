@@ -12,7 +12,7 @@ static Result succeed(const char *script) {
 static void clone_the_project(void) {
     succeed("mkdir origin; cd origin; git init -q\n"
             "(cd '" SOURCE_DIR
-            "' && tar c Makefile cli config docs packaging scripts shim) | tar x\n"
+            "' && tar c --exclude=./build --exclude=./.git .) | tar x\n"
             "git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm all\n"
             "cd ..; git clone -q \"file://$PWD/origin\" checkout; rm -rf origin");
 }
