@@ -3,6 +3,7 @@
 
 #include "libc/declarations.h"
 
+#include <link.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -17,7 +18,7 @@ struct real_functions {
 extern struct real_functions real_table;
 extern _Atomic bool real_table_is_filled;
 
-// All at once and early: a later dlsym would wait for another thread's dlopen.
+// All at once and early: later, another thread may be changing the list of loaded objects.
 void real_fill_table(void);
 
 // Other libraries' constructors can call a hook before the shim's own has run.
@@ -27,3 +28,17 @@ static inline const struct real_functions *real(void) {
     }
     return &real_table;
 }
+
+// True when the library was preloaded or linked, so that the loader binds libc's names to the
+// hooks. When it was opened later, or only another library needs it, it has to be attached.
+bool library_is_ahead_of_libc(void);
+
+// The copy of this library that was loaded first, if that is not this one. That copy does the work.
+const struct link_map *library_first_copy(void);
+
+static inline bool library_is_second_copy(void) {
+    return library_first_copy() != NULL;
+}
+
+// Whether some real function is another library's, which will itself look for the next.
+bool real_includes_interposer(void);
