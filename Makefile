@@ -54,7 +54,7 @@ $(BUILD)/libquiet.so: $(CORE_OBJECTS) $(SHIM_OBJECTS) $(VENDOR) $(BUILD)/version
 	    -Wl,-z,defs,-z,relro,-z,now,-z,nodelete,--gc-sections $(LDLIBS)
 
 $(BUILD)/quiet: $(CLI_OBJECTS) $(CORE_OBJECTS) $(VENDOR)
-	$(CC) $(CFLAGS) $(PRODUCT) $(LTO) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(CC) $(CFLAGS) $(PRODUCT) $(LTO) $(LDFLAGS) -o $@ $^ -Wl,-z,relro,-z,now $(LDLIBS)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -156,7 +156,7 @@ deb: all $(MAN_PAGES) $(NOTICES)
 
 # Downloads, which run on every glibc from OLDEST_GLIBC on. See docs/platforms.md.
 
-.PHONY: dist download toolchain-folder
+.PHONY: dist download toolchain-folder version
 
 OLDEST_GLIBC := 2.28
 TOOLCHAIN ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/libquiet/toolchain
@@ -183,12 +183,15 @@ download: all $(MAN_PAGES) $(NOTICES)
 	tar -c -z -f $(DOWNLOADS)/$(NAME).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 \
 	    --numeric-owner --mode=go-w,a+rX $(NAME)
 
+version:
+	@echo $(VERSION)
+
 toolchain-folder:
 	@echo $(abspath $(TOOLCHAIN))
 
 # Tests
 
-.PHONY: test test-e2e test-programs fuzzers
+.PHONY: test test-e2e test-programs e2e-programs fuzzers
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -DQUIET_CHECKED
 TEST_FLAGS = $(LANGUAGE) -Wall -Wextra -O1 -g -MMD -MP \
@@ -201,7 +204,7 @@ UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 E2E_SUPPORT := $(wildcard tests/support/*.c)
 
 UNIT_TESTS := $(patsubst %.c,%,$(wildcard tests/unit/test_*.c))
-E2E_TESTS := $(patsubst %.c,%,$(wildcard tests/e2e/test_*.c))
+E2E_TESTS ?= $(patsubst %.c,%,$(wildcard tests/e2e/test_*.c))
 # The slowest start first, so that no core is left idle at the end.
 SLOW_TESTS := $(patsubst %,tests/e2e/test_%,install races real_libraries foreign_hosts \
                                             output_calls differential bad_input)
@@ -211,6 +214,7 @@ TEST_PROGRAMS := $(E2E_PROGRAMS) $(UNIT_TESTS:%=$(BUILD)/asan/%) $(UNIT_TESTS:%=
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 test-programs: all $(BUILD)/checked/libquiet.so $(TEST_PROGRAMS)
+e2e-programs: $(E2E_PROGRAMS)
 fuzzers: $(FUZZERS)
 
 test: test-programs
@@ -243,7 +247,7 @@ $(BUILD)/fuzz/obj/%.o: %.c
 
 $(BUILD)/tests/e2e/%: $(BUILD)/obj/tests/e2e/%.o $(E2E_SUPPORT:%.c=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)
-	$(CC) -pthread -o $@ $^ -lcmocka
+	$(CC) -pthread -o $@ $^ -lcmocka -Wl,--wrap=_cmocka_run_group_tests
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o) \
                        $(CORE_OBJECTS) $(VENDOR)

@@ -17,6 +17,7 @@
 // What the harness returns lives until the test ends, so tests free nothing. Any error in the
 // harness fails the test. Set ONLY to a glob over test names to run a part of a program. Set
 // TEST_PRELOAD to a library that `.shim` then preloads instead, such as one that opens $LIBQUIET.
+// TEST_SKIPS names a list of tests to skip: see skip_list.c.
 #pragma once
 
 #include "tests/support/assertions.h"
