@@ -6,8 +6,8 @@
 // Who is printing, or NULL. The result stays valid for good. With `whole_stack`, it also names the
 // shared objects beyond frames of the main program.
 const struct caller *stack_caller(bool whole_stack);
-// No argument means false.
-#define stack_caller(...) stack_caller(__VA_ARGS__ + 0)
+// No argument means true.
+#define stack_caller(...) stack_caller(true __VA_OPT__(&&(__VA_ARGS__)))
 
 // The innermost object that is neither the shim nor a runtime.
 struct printer {
@@ -16,6 +16,9 @@ struct printer {
 };
 
 struct printer stack_printer(void);
+
+// True if the bytes lie in one readable segment of a loaded object.
+bool stack_is_in_object(const void *start, size_t length);
 
 struct stack_context {
     bool in_signal_handler;

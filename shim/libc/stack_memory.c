@@ -1,0 +1,70 @@
+#include "libc/stack_memory.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    USUAL_STACK_SIZE = 8 * 1024 * 1024
+};
+
+extern void *__libc_stack_end;
+
+// Only a thread's own stack stays mapped while the thread lives, so no other is remembered.
+struct own_stack {
+    uintptr_t floor;    // what lies below it is taken for another stack
+    uintptr_t readable; // from here up to `end`
+    uintptr_t end;
+};
+
+static _Thread_local struct own_stack own;
+
+static uintptr_t page_of(uintptr_t address) {
+    return address & ~(uintptr_t)(SMALLEST_PAGE - 1);
+}
+
+// Sandboxes allow futex, and it fails with EFAULT. Waking comes first since it reads no value, of
+// which valgrind would complain; but it refuses read-only pages that belong to no file.
+bool stack_memory_is_readable(uintptr_t address) {
+    static const struct timespec NO_TIME = {0};
+    const uintptr_t page = page_of(address);
+    const int saved_errno = errno;
+    const bool readable = syscall(SYS_futex, page, FUTEX_WAKE, 0) >= 0 ||
+                          syscall(SYS_futex, page, FUTEX_WAIT_PRIVATE, 1, &NO_TIME) == 0 ||
+                          errno == EAGAIN || errno == ETIMEDOUT || errno == EINTR;
+    errno = saved_errno;
+    return readable;
+}
+
+// glibc puts a thread's descriptor at the top of its stack.
+static void find_own_stack(void) {
+    const uintptr_t top = gettid() == getpid() ? (uintptr_t)__libc_stack_end : pthread_self();
+    own.readable = page_of(top);
+    own.floor = top - USUAL_STACK_SIZE;
+    own.end = page_of(top) + SMALLEST_PAGE;
+}
+
+// A guard page lies between the thread's stack and any other.
+static void explore_from(uintptr_t first_page) {
+    for (uintptr_t page = first_page; page < own.readable; page += SMALLEST_PAGE) {
+        if (!stack_memory_is_readable(page)) {
+            own.floor = page;
+            return;
+        }
+    }
+    own.readable = first_page;
+}
+
+uintptr_t stack_memory_end(uintptr_t stack_pointer) {
+    if (own.end == 0) {
+        find_own_stack();
+    }
+    if (stack_pointer < own.readable && stack_pointer > own.floor) {
+        explore_from(page_of(stack_pointer));
+    }
+    const bool is_own = stack_pointer >= own.readable && stack_pointer < own.end;
+    return is_own ? own.end : page_of(stack_pointer) + SMALLEST_PAGE;
+}
