@@ -67,6 +67,17 @@ bool environment_set(const char *name, const char *value) {
 }
 
 bool environment_switches_off(void) {
-    const char *off = environment_get("QUIET_OFF");
-    return off != NULL && strcmp(off, "1") == 0;
+    static const char *const SPELLINGS[] = {"1", "true", "yes", "on"};
+    const char *value = environment_get("QUIET_OFF");
+    if (value == NULL) {
+        return false;
+    }
+    // A file of variables that was saved on Windows leaves a '\r'.
+    const size_t length = strcspn(value, "\r");
+    for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++) {
+        if (length == strlen(SPELLINGS[i]) && strncasecmp(value, SPELLINGS[i], length) == 0) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -6,7 +6,7 @@
 // NULL when the variable is unset or empty, and always in setuid and setgid processes.
 const char *environment_get(const char *name);
 
-// QUIET_OFF=1.
+// QUIET_OFF is 1, true, yes or on.
 bool environment_switches_off(void);
 
 // The place in `environ` of the entry "name=value", or NULL.

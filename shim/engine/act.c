@@ -1,88 +1,151 @@
 #include "engine/act.h"
 
-#include "engine/format.h"
+#include "engine/decide.h"
+#include "engine/masked_hash.h"
 
-static bool is_too_verbose(const struct engine *engine, const struct rule *rule) {
-    return rule->action == ACTION_KEEP && rule->level > engine->rules->max_level;
+static bool is_too_verbose(const struct engine *engine, const struct rule *rule, enum level level) {
+    return rule->action == ACTION_KEEP && level > engine->rules->max_level;
 }
 
 bool act_is_plain_pass(const struct engine *engine, const struct rule *rule) {
-    return rule_is_shown(engine, rule) || (rule->action == ACTION_KEEP && rule->format == NULL &&
-                                           rule->first == 0 && !is_too_verbose(engine, rule));
+    return rule_is_shown(engine, rule) ||
+           (rule->action == ACTION_KEEP && rule->format == NULL && rule->first == 0 &&
+            !rule->has_level_group && !is_too_verbose(engine, rule, rule->level));
 }
 
 bool act_is_allowed(const struct engine *engine) {
     return engine->host->confirm == NULL || engine->host->confirm(engine->context);
 }
 
-static bool is_among_first(const struct engine *engine, const struct rule *rule) {
-    const int64_t now_ms = rule->per_ms != 0 ? engine->host->monotonic_ms(engine->context) : 0;
-    return rule->first == 0 || tally_admit(rule->tally, rule->first, rule->per_ms, now_ms);
-}
-
-struct text act_with_newline(const struct engine *engine, struct text bytes) {
-    if (text_ends_with(bytes, '\n')) {
-        return bytes;
-    }
-    struct buffer *copy = &engine->workspace->output;
-    buffer_clear(copy);
-    buffer_append(copy, bytes);
-    buffer_append_byte(copy, '\n');
-    return copy->failed ? (struct text){NULL, 0} : buffer_text(copy);
-}
-
-static bool send(const struct engine *engine, const struct destination *to, const struct rule *rule,
-                 struct subject *subject, struct text bytes) {
-    const struct message message = {
-        .bytes = act_with_newline(engine, bytes),
-        .rule = rule->tally->name,
-        .level = rule->level ? rule->level : LEVEL_INFO,
-        .stream = engine->lane->stream,
-        .library = to->kind == TO_JOURNAL ? subject_library(engine, subject) : "",
+static enum level level_of_initial(char initial) {
+    static const char *const INITIALS[LEVEL_COUNT] = {
+        [LEVEL_ERROR] = "FCEfce", [LEVEL_WARN] = "Ww",    [LEVEL_INFO] = "INin",
+        [LEVEL_DEBUG] = "Dd",     [LEVEL_TRACE] = "TVtv",
     };
-    if (message.bytes.bytes == NULL || !engine->host->send(engine->context, to, &message)) {
-        tally_count(rule->tally, OUTCOME_FAILED);
-        return false;
+    for (enum level level = LEVEL_ERROR; level < LEVEL_COUNT && initial != '\0'; level++) {
+        if (strchr(INITIALS[level], initial) != NULL) {
+            return level;
+        }
     }
-    return true;
+    return LEVEL_NONE;
 }
 
-static enum verdict drop(const struct engine *engine, const struct rule *rule,
-                         struct subject *subject, struct text bytes) {
-    const struct destination *evidence = engine->rules->dropped;
-    if (evidence != NULL && !send(engine, evidence, rule, subject, bytes)) {
+static enum level level_of(const struct engine *engine, const struct rule *rule,
+                           const struct subject *subject) {
+    if (!rule->has_level_group) {
+        return rule->level;
+    }
+    const struct text word = regex_named_group(rule->pattern, &engine->workspace->regex,
+                                               subject->text, FIELD_NAMES[FIELD_LEVEL]);
+    const enum level level = word.length > 0 ? level_of_initial(word.bytes[0]) : LEVEL_NONE;
+    return level != LEVEL_NONE ? level : rule->level;
+}
+
+static enum verdict drop(const struct engine *engine, const struct record *record) {
+    const struct rule *rule = record->rule;
+    if (rule->dropped != NULL &&
+        !send_record(engine, rule->dropped, rule->dropped_format, record)) {
         return VERDICT_PASS;
     }
     tally_count(rule->tally, OUTCOME_DROPPED);
     return VERDICT_DROP;
 }
 
-static enum verdict carry_out(struct engine *engine, const struct rule *rule,
-                              struct subject *subject, struct text bytes) {
-    if (rule_is_shown(engine, rule)) {
-        return VERDICT_SHOW;
-    }
-    if (rule->action == ACTION_DROP || is_too_verbose(engine, rule) ||
-        !is_among_first(engine, rule)) {
-        return drop(engine, rule, subject, bytes);
-    }
-    if (rule->format != NULL) {
-        if (!format_message(engine, rule, subject, bytes)) {
-            return VERDICT_PASS;
-        }
-        bytes = buffer_text(&engine->workspace->output);
-    }
+static enum verdict let_through(struct engine *engine, const struct record *record) {
+    const struct rule *rule = record->rule;
     if (rule->action == ACTION_ROUTE) {
-        if (!send(engine, rule->to, rule, subject, bytes)) {
+        if (!send_record(engine, rule->to, rule->format, record)) {
             return VERDICT_PASS;
         }
         tally_count(rule->tally, OUTCOME_ROUTED);
         return VERDICT_ROUTE;
     }
     if (rule->format != NULL) {
-        engine_emit(engine, bytes);
+        if (!format_record(engine, rule->format, record)) {
+            return VERDICT_PASS;
+        }
+        engine_emit(engine, buffer_text(&engine->workspace->output));
     }
     return VERDICT_KEEP;
+}
+
+// False if memory ran out.
+static bool find_key(const struct engine *engine, const struct record *record, uint64_t *key) {
+    struct workspace *workspace = engine->workspace;
+    if (record->rule->by != NULL) {
+        const bool formatted = format_record(engine, record->rule->by, record);
+        *key = hash_text(buffer_text(&workspace->output));
+        return formatted;
+    }
+    *key = hash_text(text_of(""));
+    for (struct text rest = record->bytes; rest.length > 0;) {
+        const struct line line = line_first(rest);
+        *key = masked_hash(*key, line_text(line, &workspace->other_text));
+        *key = hash_more(*key, text_of("\r"));
+        if (workspace->other_text.failed) {
+            buffer_clear(&workspace->other_text);
+            return false;
+        }
+        rest = text_from(rest, line.bytes.length);
+    }
+    return true;
+}
+
+static enum verdict limit_by_key(struct engine *engine, const struct record *record,
+                                 int64_t now_ms) {
+    const struct rule *rule = record->rule;
+    uint64_t key = 0;
+    if (!find_key(engine, record, &key)) {
+        return VERDICT_PASS;
+    }
+    if (repeats_are_due(rule->repeats, now_ms)) {
+        notice_send_closed(engine, rule->repeats, now_ms);
+    }
+    const struct repeat_limit limit = {rule->first, rule->per_ms};
+    struct held_back untold;
+    const bool admitted = repeats_admit(rule->repeats, limit, key, now_ms, &untold);
+    notice_send(engine, untold);
+    const enum verdict verdict = admitted ? let_through(engine, record) : drop(engine, record);
+    if (verdict == VERDICT_DROP) {
+        notice_count(engine, record, key);
+    }
+    return verdict;
+}
+
+// A block's later lines have replaced the groups of its first.
+static bool has_groups_at_hand(const struct engine *engine, struct rule *rule,
+                               const struct subject *subject) {
+    const bool uses_groups = rule->format != NULL || rule->by != NULL ||
+                             rule->dropped_format != NULL || rule->has_level_group;
+    return rule->block.kind == BLOCK_NONE || rule->pattern == NULL || !uses_groups ||
+           decide_match(engine, rule, rule->pattern, subject->text) == REGEX_MATCH;
+}
+
+static enum verdict carry_out(struct engine *engine, struct rule *rule, struct subject *subject,
+                              struct text bytes) {
+    if (rule_is_shown(engine, rule)) {
+        return VERDICT_SHOW;
+    }
+    if (!has_groups_at_hand(engine, rule, subject)) {
+        return VERDICT_PASS;
+    }
+    const struct record record = {
+        .rule = rule,
+        .bytes = bytes,
+        .level = level_of(engine, rule, subject),
+        .stream = engine->lane->stream,
+        .subject = subject,
+    };
+    if (rule->action == ACTION_DROP || is_too_verbose(engine, rule, record.level)) {
+        return drop(engine, &record);
+    }
+    const int64_t now_ms = rule->per_ms != 0 ? engine->host->monotonic_ms(engine->context) : 0;
+    if (rule->repeats != NULL) {
+        return limit_by_key(engine, &record, now_ms);
+    }
+    const bool admitted =
+        rule->first == 0 || tally_admit(rule->tally, rule->first, rule->per_ms, now_ms);
+    return admitted ? let_through(engine, &record) : drop(engine, &record);
 }
 
 bool act(struct engine *engine, struct rule *rule, struct subject *subject, struct text bytes) {
@@ -94,10 +157,6 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
     }
     return verdict == VERDICT_PASS || verdict == VERDICT_SHOW ||
            (verdict == VERDICT_KEEP && rule->format == NULL);
-}
-
-void engine_send_notices(const struct engine *engine) {
-    (void)engine;
 }
 
 void engine_summarize(const struct ruleset *rules, struct buffer *lines) {

@@ -2,7 +2,8 @@
 // Internal to the engine.
 #pragma once
 
-#include "engine/subject.h"
+#include "engine/notice.h"
+#include "engine/send.h"
 
 // True if acting on a line will only count it and let it pass.
 bool act_is_plain_pass(const struct engine *engine, const struct rule *rule);
@@ -10,17 +11,10 @@ bool act_is_plain_pass(const struct engine *engine, const struct rule *rule);
 // False if the host has found that the stream is no longer its log.
 bool act_is_allowed(const struct engine *engine);
 
-// `bytes` is the message: a line, a block or a split piece. The latest match must be the rule's on
-// `subject`. True if the original bytes are to stay on their stream, which is the caller's job.
+// `bytes` is the message: a line, a block or a split piece. But for a block, the latest match must
+// be the rule's on `subject`. True if the original bytes are to stay on their stream, which is the
+// caller's job.
 bool act(struct engine *engine, struct rule *rule, struct subject *subject, struct text bytes);
-
-// `bytes` itself, or a copy in the workspace with '\n' added. NULL bytes if memory ran out.
-struct text act_with_newline(const struct engine *engine, struct text bytes);
-
-// Says how many messages each `by` rule has held back since its last notice. Call it when the rules
-// go out of use, after the held lines and before the summary. It needs no lane, and of the host
-// only `send` and `stamp`.
-void engine_send_notices(const struct engine *engine);
 
 // Appends the lines of the `summary` setting to `lines`.
 void engine_summarize(const struct ruleset *rules, struct buffer *lines);

@@ -52,13 +52,22 @@ static bool has_shared_object(const struct caller *caller, const char *glob) {
            any_matches(glob, caller, caller->count, caller->count_with_outer);
 }
 
+static bool is_spared(const struct rule *rule, const struct caller *caller) {
+    for (size_t i = 0; i < rule->except_library.count; i++) {
+        if (caller->count == 0 || glob_matches(rule->except_library.items[i], caller->objects[0])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool caller_agrees(const struct engine *engine, const struct rule *rule,
                           struct subject *subject) {
-    if (rule->library == NULL && rule->via == NULL) {
+    if (rule->library == NULL && rule->via == NULL && rule->except_library.count == 0) {
         return true;
     }
     const struct caller *caller = subject_caller(engine, subject);
-    return caller != NULL &&
+    return caller != NULL && !is_spared(rule, caller) &&
            (rule->library == NULL || any_matches(rule->library, caller, 0, caller->count)) &&
            (rule->via == NULL || has_shared_object(caller, rule->via));
 }

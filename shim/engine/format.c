@@ -1,6 +1,7 @@
 #include "engine/format.h"
 
 #include "base/clock.h"
+#include "base/utf8.h"
 #include "engine/json.h"
 #include "engine/remember.h"
 
@@ -13,13 +14,15 @@ enum {
     OUTPUT_LIMIT = 20 * 1024 * 1024
 };
 
+const struct format FORMAT_JSON = {.json = true};
+
 struct writer {
     const struct engine *engine;
-    const struct rule *rule;
-    struct subject *subject;
-    struct text bytes;
+    const struct record *record;
     struct stamp stamp;
     struct buffer *out;
+    bool escapes;      // the output is inside a JSON string
+    size_t most_saved; // of each value
 };
 
 enum field format_field_named(const char *name) {
@@ -31,10 +34,31 @@ enum field format_field_named(const char *name) {
     return FIELD_NAMED;
 }
 
+bool format_has_field(const struct format *format, enum field field) {
+    bool has = format != NULL && format->json && field <= FIELD_MESSAGE;
+    for (size_t i = 0; format != NULL && i < format->count; i++) {
+        has |= format->parts[i].field == field;
+    }
+    return has;
+}
+
+bool format_imitates_json(const struct format *format) {
+    bool is_open = false;
+    for (size_t i = 0; i < format->count && format->parts[i].field == FIELD_FIXED_TEXT; i++) {
+        const char *text = format->parts[i].text;
+        const size_t opening = strspn(text, "{[ \t\n");
+        is_open |= strcspn(text, "{[") < opening;
+        if (text[opening] != '\0') {
+            return is_open && text[opening] == '"';
+        }
+    }
+    return false;
+}
+
 static void write_value(const struct writer *writer, struct text value) {
     if (writer->out->length > OUTPUT_LIMIT) {
         writer->out->failed = true;
-    } else if (writer->rule->format->json) {
+    } else if (writer->escapes) {
         json_append_escaped(writer->out, value);
     } else {
         buffer_append(writer->out, value);
@@ -62,7 +86,7 @@ static void write_time(struct buffer *out, int64_t wall_ms) {
 
 static void write_lines(const struct writer *writer) {
     struct buffer *scratch = &writer->engine->workspace->other_text;
-    struct text rest = writer->bytes;
+    struct text rest = writer->record->bytes;
     while (rest.length > 0) {
         const struct line line = line_first(rest);
         write_value(writer, line_text(line, scratch));
@@ -75,19 +99,19 @@ static void write_lines(const struct writer *writer) {
 }
 
 static void write_built_in(const struct writer *writer, enum field field) {
-    const struct rule *rule = writer->rule;
+    const struct record *record = writer->record;
     switch (field) {
     case FIELD_TIME:
         write_time(writer->out, writer->stamp.wall_ms);
         break;
     case FIELD_LEVEL:
-        write_value(writer, text_of(LEVEL_NAMES[rule->level ? rule->level : LEVEL_INFO]));
+        write_value(writer, text_of(LEVEL_NAMES[record->level ? record->level : LEVEL_INFO]));
         break;
     case FIELD_RULE:
-        write_value(writer, text_of(rule->tally->name));
+        write_value(writer, text_of(record->rule->tally->name));
         break;
     case FIELD_STREAM:
-        write_value(writer, text_of(STREAM_NAMES[writer->engine->lane->stream]));
+        write_value(writer, text_of(STREAM_NAMES[record->stream]));
         break;
     case FIELD_PROGRAM:
         write_value(writer, text_of(writer->engine->rules->program));
@@ -99,7 +123,7 @@ static void write_built_in(const struct writer *writer, enum field field) {
         buffer_append_number(writer->out, (uint64_t)writer->stamp.tid);
         break;
     case FIELD_LIBRARY:
-        write_value(writer, text_of(subject_library(writer->engine, writer->subject)));
+        write_value(writer, text_of(record_library(writer->engine, record)));
         break;
     default:
         write_lines(writer);
@@ -108,39 +132,123 @@ static void write_built_in(const struct writer *writer, enum field field) {
 }
 
 static struct text own_group(const struct writer *writer, const char *name) {
-    if (writer->rule->pattern == NULL) {
+    const struct record *record = writer->record;
+    if (record->rule->pattern == NULL) {
         return (struct text){NULL, 0};
     }
-    return regex_named_group(writer->rule->pattern, &writer->engine->workspace->regex,
-                             writer->subject->text, name);
+    return regex_named_group(record->rule->pattern, &writer->engine->workspace->regex,
+                             record->subject->text, name);
 }
 
-static struct text value_named(const struct writer *writer, const char *name) {
-    const struct text own = own_group(writer, name);
-    return own.bytes != NULL ? own : remember_recall(writer->engine, name);
+// `dropped_format` serves every rule, whatever groups it has.
+static struct text numbered_group(const struct writer *writer, uint32_t group) {
+    const struct record *record = writer->record;
+    if (record->rule->pattern == NULL || group > regex_group_count(record->rule->pattern)) {
+        return (struct text){NULL, 0};
+    }
+    return regex_group(&writer->engine->workspace->regex, record->subject->text, group);
 }
 
-static void write_template(const struct writer *writer) {
-    const struct format *format = writer->rule->format;
-    for (const struct format_part *part = format->parts; part < format->parts + format->count;
-         part++) {
-        if (part->field == FIELD_FIXED_TEXT) {
-            write_value(writer, text_of(part->text));
-        } else if (part->field == FIELD_NAMED) {
-            write_value(writer, value_named(writer, part->text));
-        } else if (part->field == FIELD_CONTEXT) {
-            write_value(writer, remember_recall(writer->engine, part->text));
-        } else if (part->field == FIELD_NUMBERED_GROUP) {
-            write_value(writer, regex_group(&writer->engine->workspace->regex,
-                                            writer->subject->text, part->group));
-        } else {
-            write_built_in(writer, part->field);
+// Saved values are names and values by turns, each ending in a NUL.
+static bool next_saved(struct text *rest, const char **name, struct text *value) {
+    if (rest->length == 0) {
+        return false;
+    }
+    *name = rest->bytes;
+    const size_t name_size = strlen(*name) + 1;
+    *value = text_of(*name + name_size);
+    *rest = text_from(*rest, name_size + value->length + 1);
+    return true;
+}
+
+static struct text saved_value(struct text saved, const char *wanted) {
+    const char *name = NULL;
+    struct text value;
+    while (next_saved(&saved, &name, &value)) {
+        if (strcmp(name, wanted) == 0) {
+            return value;
         }
+    }
+    return (struct text){NULL, 0};
+}
+
+static bool is_a_value(const struct format_part *part) {
+    return part->field > FIELD_MESSAGE && part->field != FIELD_FIXED_TEXT;
+}
+
+static struct text value_of(const struct writer *writer, const struct format_part *part) {
+    if (writer->record->subject == NULL) {
+        return saved_value(writer->record->saved_values, part->text);
+    }
+    if (part->field == FIELD_NUMBERED_GROUP) {
+        return numbered_group(writer, part->group);
+    }
+    const struct text own =
+        part->field == FIELD_NAMED ? own_group(writer, part->text) : (struct text){NULL, 0};
+    return own.bytes != NULL ? own : remember_recall(writer->engine, part->text);
+}
+
+static void write_part(struct writer *writer, const struct format_part *part) {
+    const char *quote = part->as_json ? "\"" : "";
+    writer->escapes = part->as_json;
+    buffer_append_string(writer->out, quote);
+    if (part->field == FIELD_FIXED_TEXT) {
+        write_value(writer, text_of(part->text));
+    } else if (is_a_value(part)) {
+        write_value(writer, value_of(writer, part));
+    } else {
+        write_built_in(writer, part->field);
+    }
+    buffer_append_string(writer->out, quote);
+}
+
+static void write_template(struct writer *writer, const struct format *format) {
+    for (size_t i = 0; i < format->count; i++) {
+        write_part(writer, &format->parts[i]);
     }
     const bool ends_line = format->parts[format->count - 1].field == FIELD_FIXED_TEXT &&
                            text_ends_with(buffer_text(writer->out), '\n');
     if (!ends_line) {
         buffer_append_byte(writer->out, '\n');
+    }
+}
+
+// The value's bytes are NULL if it is not set.
+typedef void member_visitor(const struct writer *writer, const char *name, struct text value);
+
+static void visit_own_groups(const struct writer *writer, member_visitor *visit) {
+    const struct regex *pattern = writer->record->rule->pattern;
+    const char *previous = "";
+    for (uint32_t i = 0; pattern != NULL && i < regex_name_count(pattern); i++) {
+        const char *name = regex_name(pattern, i);
+        if (strcmp(name, previous) != 0 && strcmp(name, FIELD_NAMES[FIELD_LEVEL]) != 0) {
+            visit(writer, name, own_group(writer, name));
+        }
+        previous = name;
+    }
+}
+
+static void visit_unless_a_group(const struct writer *writer, member_visitor *visit,
+                                 const char *name) {
+    if (own_group(writer, name).bytes == NULL) {
+        visit(writer, name, remember_recall(writer->engine, name));
+    }
+}
+
+// What a JSON record holds beside the built-in fields.
+static void visit_members(const struct writer *writer, member_visitor *visit) {
+    visit_own_groups(writer, visit);
+    const struct ruleset *rules = writer->engine->rules;
+    for (size_t i = 0; i < rules->remembered_count; i++) {
+        visit_unless_a_group(writer, visit, rules->remembered[i].name);
+    }
+    const struct workspace *workspace = writer->engine->workspace;
+    for (size_t i = 0; i < workspace->value_count; i++) {
+        const struct own_value *own = &workspace->values[i];
+        if (own->from_host &&
+            remember_index_of(rules, own->name.bytes) == rules->remembered_count) {
+            visit_unless_a_group(writer, visit, own->name.bytes);
+        }
     }
 }
 
@@ -150,45 +258,12 @@ static void write_key(const struct writer *writer, const char *name) {
     buffer_append_string(writer->out, "\":");
 }
 
-static void write_member_if_set(const struct writer *writer, const char *name, struct text value) {
+static void write_member(const struct writer *writer, const char *name, struct text value) {
     if (value.bytes != NULL) {
         write_key(writer, name);
         buffer_append_byte(writer->out, '"');
         write_value(writer, value);
         buffer_append_byte(writer->out, '"');
-    }
-}
-
-static void write_own_groups(const struct writer *writer) {
-    const struct regex *pattern = writer->rule->pattern;
-    const char *previous = "";
-    for (uint32_t i = 0; pattern != NULL && i < regex_name_count(pattern); i++) {
-        const char *name = regex_name(pattern, i);
-        if (strcmp(name, previous) != 0) {
-            write_member_if_set(writer, name, own_group(writer, name));
-        }
-        previous = name;
-    }
-}
-
-static void write_value_unless_a_group(const struct writer *writer, const char *name) {
-    if (own_group(writer, name).bytes == NULL) {
-        write_member_if_set(writer, name, remember_recall(writer->engine, name));
-    }
-}
-
-static void write_remembered(const struct writer *writer) {
-    const struct ruleset *rules = writer->engine->rules;
-    for (size_t i = 0; i < rules->remembered_count; i++) {
-        write_value_unless_a_group(writer, rules->remembered[i].name);
-    }
-    const struct workspace *workspace = writer->engine->workspace;
-    for (size_t i = 0; i < workspace->value_count; i++) {
-        const struct own_value *own = &workspace->values[i];
-        if (own->from_host &&
-            remember_index_of(rules, own->name.bytes) == rules->remembered_count) {
-            write_value_unless_a_group(writer, own->name.bytes);
-        }
     }
 }
 
@@ -200,26 +275,59 @@ static void write_json(const struct writer *writer) {
         write_built_in(writer, field);
         buffer_append_string(writer->out, quote);
     }
-    write_own_groups(writer);
-    write_remembered(writer);
+    if (writer->record->subject != NULL) {
+        visit_members(writer, write_member);
+    }
+    struct text saved = writer->record->saved_values;
+    const char *name = NULL;
+    for (struct text value; next_saved(&saved, &name, &value);) {
+        write_member(writer, name, value);
+    }
     buffer_append_string(writer->out, "}\n");
 }
 
-bool format_message(const struct engine *engine, const struct rule *rule, struct subject *subject,
-                    struct text bytes) {
-    const struct writer writer = {
+bool format_record(const struct engine *engine, const struct format *format,
+                   const struct record *record) {
+    struct writer writer = {
         .engine = engine,
-        .rule = rule,
-        .subject = subject,
-        .bytes = bytes,
-        .stamp = engine->host->stamp(engine->context),
+        .record = record,
         .out = &engine->workspace->output,
+        .escapes = format->json,
     };
+    // A stamp takes system calls.
+    if (format_has_field(format, FIELD_TIME) || format_has_field(format, FIELD_PID) ||
+        format_has_field(format, FIELD_TID)) {
+        writer.stamp = engine->host->stamp(engine->context);
+    }
     buffer_clear(writer.out);
-    if (rule->format->json) {
+    if (format->json) {
         write_json(&writer);
     } else {
-        write_template(&writer);
+        write_template(&writer, format);
     }
     return !writer.out->failed;
+}
+
+static void save_value(const struct writer *writer, const char *name, struct text value) {
+    if (value.bytes != NULL) {
+        value = utf8_cut(value, writer->most_saved);
+        buffer_append(writer->out, (struct text){name, strlen(name) + 1});
+        buffer_append(writer->out, (struct text){value.bytes, strnlen(value.bytes, value.length)});
+        buffer_append_byte(writer->out, '\0');
+    }
+}
+
+void format_save_values(const struct engine *engine, const struct format *format,
+                        const struct record *record, size_t most_bytes, struct buffer *saved) {
+    const struct writer writer = {
+        .engine = engine, .record = record, .out = saved, .most_saved = most_bytes};
+    if (format->json) {
+        visit_members(&writer, save_value);
+    }
+    for (const struct format_part *part = format->parts; part < format->parts + format->count;
+         part++) {
+        if (is_a_value(part)) {
+            save_value(&writer, part->text, value_of(&writer, part));
+        }
+    }
 }

@@ -30,6 +30,7 @@ struct format_part {
     enum field field;
     uint32_t group;
     const char *text; // the name, or the fixed text
+    bool as_json;     // {FIELD:json}
 };
 
 struct format {
@@ -38,7 +39,35 @@ struct format {
     struct format_part parts[];
 };
 
-// Formats the message `bytes`, of one line or several, into the workspace's output. The latest
-// match must be the rule's on `subject`. False if it is too large or memory ran out.
-bool format_message(const struct engine *engine, const struct rule *rule, struct subject *subject,
-                    struct text bytes);
+// What "json" stands for.
+extern const struct format FORMAT_JSON;
+
+// False for NULL.
+bool format_has_field(const struct format *format, enum field field);
+// Whether it is a template that starts as a JSON object or array does.
+bool format_imitates_json(const struct format *format);
+
+// A message that a rule has decided, and where its fields come from.
+struct record {
+    const struct rule *rule;
+    struct text bytes; // one line or several
+    enum level level;
+    enum stream stream;
+    // Its first line, on which the latest match must be the rule's. NULL for a notice, which has
+    // the two below instead.
+    struct subject *subject;
+    const char *library;
+    struct text saved_values; // by format_save_values
+};
+
+static inline const char *record_library(const struct engine *engine, const struct record *record) {
+    return record->subject != NULL ? subject_library(engine, record->subject) : record->library;
+}
+
+// Formats it into the workspace's output. False if it is too large or memory ran out.
+bool format_record(const struct engine *engine, const struct format *format,
+                   const struct record *record);
+
+// Appends the groups and remembered values that `format` would show, each cut to `most_bytes`.
+void format_save_values(const struct engine *engine, const struct format *format,
+                        const struct record *record, size_t most_bytes, struct buffer *saved);

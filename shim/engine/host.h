@@ -15,7 +15,8 @@ struct caller {
 
 // A message on its way to a destination.
 struct message {
-    struct text bytes; // ends in '\n'
+    struct text bytes;    // ends in '\n'
+    struct text original; // as it was printed, unformatted; it may lack the '\n'
     const char *rule;
     enum level level;
     enum stream stream;
@@ -57,4 +58,6 @@ struct engine_host {
     // Optional. Told of every byte's fate, a message at a time. `rule` may be NULL.
     void (*observe)(void *context, const struct rule *rule, enum verdict verdict,
                     struct text bytes);
+    // Optional. Told of each notice of a `by` rule, before it is formatted and written.
+    void (*observe_notice)(void *context, const struct rule *rule, struct text notice);
 };

@@ -44,6 +44,9 @@ void ruleset_free(struct ruleset *set) {
     for (size_t i = 0; i < set->remembered_count; i++) {
         buffer_free(&set->remembered[i].value);
     }
+    for (struct repeats *repeats = set->repeats; repeats != NULL; repeats = repeats->next) {
+        repeats_free(repeats);
+    }
     while (set->owned != NULL) {
         struct owned_block *block = set->owned;
         set->owned = block->next;
@@ -77,12 +80,14 @@ void ruleset_select_program(struct ruleset *set, const char *program) {
     set->program = program != NULL ? program : "";
     set->needs_caller = false;
     set->needs_whole_stack = false;
+    set->spares_callers = false;
     for (size_t i = 0; i < set->count; i++) {
         struct rule *rule = &set->rules[i];
         rule->for_other_program =
             rule->program != NULL && (program == NULL || !glob_matches(rule->program, program));
         set->needs_caller |= rule->needs_caller && !rule->for_other_program;
         set->needs_whole_stack |= rule->via != NULL && !rule->for_other_program;
+        set->spares_callers |= rule->except_library.count > 0 && !rule->for_other_program;
     }
 }
 
@@ -90,5 +95,8 @@ void ruleset_after_fork(struct ruleset *set) {
     lock_reset(&set->lock);
     for (struct tally *tally = set->tallies; tally != NULL; tally = tally->next) {
         tally_after_fork(tally);
+    }
+    for (struct repeats *repeats = set->repeats; repeats != NULL; repeats = repeats->next) {
+        repeats_after_fork(repeats);
     }
 }

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "engine/prefilter.h"
 #include "engine/regex.h"
+#include "engine/repeats.h"
 #include "engine/tally.h"
 
 enum stream {
@@ -50,8 +51,9 @@ struct destination {
     enum destination_kind kind;
     const char *name;   // as written
     const char *folder; // absolute, ending in '/', where `path` starts; "" if `path` is absolute
-    const char *path;   // of the file, with {pid} and {program} unexpanded, or of the socket
-    size_t index;       // among the ruleset's different destinations
+    const char
+        *path; // of the file, with {pid} and {program} unexpanded, or of the socket, or host's tag
+    size_t index; // among the ruleset's different destinations
     struct destination *next;
 };
 
@@ -89,19 +91,25 @@ struct rule {
     const char *program;
     const char *library;
     const char *via;
+    struct string_list except_library;
     bool for_other_program; // see ruleset_select_program
 
     enum action action;
     const struct destination *to;
     const struct format *format; // NULL for the original bytes
     enum level level;
-    uint32_t first; // 0 for no limit
-    int64_t per_ms; // 0 for no window
+    uint32_t first;                      // 0 for no limit
+    int64_t per_ms;                      // 0 for no window
+    struct repeats *repeats;             // NULL without `by`
+    const struct format *by;             // NULL for the shape
+    const struct destination *dropped;   // the rule's own, or else the set's
+    const struct format *dropped_format; // the same
     bool split;
     bool frame;
     struct block_rule block;
 
     bool shown; // by QUIET_SHOW
+    bool has_level_group;
     bool needs_caller;
     _Atomic bool warned_of_slowness;
     uint64_t remember_bit; // tells `remember` rules apart
@@ -122,9 +130,11 @@ struct ruleset {
     struct rule *rules;
     struct prefilter *prefilter;
     struct tally *tallies;
+    struct repeats *repeats;
 
     enum level max_level;
     const struct destination *dropped;
+    const struct format *dropped_format;
     const struct destination *summary;
     bool scope_all;
     int hold_ms;
@@ -137,8 +147,10 @@ struct ruleset {
     const char *program;
     bool needs_caller;
     bool needs_whole_stack; // a rule with `via` is in force
+    bool spares_callers;    // and one with `except_library`
     size_t destination_count;
     struct destination *destinations;
+    const struct destination *streams[STREAM_COUNT]; // for the notices of `by`
 
     size_t remembered_count;
     struct remembered *remembered; // the process's latest values

@@ -36,7 +36,9 @@ static const char *fault_in(const struct destination *to, bool has_colon) {
         return has_colon ? "a stream takes no path; use file:PATH for a file" : NULL;
     }
     if (to->kind == TO_HOST) {
-        return has_colon ? "host takes no path; write \"host\" alone" : NULL;
+        const bool is_word =
+            *to->path != '\0' && !has_control_character(to->path) && strchr(to->path, ' ') == NULL;
+        return has_colon && !is_word ? "the tag after host: must be one word" : NULL;
     }
     if (*to->path == '\0') {
         return "the path is missing; write it after a colon, as in file:/var/log/vendor.log";
@@ -71,6 +73,29 @@ static const struct destination *intern(struct loading *loading, struct destinat
     return added;
 }
 
+const struct destination *stream_destination(struct loading *loading, enum stream stream) {
+    const enum destination_kind kind = stream == STREAM_STDOUT ? TO_STDOUT : TO_STDERR;
+    return intern(
+        loading, (struct destination){.kind = kind, .name = KINDS[kind], .folder = "", .path = ""});
+}
+
+static void find_start_of_path(struct loading *loading, unsigned line, struct destination *to) {
+    const char *home = loading->request->home;
+    const bool is_relative = to->kind != TO_HOST && *to->path != '/' && *to->path != '\0';
+    to->folder = is_relative ? loading->source.folder : "";
+    if (!is_relative || *to->path != '~') {
+        return;
+    }
+    if (to->path[1] != '/') {
+        advise(loading, line, "only ~/ stands for a home folder; write the whole path");
+    } else if (home == NULL || *home != '/') {
+        advise(loading, line, "~/ stays as it is, since HOME is not set to an absolute path");
+    } else {
+        to->folder = loading_join(loading, home, "/");
+        to->path += 2;
+    }
+}
+
 const struct destination *read_destination(struct loading *loading,
                                            const config_setting_t *setting) {
     const char *name = read_string(loading, setting);
@@ -95,7 +120,7 @@ const struct destination *read_destination(struct loading *loading,
     }
     struct destination to = {.kind = (enum destination_kind)kind, .name = name};
     to.path = name[colon] == ':' ? name + colon + 1 : default_path(to.kind);
-    to.folder = *to.path == '/' || *to.path == '\0' ? "" : loading->source.folder;
+    find_start_of_path(loading, line_of(setting), &to);
     const char *fault = fault_in(&to, name[colon] == ':');
     if (fault != NULL) {
         complain(loading, line_of(setting), "destination \"%.80s\": %s", name, fault);

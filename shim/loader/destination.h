@@ -5,3 +5,5 @@
 // Equal destinations give the same object. NULL if the setting is absent or wrong.
 const struct destination *read_destination(struct loading *loading,
                                            const config_setting_t *setting);
+
+const struct destination *stream_destination(struct loading *loading, enum stream stream);

@@ -1,34 +1,19 @@
 #include "loader/document.h"
 
-#include "loader/builtin.h"
 #include "loader/destination.h"
+#include "loader/files.h"
 #include "loader/libconfig_support.h"
 #include "loader/prepare.h"
 #include "loader/rule.h"
-
-enum key {
-    RULES,
-    PRESETS,
-    MAX_LEVEL,
-    DROPPED,
-    SUMMARY,
-    SCOPE,
-    HOLD_MS,
-    WHOLE_LINES,
-    SERVICE,
-    KEY_COUNT
-};
-
-static const char *const KEYS[] = {
-    "rules", "presets", "max_level",   "dropped", "summary",
-    "scope", "hold_ms", "whole_lines", "service", NULL,
-};
-static const char *const SCOPES[] = {"log", "all", NULL};
+#include "loader/settings.h"
+#include "loader/template.h"
 
 enum {
-    MOST_HOLD_MS = 24 * 60 * 60 * 1000,
-    MOST_PRESETS = 255
+    MOST_PRESETS = 255,
+    MOST_INCLUDED_BYTES = 8 * RULE_FILE_MOST_BYTES
 };
+
+static const char LAST_PRESET[] = "floods";
 
 void request_preset(struct loading *loading, unsigned line, const char *name) {
     const char *names[MOST_PRESETS + 1] = {0};
@@ -44,22 +29,80 @@ void request_preset(struct loading *loading, unsigned line, const char *name) {
     }
 }
 
-void check_service_name(struct loading *loading, unsigned line, const char *name) {
-    static const char ALLOWED[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
-    const size_t length = strlen(name);
-    if (length > SERVICE_NAME_MOST || strspn(name, ALLOWED) < length || strspn(name, "-.") > 0) {
-        complain(loading, line,
-                 "\"%.80s\" cannot name a service; use up to %d letters, digits and _-.@, "
-                 "and do not start with - or .",
-                 name, SERVICE_NAME_MOST);
-    }
-}
-
 static void read_presets(struct loading *loading, const config_setting_t *list) {
     if (is_list_of_strings(loading, list)) {
         for (int i = 0; i < config_setting_length(list); i++) {
             request_preset(loading, line_of(list), config_setting_get_string_elem(list, i));
+        }
+    }
+}
+
+void load_requested_presets(struct loading *loading) {
+    const struct builtin_file *last = NULL;
+    while (loading->presets_loaded < loading->presets.length) {
+        const char index = loading->presets.bytes[loading->presets_loaded++];
+        const struct builtin_file *preset = &builtin_presets[(unsigned char)index];
+        if (strcmp(preset->name, LAST_PRESET) == 0) {
+            last = preset;
+        } else {
+            load_builtin(loading, preset);
+        }
+    }
+    if (last != NULL) {
+        load_builtin(loading, last);
+    }
+}
+
+// The presets that it names stand in its place, even those that the including file names too.
+static void load_included(struct loading *loading, unsigned line, const char *name,
+                          const struct inherited_keys *keys) {
+    const struct source outer = loading->source;
+    const struct buffer outer_presets = loading->presets;
+    const size_t outer_presets_loaded = loading->presets_loaded;
+    loading->presets = (struct buffer){0};
+    loading->presets_loaded = 0;
+    loading->inherited = keys;
+    if (*name == PRESET_MARK) {
+        request_preset(loading, line, name + 1);
+    } else {
+        load_file(loading, *name == '/' ? name : loading_join(loading, outer.folder, name));
+    }
+    load_requested_presets(loading);
+    buffer_free(&loading->presets);
+    loading->presets = outer_presets;
+    loading->presets_loaded = outer_presets_loaded;
+    loading->inherited = NULL;
+    loading_enter(loading, outer);
+}
+
+static void read_include(struct loading *loading, const config_setting_t *group) {
+    enum {
+        INCLUDE,
+        EXCEPT_LIBRARY,
+        DROPPED,
+        DROPPED_FORMAT,
+        LEVEL,
+        KEY_COUNT
+    };
+    static const char *const KEYS[] = {"include",        "except_library", "dropped",
+                                       "dropped_format", "level",          NULL};
+    const config_setting_t *found[KEY_COUNT] = {0};
+    read_keys(loading, group, "key beside include", KEYS, found);
+    const struct inherited_keys keys = {
+        .except_library = read_one_or_more(loading, found[EXCEPT_LIBRARY]),
+        .dropped = read_destination(loading, found[DROPPED]),
+        .dropped_format = read_shared_format(loading, found[DROPPED_FORMAT]),
+        .level = read_level(loading, found[LEVEL]),
+    };
+    const char *name = read_string(loading, found[INCLUDE]);
+    const unsigned line = line_of(found[INCLUDE]);
+    if (loading->inherited != NULL) {
+        complain(loading, line,
+                 "an included file cannot include another; move this to the outer file");
+    } else if (name != NULL && loading->included_bytes <= MOST_INCLUDED_BYTES) {
+        load_included(loading, line, name, &keys);
+        if (loading->included_bytes > MOST_INCLUDED_BYTES) {
+            complain(loading, line, "more than 8 MiB are included; include fewer files");
         }
     }
 }
@@ -81,54 +124,13 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
     loading->file_rules += count;
     for (unsigned i = 0; i < count; i++) {
         const config_setting_t *rule = config_setting_get_elem(list, i);
-        if (config_setting_is_group(rule)) {
-            read_rule(loading, rule);
-        } else {
+        if (!config_setting_is_group(rule)) {
             complain(loading, line_of(rule), "a rule stands in braces; %s", MEND);
+        } else if (config_setting_get_member(rule, "include") != NULL) {
+            read_include(loading, rule);
+        } else {
+            read_rule(loading, rule);
         }
-    }
-}
-
-// A later file's settings are checked, but the first file to give one wins.
-static bool takes_effect(struct loading *loading, const config_setting_t *const *found,
-                         enum key key) {
-    const bool first = found[key] != NULL && (loading->settings_seen & 1U << key) == 0;
-    loading->settings_seen |= first ? 1U << key : 0;
-    return first;
-}
-
-static void read_settings(struct loading *loading, const config_setting_t *const *found) {
-    struct ruleset *set = loading->set;
-    const int max_level = read_word(loading, found[MAX_LEVEL], LEVEL_NAMES, LEVEL_INFO);
-    const struct destination *dropped = read_destination(loading, found[DROPPED]);
-    const struct destination *summary = read_destination(loading, found[SUMMARY]);
-    const bool scope_all = read_word(loading, found[SCOPE], SCOPES, 0) == 1;
-    const int hold_ms = read_integer(loading, found[HOLD_MS], 0, MOST_HOLD_MS, 0);
-    const bool whole_lines = read_switch(loading, found[WHOLE_LINES]);
-    const char *service = read_string(loading, found[SERVICE]);
-    if (service != NULL) {
-        check_service_name(loading, line_of(found[SERVICE]), service);
-    }
-    if (takes_effect(loading, found, MAX_LEVEL)) {
-        set->max_level = (enum level)max_level;
-    }
-    if (takes_effect(loading, found, DROPPED)) {
-        set->dropped = dropped;
-    }
-    if (takes_effect(loading, found, SUMMARY)) {
-        set->summary = summary;
-    }
-    if (takes_effect(loading, found, SCOPE)) {
-        set->scope_all = scope_all;
-    }
-    if (takes_effect(loading, found, HOLD_MS)) {
-        set->hold_ms = hold_ms;
-    }
-    if (takes_effect(loading, found, WHOLE_LINES)) {
-        set->whole_lines = whole_lines;
-    }
-    if (takes_effect(loading, found, SERVICE)) {
-        set->service = service;
     }
 }
 
@@ -153,21 +155,23 @@ static void parse(struct loading *loading, const struct prepared *prepared) {
     config_t config;
     const enum parse_result result = libconfig_parse(&config, prepared->text.bytes);
     if (result == PARSED) {
-        const config_setting_t *found[KEY_COUNT] = {0};
-        read_keys(loading, config_root_setting(&config), "setting", KEYS, found);
-        read_settings(loading, found);
-        read_presets(loading, found[PRESETS]);
-        read_rules(loading, found[RULES]);
+        const struct lists lists = read_settings(loading, config_root_setting(&config));
+        read_presets(loading, lists.presets);
+        read_rules(loading, lists.rules);
     } else if (result == PARSE_REFUSED) {
         complain_of_syntax(loading, &config, prepared);
     } else {
         checked(loading, NULL);
     }
-    libconfig_finish();
+    // This frees every parse, so an included file leaves it to the outer one.
+    if (loading->inherited == NULL) {
+        libconfig_finish();
+    }
 }
 
 void read_document(struct loading *loading, struct source source) {
     loading_enter(loading, source);
+    loading->included_bytes += loading->inherited != NULL ? source.text.length : 0;
     struct prepared prepared = {0};
     if (source.text.length > RULE_FILE_MOST_BYTES) {
         complain(loading, 0, "the file is larger than 1 MiB; is it a rule file? If so, split it");
@@ -175,4 +179,18 @@ void read_document(struct loading *loading, struct source source) {
         parse(loading, &prepared);
     }
     buffer_free(&prepared.text);
+}
+
+void load_file(struct loading *loading, const char *path) {
+    struct source source;
+    if (read_rule_file(loading, path, &source)) {
+        read_document(loading, source);
+    }
+}
+
+void load_builtin(struct loading *loading, const struct builtin_file *file) {
+    const unsigned users_rules = loading->file_rules; // the limit is only on those
+    loading->file_rules = 0;
+    read_document(loading, (struct source){file->name, "", file->text});
+    loading->file_rules = users_rules;
 }

@@ -1,11 +1,15 @@
-// One rule file's text to settings and rules. Internal to the loader.
+// Rule files and presets to settings and rules. Internal to the loader.
 #pragma once
 
+#include "loader/builtin.h"
 #include "loader/loading.h"
 
 void read_document(struct loading *loading, struct source source);
+// `path` must live as long as the ruleset.
+void load_file(struct loading *loading, const char *path);
+void load_builtin(struct loading *loading, const struct builtin_file *file);
 
-// Notes a preset, to be read after all files.
+// Notes a preset, for the next load_requested_presets.
 void request_preset(struct loading *loading, unsigned line, const char *name);
-
-void check_service_name(struct loading *loading, unsigned line, const char *name);
+// In the order of mention, but `floods` last: it takes every line that reaches it.
+void load_requested_presets(struct loading *loading);

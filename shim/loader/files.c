@@ -1,7 +1,6 @@
 #include "loader/files.h"
 
 #include "base/kernel.h"
-#include "loader/document.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,7 +86,7 @@ static const struct rule_file *supplied_file(const struct load_request *request,
     return NULL;
 }
 
-void load_file(struct loading *loading, const char *path) {
+bool read_rule_file(struct loading *loading, const char *path, struct source *source) {
     const struct load_request *request = loading->request;
     loading_enter(loading, (struct source){.name = path});
     const char *folder = folder_of(loading, path);
@@ -96,12 +95,13 @@ void load_file(struct loading *loading, const char *path) {
     if (supplied != NULL) {
         file.text = supplied->text;
     } else if (!read_from_disk(loading, path, &file.text)) {
-        return;
+        return false;
     }
     if (request->note_file != NULL) {
         request->note_file(request->context, &file);
     }
-    read_document(loading, (struct source){path, folder, file.text});
+    *source = (struct source){path, folder, file.text};
+    return true;
 }
 
 static bool exists(const struct loading *loading, const char *path) {

@@ -6,8 +6,8 @@
 // Absolute and ending in '/', as the host may change directory before the first message is routed.
 const char *folder_of(struct loading *loading, const char *path);
 
-// `path` must live as long as the ruleset.
-void load_file(struct loading *loading, const char *path);
+// `path` must live as long as the ruleset. False after a mistake.
+bool read_rule_file(struct loading *loading, const char *path, struct source *source);
 
 // The user's own rule file if there is one, or else the system's, or else NULL.
 const char *find_default_file(struct loading *loading);

@@ -8,6 +8,7 @@
 #include "loader/document.h"
 #include "loader/files.h"
 #include "loader/rule.h"
+#include "loader/settings.h"
 #include "loader/template.h"
 
 struct load_request load_request_from_environment(void) {
@@ -53,19 +54,12 @@ static void load_list(struct loading *loading, const char *list) {
     }
 }
 
-static void load_builtin(struct loading *loading, const struct builtin_file *file) {
-    const unsigned users_rules = loading->file_rules; // the limit is only on those
-    loading->file_rules = 0;
-    read_document(loading, (struct source){file->name, "", file->text});
-    loading->file_rules = users_rules;
-}
-
-static void load_requested_presets(struct loading *loading) {
-    while (loading->presets_loaded < loading->presets.length) {
-        const unsigned char index =
-            (unsigned char)loading->presets.bytes[loading->presets_loaded++];
-        load_builtin(loading, &builtin_presets[index]);
+static void add_drop_rules(struct loading *loading, const char *regexes) {
+    for (const char *end = NULL; (end = strstr(regexes, DROP_SEPARATOR)) != NULL;) {
+        add_drop_rule(loading, (struct text){regexes, (size_t)(end - regexes)});
+        regexes = end + strlen(DROP_SEPARATOR);
     }
+    add_drop_rule(loading, text_of(regexes));
 }
 
 static void load_default(struct loading *loading) {
@@ -89,7 +83,7 @@ static void load_sources(struct loading *loading) {
         load_requested_presets(loading);
     }
     if (request->drop != NULL) {
-        add_drop_rule(loading, request->drop);
+        add_drop_rules(loading, request->drop);
     }
     const char *globs = request->drop_library != NULL ? request->drop_library : "";
     for (const char *glob = NULL; (glob = next_glob(loading, &globs)) != NULL;) {
@@ -163,6 +157,7 @@ struct ruleset *load_rules(const struct load_request *request) {
     loading.next_tally = &loading.set->tallies;
     load_sources(&loading);
     check_template_names(&loading);
+    check_settings(&loading);
     if (request->level != NULL) {
         apply_level(&loading, request->level);
     }
@@ -170,6 +165,9 @@ struct ruleset *load_rules(const struct load_request *request) {
         apply_service(&loading, request->service);
     }
     if (loading.mistakes == 0) {
+        for (size_t i = 0; i < loading.set->count; i++) {
+            complete_rule(loading.set, &loading.set->rules[i]);
+        }
         apply_show(&loading, request->show != NULL ? request->show : "");
         build_prefilter(&loading);
         ruleset_select_program(loading.set, request->program);

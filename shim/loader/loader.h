@@ -15,6 +15,10 @@ enum {
     PRESET_MARK = '@'
 };
 
+// In QUIET_DROP, this stands between regexes that are each a rule of their own. No regex can hold
+// it.
+#define DROP_SEPARATOR "(*OR)"
+
 extern const char SYSTEM_RULE_FILE[];
 
 struct mistake {
@@ -23,6 +27,8 @@ struct mistake {
     const char *message; // what is wrong, and the mend; one line, without control characters
     struct text source;  // the offending line of the file, or empty
 };
+
+typedef void mistake_handler(void *context, const struct mistake *mistake);
 
 struct rule_file {
     const char *path; // absolute
@@ -54,8 +60,9 @@ struct load_request {
     const struct rule_file *files;
     size_t file_count;
 
-    // Both are optional, and their arguments last only for the call.
-    void (*report)(void *context, const struct mistake *mistake);   // each that can be found
+    // These are optional, and their arguments last only for the call.
+    mistake_handler *report; // each mistake that can be found
+    mistake_handler *advise; // each warning, which stops nothing
     void (*note_file)(void *context, const struct rule_file *file); // each that is read
     void *context;
 };

@@ -12,7 +12,7 @@ void loading_enter(struct loading *loading, struct source source) {
     loading->known_line = 0;
 }
 
-static struct text source_line(struct loading *loading, unsigned line) {
+struct text loading_source_line(struct loading *loading, unsigned line) {
     const struct text text = loading->source.text;
     if (line == 0 || text.length == 0) {
         return text_of("");
@@ -48,25 +48,38 @@ static void mask_controls(char *bytes, size_t length) {
     }
 }
 
-bool complain(struct loading *loading, unsigned line, const char *format, ...) {
+__attribute__((format(printf, 4, 0))) static void tell(struct loading *loading,
+                                                       mistake_handler *handler, unsigned line,
+                                                       const char *format, va_list arguments) {
+    if (handler == NULL) {
+        return;
+    }
     char message[512];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
     mask_controls(message, strlen(message));
-
     const struct mistake mistake = {
         .file = loading->source.name,
         .line = line,
         .message = message,
-        .source = source_line(loading, line),
+        .source = loading_source_line(loading, line),
     };
+    handler(loading->request->context, &mistake);
+}
+
+bool complain(struct loading *loading, unsigned line, const char *format, ...) {
     loading->mistakes++;
-    if (loading->request->report != NULL) {
-        loading->request->report(loading->request->context, &mistake);
-    }
+    va_list arguments;
+    va_start(arguments, format);
+    tell(loading, loading->request->report, line, format, arguments);
+    va_end(arguments);
     return false;
+}
+
+void advise(struct loading *loading, unsigned line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    tell(loading, loading->request->advise, line, format, arguments);
+    va_end(arguments);
 }
 
 void mistake_describe(const struct mistake *mistake, struct buffer *line) {

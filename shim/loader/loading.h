@@ -10,6 +10,14 @@ struct source {
     struct text text;
 };
 
+// The keys beside an `include`, for the included rules that lack them.
+struct inherited_keys {
+    struct string_list except_library;
+    const struct destination *dropped;
+    const struct format *dropped_format;
+    enum level level;
+};
+
 struct loading {
     const struct load_request *request;
     struct ruleset *set;
@@ -22,6 +30,10 @@ struct loading {
     uint32_t settings_seen; // a bit for each top-level key: the first file to set one wins
     struct buffer presets;  // indexes into builtin_presets, a byte each, in order of mention
     size_t presets_loaded;
+    const struct inherited_keys *inherited; // NULL outside an included file
+    size_t included_bytes;
+    struct source dropped_format_source; // of the setting that takes effect
+    unsigned dropped_format_line;
     struct tally **next_tally;
     struct buffer named_tallies; // pointers, sorted by name
     struct buffer templates;     // those whose names are still to be checked
@@ -34,9 +46,16 @@ struct loading {
 
 void loading_enter(struct loading *loading, struct source source);
 
+// Without its ending. Empty if the current file has no such line.
+struct text loading_source_line(struct loading *loading, unsigned line);
+
 // Reports a mistake at a line of the current file. Always returns false.
 __attribute__((format(printf, 3, 4), cold)) bool complain(struct loading *loading, unsigned line,
                                                           const char *format, ...);
+
+// Warns of something there that is no mistake.
+__attribute__((format(printf, 3, 4), cold)) void advise(struct loading *loading, unsigned line,
+                                                        const char *format, ...);
 
 // Reports that `word` is not a known `what`, and suggests the nearest of `words`, which end in
 // NULL.

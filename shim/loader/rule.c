@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/remember.h"
+#include "loader/advice.h"
 #include "loader/block_keys.h"
 #include "loader/destination.h"
 #include "loader/tally.h"
@@ -15,12 +16,16 @@ enum key {
     PROGRAM,
     LIBRARY,
     VIA,
+    EXCEPT_LIBRARY,
     ACTION,
     TO,
     FORMAT,
     LEVEL,
     FIRST,
     PER,
+    BY,
+    DROPPED,
+    DROPPED_FORMAT,
     SPLIT,
     FRAME,
     BLOCK,
@@ -30,9 +35,29 @@ enum key {
 };
 
 static const char *const KEYS[] = {
-    "name",   "match", "contains", "stream",          "program", "library", "via",
-    "action", "to",    "format",   "level",           "first",   "per",     "split",
-    "frame",  "block", "examples", "counterexamples", NULL,
+    "name",
+    "match",
+    "contains",
+    "stream",
+    "program",
+    "library",
+    "via",
+    "except_library",
+    "action",
+    "to",
+    "format",
+    "level",
+    "first",
+    "per",
+    "by",
+    "dropped",
+    "dropped_format",
+    "split",
+    "frame",
+    "block",
+    "examples",
+    "counterexamples",
+    NULL,
 };
 
 enum {
@@ -73,6 +98,7 @@ static void check_combinations(struct loading *loading, const struct rule *rule,
         {FIRST, !shows,
          "first only goes with keep or route; to show a few and drop the rest, use keep"},
         {PER, found[FIRST] == NULL, "per only goes with first; add first, or remove it"},
+        {BY, found[FIRST] == NULL, "by only goes with first; add first, or remove it"},
         {SPLIT, rule->split && found[BLOCK] != NULL,
          "split and block do not go together; keep one"},
         {SPLIT, rule->split && found[MATCH] == NULL && found[CONTAINS] == NULL,
@@ -109,10 +135,13 @@ static void check_not_everything(struct loading *loading, const struct rule *rul
              regex_pattern(rule->pattern));
 }
 
-static void check_group_names(struct loading *loading, const struct rule *rule, unsigned line) {
+static void check_group_names(struct loading *loading, struct rule *rule, unsigned line) {
     for (uint32_t i = 0; i < regex_name_count(rule->pattern); i++) {
         const char *name = regex_name(rule->pattern, i);
-        if (format_field_named(name) != FIELD_NAMED) {
+        const enum field field = format_field_named(name);
+        if (field == FIELD_LEVEL && rule->action != ACTION_REMEMBER) {
+            rule->has_level_group = true;
+        } else if (field != FIELD_NAMED) {
             complain(loading, line, "the group name \"%s\" is a built-in field; rename the group",
                      name);
         }
@@ -148,18 +177,32 @@ static void examine_pattern(struct loading *loading, struct rule *rule, unsigned
     }
 }
 
-static struct string_list read_examples(struct loading *loading, const config_setting_t *setting) {
-    struct string_list list = {0};
-    if (!loading->request->with_examples || !is_list_of_strings(loading, setting)) {
-        return list;
+// Rules of one name share their counts.
+static struct repeats *repeats_for(struct loading *loading, const struct tally *tally) {
+    struct ruleset *set = loading->set;
+    struct repeats **link = &set->repeats;
+    while (*link != NULL && (*link)->name != tally->name) {
+        link = &(*link)->next;
     }
-    const int count = config_setting_length(setting);
-    list.items = checked(loading, ruleset_allocate(loading->set, (size_t)count * sizeof(char *)));
-    for (int i = 0; list.items != NULL && i < count; i++) {
-        const struct text example = text_of(config_setting_get_string_elem(setting, i));
-        list.items[list.count++] = checked(loading, ruleset_copy(loading->set, example));
+    if (*link == NULL && (*link = checked(loading, ruleset_allocate(set, sizeof **link))) != NULL) {
+        (*link)->name = tally->name;
     }
-    return list;
+    for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
+        set->streams[stream] = stream_destination(loading, stream);
+    }
+    return *link;
+}
+
+static void inherit(struct rule *rule, const struct inherited_keys *keys) {
+    if (rule->except_library.count == 0) {
+        rule->except_library = keys->except_library;
+    }
+    rule->dropped = rule->dropped ?: keys->dropped;
+    rule->dropped_format = rule->dropped_format ?: keys->dropped_format;
+    // With `keep`, a level could hide the rule's lines.
+    if (rule->level == LEVEL_NONE && rule->action != ACTION_KEEP) {
+        rule->level = keys->level;
+    }
 }
 
 static void read_selectors(struct loading *loading, struct rule *rule,
@@ -174,9 +217,10 @@ static void read_selectors(struct loading *loading, struct rule *rule,
     const int stream = read_word(loading, found[STREAM], STREAM_NAMES, -1);
     rule->on_stream[STREAM_STDOUT] = stream != STREAM_STDERR;
     rule->on_stream[STREAM_STDERR] = stream != STREAM_STDOUT;
-    rule->program = read_string(loading, found[PROGRAM]);
-    rule->library = read_string(loading, found[LIBRARY]);
-    rule->via = read_string(loading, found[VIA]);
+    rule->program = read_pattern(loading, found[PROGRAM]);
+    rule->library = read_pattern(loading, found[LIBRARY]);
+    rule->via = read_pattern(loading, found[VIA]);
+    rule->except_library = read_one_or_more(loading, found[EXCEPT_LIBRARY]);
 }
 
 static void read_effects(struct loading *loading, struct rule *rule,
@@ -186,8 +230,14 @@ static void read_effects(struct loading *loading, struct rule *rule,
     // A format's groups cannot be checked against a regex that did not compile.
     if (rule->pattern != NULL || found[MATCH] == NULL) {
         rule->format = read_format(loading, found[FORMAT], rule->pattern);
+        rule->dropped_format = read_format(loading, found[DROPPED_FORMAT], rule->pattern);
+        rule->by = read_by(loading, found[BY], rule->pattern);
     }
-    rule->level = (enum level)(read_word(loading, found[LEVEL], LEVEL_NAMES + 1, -1) + 1);
+    if (found[BY] != NULL && rule->tally != NULL) {
+        rule->repeats = repeats_for(loading, rule->tally);
+    }
+    rule->dropped = read_destination(loading, found[DROPPED]);
+    rule->level = read_level(loading, found[LEVEL]);
     rule->first = (uint32_t)read_integer(loading, found[FIRST], 1, MOST_FIRST, 0);
     rule->per_ms = read_seconds_as_ms(loading, found[PER]);
     rule->split = read_switch(loading, found[SPLIT]);
@@ -206,8 +256,13 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
     const bool keys_are_known = loading->mistakes == mistakes;
     read_selectors(loading, rule, found);
     read_effects(loading, rule, found);
-    rule->examples = read_examples(loading, found[EXAMPLES]);
-    rule->counterexamples = read_examples(loading, found[COUNTEREXAMPLES]);
+    if (loading->request->with_examples) {
+        rule->examples = read_strings(loading, found[EXAMPLES]);
+        rule->counterexamples = read_strings(loading, found[COUNTEREXAMPLES]);
+    }
+    if (loading->inherited != NULL) {
+        inherit(rule, loading->inherited);
+    }
 
     if (keys_are_known && found[ACTION] == NULL) {
         complain(loading, rule->line,
@@ -219,9 +274,23 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
     if (rule->action == ACTION_REMEMBER) {
         rule->remember_bit = (uint64_t)1 << loading->remember_rules++ % 64;
     }
+}
+
+static bool names_library(const struct destination *to, const struct format *format) {
+    return (to != NULL && to->kind == TO_JOURNAL) || format_has_field(format, FIELD_LIBRARY);
+}
+
+void complete_rule(const struct ruleset *set, struct rule *rule) {
+    const bool can_drop =
+        rule->action == ACTION_DROP || rule->first > 0 ||
+        (rule->action == ACTION_KEEP && (rule->level != LEVEL_NONE || rule->has_level_group));
+    rule->dropped = can_drop ? rule->dropped ?: set->dropped : NULL;
+    rule->dropped_format =
+        rule->dropped != NULL ? rule->dropped_format ?: set->dropped_format : NULL;
     rule->needs_caller = rule->library != NULL || rule->via != NULL ||
-                         format_needs_caller(rule->format) ||
-                         (rule->to != NULL && rule->to->kind == TO_JOURNAL);
+                         rule->except_library.count > 0 || names_library(rule->to, rule->format) ||
+                         names_library(NULL, rule->by) ||
+                         names_library(rule->dropped, rule->dropped_format);
 }
 
 static struct rule *add_variables_rule(struct loading *loading, const char *variable) {
@@ -234,10 +303,11 @@ static struct rule *add_variables_rule(struct loading *loading, const char *vari
     return rule;
 }
 
-void add_drop_rule(struct loading *loading, const char *pattern) {
+void add_drop_rule(struct loading *loading, struct text pattern) {
     struct rule *rule = add_variables_rule(loading, "QUIET_DROP");
-    const char *copy = checked(loading, ruleset_copy(loading->set, text_of(pattern)));
+    const char *copy = checked(loading, ruleset_copy(loading->set, pattern));
     if (rule != NULL && copy != NULL) {
+        advise_on_pattern(loading, 0, "the regex", copy);
         rule->pattern = compile_or_complain(loading, 0, rule->file, copy, false);
         examine_pattern(loading, rule, 0);
     }
@@ -248,6 +318,6 @@ void add_library_drop_rule(struct loading *loading, const char *glob) {
     if (rule != NULL) {
         // Libraries are known by their file names, and a shell completes a whole path.
         rule->library = basename(glob);
-        rule->needs_caller = true;
+        advise_on_pattern(loading, 0, "the glob", glob);
     }
 }

@@ -5,7 +5,10 @@
 
 void read_rule(struct loading *loading, const config_setting_t *group);
 
-// Adds the rule that QUIET_DROP stands for.
-void add_drop_rule(struct loading *loading, const char *pattern);
+// Adds the rule of one regex in QUIET_DROP.
+void add_drop_rule(struct loading *loading, struct text pattern);
 // And that of one glob in QUIET_DROP_LIBRARY, which must live as long as the ruleset.
 void add_library_drop_rule(struct loading *loading, const char *glob);
+
+// Fills in what depends on the settings, once all files are read.
+void complete_rule(const struct ruleset *set, struct rule *rule);

@@ -2,28 +2,41 @@
 
 #include "base/memory.h"
 #include "engine/remember.h"
+#include "loader/advice.h"
 
-static const struct format JSON = {.json = true};
 static const char CONTEXT_PREFIX[] = "context.";
+static const char JSON_SUFFIX[] = ":json";
 
-struct unchecked_template {
-    const struct format *format;
+struct template {
+    const char *key;
     const struct regex *pattern;
+    bool is_shared;
     struct source source;
     unsigned line;
+    const struct format *format;
 };
 
-static bool parse_field(struct loading *loading, unsigned line, const struct regex *pattern,
+static bool parse_field(struct loading *loading, const struct template *template, char *name,
                         struct format_part *part) {
-    const char *name = part->text;
+    char *suffix = strchr(name, ':');
+    if (suffix != NULL && (suffix == name || strcmp(suffix, JSON_SUFFIX) != 0)) {
+        return complain(loading, template->line,
+                        "%s uses {%.60s}; write {FIELD}, or {FIELD:json} for a JSON string",
+                        template->key, name);
+    }
+    if (suffix != NULL) {
+        *suffix = '\0';
+        part->as_json = true;
+    }
     if (name[0] >= '1' && name[0] <= '9' && name[1] == '\0') {
         part->field = FIELD_NUMBERED_GROUP;
         part->group = (uint32_t)(name[0] - '0');
-        return (pattern != NULL && part->group <= regex_group_count(pattern)) ||
-               complain(loading, line,
-                        "format uses {%s}, but the rule's regex has no such group; "
+        return template->is_shared ||
+               (template->pattern != NULL && part->group <= regex_group_count(template->pattern)) ||
+               complain(loading, template->line,
+                        "%s uses {%s}, but the rule's regex has no such group; "
                         "put ( ) round the part that you want",
-                        name);
+                        template->key, name);
     }
     if (text_starts_with(text_of(name), CONTEXT_PREFIX) && strcmp(name, CONTEXT_PREFIX) != 0) {
         part->field = FIELD_CONTEXT;
@@ -35,8 +48,8 @@ static bool parse_field(struct loading *loading, unsigned line, const struct reg
 }
 
 // Reads the part at `*rest`, and moves past it.
-static bool parse_part(struct loading *loading, unsigned line, const struct regex *pattern,
-                       const char **rest, struct format_part *part) {
+static bool parse_part(struct loading *loading, const struct template *template, const char **rest,
+                       struct format_part *part) {
     const char *at = *rest;
     struct text text = {at, strcspn(at, "{}")};
     part->field = FIELD_FIXED_TEXT;
@@ -48,16 +61,17 @@ static bool parse_part(struct loading *loading, unsigned line, const struct rege
     } else {
         text = (struct text){at + 1, strcspn(at + 1, "{}\" ")};
         if (at[0] != '{' || text.length == 0 || text.bytes[text.length] != '}') {
-            return complain(loading, line,
-                            "format has a %c that is not part of a {field}; write %c%c for a brace",
-                            at[0], at[0], at[0]);
+            return complain(loading, template->line,
+                            "%s has a %c that is not part of a {field}; write %c%c for a brace",
+                            template->key, at[0], at[0], at[0]);
         }
         part->field = FIELD_NAMED;
         *rest += text.length + 2;
     }
-    part->text = checked(loading, ruleset_copy(loading->set, text));
-    return part->text != NULL &&
-           (part->field == FIELD_FIXED_TEXT || parse_field(loading, line, pattern, part));
+    char *copy = checked(loading, ruleset_copy(loading->set, text));
+    part->text = copy;
+    return copy != NULL &&
+           (part->field == FIELD_FIXED_TEXT || parse_field(loading, template, copy, part));
 }
 
 static size_t most_parts(const char *template) {
@@ -68,38 +82,76 @@ static size_t most_parts(const char *template) {
     return count;
 }
 
-const struct format *read_format(struct loading *loading, const config_setting_t *setting,
-                                 const struct regex *pattern) {
-    const char *template = read_string(loading, setting);
-    if (template == NULL) {
-        return NULL;
-    }
-    if (find_word(template, (const char *const[]){"json", NULL}) == 0) {
-        return &JSON;
-    }
-    const size_t size = sizeof(struct format) + most_parts(template) * sizeof(struct format_part);
+// `mend` is for a text that has no field.
+static const struct format *parse(struct loading *loading, const config_setting_t *setting,
+                                  struct template template, const char *mend) {
+    const char *text = config_setting_get_string(setting);
+    const size_t size = sizeof(struct format) + most_parts(text) * sizeof(struct format_part);
     struct format *format = checked(loading, ruleset_allocate(loading->set, size));
     if (format == NULL) {
         return NULL;
     }
+    template.key = config_setting_name(setting);
+    template.source = loading->source;
+    template.line = line_of(setting);
+    template.format = format;
     bool has_field = false;
-    for (const char *rest = template; *rest != '\0'; format->count++) {
+    for (const char *rest = text; *rest != '\0'; format->count++) {
         struct format_part *part = &format->parts[format->count];
-        if (!parse_part(loading, line_of(setting), pattern, &rest, part)) {
+        if (!parse_part(loading, &template, &rest, part)) {
             return NULL;
         }
         has_field |= part->field != FIELD_FIXED_TEXT;
     }
     if (!has_field) {
-        complain(loading, line_of(setting),
-                 "format \"%.60s\" has no field; use \"json\", or a template such as "
-                 "\"{level}: {message}\"",
-                 template);
+        complain(loading, template.line, "%s \"%.60s\" has no field; %s", template.key, text, mend);
         return NULL;
     }
-    const struct unchecked_template later = {format, pattern, loading->source, line_of(setting)};
-    buffer_append(&loading->templates, (struct text){(const char *)&later, sizeof later});
+    // Its key's name does not outlast the file's parse.
+    template.key = loading_join(loading, template.key, "");
+    buffer_append(&loading->templates, (struct text){(const char *)&template, sizeof template});
     return format;
+}
+
+static bool is_word(const char *text, const char *word) {
+    return find_word(text, (const char *const[]){word, NULL}) == 0;
+}
+
+static const struct format *read_json_or_template(struct loading *loading,
+                                                  const config_setting_t *setting,
+                                                  struct template template) {
+    const char *text = borrow_string(loading, setting);
+    if (text == NULL) {
+        return NULL;
+    }
+    if (is_word(text, "json")) {
+        return &FORMAT_JSON;
+    }
+    const struct format *format = parse(
+        loading, setting, template, "use \"json\", or a template such as \"{level}: {message}\"");
+    if (format != NULL) {
+        advise_on_format(loading, line_of(setting), format, template.pattern);
+    }
+    return format;
+}
+
+const struct format *read_format(struct loading *loading, const config_setting_t *setting,
+                                 const struct regex *pattern) {
+    return read_json_or_template(loading, setting, (struct template){.pattern = pattern});
+}
+
+const struct format *read_shared_format(struct loading *loading, const config_setting_t *setting) {
+    return read_json_or_template(loading, setting, (struct template){.is_shared = true});
+}
+
+const struct format *read_by(struct loading *loading, const config_setting_t *setting,
+                             const struct regex *pattern) {
+    const char *text = borrow_string(loading, setting);
+    if (text == NULL || is_word(text, "shape")) {
+        return NULL;
+    }
+    return parse(loading, setting, (struct template){.pattern = pattern},
+                 "use \"shape\", or a template such as \"{library}\"");
 }
 
 static bool is_group_of(const struct regex *pattern, const char *name) {
@@ -111,7 +163,16 @@ static bool is_group_of(const struct regex *pattern, const char *name) {
     return false;
 }
 
-static void complain_of_field(struct loading *loading, const struct unchecked_template *template,
+static bool is_known(const struct ruleset *set, const struct template *template, const char *name) {
+    bool known = is_group_of(template->pattern, name) ||
+                 remember_index_of(set, name) < set->remembered_count;
+    for (size_t i = 0; template->is_shared && !known && i < set->count; i++) {
+        known = is_group_of(set->rules[i].pattern, name);
+    }
+    return known;
+}
+
+static void complain_of_field(struct loading *loading, const struct template *template,
                               const char *name) {
     const struct ruleset *set = loading->set;
     const uint32_t groups = template->pattern != NULL ? regex_name_count(template->pattern) : 0;
@@ -131,16 +192,16 @@ static void complain_of_field(struct loading *loading, const struct unchecked_te
         known[count++] = set->remembered[i].name;
     }
     loading_enter(loading, template->source);
-    complain_of_unknown(loading, template->line, "format field", name, known);
+    complain_of_unknown(loading, template->line, loading_join(loading, template->key, " field"),
+                        name, known);
     memory_free(known);
 }
 
-static void check_names(struct loading *loading, const struct unchecked_template *template) {
+static void check_names(struct loading *loading, const struct template *template) {
     const struct ruleset *set = loading->set;
     for (size_t i = 0; i < template->format->count; i++) {
         const struct format_part *part = &template->format->parts[i];
-        if (part->field == FIELD_NAMED && !is_group_of(template->pattern, part->text) &&
-            remember_index_of(set, part->text) == set->remembered_count) {
+        if (part->field == FIELD_NAMED && !is_known(set, template, part->text)) {
             complain_of_field(loading, template, part->text);
             return;
         }
@@ -148,16 +209,8 @@ static void check_names(struct loading *loading, const struct unchecked_template
 }
 
 void check_template_names(struct loading *loading) {
-    const struct unchecked_template *templates = (const void *)loading->templates.bytes;
+    const struct template *templates = (const void *)loading->templates.bytes;
     for (size_t i = 0; i < loading->templates.length / sizeof *templates; i++) {
         check_names(loading, &templates[i]);
     }
-}
-
-bool format_needs_caller(const struct format *format) {
-    bool needs = format != NULL && format->json;
-    for (size_t i = 0; format != NULL && i < format->count; i++) {
-        needs |= format->parts[i].field == FIELD_LIBRARY;
-    }
-    return needs;
 }

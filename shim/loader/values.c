@@ -1,5 +1,7 @@
 #include "loader/values.h"
 
+#include "loader/advice.h"
+
 static const double MOST_SECONDS = 1e9;
 
 void read_keys(struct loading *loading, const config_setting_t *group, const char *what,
@@ -17,7 +19,7 @@ void read_keys(struct loading *loading, const config_setting_t *group, const cha
     }
 }
 
-static const char *borrow_string(struct loading *loading, const config_setting_t *setting) {
+const char *borrow_string(struct loading *loading, const config_setting_t *setting) {
     if (setting == NULL) {
         return NULL;
     }
@@ -106,7 +108,7 @@ struct regex *compile_or_complain(struct loading *loading, unsigned line, const 
 }
 
 struct regex *read_regex(struct loading *loading, const config_setting_t *setting, bool literal) {
-    const char *pattern = read_string(loading, setting);
+    const char *pattern = read_pattern(loading, setting);
     if (pattern == NULL) {
         return NULL;
     }
@@ -125,4 +127,41 @@ bool is_list_of_strings(struct loading *loading, const config_setting_t *setting
     const char *key = config_setting_name(setting);
     return valid || complain(loading, line_of(setting),
                              "%s takes a list of strings; write %s = [ \"...\" ];", key, key);
+}
+
+struct string_list read_strings(struct loading *loading, const config_setting_t *setting) {
+    struct string_list list = {0};
+    if (!is_list_of_strings(loading, setting)) {
+        return list;
+    }
+    const int count = config_setting_length(setting);
+    list.items = checked(loading, ruleset_allocate(loading->set, (size_t)count * sizeof(char *)));
+    for (int i = 0; list.items != NULL && i < count; i++) {
+        list.items[list.count++] =
+            loading_join(loading, config_setting_get_string_elem(setting, i), "");
+    }
+    return list;
+}
+
+struct string_list read_one_or_more(struct loading *loading, const config_setting_t *setting) {
+    if (setting == NULL || config_setting_is_aggregate(setting)) {
+        return read_strings(loading, setting);
+    }
+    const char **only = checked(loading, ruleset_allocate(loading->set, sizeof *only));
+    if (only != NULL) {
+        *only = read_string(loading, setting);
+    }
+    return (struct string_list){only != NULL && *only != NULL ? 1 : 0, only};
+}
+
+enum level read_level(struct loading *loading, const config_setting_t *setting) {
+    return (enum level)(read_word(loading, setting, LEVEL_NAMES + 1, -1) + 1);
+}
+
+const char *read_pattern(struct loading *loading, const config_setting_t *setting) {
+    const char *pattern = read_string(loading, setting);
+    if (pattern != NULL) {
+        advise_on_pattern(loading, line_of(setting), config_setting_name(setting), pattern);
+    }
+    return pattern;
 }

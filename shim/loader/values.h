@@ -19,6 +19,8 @@ void read_keys(struct loading *loading, const config_setting_t *group, const cha
 
 // Text that is not empty. It lives as long as the ruleset.
 const char *read_string(struct loading *loading, const config_setting_t *setting);
+// The same, but it lasts only as long as the setting.
+const char *borrow_string(struct loading *loading, const config_setting_t *setting);
 // The index of one of `words`.
 int read_word(struct loading *loading, const config_setting_t *setting, const char *const *words,
               int otherwise);
@@ -28,6 +30,13 @@ int64_t read_seconds_as_ms(struct loading *loading, const config_setting_t *sett
 bool read_switch(struct loading *loading, const config_setting_t *setting);
 struct regex *read_regex(struct loading *loading, const config_setting_t *setting, bool literal);
 bool is_list_of_strings(struct loading *loading, const config_setting_t *setting);
+struct string_list read_strings(struct loading *loading, const config_setting_t *setting);
+// A list of strings, or one string for a list of one.
+struct string_list read_one_or_more(struct loading *loading, const config_setting_t *setting);
+// LEVEL_NONE cannot be written.
+enum level read_level(struct loading *loading, const config_setting_t *setting);
+// A string that is to be compared with others: a glob, a regex or literal text.
+const char *read_pattern(struct loading *loading, const config_setting_t *setting);
 
 // `pattern` must live as long as the ruleset.
 struct regex *compile_or_complain(struct loading *loading, unsigned line, const char *key,

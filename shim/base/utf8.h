@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/text.h"
+
+static inline bool utf8_continues(char byte) {
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+// At most the first `most` bytes, and no part of a character.
+static inline struct text utf8_cut(struct text text, size_t most) {
+    if (text.length <= most) {
+        return text;
+    }
+    for (int stepped = 0; stepped < 3 && most > 0 && utf8_continues(text.bytes[most]); stepped++) {
+        most--;
+    }
+    return text_slice(text, 0, most);
+}

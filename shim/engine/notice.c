@@ -1,0 +1,152 @@
+#include "engine/notice.h"
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "engine/send.h"
+
+// Of a sample's text, and of each of its values. Every key may have a sample.
+enum {
+    MOST_SAMPLE_BYTES = 400
+};
+
+struct sample {
+    struct record record; // its bytes are the text that the notice quotes
+    char bytes[];
+};
+
+// A template without the message would hide the count.
+static const struct format *notice_format(const struct rule *rule) {
+    if (rule->format == NULL || format_has_field(rule->format, FIELD_MESSAGE)) {
+        return rule->format;
+    }
+    return format_imitates_json(rule->format) ? &FORMAT_JSON : NULL;
+}
+
+// A block may start with a blank line.
+static struct text first_text(const struct engine *engine, struct text rest) {
+    struct text text = text_of("");
+    while (text.length == 0 && rest.length > 0) {
+        const struct line line = line_first(rest);
+        text = line_text(line, &engine->workspace->other_text);
+        rest = text_from(rest, line.bytes.length);
+    }
+    return text;
+}
+
+static struct sample *take_sample(const struct engine *engine, const struct record *record) {
+    struct buffer *draft = &engine->workspace->output;
+    const struct text text = first_text(engine, record->bytes);
+    buffer_clear(draft);
+    buffer_append(draft, utf8_cut(text, MOST_SAMPLE_BYTES));
+    buffer_append_string(draft, text.length > MOST_SAMPLE_BYTES ? "..." : "");
+    const size_t text_length = draft->length;
+    const struct format *format = notice_format(record->rule);
+    if (format != NULL) {
+        format_save_values(engine, format, record, MOST_SAMPLE_BYTES, draft);
+    }
+    struct sample *sample = draft->failed ? NULL : memory_allocate(sizeof *sample + draft->length);
+    if (sample == NULL) {
+        return NULL;
+    }
+    memcpy(sample->bytes, buffer_text(draft).bytes, draft->length);
+    sample->record = (struct record){
+        .rule = record->rule,
+        .bytes = {sample->bytes, text_length},
+        .level = record->level,
+        .stream = record->stream,
+        .library = record->rule->needs_caller ? record_library(engine, record) : "",
+        .saved_values = {sample->bytes + text_length, draft->length - text_length},
+    };
+    return sample;
+}
+
+void notice_count(struct engine *engine, const struct record *record, uint64_t key) {
+    struct repeats *repeats = record->rule->repeats;
+    if (repeats_hold_back(repeats, key, NULL)) {
+        return;
+    }
+    struct sample *sample = take_sample(engine, record);
+    if (repeats_hold_back(repeats, key, sample)) {
+        return;
+    }
+    // Meanwhile another thread has given the key a sample, or has made it forgotten.
+    if (repeats_hold_back(repeats, key, NULL)) {
+        memory_free(sample);
+    } else {
+        notice_send(engine, (struct held_back){sample, 1});
+    }
+}
+
+static void write_to_own_stream(struct engine *engine, const struct record *record,
+                                struct text bytes) {
+    if (engine->lane != NULL && engine->lane->stream == record->stream) {
+        engine_emit(engine, bytes);
+        return;
+    }
+    const struct message message = {
+        .bytes = bytes,
+        .original = record->bytes,
+        .rule = record->rule->tally->name,
+        .level = LEVEL_INFO,
+        .stream = record->stream,
+        .library = "",
+        .stays = true,
+    };
+    engine->host->send(engine->context, engine->rules->streams[record->stream], &message);
+}
+
+// As with any message, a failure leaves it unformatted on the stream that its lines were printed
+// on.
+static void deliver(struct engine *engine, const struct record *notice) {
+    const struct rule *rule = notice->rule;
+    const struct format *format = notice_format(rule);
+    if (engine->host->observe_notice != NULL) {
+        engine->host->observe_notice(engine->context, rule, notice->bytes);
+    }
+    if (rule->action == ACTION_ROUTE && send_record(engine, rule->to, format, notice)) {
+        return;
+    }
+    const bool formatted =
+        rule->action == ACTION_KEEP && format != NULL && format_record(engine, format, notice);
+    write_to_own_stream(engine, notice,
+                        formatted ? buffer_text(&engine->workspace->output) : notice->bytes);
+}
+
+void notice_send(struct engine *engine, struct held_back held) {
+    if (held.sample == NULL) {
+        return;
+    }
+    struct record notice = held.sample->record;
+    struct buffer line = {0};
+    buffer_append_string(&line, "quiet: ");
+    buffer_append_string(&line, notice.rule->tally->name);
+    buffer_append_string(&line, ": ");
+    buffer_append_number(&line, held.count);
+    buffer_append_string(&line, " more like: ");
+    buffer_append(&line, notice.bytes);
+    buffer_append_byte(&line, '\n');
+    notice.bytes = buffer_text(&line);
+    if (!line.failed) {
+        deliver(engine, &notice);
+    }
+    buffer_free(&line);
+    memory_free(held.sample);
+}
+
+void notice_send_closed(struct engine *engine, struct repeats *repeats, int64_t now_ms) {
+    size_t position = 0;
+    struct held_back held;
+    do {
+        held = repeats_take_closed(repeats, now_ms, &position);
+        notice_send(engine, held);
+    } while (held.sample != NULL);
+}
+
+void engine_send_notices(const struct engine *engine) {
+    struct engine without_lane = *engine;
+    without_lane.lane = NULL;
+    for (struct repeats *repeats = engine->rules->repeats; repeats != NULL;
+         repeats = repeats->next) {
+        notice_send_closed(&without_lane, repeats, INT64_MAX);
+    }
+}

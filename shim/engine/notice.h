@@ -1,0 +1,17 @@
+// Tells of what `by` has held back: "quiet: NAME: 4312 more like: TEXT".
+#pragma once
+
+#include "engine/format.h"
+
+// Counts a message that was held back under this key, for a later notice.
+void notice_count(struct engine *engine, const struct record *record, uint64_t key);
+
+// Frees the sample. Does nothing without one.
+void notice_send(struct engine *engine, struct held_back held);
+
+// For every key whose window has closed by then.
+void notice_send_closed(struct engine *engine, struct repeats *repeats, int64_t now_ms);
+
+// Sends all the notices that are owed. Call it when the rules go out of use, after the held lines
+// and before the summary. It needs no lane, and of the host only `send` and `stamp`.
+void engine_send_notices(const struct engine *engine);
