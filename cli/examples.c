@@ -31,21 +31,25 @@ static void select_program(struct ruleset *rules, const char *program) {
     }
 }
 
-// The text comes from the rule's own library and program, whatever globs name those.
+// The text comes from where the rule asks for, whatever globs name that.
 static void judge_as_own(struct trial *trial, struct ruleset *rules, struct rule *rule,
                          struct text text) {
-    const char *library = rule->library;
     select_program(rules, rule->program);
-    const bool for_other_program = rule->for_other_program;
+    const struct rule whole = *rule;
     rule->for_other_program = false;
-    rule->library = NULL;
+    rule->library = rule->via = rule->after = NULL;
+    rule->except_library.count = 0;
+    rules->previous[trial->offline.lane.stream] = NULL;
     engine_feed(&trial->offline.engine, text);
     if (!text_ends_with(text, '\n')) {
         engine_feed(&trial->offline.engine, text_of("\n"));
     }
     engine_finish(&trial->offline.engine);
-    rule->library = library;
-    rule->for_other_program = for_other_program;
+    rule->for_other_program = whole.for_other_program;
+    rule->library = whole.library;
+    rule->via = whole.via;
+    rule->after = whole.after;
+    rule->except_library = whole.except_library;
 }
 
 static void try_on(struct trial *trial, struct ruleset *rules, struct rule *rule,
@@ -53,7 +57,7 @@ static void try_on(struct trial *trial, struct ruleset *rules, struct rule *rule
     struct engine_host host = OFFLINE_HOST;
     host.observe = observe;
     *trial = (struct trial){.rule = rule};
-    offline_begin(&trial->offline, rules, &host, stream, rule->library);
+    offline_begin(&trial->offline, rules, &host, stream, rule->library ?: rule->via);
     const uint64_t matched_before = tally_read(rule->tally, OUTCOME_MATCHED);
     judge_as_own(trial, rules, rule, text_of(text));
     offline_free(&trial->offline);

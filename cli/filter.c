@@ -17,6 +17,10 @@ static bool filter_logs(struct ruleset *rules, const struct options *options) {
     for (char *const *log = options_logs(options); *log != NULL; log++) {
         complete &= pump_log(*log, &SIEVE_CONSUMER, &sieve);
     }
+    if (rules != NULL) {
+        engine_send_notices(&sieve.offline.engine);
+        outbox_flush();
+    }
     offline_free(&sieve.offline);
     if (sinks != NULL) {
         sinks_send_summary(sinks, NULL);

@@ -37,10 +37,10 @@ static const struct command {
     {{"filter", "[OPTIONS] [LOG...]", "Applies the rules to each LOG, or to stdin.",
       TAKES_RULES | TAKES_ORIGIN},
      command_filter},
-    {{"suggest", "[LOG...]\n       quiet suggest -- CMD [ARG...]",
+    {{"suggest", "[OPTIONS] [LOG...]\n       quiet suggest [OPTIONS] -- CMD [ARG...]",
       "Prints a rule file for the lines that repeat in each LOG, in stdin, or in CMD's output.\n"
       "With CMD it names the library behind each, and comments out the application's own.",
-      TAKES_LOGS_OR_A_COMMAND},
+      TAKES_RULES | TAKES_LOGS_OR_A_COMMAND},
      command_suggest},
     {{"presets", "[NAME]", "Lists the built-in rule sets, or prints one.", 0}, command_presets},
 };

@@ -16,6 +16,10 @@ enum {
     LIBRARY,
     PROGRAM,
     EXPLAIN,
+    MIN_COUNT,
+    ALL,
+    JSON,
+    PROMETHEUS,
 };
 
 static const struct known_option {
@@ -27,21 +31,31 @@ static const struct known_option {
 } KNOWN[] = {
     {"config", 'c', TAKES_RULES, "FILE", "a rule file (repeatable; replaces QUIET_CONFIG)"},
     {"preset", 'p', TAKES_RULES, "NAME", "a built-in rule set (repeatable; replaces it too)"},
-    {"drop", 'd', TAKES_RULES, "REGEX", "drop the lines that match (replaces QUIET_DROP)"},
+    {"drop", 'd', TAKES_RULES, "REGEX",
+     "drop the lines that match (repeatable; replaces QUIET_DROP)"},
     {"drop-library", DROP_LIBRARY, TAKES_RULES, "GLOB",
-     "drop all that a library prints (repeatable; replaces QUIET_DROP_LIBRARY)"},
+     "drop all that a library prints (repeatable)"},
     {"service", SERVICE, TAKES_RELAY, "NAME", "join the service of this name (sets QUIET_SERVICE)"},
     {"relay", RELAY, TAKES_RELAY, NULL, "filter through pipes instead of preloading"},
     {"stream", STREAM, TAKES_ORIGIN, "NAME", "judge the log as stdout (the default) or stderr"},
     {"library", LIBRARY, TAKES_ORIGIN, "NAME", "judge it as printed by this library"},
     {"program", PROGRAM, TAKES_ORIGIN, "NAME", "judge it as printed by this program"},
     {"explain", EXPLAIN, TAKES_ORIGIN, NULL, "show each line's verdict and rule; route nothing"},
+    {"min-count", MIN_COUNT, TAKES_LOGS_OR_A_COMMAND, "N",
+     "how often a line must be seen (3; 1 for a library's in a run)"},
+    {"all", ALL, TAKES_LOGS_OR_A_COMMAND, NULL, "comment nothing out, errors included"},
+    {"json", JSON, TAKES_STATUS, NULL, "print JSON"},
+    {"prometheus", PROMETHEUS, TAKES_STATUS, NULL, "print Prometheus's text format"},
+    {"follow", 'f', TAKES_FOLLOW, NULL, "go on with each new message"},
     {"help", 'h', 0, NULL, "show this help"},
 };
 
 enum {
     KNOWN_COUNT = sizeof KNOWN / sizeof *KNOWN
 };
+
+#define LETTERS ":c:p:d:fh"
+#define LETTERS_UNTIL_AN_OPERAND "+" LETTERS
 
 static bool is_taken(const struct syntax *syntax, const struct known_option *option) {
     return (syntax->takes & option->needs) == option->needs;
@@ -101,12 +115,24 @@ static bool set_stream(struct options *options, const char *name) {
     return false;
 }
 
-static bool set_drop(struct options *options, const char *regex) {
-    if (options->drop != NULL) {
-        report_error("-d is given twice; join the regexes with '|'");
+// The list stays a string.
+static const char *append_to_list(struct buffer *list, const char *separator, const char *item) {
+    if (list->length > 0) {
+        list->length--;
+        buffer_append_string(list, separator);
+    }
+    buffer_append(list, (struct text){item, strlen(item) + 1});
+    require_memory(!list->failed);
+    return list->bytes;
+}
+
+static bool set_min_count(struct options *options, const char *number) {
+    char *end = NULL;
+    options->min_count = strtoull(number, &end, 10);
+    if (*number < '0' || *number > '9' || *end != '\0' || options->min_count == 0) {
+        report_error("--min-count takes a whole number from 1 on, not \"%s\"", number);
         return false;
     }
-    options->drop = regex;
     return true;
 }
 
@@ -115,24 +141,19 @@ static bool set_variable(const char *name, const char *value) {
     return true;
 }
 
-static bool add_drop_library(struct options *options, const char *glob) {
-    struct buffer *list = &options->drop_library;
-    if (list->length > 0) {
-        list->bytes[list->length - 1] = ',';
-    }
-    require_memory(buffer_append(list, (struct text){glob, strlen(glob) + 1}));
-    return set_variable("QUIET_DROP_LIBRARY", list->bytes);
-}
-
 static bool apply(struct options *options, int key, const char *value) {
     switch (key) {
     case 'c':
     case 'p':
         return options_add_source(options, key == 'p', value);
     case 'd':
-        return set_drop(options, value);
+        options->drop = append_to_list(&options->drop_regexes, DROP_SEPARATOR, value);
+        break;
     case DROP_LIBRARY:
-        return add_drop_library(options, value);
+        return set_variable("QUIET_DROP_LIBRARY",
+                            append_to_list(&options->drop_library, ",", value));
+    case MIN_COUNT:
+        return set_min_count(options, value);
     case SERVICE:
         return set_variable("QUIET_SERVICE", value);
     case STREAM:
@@ -146,6 +167,10 @@ static bool apply(struct options *options, int key, const char *value) {
     default:
         options->relay |= key == RELAY;
         options->explain |= key == EXPLAIN;
+        options->all |= key == ALL;
+        options->json |= key == JSON;
+        options->prometheus |= key == PROMETHEUS;
+        options->follow |= key == 'f';
         options->help |= key == 'h';
     }
     return true;
@@ -187,12 +212,24 @@ static void list_for_getopt(const struct syntax *syntax, struct option *names) {
     }
 }
 
+static bool has_dashes_before_operands(int argc, char **argv, const struct option *names) {
+    int after_options = 1;
+    while (getopt_long(argc, argv, LETTERS_UNTIL_AN_OPERAND, names, NULL) != -1) {
+        after_options = optind;
+    }
+    const bool skipped_dashes = optind > after_options;
+    optind = 0; // starts getopt afresh
+    return skipped_dashes;
+}
+
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options) {
     struct option names[KNOWN_COUNT + 1] = {0};
     list_for_getopt(syntax, names);
-    const char *letters = (syntax->takes & TAKES_ONLY_A_COMMAND) != 0 ? "+:c:p:d:h" : ":c:p:d:h";
-    options->after_dashes = argc > 1 && strcmp(argv[1], "--") == 0;
+    const char *letters =
+        (syntax->takes & TAKES_ONLY_A_COMMAND) != 0 ? LETTERS_UNTIL_AN_OPERAND : LETTERS;
     int key = 0;
+    // getopt would move operands behind a later "--".
+    options->after_dashes = has_dashes_before_operands(argc, argv, names);
     while ((key = getopt_long(argc, argv, letters, names, NULL)) != -1) {
         const struct known_option *option = find(syntax, key);
         if (option == NULL || (option->value != NULL && *optarg == '\0')) {

@@ -9,6 +9,8 @@ enum {
     TAKES_ORIGIN = 4,
     TAKES_ONLY_A_COMMAND = 8, // the first operand ends the options, even without "--"
     TAKES_LOGS_OR_A_COMMAND = 16,
+    TAKES_STATUS = 32,
+    TAKES_FOLLOW = 64,
 };
 
 struct syntax {
@@ -19,14 +21,20 @@ struct syntax {
 };
 
 struct options {
-    struct buffer config; // from -c and -p, as QUIET_CONFIG would hold them
-    const char *drop;
+    struct buffer config;       // from -c and -p, as QUIET_CONFIG would hold them
+    const char *drop;           // as QUIET_DROP would hold them, or NULL
+    struct buffer drop_regexes; // where `drop` lies
     struct buffer drop_library;
     const char *library;
     const char *program;
     enum stream stream;
     bool explain;
     bool relay;
+    uint64_t min_count; // 0 if it is not given
+    bool all;
+    bool json;
+    bool prometheus;
+    bool follow;
     bool help;
 
     char **operands; // ends in NULL

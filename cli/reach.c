@@ -90,16 +90,18 @@ static bool glob_covers(const char *wide, const char *narrow) {
     return wide == NULL || (narrow != NULL && strcmp(wide, narrow) == 0);
 }
 
-// A block can fail, and a split leaves the rest of its line.
+// A block can fail, a frame needs "\r\n", and a split leaves the rest of its line.
 static bool always_decides(const struct rule *rule) {
-    return rule->action != ACTION_REMEMBER && rule->block.kind == BLOCK_NONE && !rule->split;
+    return rule->action != ACTION_REMEMBER && rule->block.kind == BLOCK_NONE && !rule->split &&
+           !rule->frame;
 }
 
 static bool origin_covers(const struct rule *wide, const struct rule *narrow) {
     return wide->on_stream[STREAM_STDOUT] >= narrow->on_stream[STREAM_STDOUT] &&
            wide->on_stream[STREAM_STDERR] >= narrow->on_stream[STREAM_STDERR] &&
            glob_covers(wide->program, narrow->program) &&
-           glob_covers(wide->library, narrow->library);
+           glob_covers(wide->library, narrow->library) && glob_covers(wide->via, narrow->via) &&
+           glob_covers(wide->after, narrow->after) && wide->except_library.count == 0;
 }
 
 static bool could_hide(const struct rule *earlier, const struct rule *rule) {
@@ -161,9 +163,15 @@ void reach_free(struct reach *reach) {
     free(reach->pattern_hashes);
 }
 
-static bool names_a_folder(const char *glob) {
-    // In brackets, a slash may be one choice among others.
-    return glob != NULL && glob[strcspn(glob, "/[")] == '/';
+static const char *glob_with_a_folder(const struct rule *rule) {
+    const char *const globs[] = {rule->library, rule->via, rule->program};
+    for (size_t i = 0; i < sizeof globs / sizeof *globs; i++) {
+        // In brackets, a slash may be one choice among others.
+        if (globs[i] != NULL && globs[i][strcspn(globs[i], "/[")] == '/') {
+            return globs[i];
+        }
+    }
+    return NULL;
 }
 
 bool reach_warn(const struct reach *reach, const struct rule *rule) {
@@ -176,11 +184,12 @@ bool reach_warn(const struct reach *reach, const struct rule *rule) {
                        name);
         return true;
     }
-    if (names_a_folder(rule->library) || names_a_folder(rule->program)) {
-        report_on_rule(rule, false, names_a_folder(rule->library) ? rule->library : rule->program,
-                       "rule %s can never apply: `library` and `program` are compared with a "
-                       "file's name; leave out the folder",
-                       name);
+    if (glob_with_a_folder(rule) != NULL) {
+        report_on_rule(
+            rule, false, glob_with_a_folder(rule),
+            "rule %s can never apply: `library`, `via` and `program` are compared with a "
+            "file's name; leave out the folder",
+            name);
         return true;
     }
     const struct rule *cover = find_twin(reach, rule) ?: find_wider_rule(reach->rules, rule);

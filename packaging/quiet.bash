@@ -25,7 +25,7 @@ _quiet() {
     --stream,*) _quiet_offer_words "stdout stderr" ;;
     *,-*)
         _quiet_offer_words "$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null |
-            grep -o -- '--[a-z]\+')"
+            grep -o -- '--[a-z][a-z-]*')"
         ;;
     esac
 }

@@ -47,18 +47,13 @@ static enum verdict drop(const struct engine *engine, const struct record *recor
         !send_record(engine, rule->dropped, rule->dropped_format, record)) {
         return VERDICT_PASS;
     }
-    tally_count(rule->tally, OUTCOME_DROPPED);
     return VERDICT_DROP;
 }
 
 static enum verdict let_through(struct engine *engine, const struct record *record) {
     const struct rule *rule = record->rule;
     if (rule->action == ACTION_ROUTE) {
-        if (!send_record(engine, rule->to, rule->format, record)) {
-            return VERDICT_PASS;
-        }
-        tally_count(rule->tally, OUTCOME_ROUTED);
-        return VERDICT_ROUTE;
+        return send_record(engine, rule->to, rule->format, record) ? VERDICT_ROUTE : VERDICT_PASS;
     }
     if (rule->format != NULL) {
         if (!format_record(engine, rule->format, record)) {
@@ -103,8 +98,15 @@ static enum verdict limit_by_key(struct engine *engine, const struct record *rec
     }
     const struct repeat_limit limit = {rule->first, rule->per_ms};
     struct held_back untold;
-    const bool admitted = repeats_admit(rule->repeats, limit, key, now_ms, &untold);
+    bool admitted = repeats_admit(rule->repeats, limit, key, now_ms, &untold);
     notice_send(engine, untold);
+    // A service's windows are not this process's, which then only counts what it holds back.
+    if (rule->tally->service != NULL) {
+        admitted = tally_admit_key(rule->tally, key, rule->first, rule->per_ms, now_ms);
+        if (admitted) {
+            notice_send(engine, repeats_take(rule->repeats, key));
+        }
+    }
     const enum verdict verdict = admitted ? let_through(engine, record) : drop(engine, record);
     if (verdict == VERDICT_DROP) {
         notice_count(engine, record, key);
@@ -149,13 +151,18 @@ static enum verdict carry_out(struct engine *engine, struct rule *rule, struct s
 }
 
 bool act(struct engine *engine, struct rule *rule, struct subject *subject, struct text bytes) {
-    tally_count(rule->tally, OUTCOME_MATCHED);
+    static const enum outcome OUTCOMES[] = {
+        [VERDICT_PASS] = OUTCOME_FAILED,  [VERDICT_KEEP] = OUTCOME_MATCHED,
+        [VERDICT_SHOW] = OUTCOME_MATCHED, [VERDICT_DROP] = OUTCOME_DROPPED,
+        [VERDICT_ROUTE] = OUTCOME_ROUTED,
+    };
     const enum verdict verdict = carry_out(engine, rule, subject, bytes);
+    tally_message(rule->tally, OUTCOMES[verdict], bytes);
     engine_observe(engine, rule, verdict, bytes);
     if (engine->workspace->output.length > 0) {
         buffer_trim(&engine->workspace->output);
     }
-    return verdict == VERDICT_PASS || verdict == VERDICT_SHOW ||
+    return verdict == VERDICT_PASS || verdict == VERDICT_SHOW || rule->copy ||
            (verdict == VERDICT_KEEP && rule->format == NULL);
 }
 

@@ -52,6 +52,14 @@ static bool has_shared_object(const struct caller *caller, const char *glob) {
            any_matches(glob, caller, caller->count, caller->count_with_outer);
 }
 
+static bool previous_agrees(const struct engine *engine, const struct rule *rule) {
+    if (rule->after == NULL) {
+        return true;
+    }
+    const struct rule *previous = engine->rules->previous[engine->lane->stream];
+    return previous != NULL && glob_matches(rule->after, previous->tally->name);
+}
+
 static bool is_spared(const struct rule *rule, const struct caller *caller) {
     for (size_t i = 0; i < rule->except_library.count; i++) {
         if (caller->count == 0 || glob_matches(rule->except_library.items[i], caller->objects[0])) {
@@ -88,14 +96,15 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
         if (result == REGEX_GAVE_UP) {
             return NULL;
         }
-        if (result == REGEX_NO_MATCH || !caller_agrees(engine, rule, subject)) {
+        if (result == REGEX_NO_MATCH || !previous_agrees(engine, rule) ||
+            !caller_agrees(engine, rule, subject)) {
             continue;
         }
         if (rule->action != ACTION_REMEMBER) {
             return rule;
         }
         subject->remembered_now |= rule->remember_bit;
-        tally_count(rule->tally, OUTCOME_MATCHED);
+        tally_message(rule->tally, OUTCOME_MATCHED, subject->text);
         remember_groups(engine, rule->pattern, subject->text);
     }
     return NULL;

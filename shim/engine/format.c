@@ -176,9 +176,24 @@ static bool is_a_value(const struct format_part *part) {
     return part->field > FIELD_MESSAGE && part->field != FIELD_FIXED_TEXT;
 }
 
+// It uses the workspace's other_text.
+static struct text objects_on_stack(const struct writer *writer) {
+    const struct caller *caller = subject_caller(writer->engine, writer->record->subject);
+    struct buffer *names = &writer->engine->workspace->other_text;
+    buffer_clear(names);
+    for (size_t i = 0; caller != NULL && (i < caller->count || i < caller->count_with_outer); i++) {
+        buffer_append_string(names, i > 0 ? "/" : "");
+        buffer_append_string(names, caller->objects[i]);
+    }
+    return buffer_text(names);
+}
+
 static struct text value_of(const struct writer *writer, const struct format_part *part) {
     if (writer->record->subject == NULL) {
         return saved_value(writer->record->saved_values, part->text);
+    }
+    if (part->field == FIELD_STACK) {
+        return objects_on_stack(writer);
     }
     if (part->field == FIELD_NUMBERED_GROUP) {
         return numbered_group(writer, part->group);

@@ -52,6 +52,10 @@ static size_t slot_for(struct key_table *table, uint64_t key) {
     return slot;
 }
 
+static struct entry *find(struct key_table *table, uint64_t key) {
+    return table != NULL ? entry_in(table, slot_for(table, key)) : NULL;
+}
+
 // The keys that had to step over this slot are placed again.
 static void free_slot(struct key_table *table, size_t slot) {
     table->slots[slot] = 0;
@@ -86,7 +90,7 @@ static struct entry *forget_a_key(struct key_table *table, struct held_back *unt
 }
 
 static struct entry *find_or_add(struct key_table *table, uint64_t key, struct held_back *untold) {
-    struct entry *entry = entry_in(table, slot_for(table, key));
+    struct entry *entry = find(table, key);
     if (entry != NULL) {
         entry->seen_again = true;
         return entry;
@@ -142,8 +146,7 @@ bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sam
     if (!lock_take_within(&repeats->lock, LOCK_BRIEF_MS)) {
         return false;
     }
-    struct key_table *table = repeats->table;
-    struct entry *entry = table != NULL ? entry_in(table, slot_for(table, key)) : NULL;
+    struct entry *entry = find(repeats->table, key);
     const bool counts = entry != NULL && (entry->held.sample == NULL) == (sample != NULL);
     if (counts && sample != NULL) {
         entry->held = (struct held_back){sample, 1};
@@ -153,6 +156,16 @@ bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sam
     }
     lock_give(&repeats->lock);
     return counts;
+}
+
+struct held_back repeats_take(struct repeats *repeats, uint64_t key) {
+    struct held_back held = {0};
+    if (lock_take_within(&repeats->lock, LOCK_BRIEF_MS)) {
+        struct entry *entry = find(repeats->table, key);
+        held = entry != NULL ? take_held(entry) : held;
+        lock_give(&repeats->lock);
+    }
+    return held;
 }
 
 bool repeats_are_due(struct repeats *repeats, int64_t now_ms) {

@@ -44,6 +44,8 @@ bool repeats_admit(struct repeats *repeats, struct repeat_limit limit, uint64_t 
 // another.
 bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sample);
 
+struct held_back repeats_take(struct repeats *repeats, uint64_t key);
+
 // True for one caller, when windows with messages held back may have closed.
 bool repeats_are_due(struct repeats *repeats, int64_t now_ms);
 

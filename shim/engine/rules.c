@@ -47,6 +47,9 @@ void ruleset_free(struct ruleset *set) {
     for (struct repeats *repeats = set->repeats; repeats != NULL; repeats = repeats->next) {
         repeats_free(repeats);
     }
+    for (struct tally *tally = set->tallies; tally != NULL; tally = tally->next) {
+        tally_free(tally);
+    }
     while (set->owned != NULL) {
         struct owned_block *block = set->owned;
         set->owned = block->next;
@@ -81,12 +84,14 @@ void ruleset_select_program(struct ruleset *set, const char *program) {
     set->needs_caller = false;
     set->needs_whole_stack = false;
     set->spares_callers = false;
+    set->needs_previous = false;
     for (size_t i = 0; i < set->count; i++) {
         struct rule *rule = &set->rules[i];
         rule->for_other_program =
             rule->program != NULL && (program == NULL || !glob_matches(rule->program, program));
         set->needs_caller |= rule->needs_caller && !rule->for_other_program;
-        set->needs_whole_stack |= rule->via != NULL && !rule->for_other_program;
+        set->needs_whole_stack |= rule->needs_whole_stack && !rule->for_other_program;
+        set->needs_previous |= rule->after != NULL && !rule->for_other_program;
         set->spares_callers |= rule->except_library.count > 0 && !rule->for_other_program;
     }
 }

@@ -92,6 +92,7 @@ struct rule {
     const char *library;
     const char *via;
     struct string_list except_library;
+    const char *after;
     bool for_other_program; // see ruleset_select_program
 
     enum action action;
@@ -104,6 +105,7 @@ struct rule {
     const struct format *by;             // NULL for the shape
     const struct destination *dropped;   // the rule's own, or else the set's
     const struct format *dropped_format; // the same
+    bool copy;
     bool split;
     bool frame;
     struct block_rule block;
@@ -111,6 +113,7 @@ struct rule {
     bool shown; // by QUIET_SHOW
     bool has_level_group;
     bool needs_caller;
+    bool needs_whole_stack;
     _Atomic bool warned_of_slowness;
     uint64_t remember_bit; // tells `remember` rules apart
 
@@ -146,11 +149,15 @@ struct ruleset {
 
     const char *program;
     bool needs_caller;
-    bool needs_whole_stack; // a rule with `via` is in force
+    bool needs_whole_stack; // a rule with `via` or {stack} is in force
     bool spares_callers;    // and one with `except_library`
     size_t destination_count;
     struct destination *destinations;
     const struct destination *streams[STREAM_COUNT]; // for the notices of `by`
+
+    // Kept only if some rule has `after`: which rule took each stream's previous line, or NULL.
+    bool needs_previous;
+    const struct rule *_Atomic previous[STREAM_COUNT];
 
     size_t remembered_count;
     struct remembered *remembered; // the process's latest values

@@ -25,9 +25,5 @@ bool send_record(const struct engine *engine, const struct destination *to,
         .stream = record->stream,
         .library = to->kind == TO_JOURNAL ? record_library(engine, record) : "",
     };
-    if (message.bytes.bytes == NULL || !engine->host->send(engine->context, to, &message)) {
-        tally_count(record->rule->tally, OUTCOME_FAILED);
-        return false;
-    }
-    return true;
+    return message.bytes.bytes != NULL && engine->host->send(engine->context, to, &message);
 }

@@ -43,8 +43,14 @@ static inline const char *subject_library(const struct engine *engine, struct su
     return caller != NULL && caller->count > 0 ? caller->objects[0] : "";
 }
 
+// Every byte's fate is told here.
 static inline void engine_observe(const struct engine *engine, const struct rule *rule,
                                   enum verdict verdict, struct text bytes) {
+    if (engine->rules->needs_previous) {
+        const bool took_it = verdict != VERDICT_PASS && verdict != VERDICT_SHOW;
+        atomic_store_explicit(&engine->rules->previous[engine->lane->stream], took_it ? rule : NULL,
+                              memory_order_relaxed);
+    }
     if (engine->host->observe != NULL) {
         engine->host->observe(engine->context, rule, verdict, bytes);
     }

@@ -55,17 +55,22 @@ void load_requested_presets(struct loading *loading) {
 
 // The presets that it names stand in its place, even those that the including file names too.
 static void load_included(struct loading *loading, unsigned line, const char *name,
-                          const struct inherited_keys *keys) {
+                          const config_setting_t *text, const struct inherited_keys *keys) {
     const struct source outer = loading->source;
     const struct buffer outer_presets = loading->presets;
     const size_t outer_presets_loaded = loading->presets_loaded;
     loading->presets = (struct buffer){0};
     loading->presets_loaded = 0;
     loading->inherited = keys;
-    if (*name == PRESET_MARK) {
+    const char *path = *name == '/' ? name : loading_join(loading, outer.folder, name);
+    if (text != NULL) {
+        // Mistakes that show only after the parse still quote it.
+        const char *copy = loading_join(loading, config_setting_get_string(text), "");
+        read_document(loading, (struct source){path, folder_of(loading, path), text_of(copy)});
+    } else if (*name == PRESET_MARK) {
         request_preset(loading, line, name + 1);
     } else {
-        load_file(loading, *name == '/' ? name : loading_join(loading, outer.folder, name));
+        load_file(loading, path);
     }
     load_requested_presets(loading);
     buffer_free(&loading->presets);
@@ -78,14 +83,15 @@ static void load_included(struct loading *loading, unsigned line, const char *na
 static void read_include(struct loading *loading, const config_setting_t *group) {
     enum {
         INCLUDE,
+        TEXT,
         EXCEPT_LIBRARY,
         DROPPED,
         DROPPED_FORMAT,
         LEVEL,
         KEY_COUNT
     };
-    static const char *const KEYS[] = {"include",        "except_library", "dropped",
-                                       "dropped_format", "level",          NULL};
+    static const char *const KEYS[] = {
+        "include", "text", "except_library", "dropped", "dropped_format", "level", NULL};
     const config_setting_t *found[KEY_COUNT] = {0};
     read_keys(loading, group, "key beside include", KEYS, found);
     const struct inherited_keys keys = {
@@ -99,8 +105,10 @@ static void read_include(struct loading *loading, const config_setting_t *group)
     if (loading->inherited != NULL) {
         complain(loading, line,
                  "an included file cannot include another; move this to the outer file");
+    } else if (found[TEXT] != NULL && config_setting_get_string(found[TEXT]) == NULL) {
+        complain(loading, line_of(found[TEXT]), "text takes one string; write text = \"...\";");
     } else if (name != NULL && loading->included_bytes <= MOST_INCLUDED_BYTES) {
-        load_included(loading, line, name, &keys);
+        load_included(loading, line, name, found[TEXT], &keys);
         if (loading->included_bytes > MOST_INCLUDED_BYTES) {
             complain(loading, line, "more than 8 MiB are included; include fewer files");
         }

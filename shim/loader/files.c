@@ -7,11 +7,12 @@
 #include <limits.h>
 #include <unistd.h>
 
-const char SYSTEM_RULE_FILE[] = "/etc/quiet/quiet.conf";
-
 const char *folder_of(struct loading *loading, const char *path) {
     struct buffer folder = {0};
-    if (*path != '/' && buffer_reserve(&folder, PATH_MAX) && getcwd(folder.bytes, PATH_MAX)) {
+    if (*path != '/' && loading->request->folder != NULL) {
+        buffer_append_string(&folder, loading->request->folder);
+    } else if (*path != '/' && buffer_reserve(&folder, PATH_MAX) &&
+               getcwd(folder.bytes, PATH_MAX)) {
         folder.length = strlen(folder.bytes);
         buffer_append_byte(&folder, '/');
     }
@@ -66,6 +67,9 @@ static bool read_whole_file(struct loading *loading, const char *path, struct bu
 
 // The text is kept to the end of the load, for the lines of mistakes that only show then.
 static bool read_from_disk(struct loading *loading, const char *path, struct text *text) {
+    if (loading->request->only_supplied_files) {
+        return complain_of_file(loading, ENOENT);
+    }
     struct buffer read = {0};
     if (!read_whole_file(loading, path, &read) ||
         !checked(loading, buffer_reserve(&loading->files, sizeof read) ? loading : NULL)) {
@@ -105,7 +109,8 @@ bool read_rule_file(struct loading *loading, const char *path, struct source *so
 }
 
 static bool exists(const struct loading *loading, const char *path) {
-    return supplied_file(loading->request, path) != NULL || access(path, F_OK) == 0;
+    return supplied_file(loading->request, path) != NULL ||
+           (!loading->request->only_supplied_files && access(path, F_OK) == 0);
 }
 
 // As the XDG specification asks, a relative folder counts as unset.

@@ -1,77 +1,10 @@
 // Rule files and variables in, a ruleset out.
 #pragma once
 
-#include "engine/rules.h"
-
-enum {
-    RULE_FILE_MOST_BYTES = 1024 * 1024,
-    RULES_MOST = 10000,
-    NESTING_MOST = 32,
-    SERVICE_NAME_MOST = 64
-};
-
-// In a list of rule files, an entry such as "@alsa" names a preset.
-enum {
-    PRESET_MARK = '@'
-};
-
-// In QUIET_DROP, this stands between regexes that are each a rule of their own. No regex can hold
-// it.
-#define DROP_SEPARATOR "(*OR)"
-
-extern const char SYSTEM_RULE_FILE[];
-
-struct mistake {
-    const char *file;    // as it was named, or the name of a variable
-    unsigned line;       // 0 when it is about the whole file
-    const char *message; // what is wrong, and the mend; one line, without control characters
-    struct text source;  // the offending line of the file, or empty
-};
-
-typedef void mistake_handler(void *context, const struct mistake *mistake);
-
-struct rule_file {
-    const char *path; // absolute
-    struct text text;
-};
-
-struct load_request {
-    // Each is NULL when unset. See the variable of the same name.
-    const char *config;
-    const char *drop;
-    const char *drop_library;
-    const char *level;
-    const char *show;
-    const char *service;
-    const char *home;
-    const char *config_home; // XDG_CONFIG_HOME
-
-    const char *program; // see ruleset_select_program
-
-    // When its bytes are not NULL, this is read as a rule file named "text". Its rules, and then
-    // its presets, come ahead of all others.
-    struct text text;
-    // The user's, the system's or the built-in file stands in when there is no `config`, `drop` or
-    // `drop_library`. With `text`, it does so only if this is set.
-    bool defaults_after_text;
-    bool with_examples;
-
-    // A file that is among these is taken from here, and the disk is not looked at.
-    const struct rule_file *files;
-    size_t file_count;
-
-    // These are optional, and their arguments last only for the call.
-    mistake_handler *report; // each mistake that can be found
-    mistake_handler *advise; // each warning, which stops nothing
-    void (*note_file)(void *context, const struct rule_file *file); // each that is read
-    void *context;
-};
+#include "loader/request.h"
 
 // Fills in the variables from the environment, and clears the rest.
 struct load_request load_request_from_environment(void);
 
 // NULL after any mistake. Only one thread may be loading at a time.
 struct ruleset *load_rules(const struct load_request *request);
-
-// Appends "quiet: FILE:LINE: message\n".
-void mistake_describe(const struct mistake *mistake, struct buffer *line);

@@ -1,7 +1,7 @@
 // The state of one load, and the reporting of its mistakes. Internal to the loader.
 #pragma once
 
-#include "loader/loader.h"
+#include "loader/request.h"
 
 // The file that is being read.
 struct source {

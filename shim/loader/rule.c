@@ -17,8 +17,10 @@ enum key {
     LIBRARY,
     VIA,
     EXCEPT_LIBRARY,
+    AFTER,
     ACTION,
     TO,
+    COPY,
     FORMAT,
     LEVEL,
     FIRST,
@@ -35,29 +37,11 @@ enum key {
 };
 
 static const char *const KEYS[] = {
-    "name",
-    "match",
-    "contains",
-    "stream",
-    "program",
-    "library",
-    "via",
-    "except_library",
-    "action",
-    "to",
-    "format",
-    "level",
-    "first",
-    "per",
-    "by",
-    "dropped",
-    "dropped_format",
-    "split",
-    "frame",
-    "block",
-    "examples",
-    "counterexamples",
-    NULL,
+    "name",    "match", "contains",       "stream",          "program",
+    "library", "via",   "except_library", "after",           "action",
+    "to",      "copy",  "format",         "level",           "first",
+    "per",     "by",    "dropped",        "dropped_format",  "split",
+    "frame",   "block", "examples",       "counterexamples", NULL,
 };
 
 enum {
@@ -94,6 +78,10 @@ static void check_combinations(struct loading *loading, const struct rule *rule,
          "route needs a destination; add one, such as to = \"stderr\";"},
         {TO, rule->action != ACTION_ROUTE,
          "to only goes with action = \"route\"; change the action, or remove it"},
+        {COPY, rule->copy && rule->action != ACTION_ROUTE,
+         "copy only goes with route; change the action, or remove it"},
+        {COPY, rule->copy && (rule->split || rule->first > 0),
+         "copy does not go with split or first; remove those"},
         {FORMAT, !shows, "format only goes with keep or route; change the action, or remove it"},
         {FIRST, !shows,
          "first only goes with keep or route; to show a few and drop the rest, use keep"},
@@ -221,12 +209,14 @@ static void read_selectors(struct loading *loading, struct rule *rule,
     rule->library = read_pattern(loading, found[LIBRARY]);
     rule->via = read_pattern(loading, found[VIA]);
     rule->except_library = read_one_or_more(loading, found[EXCEPT_LIBRARY]);
+    rule->after = read_pattern(loading, found[AFTER]);
 }
 
 static void read_effects(struct loading *loading, struct rule *rule,
                          const config_setting_t *const *found) {
     rule->action = (enum action)read_word(loading, found[ACTION], ACTION_NAMES, ACTION_COUNT);
     rule->to = read_destination(loading, found[TO]);
+    rule->copy = read_switch(loading, found[COPY]);
     // A format's groups cannot be checked against a regex that did not compile.
     if (rule->pattern != NULL || found[MATCH] == NULL) {
         rule->format = read_format(loading, found[FORMAT], rule->pattern);
@@ -287,7 +277,10 @@ void complete_rule(const struct ruleset *set, struct rule *rule) {
     rule->dropped = can_drop ? rule->dropped ?: set->dropped : NULL;
     rule->dropped_format =
         rule->dropped != NULL ? rule->dropped_format ?: set->dropped_format : NULL;
-    rule->needs_caller = rule->library != NULL || rule->via != NULL ||
+    rule->needs_whole_stack = rule->via != NULL || format_has_field(rule->format, FIELD_STACK) ||
+                              format_has_field(rule->by, FIELD_STACK) ||
+                              format_has_field(rule->dropped_format, FIELD_STACK);
+    rule->needs_caller = rule->library != NULL || rule->needs_whole_stack ||
                          rule->except_library.count > 0 || names_library(rule->to, rule->format) ||
                          names_library(NULL, rule->by) ||
                          names_library(rule->dropped, rule->dropped_format);

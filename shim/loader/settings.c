@@ -27,11 +27,16 @@ enum {
     MOST_HOLD_MS = 24 * 60 * 60 * 1000
 };
 
-void check_service_name(struct loading *loading, unsigned line, const char *name) {
+bool is_service_name(const char *name) {
     static const char ALLOWED[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
     const size_t length = strlen(name);
-    if (length > SERVICE_NAME_MOST || strspn(name, ALLOWED) < length || strspn(name, "-.") > 0) {
+    return length > 0 && length <= SERVICE_NAME_MOST && strspn(name, ALLOWED) == length &&
+           strspn(name, "-.") == 0;
+}
+
+void check_service_name(struct loading *loading, unsigned line, const char *name) {
+    if (!is_service_name(name)) {
         complain(loading, line,
                  "\"%.80s\" cannot name a service; use up to %d letters, digits and _-.@, "
                  "and do not start with - or .",

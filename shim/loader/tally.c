@@ -2,11 +2,12 @@
 
 static struct tally *add_tally(struct loading *loading, const char *name) {
     struct tally *tally = checked(loading, ruleset_allocate(loading->set, sizeof *tally));
-    if (tally != NULL) {
-        tally->name = name;
-        *loading->next_tally = tally;
-        loading->next_tally = &tally->next;
+    if (tally == NULL || checked(loading, tally_init(tally) ? tally : NULL) == NULL) {
+        return NULL;
     }
+    tally->name = name;
+    *loading->next_tally = tally;
+    loading->next_tally = &tally->next;
     return tally;
 }
 

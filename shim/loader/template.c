@@ -13,7 +13,7 @@ struct template {
     bool is_shared;
     struct source source;
     unsigned line;
-    const struct format *format;
+    struct format *format;
 };
 
 static bool parse_field(struct loading *loading, const struct template *template, char *name,
@@ -200,11 +200,16 @@ static void complain_of_field(struct loading *loading, const struct template *te
 static void check_names(struct loading *loading, const struct template *template) {
     const struct ruleset *set = loading->set;
     for (size_t i = 0; i < template->format->count; i++) {
-        const struct format_part *part = &template->format->parts[i];
-        if (part->field == FIELD_NAMED && !is_known(set, template, part->text)) {
+        struct format_part *part = &template->format->parts[i];
+        if (part->field != FIELD_NAMED || is_known(set, template, part->text)) {
+            continue;
+        }
+        // Unlike the other built-in names, this one gives way to a group.
+        if (strcmp(part->text, "stack") != 0) {
             complain_of_field(loading, template, part->text);
             return;
         }
+        part->field = FIELD_STACK;
     }
 }
 

@@ -150,7 +150,7 @@ static void mistakes_in_a_rules_values(void **state) {
         {"keep", "format = \"{message\";", "not part of a {field}", "{{"},
         {"keep", "format = \"{message}}\";", "not part of a {field}", "}}"},
         {"keep", "match = \"(a)\"; format = \"{2}\";", "no such group", "put ( )"},
-        {"keep", "match = \"(?<level>a)\"; format = \"json\";", "built-in field", "rename"},
+        {"keep", "match = \"(?<rule>a)\"; format = \"json\";", "built-in field", "rename"},
         {"drop", "block = 3;", "takes braces", "block = { lines = 3; };"},
         {"drop", "block = { };", "has no end", "lines, until or while"},
         {"drop", "block = { untill = \"a\"; };", "unknown block key", "did you mean \"until\"?"},
