@@ -11,10 +11,13 @@ enum {
     WIDEST_COLUMN = 28
 };
 
-static const struct {
+struct label {
     const char *word;
     enum colour colour;
-} VERDICTS[] = {
+};
+
+static const struct label NOTICE = {"note", COLOUR_BOLD};
+static const struct label VERDICTS[] = {
     [VERDICT_PASS] = {"pass", COLOUR_FAINT},    [VERDICT_KEEP] = {"keep", COLOUR_GREEN},
     [VERDICT_SHOW] = {"show", COLOUR_GREEN},    [VERDICT_DROP] = {"drop", COLOUR_RED},
     [VERDICT_ROUTE] = {"route", COLOUR_YELLOW},
@@ -30,10 +33,10 @@ struct explainer {
 };
 
 static void print_label(const struct explainer *explainer, const struct rule *rule,
-                        enum verdict verdict) {
-    printf("%s%-5s%s %-*s | ", colour_code(explainer->colours, VERDICTS[verdict].colour),
-           VERDICTS[verdict].word, colour_code(explainer->colours, COLOUR_NONE),
-           explainer->name_width, rule != NULL ? rule->tally->name : "");
+                        struct label label) {
+    printf("%s%-5s%s %-*s | ", colour_code(explainer->colours, label.colour), label.word,
+           colour_code(explainer->colours, COLOUR_NONE), explainer->name_width,
+           rule != NULL ? rule->tally->name : "");
 }
 
 static void observe(void *context, const struct rule *rule, enum verdict verdict,
@@ -47,7 +50,7 @@ static void observe(void *context, const struct rule *rule, enum verdict verdict
             continue; // the line end that a split has left over
         }
         if (!explainer->in_mid_line) {
-            print_label(explainer, rule, verdict);
+            print_label(explainer, rule, VERDICTS[verdict]);
         }
         printable_write(stdout, text);
         explainer->in_mid_line = rule == NULL && line.body == line.bytes.length;
@@ -55,6 +58,13 @@ static void observe(void *context, const struct rule *rule, enum verdict verdict
             putchar('\n');
         }
     }
+}
+
+static void observe_notice(void *context, const struct rule *rule, struct text notice) {
+    const struct explainer *explainer = context;
+    print_label(explainer, rule, NOTICE);
+    printable_write(stdout, text_slice(notice, 0, notice.length - 1));
+    putchar('\n');
 }
 
 static bool take(void *context, struct text bytes) {
@@ -92,11 +102,13 @@ static void note_idle_rules(const struct ruleset *rules, const struct options *o
     bool asks_for_library = false;
     bool asks_for_program = false;
     for (size_t i = 0; i < rules->count; i++) {
-        asks_for_library |= rules->rules[i].library != NULL;
-        asks_for_program |= rules->rules[i].program != NULL;
+        const struct rule *rule = &rules->rules[i];
+        asks_for_library |=
+            rule->library != NULL || rule->via != NULL || rule->except_library.count > 0;
+        asks_for_program |= rule->program != NULL;
     }
     if (asks_for_library && options->library == NULL) {
-        report_note("rules with `library` apply only with --library NAME");
+        report_note("rules with `library` or `via` apply only with --library NAME");
     }
     if (asks_for_program && options->program == NULL) {
         report_note("rules with `program` apply only with --program NAME");
@@ -107,6 +119,7 @@ bool explain_logs(struct ruleset *rules, const struct options *options) {
     note_idle_rules(rules, options);
     struct engine_host host = OFFLINE_HOST;
     host.observe = observe;
+    host.observe_notice = observe_notice;
     struct explainer explainer = {.name_width = widest_name(rules),
                                   .colours = wants_colour(stdout)};
     offline_begin(&explainer.offline, rules, &host, options->stream, options->library);
@@ -114,6 +127,7 @@ bool explain_logs(struct ruleset *rules, const struct options *options) {
     for (char *const *log = options_logs(options); *log != NULL; log++) {
         complete &= pump_log(*log, &(struct consumer){.take = take, .end = end}, &explainer);
     }
+    engine_send_notices(&explainer.offline.engine);
     offline_free(&explainer.offline);
     buffer_free(&explainer.text);
     return complete;

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
-#include "cli/presets.h"
 #include "cli/report.h"
+#include "loader/builtin.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -75,7 +75,7 @@ void options_print_help(const struct syntax *syntax) {
 
 // The loader then reports the name as a mistake.
 static void note_mix_up(bool given_as_preset, const char *name) {
-    const bool is_preset = preset_named(name) != NULL;
+    const bool is_preset = builtin_preset_named(name) != NULL;
     const bool is_file = access(name, F_OK) == 0;
     if (given_as_preset && is_file && !is_preset) {
         report_note("%s is a file, not a preset; use -c %s", name, name);

@@ -1,6 +1,5 @@
 #include "cli/report.h"
 
-#include "cli/commands.h"
 #include "cli/printable.h"
 
 #include <stdarg.h>
@@ -68,6 +67,14 @@ void report_error(const char *format, ...) {
     va_end(arguments);
 }
 
+void report_warning(const char *format, ...) {
+    begin_message("quiet", 0, false);
+    va_list arguments;
+    va_start(arguments, format);
+    end_message(format, arguments);
+    va_end(arguments);
+}
+
 void report_note(const char *format, ...) {
     fputs("quiet: ", stderr);
     va_list arguments;
@@ -76,14 +83,22 @@ void report_note(const char *format, ...) {
     va_end(arguments);
 }
 
-void report_mistake(void *context, const struct mistake *mistake) {
-    (void)context;
-    begin_message(mistake->file, mistake->line, true);
+static void report_at_line(const struct mistake *mistake, bool is_error) {
+    begin_message(mistake->file, mistake->line, is_error);
     printable_write(stderr, text_of(mistake->message));
     fputc('\n', stderr);
     if (mistake->source.length > 0) {
         quote(mistake->line, mistake->source);
     }
+}
+
+void report_mistake(void *context, const struct mistake *mistake) {
+    (void)context;
+    report_at_line(mistake, true);
+}
+
+void report_advice(const struct mistake *advice) {
+    report_at_line(advice, false);
 }
 
 void report_on_rule(const struct rule *rule, bool is_error, const char *offending,

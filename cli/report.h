@@ -5,6 +5,13 @@
 
 #include <stdio.h>
 
+enum {
+    EXIT_USAGE = 2,
+    EXIT_NOT_STARTED = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
 enum colour {
     COLOUR_BOLD,
     COLOUR_FAINT,
@@ -19,10 +26,13 @@ bool wants_colour(FILE *file);
 const char *colour_code(bool wanted, enum colour colour);
 
 __attribute__((format(printf, 1, 2))) void report_error(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void report_warning(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void report_note(const char *format, ...);
 
 // Fits load_request's `report`.
 void report_mistake(void *context, const struct mistake *mistake);
+
+void report_advice(const struct mistake *advice);
 
 // A finding about a rule. `offending` is shown below it, unless it is NULL.
 __attribute__((format(printf, 4, 5))) void report_on_rule(const struct rule *rule, bool is_error,

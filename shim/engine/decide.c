@@ -52,6 +52,10 @@ static bool has_shared_object(const struct caller *caller, const char *glob) {
            any_matches(glob, caller, caller->count, caller->count_with_outer);
 }
 
+static bool ends_in_crlf(struct line line) {
+    return text_equals(text_from(line.bytes, line.body), "\r\n");
+}
+
 static bool previous_agrees(const struct engine *engine, const struct rule *rule) {
     if (rule->after == NULL) {
         return true;
@@ -88,6 +92,7 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
     while (prefilter_next(prefilter, &candidates, &index)) {
         struct rule *rule = &engine->rules->rules[index];
         if (index < first_rule || !is_in_force(engine, rule) ||
+            (rule->frame && !ends_in_crlf(subject->line)) ||
             (subject->remembered_by & rule->remember_bit) != 0) {
             continue;
         }

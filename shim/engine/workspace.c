@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 
+// Over every change of any thread's values. A thread reads its own without it.
+static struct lock changing;
+
 struct own_value *workspace_value(const struct workspace *workspace, const char *name) {
     for (size_t i = 0; i < workspace->value_count; i++) {
         if (strcmp(workspace->values[i].name.bytes, name) == 0) {
@@ -25,8 +28,8 @@ static struct own_value *add_value(struct workspace *workspace, const char *name
     return &more[workspace->value_count++];
 }
 
-bool workspace_set_value(struct workspace *workspace, const char *name, struct text value,
-                         bool from_host) {
+static bool set_value(struct workspace *workspace, const char *name, struct text value,
+                      bool from_host) {
     struct buffer copy = {0};
     if (!buffer_append(&copy, value)) {
         return false;
@@ -43,25 +46,60 @@ bool workspace_set_value(struct workspace *workspace, const char *name, struct t
 }
 
 static void remove_value(struct workspace *workspace, struct own_value *own) {
-    buffer_free(&own->name);
-    buffer_free(&own->value);
+    struct own_value removed = *own;
     const struct own_value *last = &workspace->values[--workspace->value_count];
     memmove(own, own + 1, (size_t)(last - own) * sizeof *own);
+    buffer_free(&removed.name);
+    buffer_free(&removed.value);
+}
+
+static void remove_all_values(struct workspace *workspace) {
+    while (workspace->value_count > 0) {
+        remove_value(workspace, &workspace->values[workspace->value_count - 1]);
+    }
+}
+
+bool workspace_set_value(struct workspace *workspace, const char *name, struct text value,
+                         bool from_host) {
+    if (!lock_take_within(&changing, LOCK_BRIEF_MS)) {
+        return false;
+    }
+    const bool is_set = set_value(workspace, name, value, from_host);
+    lock_give(&changing);
+    return is_set;
 }
 
 void workspace_clear_value(struct workspace *workspace, const char *name) {
     struct own_value *own = workspace_value(workspace, name);
-    if (own != NULL) {
+    if (own != NULL && lock_take_within(&changing, LOCK_BRIEF_MS)) {
         remove_value(workspace, own);
+        lock_give(&changing);
     }
+}
+
+void workspace_copy_values(struct workspace *to, const struct workspace *from) {
+    if (to == from || !lock_take_within(&changing, LOCK_BRIEF_MS)) {
+        return;
+    }
+    remove_all_values(to);
+    for (size_t i = 0; i < from->value_count; i++) {
+        const struct own_value *own = &from->values[i];
+        set_value(to, own->name.bytes, buffer_text(&own->value), own->from_host);
+    }
+    lock_give(&changing);
+}
+
+void workspace_after_fork(void) {
+    lock_reset(&changing);
 }
 
 void workspace_recycle(struct workspace *workspace) {
     buffer_trim(&workspace->text);
     buffer_trim(&workspace->other_text);
     buffer_trim(&workspace->output);
-    while (workspace->value_count > 0) {
-        remove_value(workspace, &workspace->values[workspace->value_count - 1]);
+    if (workspace->value_count > 0 && lock_take_within(&changing, LOCK_BRIEF_MS)) {
+        remove_all_values(workspace);
+        lock_give(&changing);
     }
 }
 

@@ -29,6 +29,11 @@ bool workspace_set_value(struct workspace *workspace, const char *name, struct t
                          bool from_host);
 void workspace_clear_value(struct workspace *workspace, const char *name);
 
+// Replaces the values of `to`, which is the caller's own. `from` may be another thread's, which may
+// be setting its values meanwhile.
+void workspace_copy_values(struct workspace *to, const struct workspace *from);
+void workspace_after_fork(void);
+
 // Makes it ready for another thread, and keeps what is costly to set up.
 void workspace_recycle(struct workspace *workspace);
 void workspace_free(struct workspace *workspace);

@@ -11,3 +11,6 @@ struct builtin_file {
 extern const struct builtin_file builtin_default;
 extern const struct builtin_file builtin_presets[];
 extern const size_t builtin_preset_count;
+
+// NULL if there is none. Case does not matter.
+const struct builtin_file *builtin_preset_named(const char *name);

@@ -70,3 +70,8 @@ const char *loading_join(struct loading *loading, const char *first, const char 
 
 // The index of `word` among `words`, ignoring ASCII case, or -1.
 int find_word(const char *word, const char *const *words);
+
+// `word` is in lower case.
+static inline bool is_word(const char *typed, const char *word) {
+    return find_word(typed, (const char *const[]){word, NULL}) == 0;
+}

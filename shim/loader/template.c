@@ -113,10 +113,6 @@ static const struct format *parse(struct loading *loading, const config_setting_
     return format;
 }
 
-static bool is_word(const char *text, const char *word) {
-    return find_word(text, (const char *const[]){word, NULL}) == 0;
-}
-
 static const struct format *read_json_or_template(struct loading *loading,
                                                   const config_setting_t *setting,
                                                   struct template template) {
