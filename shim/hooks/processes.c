@@ -2,6 +2,9 @@
 #include "hooks/export.h"
 #include "streams/barriers.h"
 #include "streams/startup.h"
+#include "watch/foreign.h"
+
+#include <fcntl.h>
 
 pid_t _Fork(void) {
     barrier_alone();
@@ -31,35 +34,68 @@ static void prepare_to_spawn(void) {
 
 int system(const char *command) {
     prepare_to_spawn();
+    foreign_prepare_for_shell();
     return real()->system(command);
 }
 
 FILE *popen(const char *command, const char *mode) {
     prepare_to_spawn();
+    foreign_prepare_for_shell();
     return real()->popen(command, mode);
+}
+
+static int start_posix_spawn(const struct launch *launch) {
+    return real()->posix_spawn(launch->child, launch->path, launch->actions, launch->attributes,
+                               launch->words, launch->variables);
+}
+
+static int start_posix_spawnp(const struct launch *launch) {
+    return real()->posix_spawnp(launch->child, launch->path, launch->actions, launch->attributes,
+                                launch->words, launch->variables);
 }
 
 int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
                 const posix_spawnattr_t *attributes, char *const words[], char *const variables[]) {
     prepare_to_spawn();
-    return real()->posix_spawn(child, path, actions, attributes, words, variables);
+    const struct launch launch = {AT_FDCWD, path, words, variables, 0, child, actions, attributes};
+    return foreign_launch(start_posix_spawn, launch);
 }
 
 int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_actions_t *actions,
                  const posix_spawnattr_t *attributes, char *const words[],
                  char *const variables[]) {
     prepare_to_spawn();
-    return real()->posix_spawnp(child, name, actions, attributes, words, variables);
+    const struct launch launch = {AT_FDCWD, name, words, variables, 0, child, actions, attributes};
+    return foreign_launch_from_path(start_posix_spawnp, launch);
+}
+
+static int start_execve(const struct launch *launch) {
+    return real()->execve(launch->path, launch->words, launch->variables);
+}
+
+static int start_execvpe(const struct launch *launch) {
+    return real()->execvpe(launch->path, launch->words, launch->variables);
+}
+
+static int start_fexecve(const struct launch *launch) {
+    return real()->fexecve(launch->folder, launch->words, launch->variables);
+}
+
+static int start_execveat(const struct launch *launch) {
+    return real()->execveat(launch->folder, launch->path, launch->words, launch->variables,
+                            launch->flags);
 }
 
 static int execute_path(const char *path, char *const words[], char *const variables[]) {
     barrier_exec();
-    return real()->execve(path, words, variables);
+    const struct launch launch = {AT_FDCWD, path, words, .variables = variables};
+    return foreign_launch(start_execve, launch);
 }
 
 static int execute_name(const char *name, char *const words[], char *const variables[]) {
     barrier_exec();
-    return real()->execvpe(name, words, variables);
+    const struct launch launch = {AT_FDCWD, name, words, .variables = variables};
+    return foreign_launch_from_path(start_execvpe, launch);
 }
 
 int execve(const char *path, char *const words[], char *const variables[]) {
@@ -80,13 +116,15 @@ int execvp(const char *name, char *const words[]) {
 
 int fexecve(int fd, char *const words[], char *const variables[]) {
     barrier_exec();
-    return real()->fexecve(fd, words, variables);
+    const struct launch launch = {fd, "", words, variables, .flags = AT_EMPTY_PATH};
+    return foreign_launch(start_fexecve, launch);
 }
 
 int execveat(int folder, const char *path, char *const words[], char *const variables[],
              int flags) {
     barrier_exec();
-    return real()->execveat(folder, path, words, variables, flags);
+    const struct launch launch = {folder, path, words, variables, .flags = flags};
+    return foreign_launch(start_execveat, launch);
 }
 
 static size_t count_words(const char *first, va_list rest) {

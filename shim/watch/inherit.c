@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/environment.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "loader/loader.h"
 
 #include <limits.h>
@@ -51,24 +52,53 @@ static void set_variable(const char *name, struct buffer *value) {
     }
 }
 
+char **inherit_preload_slot(void) {
+    return environment_slot(PRELOAD_VARIABLE);
+}
+
+static bool move_to_a_copy_of_the_environment(void) {
+    size_t count = 0;
+    while (environ[count] != NULL) {
+        count++;
+    }
+    char **copy = memory_allocate_zeroed(count + 1, sizeof *copy);
+    if (copy != NULL) {
+        environ = memcpy(copy, environ, count * sizeof *copy);
+    }
+    return copy != NULL;
+}
+
+char **inherit_preload_slot_for_go(void) {
+    static char **original;
+    if (original == NULL) {
+        char **slot = inherit_preload_slot();
+        original = slot != NULL && move_to_a_copy_of_the_environment() ? slot : NULL;
+    }
+    return original;
+}
+
+static void add_mark(char **slot, struct file_id log) {
+    struct buffer variable = {0};
+    buffer_append_string(&variable, *slot);
+    append_bits(&variable, log.device);
+    append_bits(&variable, log.inode);
+    if (buffer_append_byte(&variable, '\0') && !variable.failed) {
+        *slot = variable.bytes;
+    } else {
+        buffer_free(&variable);
+    }
+}
+
 static void publish(struct file_id log) {
-    const char *preload = environment_get(PRELOAD_VARIABLE);
-    char **original_slot = environment_slot(PRELOAD_VARIABLE);
+    char **for_go = environment_get(PRELOAD_VARIABLE) ? inherit_preload_slot_for_go() : NULL;
+    if (for_go != NULL && mark_in(*for_go) == NULL) {
+        add_mark(for_go, log);
+    }
     struct buffer value = {0};
     buffer_append_number(&value, log.device);
     buffer_append_byte(&value, ':');
     buffer_append_number(&value, log.inode);
     set_variable(LOG_VARIABLE, &value);
-    const bool array_was_copied = original_slot != environment_slot(PRELOAD_VARIABLE);
-    if (preload != NULL && array_was_copied && mark_in(preload) == NULL) {
-        buffer_clear(&value);
-        buffer_append_string(&value, preload);
-        append_bits(&value, log.device);
-        append_bits(&value, log.inode);
-        buffer_append_byte(&value, '\0');
-        char *entry = value.failed ? NULL : environment_make_entry(PRELOAD_VARIABLE, value.bytes);
-        *original_slot = entry != NULL ? entry : *original_slot;
-    }
     buffer_free(&value);
 }
 
