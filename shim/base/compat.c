@@ -14,8 +14,8 @@ int tgkill(pid_t process, pid_t thread, int signal) {
 }
 #endif
 
-// strerror and strsignal translate, and so may lock and allocate. Later glibc keeps these tables
-// for old binaries.
+// strerror and strsignal translate, and so may lock and allocate. The linker warns of these tables,
+// but every later glibc keeps them for old binaries.
 #if !__GLIBC_PREREQ(2, 32)
 const char *strerrordesc_np(int error) {
     return error >= 0 && error < sys_nerr ? sys_errlist[error] : NULL;
