@@ -2,20 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 // Hosts count on getting the lowest numbers, and shells on using 3 to 9 and 255.
 static const int PREFERRED_FLOORS[] = {512, 32, 3};
 
+static int copy_out_of_the_way(int fd) {
+    int copy = -1;
+    for (size_t i = 0; copy < 0 && i < sizeof PREFERRED_FLOORS / sizeof *PREFERRED_FLOORS; i++) {
+        copy = kernel_fcntl(fd, F_DUPFD_CLOEXEC, PREFERRED_FLOORS[i]);
+    }
+    return copy;
+}
+
 static int move_out_of_the_way(int fd) {
-    int moved = -1;
-    for (size_t i = 0; moved < 0 && i < sizeof PREFERRED_FLOORS / sizeof *PREFERRED_FLOORS; i++) {
-        if (fd >= PREFERRED_FLOORS[i]) {
-            return fd;
-        }
-        moved = kernel_fcntl(fd, F_DUPFD_CLOEXEC, PREFERRED_FLOORS[i]);
+    const int copy = fd < PREFERRED_FLOORS[0] ? copy_out_of_the_way(fd) : -1;
+    if (copy < 0 && fd > STDERR_FILENO) {
+        return fd;
     }
     kernel_close(fd);
-    return moved;
+    return copy;
 }
 
 bool descriptor_adopt(struct own_descriptor *own, int fd) {
@@ -30,6 +36,11 @@ bool descriptor_adopt(struct own_descriptor *own, int fd) {
     }
     *own = (struct own_descriptor){.is_open = true, .fd = fd, .file = file_id_of(&status)};
     return true;
+}
+
+void descriptor_copy(struct own_descriptor *copy, const struct own_descriptor *original) {
+    const int fd = copy_out_of_the_way(original->fd);
+    *copy = (struct own_descriptor){.is_open = fd >= 0, .fd = fd, .file = original->file};
 }
 
 bool descriptor_is_ours(struct own_descriptor *own) {

@@ -13,6 +13,9 @@ struct own_descriptor {
 // Takes over a fresh descriptor, or fails with errno unchanged if `fd` is negative.
 bool descriptor_adopt(struct own_descriptor *own, int fd);
 
+// `copy` stays closed if the process has no descriptor to spare.
+void descriptor_copy(struct own_descriptor *copy, const struct own_descriptor *original);
+
 // False if it is not open, or the host has taken its number.
 bool descriptor_is_ours(struct own_descriptor *own);
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // argv[0] is the application's text, and must not lead out of the folder.
@@ -62,27 +64,71 @@ static int ensure_open(struct sink *sink) {
     if (fresh.fd != sink->descriptor.fd) {
         descriptor_close(&sink->descriptor);
     }
+    if (!file_id_equals(fresh.file, sink->descriptor.file)) {
+        sink->is_short_of_room = false;
+        sink->ends_mid_line = false;
+    }
     sink->descriptor = fresh;
     return 0;
 }
 
-static int append(struct sink *sink, struct text bytes) {
+// Sets `done` to how much was written.
+static int append(struct sink *sink, struct text bytes, size_t *done) {
+    int64_t since_ms = 0;
     // A second try follows a short write, if only to learn the reason.
-    while (bytes.length > 0) {
-        const ssize_t written = kernel_write_quietly(sink->descriptor.fd, bytes);
-        if (written <= 0) {
-            return written < 0 ? errno : EIO;
+    for (*done = 0; *done < bytes.length;) {
+        const ssize_t written = kernel_write_quietly(sink->descriptor.fd, text_from(bytes, *done));
+        const int error = written < 0 ? errno : EIO;
+        if (written > 0) {
+            *done += (size_t)written;
+            sink->is_stalled = false;
+        } else if (error != EAGAIN || !sink_await_room(sink, &since_ms)) {
+            return error;
         }
-        bytes = text_from(bytes, (size_t)written);
-        sink->ends_mid_line = bytes.length > 0;
     }
     return 0;
+}
+
+// Not if another writer has added to the file since.
+static bool take_back(int fd, size_t length) {
+    const off_t end = syscall(SYS_lseek, fd, (off_t)0, SEEK_CUR);
+    struct stat status;
+    return end >= (off_t)length && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size == end && syscall(SYS_ftruncate, fd, end - (off_t)length) == 0;
+}
+
+// Whoever follows the file starts again when it shrinks, so that must not happen for each message.
+static int reserve_room(int fd, size_t length) {
+    struct stat status;
+    struct rlimit limit;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return 0;
+    }
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)status.st_size + length > limit.rlim_cur) {
+        return EFBIG;
+    }
+    const long result = syscall(SYS_fallocate, fd, FALLOC_FL_KEEP_SIZE, status.st_size, length);
+    return result != 0 && (errno == ENOSPC || errno == EDQUOT) ? errno : 0;
+}
+
+static int append_whole(struct sink *sink, struct text bytes) {
+    const int fd = sink->descriptor.fd;
+    size_t done = 0;
+    int error = sink->is_short_of_room ? reserve_room(fd, bytes.length) : 0;
+    if (error == 0) {
+        error = append(sink, bytes, &done);
+    }
+    sink->is_short_of_room |= error == ENOSPC || error == EDQUOT || error == EFBIG;
+    if (done > 0) {
+        sink->ends_mid_line = error != 0 && !take_back(fd, done);
+    }
+    return error;
 }
 
 int file_send(struct sink *sink, const struct message *message) {
     int error = ensure_open(sink);
     if (error == 0 && sink->ends_mid_line) {
-        error = append(sink, text_of("\n"));
+        error = append_whole(sink, text_of("\n"));
     }
-    return error != 0 ? error : append(sink, message->bytes);
+    return error != 0 ? error : append_whole(sink, message->bytes);
 }

@@ -1,5 +1,5 @@
 // systemd's native journal protocol: https://systemd.io/JOURNAL_NATIVE_PROTOCOL/
-#include "sinks/datagram.h"
+#include "sinks/log_socket.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -40,7 +40,7 @@ static int send_as_file(struct sink *sink, struct text entry) {
     const int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_SEAL;
     const bool ready = kernel_write_quietly(fd, entry) == (ssize_t)entry.length &&
                        kernel_fcntl(fd, F_ADD_SEALS, seals) == 0;
-    const int error = ready ? datagram_send(sink, text_of(""), fd) : EMSGSIZE;
+    const int error = ready ? log_socket_send(sink, text_of(""), fd) : EMSGSIZE;
     kernel_close(fd);
     return error;
 }
@@ -48,8 +48,8 @@ static int send_as_file(struct sink *sink, struct text entry) {
 int journal_send(struct sink *sink, const struct message *message) {
     struct buffer *out = &sink->scratch;
     buffer_clear(out);
-    append_field(out, "MESSAGE", datagram_payload(message));
-    append_number_field(out, "PRIORITY", datagram_severity(message->level));
+    append_field(out, "MESSAGE", log_socket_payload(message));
+    append_number_field(out, "PRIORITY", log_socket_severity(message->level));
     append_field(out, "SYSLOG_IDENTIFIER", text_of(sink->program));
     append_number_field(out, "SYSLOG_PID", (uint64_t)getpid());
     append_field(out, "QUIET_RULE", text_of(message->rule));
@@ -58,6 +58,9 @@ int journal_send(struct sink *sink, const struct message *message) {
     if (out->failed) {
         return ENOMEM;
     }
-    const int error = datagram_send(sink, buffer_text(out), -1);
+    int error = log_socket_connect(sink);
+    if (error == 0) {
+        error = log_socket_send(sink, buffer_text(out), -1);
+    }
     return error == EMSGSIZE || error == ENOBUFS ? send_as_file(sink, buffer_text(out)) : error;
 }

@@ -1,6 +1,7 @@
 #include "sinks/sinks.h"
 
 #include "base/memory.h"
+#include "sinks/host.h"
 #include "sinks/sink.h"
 
 #include <errno.h>
@@ -22,8 +23,47 @@ struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_host 
     for (const struct destination *to = rules->destinations; to != NULL; to = to->next) {
         sinks->each[to->index].destination = to;
         sinks->each[to->index].program = rules->program;
+        if (to->kind == TO_SYSLOG) {
+            syslog_prepare();
+        }
     }
     return sinks;
+}
+
+static bool same_string(const char *one, const char *other) {
+    return strcmp(one ?: "", other ?: "") == 0;
+}
+
+static bool same_place(const struct destination *one, const struct destination *other) {
+    return one->kind == other->kind && same_string(one->folder, other->folder) &&
+           same_string(one->path, other->path);
+}
+
+static void take_over(struct sink *next, struct sink *old) {
+    next->warned = old->warned;
+    if (!lock_take_within(&old->lock, LOCK_BRIEF_MS)) {
+        return;
+    }
+    if (descriptor_is_ours(&old->descriptor)) {
+        descriptor_copy(&next->descriptor, &old->descriptor);
+    }
+    next->is_stalled = old->is_stalled;
+    next->is_stream = old->is_stream;
+    next->is_short_of_room = old->is_short_of_room;
+    next->ends_mid_line = old->ends_mid_line;
+    lock_give(&old->lock);
+}
+
+void sinks_take_over(struct sinks *next, struct sinks *old) {
+    for (const struct destination *to = next->rules->destinations; to != NULL; to = to->next) {
+        const struct destination *same = old->rules->destinations;
+        while (same != NULL && !same_place(same, to)) {
+            same = same->next;
+        }
+        if (same != NULL) {
+            take_over(&next->each[to->index], &old->each[same->index]);
+        }
+    }
 }
 
 void sinks_free(struct sinks *sinks) {
@@ -40,6 +80,9 @@ static int deliver(const struct sinks *sinks, struct sink *sink, const struct me
     if (kind == TO_STDOUT || kind == TO_STDERR) {
         const enum stream stream = kind == TO_STDOUT ? STREAM_STDOUT : STREAM_STDERR;
         return sinks->host->write_stream(context, stream, message->bytes);
+    }
+    if (kind == TO_HOST) {
+        return host_send(sink->destination, message);
     }
     if (!lock_take_within(&sink->lock, LOCK_BRIEF_MS)) {
         return EAGAIN;
@@ -61,6 +104,9 @@ static const char *reason_for(const struct sink *sink, int error) {
     }
     if (error == EBADF && sink->destination->kind == TO_STDOUT) {
         return "this process's stdout is closed or is not the log";
+    }
+    if (error == ENOTCONN && sink->destination->kind == TO_HOST) {
+        return "only a program that has loaded the library can read it";
     }
     // Unlike strerror, this neither translates nor allocates.
     const char *description = strerrordesc_np(error);
@@ -118,6 +164,7 @@ void sinks_send_summary(struct sinks *sinks, void *context) {
 }
 
 void sinks_after_fork(struct sinks *sinks) {
+    host_queue_after_fork();
     for (size_t i = 0; i < sinks->rules->destination_count; i++) {
         struct sink *sink = &sinks->each[i];
         lock_reset(&sink->lock);

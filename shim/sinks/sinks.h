@@ -22,6 +22,10 @@ struct sinks_host {
 struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_host *host);
 void sinks_free(struct sinks *sinks);
 
+// Gives `next`, which is not yet in use, what `old` has open and has warned of: a process that has
+// changed its user or root could not open it again. `old` stays usable.
+void sinks_take_over(struct sinks *next, struct sinks *old);
+
 // False if the message was not delivered. A destination's first failure gives one warning.
 // `context` goes to the host's functions.
 bool sinks_send(struct sinks *sinks, const struct destination *to, const struct message *message,

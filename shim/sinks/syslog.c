@@ -1,10 +1,33 @@
 // The format of glibc's syslog(), written without it: the host's openlog() state is its own.
 #include "base/clock.h"
-#include "sinks/datagram.h"
+#include "base/environment.h"
+#include "base/time_zone.h"
+#include "sinks/log_socket.h"
 
 #include <errno.h>
 #include <syslog.h>
 #include <unistd.h>
+
+// rsyslog cuts a record at 8,096 bytes, counted after it has escaped control characters.
+enum {
+    MOST_TAG_BYTES = 128,
+    MOST_PART_BYTES = 7800,
+    ESCAPE_BYTES = 4,
+    MOST_CONTINUATION_BYTES = 3 // of a character in UTF-8
+};
+
+static struct time_zone zone;
+static _Atomic bool zone_is_read;
+
+void syslog_prepare(void) {
+    static _Atomic bool has_begun;
+    if (!atomic_exchange(&has_begun, true)) {
+        char *const *variable = environment_slot("TZ");
+        const bool is_empty = variable != NULL && strcmp(*variable, "TZ=") == 0;
+        time_zone_read(&zone, is_empty ? "UTC0" : environment_get("TZ"));
+        zone_is_read = true;
+    }
+}
 
 static void append_two_digits(struct buffer *out, int number, char padding, char after) {
     if (number < 10) {
@@ -14,10 +37,12 @@ static void append_two_digits(struct buffer *out, int number, char padding, char
     buffer_append_byte(out, after);
 }
 
-// In UTC. Daemons stamp local messages with their own clock.
+// The format has no zone, and daemons take it for local time.
 static void append_time(struct buffer *out) {
     static const char MONTHS[] = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ";
-    const struct utc_time time = clock_to_utc(clock_wall_ms());
+    const int64_t now_ms = clock_wall_ms();
+    const int64_t offset = zone_is_read ? time_zone_offset(&zone, now_ms / 1000) : 0;
+    const struct utc_time time = clock_to_utc(now_ms + offset * 1000);
     buffer_append(out, (struct text){MONTHS + 4 * (time.month - 1), 4});
     append_two_digits(out, time.day, ' ', ' ');
     append_two_digits(out, time.hour, '0', ':');
@@ -27,23 +52,84 @@ static void append_time(struct buffer *out) {
 
 // A space, colon or bracket in the program's name would end the tag early.
 static void append_tag(struct buffer *out, const char *program) {
-    for (const char *at = *program != '\0' ? program : "quiet"; *at != '\0'; at++) {
+    const char *tag = *program != '\0' ? program : "quiet";
+    for (const char *at = tag; *at != '\0' && at < tag + MOST_TAG_BYTES; at++) {
         const bool ends_tag = (unsigned char)*at <= ' ' || *at == ':' || *at == '[';
         buffer_append(out, ends_tag ? text_of("_") : (struct text){at, 1});
     }
 }
 
-int syslog_send(struct sink *sink, const struct message *message) {
-    struct buffer *out = &sink->scratch;
-    buffer_clear(out);
+static void append_header(struct buffer *out, const char *program, enum level level) {
     buffer_append_byte(out, '<');
-    buffer_append_number(out, LOG_USER | datagram_severity(message->level));
+    buffer_append_number(out, LOG_USER | log_socket_severity(level));
     buffer_append_byte(out, '>');
     append_time(out);
-    append_tag(out, sink->program);
+    append_tag(out, program);
     buffer_append_byte(out, '[');
     buffer_append_number(out, (uint64_t)getpid());
     buffer_append_string(out, "]: ");
-    buffer_append(out, datagram_payload(message));
-    return out->failed ? ENOMEM : datagram_send(sink, buffer_text(out), -1);
+}
+
+static void append_part_mark(struct buffer *out, size_t number, size_t count) {
+    buffer_append_string(out, "[part ");
+    buffer_append_number(out, number);
+    buffer_append_byte(out, '/');
+    buffer_append_number(out, count);
+    buffer_append_string(out, "] ");
+}
+
+// What would end the record early is spelt as rsyslog spells it.
+static void append_part(struct buffer *out, struct text part, bool is_stream) {
+    for (size_t i = 0; i < part.length; i++) {
+        if (part.bytes[i] == '\0') {
+            buffer_append_string(out, "#000");
+        } else if (part.bytes[i] == '\n' && is_stream) {
+            buffer_append_string(out, "#012");
+        } else {
+            buffer_append_byte(out, part.bytes[i]);
+        }
+    }
+}
+
+static bool continues_character(char byte) {
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+static struct text take_part(struct text *rest) {
+    size_t length = 0;
+    for (size_t escaped = 0; length < rest->length && escaped < MOST_PART_BYTES; length++) {
+        escaped += (unsigned char)rest->bytes[length] < ' ' ? ESCAPE_BYTES : 1;
+    }
+    for (int i = 0; i < MOST_CONTINUATION_BYTES && length < rest->length; i++) {
+        length += continues_character(rest->bytes[length]);
+    }
+    const struct text part = text_slice(*rest, 0, length);
+    *rest = text_from(*rest, length);
+    return part;
+}
+
+static size_t count_parts(struct text rest) {
+    size_t count = 0;
+    do {
+        take_part(&rest);
+        count++;
+    } while (rest.length > 0);
+    return count;
+}
+
+int syslog_send(struct sink *sink, const struct message *message) {
+    struct text rest = log_socket_payload(message);
+    const size_t count = count_parts(rest);
+    int error = log_socket_connect(sink);
+    for (size_t number = 1; error == 0 && number <= count; number++) {
+        struct buffer *out = &sink->scratch;
+        buffer_clear(out);
+        append_header(out, sink->program, message->level);
+        if (count > 1) {
+            append_part_mark(out, number, count);
+        }
+        append_part(out, take_part(&rest), sink->is_stream);
+        error = out->failed ? ENOMEM : log_socket_send(sink, buffer_text(out), -1);
+    }
+    return error;
 }

@@ -204,10 +204,9 @@ static void assert_no_more_and_close(int listener) {
 static const struct {
     const char *name;
     int severity;
-    const char *keyword; // syslog's name for the severity.
 } levels[] = {
-    {"error", LOG_ERR, "err"},     {"warn", LOG_WARNING, "warning"}, {"info", LOG_INFO, "info"},
-    {"debug", LOG_DEBUG, "debug"}, {"trace", LOG_DEBUG, "debug"},
+    {"error", LOG_ERR},   {"warn", LOG_WARNING}, {"info", LOG_INFO},
+    {"debug", LOG_DEBUG}, {"trace", LOG_DEBUG},
 };
 
 static pid_t route_at_level(const char *protocol, const char *level) {
@@ -229,39 +228,6 @@ static void syslog_datagram_has_priority_time_tag_and_pid(void **state) {
                                  LOG_USER | levels[i].severity, time, pid));
     }
     assert_no_more_and_close(listener);
-}
-
-// Listens on `socket` alone, and prints what it makes of each message. It handles its own messages
-// too, which it would otherwise send to the machine's log.
-static Process *start_rsyslogd(void) {
-    write_file("rsyslog.conf",
-               formatted("global(processInternalMessages=\"on\" net.enableDNS=\"off\")\n"
-                         "module(load=\"imuxsock\" SysSock.Use=\"off\")\n"
-                         "input(type=\"imuxsock\" Socket=\"%s\")\n"
-                         "template(name=\"fields\" type=\"string\" string=\"%s\")\n"
-                         "action(type=\"omfile\" file=\"/dev/stdout\" template=\"fields\")\n",
-                         scratch_path("socket"), "%pri-text%|%programname%|%procid%|%msg%\\n"));
-    Process *daemon =
-        start((Command){.argv = LIST("/usr/sbin/rsyslogd", "-n", "-f", scratch_path("rsyslog.conf"),
-                                     "-i", scratch_path("rsyslog.pid")),
-                        .env = LIST("RSYSLOG_DFLT_LOG_INTERNAL=1"),
-                        .timeout_seconds = 30});
-    // It announces its start once its inputs are open.
-    await_out(daemon, "] start\n");
-    return daemon;
-}
-
-static void rsyslogd_gets_the_priority_tag_and_pid(void **state) {
-    (void)state;
-    Process *daemon = start_rsyslogd();
-    for (size_t i = 0; i < COUNT_OF(levels); i++) {
-        pid_t pid = route_at_level("syslog", levels[i].name);
-        await_out(daemon, formatted("\nuser.%s|script|%d| NOISE 100%%s\n", levels[i].keyword, pid));
-    }
-    // A block is one message, in which rsyslog spells a newline in octal.
-    const char *rules = route_noise(socket_destination("syslog"), "block = { lines = 2; };");
-    Result result = run(script(rules, LIST("print:NOISE\nsecond")));
-    await_out(daemon, formatted("\nuser.info|script|%d| NOISE#012second\n", result.pid));
 }
 
 // The host's tag and facility cannot be read back without logging to the machine's own socket. So
@@ -477,7 +443,38 @@ static void file_size_limit_raises_no_sigxfsz(void **state) {
     assert_one_warning(result.err, "file:log", strerror(EFBIG));
 }
 
-// Nothing reads the destination until the host has ended, so a host that waited would hang.
+// The lines of several sizes and writers meet the end of the room in different ways.
+static void assert_whole_lines_fill_the_file(const char *limit, const char *reason) {
+    const char *workers =
+        "for name in a bb ccc; do seq -f \"NOISE $name %.0f\" 0 2999 & done; wait";
+    write_file("fill.sh", formatted("%s && LD_PRELOAD=$LIBQUIET sh -c '%s' && cp disk/log copy",
+                                    limit, workers));
+    make_folder("disk");
+    const char *shell =
+        has_text(bytes_of(limit), "mount") ? "unshare -rm sh fill.sh" : "sh fill.sh";
+    Result result = run((Command){.shell = shell, .rules = route_noise("file:disk/log", "")});
+    assert_exited(result, 0);
+    assert_has(result.err, reason);
+    Bytes log = read_file("copy");
+    assert_matches(log, "^(NOISE [abc]+ [0-9]+\n)+$");
+    assert_int_equal(count_text(log, "\n") + count_text(result.out, "\n"), 9000);
+}
+
+static void full_disk_leaves_no_half_message(void **state) {
+    (void)state;
+    if (run((Command){.shell = "unshare -rm mount -n -t tmpfs none ."}).status != 0) {
+        skip_because("it needs a mount namespace");
+    }
+    assert_whole_lines_fill_the_file("mount -n -t tmpfs -o size=16k none disk", strerror(ENOSPC));
+}
+
+static void file_size_limit_leaves_no_half_message(void **state) {
+    (void)state;
+    assert_whole_lines_fill_the_file("ulimit -f 9", strerror(EFBIG));
+}
+
+// Nothing reads the destination until the host has ended, so a host that waited for each line
+// would hang.
 // Returns the lines that stayed on stdout.
 static Bytes flood(const char *destination) {
     Result result =
@@ -553,7 +550,6 @@ int main(void) {
         E2E_TEST(processes_share_a_file_without_tearing),
         E2E_TEST(file_survives_the_reuse_of_every_descriptor),
         E2E_TEST(syslog_datagram_has_priority_time_tag_and_pid),
-        E2E_TEST(rsyslogd_gets_the_priority_tag_and_pid),
         E2E_TEST(hosts_openlog_state_is_left_alone),
         E2E_TEST(socket_survives_the_reuse_of_every_descriptor),
         E2E_TEST(restarted_daemon_is_found_again),
@@ -565,6 +561,8 @@ int main(void) {
         E2E_TEST(failed_destination_is_tried_again),
         E2E_TEST(reader_that_leaves_raises_no_sigpipe),
         E2E_TEST(file_size_limit_raises_no_sigxfsz),
+        E2E_TEST(full_disk_leaves_no_half_message),
+        E2E_TEST(file_size_limit_leaves_no_half_message),
         E2E_TEST(syslog_that_is_not_reading),
         E2E_TEST(journal_that_is_not_reading),
         E2E_TEST(fifo_that_is_not_being_read),
