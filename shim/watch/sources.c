@@ -1,7 +1,8 @@
 #include "watch/sources.h"
 
 #include "base/environment.h"
-#include "loader/loader.h"
+#include "base/large_stack.h"
+#include "libc/real.h"
 #include "watch/current.h"
 #include "watch/inherit.h"
 
@@ -10,6 +11,15 @@
 enum {
     WARNING_PATIENCE_MS = 500
 };
+
+// A library that was only opened has been asked for nothing yet.
+static const char IDLE_RULES[] = "whole_lines = false; hold_ms = 0;";
+
+_Atomic uint64_t sources_steering_in_force;
+
+static struct lock loading;
+static bool has_rules;
+static const char *usual_text = "";
 
 struct first_mistake {
     struct buffer line;
@@ -26,33 +36,123 @@ static void note_first_mistake(void *context, const struct mistake *mistake) {
     }
 }
 
+static void print_warning(struct buffer *line, bool is_wanted) {
+    if (line->length > 0 && is_wanted) {
+        kernel_write_patiently(STDERR_FILENO, buffer_text(line), WARNING_PATIENCE_MS);
+    }
+    buffer_free(line);
+}
+
+// `quiet status` and the others often have the service's environment, as in ExecReload or under
+// kubectl exec. Joining would count them, and would wipe the counts of a service that has ended.
+static void join(struct ruleset *rules, bool may_warn) {
+    struct buffer warning = {0};
+    if (rules->service != NULL && strcmp(program_invocation_short_name, "quiet") != 0) {
+        supply_join(rules, &warning);
+    }
+    print_warning(&warning,
+                  may_warn && warning.length > 0 && inherit_is_news(buffer_text(&warning)));
+}
+
 // After a mistake no rule applies, but lines are still kept whole.
-static struct ruleset *load(void) {
+static struct ruleset *load_first(void) {
     struct first_mistake first = {0};
     struct load_request request = load_request_from_environment();
     request.program = program_invocation_short_name;
     request.report = note_first_mistake;
     request.context = &first;
-    struct ruleset *rules = load_rules(&request);
-    inherit_rule_files(request.config);
-    if (rules == NULL) {
-        if (inherit_is_news(buffer_text(&first.identity))) {
-            kernel_write_patiently(STDERR_FILENO, buffer_text(&first.line), WARNING_PATIENCE_MS);
-        }
-        buffer_free(&first.line);
-        buffer_free(&first.identity);
-        return load_rules(&(struct load_request){.text = text_of("")});
+    if (!library_is_ahead_of_libc() && request.config == NULL && request.drop == NULL &&
+        request.drop_library == NULL) {
+        usual_text = IDLE_RULES;
+        request.text = text_of(usual_text);
     }
-    // Servers overwrite their argv to show their state in ps.
-    rules->program = ruleset_copy(rules, text_of(rules->program)) ?: "";
+    struct ruleset *rules = supply_load(&request);
+    inherit_rule_files(request.config);
+    const bool has_mistake = rules == NULL;
+    if (has_mistake) {
+        print_warning(&first.line, inherit_is_news(buffer_text(&first.identity)));
+        buffer_free(&first.identity);
+        rules = supply_load_nothing();
+    }
+    if (rules != NULL) {
+        join(rules, !has_mistake);
+    }
     return rules;
 }
 
 bool sources_start(void) {
-    struct ruleset *rules = environment_switches_off() ? NULL : load();
-    return rules != NULL && current_rules_replace(rules);
+    struct ruleset *rules = environment_switches_off() ? NULL : load_first();
+    has_rules = rules != NULL && current_rules_replace(rules);
+    sources_steering_in_force = supply_steering_taken;
+    return has_rules;
+}
+
+struct text_change {
+    struct text text;
+    struct buffer *why;
+    bool is_made;
+};
+
+static void change_text(void *argument) {
+    struct text_change *change = argument;
+    if (!lock_take_within(&loading, LOCK_BRIEF_MS)) {
+        return;
+    }
+    struct rules_in_use *old = current_rules_take();
+    struct ruleset *rules =
+        supply_load_with_text(change->text, old != NULL ? old->rules : NULL, change->why);
+    if (rules != NULL && has_rules) {
+        join(rules, true);
+        change->is_made = current_rules_replace(rules);
+        sources_steering_in_force = supply_steering_taken;
+    } else {
+        change->is_made = rules != NULL;
+        ruleset_free(rules);
+    }
+    lock_give(&loading);
+    current_rules_give(old);
+}
+
+bool sources_set_text(const char *text, struct buffer *why) {
+    struct buffer mistake = {0};
+    struct text_change change = {text_of(text != NULL ? text : usual_text), &mistake, false};
+    large_stack_call(change_text, &change);
+    if (!change.is_made) {
+        buffer_append(why, mistake.length > 0 ? buffer_text(&mistake)
+                                              : text_of("quiet: text: out of memory\n"));
+    }
+    buffer_free(&mistake);
+    return change.is_made;
+}
+
+static void take_news(void *unused) {
+    (void)unused;
+    if (!lock_take_within(&loading, LOCK_BRIEF_MS)) {
+        return;
+    }
+    struct buffer warning = {0};
+    struct rules_in_use *old = supply_has_news() ? current_rules_take() : NULL;
+    struct ruleset *rules = old != NULL ? supply_take_news(old->rules, &warning) : NULL;
+    if (rules != NULL) {
+        current_rules_replace(rules);
+    }
+    sources_steering_in_force = supply_steering_taken;
+    lock_give(&loading);
+    current_rules_give(old);
+    print_warning(&warning, true);
+}
+
+void sources_catch_up(void) {
+    const int hosts_errno = errno;
+    large_stack_call(take_news, NULL);
+    errno = hosts_errno;
 }
 
 void sources_after_fork(void) {
+    lock_reset(&loading);
+    if (sources_steering_in_force != supply_steering_taken) {
+        supply_repeat_news();
+    }
+    supply_set_printer(getpid());
     current_rules_after_fork();
 }

@@ -1,0 +1,11 @@
+// The commands that see and steer services. Each returns its exit status.
+#pragma once
+
+#include "cli/options.h"
+
+int command_status(const struct options *options);
+int command_tail(const struct options *options);
+int command_reload(const struct options *options);
+int command_pause(const struct options *options);
+int command_resume(const struct options *options);
+int command_forget(const struct options *options);

@@ -1,0 +1,46 @@
+// Finding the services that this user may see. Root sees everyone's, and writes USER/NAME where a
+// name alone would mean its own or could mean several.
+#pragma once
+
+#include "service/share.h"
+
+enum {
+    SHARES_MOST = 16,
+    USER_NAME_MOST = 32,
+};
+
+struct service {
+    char name[SERVICE_NAME_MOST + 1];
+    char user[USER_NAME_MOST + 1];
+    char label[USER_NAME_MOST + 1 + SERVICE_NAME_MOST + 1]; // what to type for it
+    size_t share_count;
+    struct share shares[SHARES_MOST]; // the first is its own user's
+};
+
+struct services {
+    size_t count;
+    struct service *items;
+};
+
+enum finding {
+    FOUND,
+    FOUND_NONE,
+    FOUND_SEVERAL
+};
+
+// The service may be damaged. On FOUND it must be closed.
+enum finding service_find(const char *label, bool writable, struct service *service);
+
+// The same, but reports why not.
+bool service_open(const char *label, bool writable, struct service *service);
+void service_close(struct service *service);
+
+// These report why not.
+bool service_is_sound(const struct service *service);
+bool service_is_running(const struct service *service);
+
+size_t service_processes(const struct service *service);
+
+// All that can be told by name, in order.
+struct services services_open_all(void);
+void services_close(struct services *services);

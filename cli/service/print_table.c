@@ -1,0 +1,128 @@
+#include "base/clock.h"
+#include "cli/printable.h"
+#include "cli/report.h"
+#include "cli/service/print.h"
+#include "cli/service/processes.h"
+
+#include <inttypes.h>
+
+enum {
+    MEMBERS_SHOWN = 12,
+    AGE_WIDTH = 8,
+};
+
+static const char *const HEADINGS[OUTCOME_COUNT] = {"MATCHED", "DROPPED", "ROUTED", "FAILED"};
+
+struct layout {
+    bool colours;
+    int name_width;
+    int count_widths[OUTCOME_COUNT];
+};
+
+static int print_age(int64_t then_ms) {
+    static const struct {
+        int64_t seconds;
+        char letter;
+    } UNITS[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}};
+    const int64_t seconds = clock_wall_ms() / 1000 - then_ms / 1000;
+    for (size_t i = 0; i < sizeof UNITS / sizeof *UNITS; i++) {
+        if (seconds >= 2 * UNITS[i].seconds) {
+            return printf("%" PRId64 "%c ago", seconds / UNITS[i].seconds, UNITS[i].letter);
+        }
+    }
+    return printf("%" PRId64 "s ago", seconds > 0 ? seconds : 0);
+}
+
+static void print_heading(const struct survey *survey, bool colours) {
+    const char *plain = colour_code(colours, COLOUR_NONE);
+    printf("%s%s%s: ", colour_code(colours, COLOUR_BOLD), survey->service->label, plain);
+    if (survey->processes == 0) {
+        fputs("ended", stdout);
+    } else {
+        printf("%zu process%s", survey->processes, survey->processes == 1 ? "" : "es");
+    }
+    if (survey->is_paused || survey->is_partly_paused) {
+        printf(", %s%spaused%s", colour_code(colours, COLOUR_YELLOW),
+               survey->is_partly_paused ? "partly " : "", plain);
+    }
+    printf(", user %s, started ", survey->service->user);
+    print_age(survey->started_ms);
+    if (survey->reloads > 0) {
+        printf(", %" PRIu32 " reload%s", survey->reloads, survey->reloads == 1 ? "" : "s");
+    }
+    putchar('\n');
+}
+
+static void print_members(const struct service *service) {
+    struct buffer found = {0};
+    find_members(service, &found);
+    const struct member *members = (const struct member *)found.bytes;
+    const size_t count = found.length / sizeof *members;
+    for (size_t i = 0; i < count && i < MEMBERS_SHOWN; i++) {
+        if (i == 0 || strcmp(members[i].program, members[i - 1].program) != 0) {
+            fputs(i == 0 ? "  " : ", ", stdout);
+            printable_write(stdout, text_of(members[i].program));
+        }
+        printf(" %d", members[i].pid);
+    }
+    if (count > 0) {
+        puts(count > MEMBERS_SHOWN ? " ..." : "");
+    }
+    buffer_free(&found);
+}
+
+static int larger(int one, int other) {
+    return one > other ? one : other;
+}
+
+static struct layout measure(const struct survey *survey, bool colours) {
+    struct layout layout = {.colours = colours, .name_width = (int)strlen("RULE")};
+    for (size_t i = 0; i < survey->rule_count; i++) {
+        const struct surveyed_rule *rule = &survey->rules[i];
+        layout.name_width = larger(layout.name_width, (int)strlen(rule->name));
+        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+            const int digits = snprintf(NULL, 0, "%" PRIu64, rule->counts[outcome]);
+            int *width = &layout.count_widths[outcome];
+            *width = larger(*width, larger(digits, (int)strlen(HEADINGS[outcome])));
+        }
+    }
+    return layout;
+}
+
+static void print_rule(const struct surveyed_rule *rule, const struct layout *layout) {
+    const bool has_matched = rule->counts[OUTCOME_MATCHED] > 0;
+    const bool has_failed = rule->counts[OUTCOME_FAILED] > 0;
+    const bool is_coloured = layout->colours && (has_failed || !has_matched);
+    printf("  %s%-*s", colour_code(is_coloured, has_failed ? COLOUR_RED : COLOUR_FAINT),
+           layout->name_width, rule->name);
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        printf("  %*" PRIu64, layout->count_widths[outcome], rule->counts[outcome]);
+    }
+    fputs("  ", stdout);
+    const int width = has_matched ? print_age(rule->last_us / 1000) : printf("never");
+    printf("%*s  %s", larger(AGE_WIDTH - width, 0), "", rule->action);
+    if (*rule->destination != '\0') {
+        printf(strcmp(rule->action, "route") == 0 ? " to %s" : ", dropped to %s",
+               rule->destination);
+    }
+    printf("%s%s%s\n", has_failed ? " (has failed)" : "", rule->is_removed ? " (removed)" : "",
+           colour_code(is_coloured, COLOUR_NONE));
+}
+
+void print_table(const struct survey *survey, bool colours) {
+    print_heading(survey, colours);
+    print_members(survey->service);
+    if (survey->rule_count == 0) {
+        puts("  no rules");
+        return;
+    }
+    const struct layout layout = measure(survey, colours);
+    printf("  %-*s", layout.name_width, "RULE");
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        printf("  %*s", layout.count_widths[outcome], HEADINGS[outcome]);
+    }
+    printf("  %-*s  ACTION\n", AGE_WIDTH, "LAST");
+    for (size_t i = 0; i < survey->rule_count; i++) {
+        print_rule(&survey->rules[i], &layout);
+    }
+}

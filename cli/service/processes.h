@@ -1,0 +1,12 @@
+// Which processes are in a service, as far as /proc shows them to this user.
+#pragma once
+
+#include "cli/service/find.h"
+
+struct member {
+    pid_t pid;
+    char program[16];
+};
+
+// Appends a struct member for each, in order of PID.
+void find_members(const struct service *service, struct buffer *members);

@@ -1,0 +1,145 @@
+#include "service/control.h"
+
+#include "base/clock.h"
+#include "base/futex.h"
+#include "base/hash.h"
+#include "service/packing.h"
+
+enum {
+    HOLDER_PATIENCE_MS = 500,
+    QUEUE_PATIENCE_MS = 5000, // for a lock that keeps changing hands
+};
+
+static uint64_t checksum_of(const uint64_t *words, size_t count) {
+    return hash_text((struct text){(const char *)words, count * sizeof *words});
+}
+
+// The high half checks the low half, so that stray bytes cannot pause a service.
+static uint64_t steering_word(struct steering steering) {
+    const uint64_t low = steering.reloads << 1 | steering.paused;
+    return checksum_of(&low, 1) << 32 | low;
+}
+
+bool steering_read(uint64_t word, struct steering *steering) {
+    *steering = (struct steering){(uint32_t)word >> 1, (word & 1) != 0};
+    return word == steering_word(*steering);
+}
+
+enum control_state control_check(const struct control *control, const char *name) {
+    if (control->magic != SERVICE_MAGIC) {
+        return CONTROL_DAMAGED;
+    }
+    if (control->layout != SERVICE_LAYOUT) {
+        return CONTROL_OTHER_VERSION;
+    }
+    struct steering steering;
+    const bool is_sound = strncmp(control->name, name, sizeof control->name) == 0 &&
+                          steering_read(control->steering, &steering);
+    return is_sound ? CONTROL_SOUND : CONTROL_DAMAGED;
+}
+
+// The lock is odd while it is held, and every taking gives it a new value.
+uint32_t control_lock(struct control *control) {
+    const int64_t start_ms = clock_monotonic_ms();
+    int64_t holder_seen_ms = start_ms;
+    for (uint32_t holder = control->lock;;) {
+        const int64_t now_ms = clock_monotonic_ms();
+        uint32_t value = control->lock;
+        if (value != holder) {
+            holder = value;
+            holder_seen_ms = now_ms;
+        }
+        const uint32_t key = (value + 1) | 1;
+        const bool may_take = value % 2 == 0 || now_ms - holder_seen_ms > HOLDER_PATIENCE_MS;
+        if (may_take && atomic_compare_exchange_strong(&control->lock, &value, key)) {
+            return key;
+        }
+        if (now_ms - start_ms > QUEUE_PATIENCE_MS) {
+            control->lock = key;
+            return key;
+        }
+        futex_wait(&control->lock, value, 1);
+    }
+}
+
+void control_unlock(struct control *control, uint32_t key) {
+    atomic_compare_exchange_strong(&control->lock, &key, key + 1);
+}
+
+void control_begin(struct control *control, const char *name, uint64_t token, bool paused) {
+    control->layout = SERVICE_LAYOUT;
+    memcpy(control->name, name, strlen(name) + 1);
+    control->token = token;
+    control->started_ms = clock_wall_ms();
+    control->has_unlisted_setup = false;
+    control->setups_length = 0;
+    control_steer(control, (struct steering){.paused = paused});
+    control->magic = SERVICE_MAGIC;
+}
+
+void control_steer(struct control *control, struct steering steering) {
+    control->steering = steering_word(steering);
+}
+
+// The length is read once: it may change between a check and a use.
+static struct text within(const char *bytes, const volatile uint32_t *length, size_t room) {
+    const size_t claimed = *length;
+    return (struct text){bytes, claimed <= room ? claimed : 0};
+}
+
+void control_copy_setups(const struct control *control, struct buffer *list) {
+    buffer_append(list, within(control->setups, &control->setups_length, SETUPS_BYTES));
+}
+
+uint64_t control_add_setup(struct control *control, struct text setup) {
+    struct buffer list = {0};
+    control_copy_setups(control, &list);
+    struct text rest = buffer_text(&list);
+    uint64_t bit = 1;
+    bool is_listed = false;
+    for (struct text known; !is_listed && bit != 0 && unpack_item(&rest, &known);) {
+        is_listed = text_same(known, setup);
+        bit = is_listed ? bit : bit << 1;
+    }
+    if (!is_listed) {
+        pack_item(setup, &list);
+        if (bit != 0 && !list.failed && list.length <= SETUPS_BYTES) {
+            memcpy(control->setups, list.bytes, list.length);
+            control->setups_length = (uint32_t)list.length;
+        } else {
+            control->has_unlisted_setup = true;
+            bit = 0;
+        }
+    }
+    buffer_free(&list);
+    return bit;
+}
+
+static uint64_t publication_checksum(uint32_t reloads, uint64_t setups, struct text files) {
+    const uint64_t words[] = {reloads, setups, hash_text(files)};
+    return checksum_of(words, sizeof words / sizeof *words);
+}
+
+void control_publish(struct control *control, uint32_t reloads, uint64_t setups,
+                     struct text files) {
+    struct publication *publication = &control->publications[reloads % 2];
+    memcpy(publication->files, files.bytes, files.length);
+    publication->length = (uint32_t)files.length;
+    publication->setups = setups;
+    publication->wall_ms = clock_wall_ms();
+    publication->checksum = publication_checksum(reloads, setups, files);
+}
+
+bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t setup,
+                        struct buffer *files) {
+    const struct publication *publication = &control->publications[reloads % 2];
+    const uint64_t setups = publication->setups;
+    return (setups & setup) != 0 &&
+           buffer_append(files,
+                         within(publication->files, &publication->length, PUBLICATION_BYTES)) &&
+           publication->checksum == publication_checksum(reloads, setups, buffer_text(files));
+}
+
+int64_t control_published_ms(const struct control *control, uint32_t reloads) {
+    return control->publications[reloads % 2].wall_ms;
+}

@@ -1,0 +1,81 @@
+// The memory through which a service is steered. A member writes to it only while it joins, and
+// then keeps it read-only: a worker that has given up root cannot hand rules to its master.
+// Whatever is read from it is copied, and then checked.
+#pragma once
+
+#include "loader/loader.h"
+
+#include <stdalign.h>
+
+// Change the second with any layout in shim/service. These two and the lock never move.
+static const uint64_t SERVICE_MAGIC = 0x746569757162696C; // "libquiet"
+static const uint32_t SERVICE_LAYOUT = 1;
+
+enum {
+    SETUPS_MOST = 64,
+    SETUPS_BYTES = 256 * 1024,
+    PUBLICATION_BYTES = 4 * 1024 * 1024,
+};
+
+// The rule files as one reload found them.
+struct publication {
+    uint64_t checksum;
+    uint64_t setups; // a bit for each whose files are here
+    int64_t wall_ms;
+    uint32_t length;
+    char files[PUBLICATION_BYTES];
+};
+
+struct control {
+    _Atomic uint64_t magic;
+    uint32_t layout;
+    _Atomic uint32_t lock;
+
+    char name[SERVICE_NAME_MOST + 1];
+    uint64_t token; // the secret by which members' descendants show where they belong
+    int64_t started_ms;
+
+    alignas(64) _Atomic uint64_t steering; // all that members watch: see steering_read
+
+    alignas(64) bool has_unlisted_setup;
+    uint32_t setups_length;
+    char setups[SETUPS_BYTES];          // the list of its members' different setups
+    struct publication publications[2]; // in turn, so that the latest is never being written
+};
+
+struct steering {
+    uint32_t reloads;
+    bool paused;
+};
+
+// False if the word is damaged.
+bool steering_read(uint64_t word, struct steering *steering);
+
+enum control_state {
+    CONTROL_SOUND,
+    CONTROL_DAMAGED, // or not yet begun
+    CONTROL_OTHER_VERSION,
+};
+
+enum control_state control_check(const struct control *control, const char *name);
+
+// For moments only. A holder that was killed or stopped loses the lock after half a second.
+// The result of taking it is needed to give it back.
+uint32_t control_lock(struct control *control);
+void control_unlock(struct control *control, uint32_t key);
+
+// The rest of what writes needs the lock.
+void control_begin(struct control *control, const char *name, uint64_t token, bool paused);
+void control_steer(struct control *control, struct steering steering);
+
+// Returns the setup's bit, or 0 if there is no room for it.
+uint64_t control_add_setup(struct control *control, struct text setup);
+void control_copy_setups(const struct control *control, struct buffer *list);
+
+// Makes these the files of reload number `reloads`. They must fit.
+void control_publish(struct control *control, uint32_t reloads, uint64_t setups, struct text files);
+
+// False if they are damaged or already overwritten, or are not for this setup.
+bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t setup,
+                        struct buffer *files);
+int64_t control_published_ms(const struct control *control, uint32_t reloads);

@@ -1,0 +1,119 @@
+#include "service/counts.h"
+
+#include "base/hash.h"
+
+static uint64_t id_of(uint64_t hash, uint64_t variant) {
+    const uint64_t words[] = {hash, variant};
+    return hash_text((struct text){(const char *)words, sizeof words}) | 1;
+}
+
+// ROWS_MOST if all are taken. Members that race for a row agree on it, with no lock.
+static uint32_t take_row(struct counts *counts, uint64_t id, uint32_t likely) {
+    if (likely < ROWS_MOST && counts->row_ids[likely] == id) {
+        return likely;
+    }
+    for (uint32_t row = 0; row < ROWS_MOST; row++) {
+        uint64_t found = atomic_load_explicit(&counts->row_ids[row], memory_order_relaxed);
+        if (found == 0 && atomic_compare_exchange_strong(&counts->row_ids[row], &found, id)) {
+            return row;
+        }
+        if (found == id) {
+            return row;
+        }
+    }
+    return ROWS_MOST;
+}
+
+struct enrolment {
+    uint32_t likely_row;
+    bool is_taken[ROWS_MOST + 1];
+};
+
+// Unnamed rules can have one name, and are still counted apart.
+static uint32_t row_for(struct counts *counts, struct enrolment *enrolment, const char *name) {
+    const uint64_t hash = hash_text(text_of(name));
+    uint32_t row = ROWS_MOST;
+    uint64_t variant = 0;
+    do {
+        row = take_row(counts, id_of(hash, variant++), enrolment->likely_row);
+        enrolment->likely_row = row + 1;
+    } while (row < ROWS_MOST && enrolment->is_taken[row]);
+    enrolment->is_taken[row] = true;
+    return row;
+}
+
+// A reader must not find it empty while another member writes the same.
+static void set_string(char *field, size_t size, const char *string) {
+    const size_t length = strnlen(string, size);
+    memcpy(field, string, length < size ? length + 1 : size);
+}
+
+static void describe(struct row *row, const struct ruleset *rules, const struct rule *rule) {
+    const bool can_drop = rule->action != ACTION_REMEMBER &&
+                          (rule->action != ACTION_KEEP || rule->first > 0 || rule->level > 0);
+    const struct destination *to = rule->to == NULL && can_drop ? rules->dropped : rule->to;
+    set_string(row->action, sizeof row->action, ACTION_NAMES[rule->action]);
+    set_string(row->destination, sizeof row->destination, to != NULL ? to->name : "");
+    set_string(row->name, sizeof row->name, rule->tally->name);
+    row->position = (uint32_t)(rule - rules->rules);
+}
+
+bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads,
+                  const struct tally_service *service) {
+    struct enrolment enrolment = {0};
+    for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+        struct tally *tally = rule->tally;
+        tally->largest_first =
+            rule->first > tally->largest_first ? rule->first : tally->largest_first;
+        if (tally->service != NULL) {
+            continue;
+        }
+        tally->row = row_for(counts, &enrolment, tally->name);
+        if (tally->row == ROWS_MOST) {
+            continue;
+        }
+        tally->service = service;
+        tally->only_in_service = rules->summary == NULL;
+        struct row *row = &counts->rows[tally->row];
+        if (row->reloads <= reloads) {
+            describe(row, rules, rule);
+            row->reloads = reloads;
+        }
+    }
+    return !enrolment.is_taken[ROWS_MOST];
+}
+
+// The key that has admitted least makes way, so a flood of new keys does not free an old flood.
+struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_t key) {
+    const uint64_t id = id_of(key, row);
+    struct key_window *ways = counts->keys[(id >> 32) % KEY_SETS];
+    for (int attempt = 0;; attempt++) {
+        struct key_window *least = NULL;
+        uint64_t least_id = 0;
+        uint64_t least_weight = UINT64_MAX;
+        for (struct key_window *way = ways; way < ways + KEY_WAYS; way++) {
+            const uint64_t found = way->id;
+            if (found == id) {
+                return &way->window;
+            }
+            const uint64_t weight = found == 0 ? 0 : (uint32_t)way->window.admitted + 1ULL;
+            if (weight < least_weight) {
+                least = way;
+                least_id = found;
+                least_weight = weight;
+            }
+        }
+        if (least_id != 0) {
+            least->window.end_ms = 0;
+            least->window.admitted = 0;
+        }
+        if (atomic_compare_exchange_strong(&least->id, &least_id, id) || attempt == KEY_WAYS) {
+            return &least->window;
+        }
+    }
+}
+
+size_t counts_stripes_in_use(const struct counts *counts) {
+    const uint64_t taken = counts->stripes_taken;
+    return taken < STRIPE_COUNT ? taken : STRIPE_COUNT;
+}

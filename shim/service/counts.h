@@ -1,0 +1,58 @@
+// The memory in which a service counts. Every member can write to it, so it holds no pointer, and
+// no content can make a member wait, or reach outside it. Only pages that are used take up memory.
+#pragma once
+
+#include "engine/rules.h"
+#include "service/ring.h"
+
+enum {
+    ROWS_MOST = 12288,
+    STRIPE_COUNT = 16,
+    KEY_SETS = 4096,
+    KEY_WAYS = 4,
+};
+
+// What belongs to one rule name. Its strings may lack their NUL.
+struct row {
+    alignas(64) struct window window;
+    _Atomic uint32_t reloads;  // the latest in whose rules it was
+    _Atomic uint32_t position; // among those rules
+    char action[12];
+    char name[188];
+    char destination[160];
+};
+
+struct cell {
+    _Atomic uint64_t counts[OUTCOME_COUNT];
+    _Atomic int64_t last_us;
+};
+
+// Processes take the stripes in turn, so that they seldom write to one cache line.
+struct stripe {
+    struct ring dropped;
+    struct cell cells[ROWS_MOST];
+};
+
+struct key_window {
+    _Atomic uint64_t id;
+    struct window window;
+};
+
+struct counts {
+    _Atomic uint64_t magic;
+    _Atomic uint64_t stripes_taken;
+    _Atomic uint64_t row_ids[ROWS_MOST]; // hashes of the names, taken from the front
+    struct row rows[ROWS_MOST];
+    struct key_window keys[KEY_SETS][KEY_WAYS];
+    struct stripe stripes[STRIPE_COUNT];
+};
+
+// Gives each of the set's tallies its row, and sets its `service`. False if some got none: those
+// count for the process alone.
+bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads,
+                  const struct tally_service *service);
+
+// A key that has lost its window to others gets a fresh one.
+struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_t key);
+
+size_t counts_stripes_in_use(const struct counts *counts);

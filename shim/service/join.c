@@ -1,0 +1,214 @@
+#include "service/join.h"
+
+#include "base/clock.h"
+#include "base/environment.h"
+#include "service/share.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+// NAME:TOKEN
+static const char MEMBER_VARIABLE[] = "QUIET_MEMBER";
+
+static const char *const OTHER_VERSION = "it is running with another version of libquiet";
+static const char *const DAMAGED = "its shared memory is damaged";
+static const char *const REMOVED = "its shared memory was removed";
+
+enum {
+    ATTEMPTS = 4,
+    EXEC_SECONDS = 2, // from leaving the old program to starting the new
+};
+
+static const char *refusal(void) {
+    switch (errno) {
+    case EEXIST:
+        return "another user has taken its keys (see ipcs -m)";
+    case ENOSPC:
+    case EINVAL:
+        return "the system's limits refuse its shared memory (see ipcs -l)";
+    case ENOMEM:
+        return "there is no room for its shared memory";
+    default:
+        return "the system does not allow System V shared memory";
+    }
+}
+
+bool join_inherited_name(char *name) {
+    const char *member = environment_get(MEMBER_VARIABLE);
+    const size_t length = member != NULL ? strcspn(member, ":") : 0;
+    if (length == 0 || length > SERVICE_NAME_MOST || member[length] != ':') {
+        return false;
+    }
+    *(char *)mempcpy(name, member, length) = '\0';
+    return true;
+}
+
+static uint64_t inherited_token(const char *name) {
+    char inherited[SERVICE_NAME_MOST + 1];
+    if (!join_inherited_name(inherited) || strcmp(inherited, name) != 0) {
+        return 0;
+    }
+    return strtoull(environment_get(MEMBER_VARIABLE) + strlen(name) + 1, NULL, 10);
+}
+
+static void pass_token_on(const char *name, uint64_t token) {
+    struct buffer value = {0};
+    buffer_append_string(&value, name);
+    buffer_append_byte(&value, ':');
+    buffer_append_number(&value, token);
+    if (token != inherited_token(name) && buffer_append_byte(&value, '\0') && !value.failed) {
+        environment_set(MEMBER_VARIABLE, value.bytes);
+    }
+    buffer_free(&value);
+}
+
+// exec detaches a process, which then joins again. One that has ended has no executable.
+static bool last_member_is_in_exec(const char *name) {
+    struct segment presence;
+    if (!segment_find(name, geteuid(), SEGMENT_PRESENCE, &presence) ||
+        clock_wall_ms() / 1000 - presence.status.shm_dtime > EXEC_SECONDS) {
+        return false;
+    }
+    struct buffer path = {0};
+    buffer_append_string(&path, "/proc/");
+    buffer_append_number(&path, (uint64_t)presence.status.shm_lpid);
+    buffer_append(&path, (struct text){"/exe", sizeof "/exe"});
+    const bool is_alive =
+        presence.status.shm_lpid == getpid() || (!path.failed && access(path.bytes, F_OK) == 0);
+    buffer_free(&path);
+    return is_alive;
+}
+
+static bool runs_as_other_user(const char *name, uint64_t token) {
+    bool is_running = false;
+    struct share share;
+    for (int cursor = 0; geteuid() == 0 && share_next(name, &cursor, false, &share);) {
+        is_running |= share_belongs_to(&share, token) && share.processes > 0;
+        share_close(&share);
+    }
+    return is_running;
+}
+
+static void remove_other_users_shares(const char *name, uint64_t token) {
+    struct share share;
+    for (int cursor = 0; geteuid() == 0 && share_next(name, &cursor, false, &share);) {
+        if (share_belongs_to(&share, token)) {
+            segment_remove_all(name, share.user);
+        }
+        share_close(&share);
+    }
+}
+
+// Whether a service that nobody has attached is yet not over.
+static bool goes_on(const char *name, uint64_t token) {
+    return (token != 0 && inherited_token(name) == token) || last_member_is_in_exec(name) ||
+           runs_as_other_user(name, token);
+}
+
+static bool starts_paused(void) {
+    const char *value = environment_get("QUIET_PAUSED");
+    return value != NULL && strcmp(value, "1") == 0;
+}
+
+static void begin(struct control *control, const char *name) {
+    uint64_t token = inherited_token(name);
+    if (token == 0 && getrandom(&token, sizeof token, GRND_NONBLOCK) != sizeof token) {
+        token = 0;
+    }
+    control->magic = 0;
+    remove_other_users_shares(name, control->token);
+    segment_remove(name, geteuid(), SEGMENT_COUNTS);
+    control_begin(control, name, token, starts_paused());
+}
+
+static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t size) {
+    struct segment segment;
+    if (!segment_obtain(name, kind, size, &segment)) {
+        return NULL;
+    }
+    errno = EINVAL;
+    return segment.status.shm_segsz == size ? segment_attach(&segment, kind == SEGMENT_COUNTS)
+                                            : NULL;
+}
+
+static const char *attach_all(const char *name, const struct segment *control,
+                              struct membership *membership) {
+    struct counts *counts = obtain_and_attach(name, SEGMENT_COUNTS, sizeof *counts);
+    const struct control *read_only = counts != NULL ? segment_attach(control, false) : NULL;
+    if (read_only == NULL || obtain_and_attach(name, SEGMENT_PRESENCE, 1) == NULL) {
+        const char *why = refusal();
+        segment_detach(counts);
+        segment_detach(read_only);
+        return why;
+    }
+    uint64_t unused = 0;
+    atomic_compare_exchange_strong(&counts->magic, &unused, SERVICE_MAGIC);
+    // Dumping them would fill in every page.
+    madvise(counts, sizeof *counts, MADV_DONTDUMP);
+    madvise((void *)read_only, sizeof *read_only, MADV_DONTDUMP);
+    *membership = (struct membership){read_only, counts, 0};
+    return NULL;
+}
+
+static const char *join_under_lock(const char *name, const struct segment *segment,
+                                   struct control *control, struct membership *membership) {
+    if (segment_is_removed(segment)) {
+        return REMOVED;
+    }
+    const enum control_state state = control_check(control, name);
+    const bool is_running = share_count_processes(name, geteuid()) > 0;
+    if (is_running && state != CONTROL_SOUND) {
+        return state == CONTROL_OTHER_VERSION ? OTHER_VERSION : DAMAGED;
+    }
+    const bool begins = !is_running && (state != CONTROL_SOUND || !goes_on(name, control->token));
+    if (begins) {
+        begin(control, name);
+    }
+    const char *why = attach_all(name, segment, membership);
+    if (why != NULL && begins) {
+        segment_remove_all(name, geteuid());
+    }
+    return why;
+}
+
+static const char *try_to_join(const char *name, struct text setup, struct membership *membership) {
+    struct segment segment;
+    if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), &segment)) {
+        return refusal();
+    }
+    if (segment.status.shm_segsz != sizeof(struct control)) {
+        if (share_count_processes(name, geteuid()) > 0) {
+            return OTHER_VERSION;
+        }
+        shmctl(segment.id, IPC_RMID, NULL);
+        return REMOVED;
+    }
+    struct control *control = segment_attach(&segment, true);
+    if (control == NULL) {
+        const char *why = errno == EINVAL || errno == EIDRM ? REMOVED : refusal();
+        if (segment.status.shm_atime == 0) {
+            shmctl(segment.id, IPC_RMID, NULL);
+        }
+        return why;
+    }
+    const uint32_t key = control_lock(control);
+    const char *why = join_under_lock(name, &segment, control, membership);
+    if (why == NULL) {
+        membership->setup = control_add_setup(control, setup);
+        pass_token_on(name, control->token);
+    }
+    control_unlock(control, key);
+    segment_detach(control);
+    return why;
+}
+
+const char *join_service(const char *name, struct text setup, struct membership *membership) {
+    const char *why = REMOVED;
+    for (int attempt = 0; attempt < ATTEMPTS && why == REMOVED; attempt++) {
+        why = try_to_join(name, setup, membership);
+    }
+    return why;
+}

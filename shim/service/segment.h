@@ -1,0 +1,37 @@
+// A service's System V shared memory. Unlike a mapped file, a segment cannot shrink under its
+// users, needs no descriptor or folder, and knows how many processes have it attached.
+// Segments are found from the name and the user alone, never through anything stored in them.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/shm.h>
+
+enum segment_kind {
+    SEGMENT_CONTROL,
+    SEGMENT_COUNTS,
+    SEGMENT_PRESENCE, // holds nothing: only members attach it, so that the kernel counts them
+    SEGMENT_KIND_COUNT
+};
+
+struct segment {
+    int id;
+    struct shmid_ds status;
+};
+
+// Finds only what `user` has created.
+bool segment_find(const char *name, uid_t user, enum segment_kind kind, struct segment *segment);
+
+// Finds this user's, or creates it. False with errno.
+bool segment_obtain(const char *name, enum segment_kind kind, size_t size, struct segment *segment);
+
+// Walks over all the segments that this user can read, from a `cursor` of 0.
+bool segment_next(int *cursor, struct segment *segment);
+bool segment_is(const struct segment *segment, const char *name, enum segment_kind kind);
+
+// NULL with errno. Memory that is attached read-only can never be made writable.
+void *segment_attach(const struct segment *segment, bool writable);
+void segment_detach(const void *memory);
+
+bool segment_is_removed(const struct segment *segment);
+void segment_remove(const char *name, uid_t user, enum segment_kind kind);
+void segment_remove_all(const char *name, uid_t user);
