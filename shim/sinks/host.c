@@ -11,8 +11,8 @@ enum {
     // With headers and originals, which outweigh very short messages.
     MOST_STORED_BYTES = 4 * MOST_MESSAGE_BYTES,
     SPILL_PATIENCE_MS = 1000,
-    // A waiting reader looks again this often, since each message wakes only one.
-    RECHECK_MS = 100
+    // A waiting reader looks again this often, since a message wakes only one, which may leave it.
+    RECHECK_MS = 1000
 };
 
 // The message follows, and then the text as it was printed, if that differs.
@@ -52,7 +52,7 @@ static void write_back(enum stream stream, struct text text) {
 
 static int store(const char *tag, const struct message *message) {
     const size_t length = (*tag != '\0' ? strlen(tag) + 1 : 0) + message->bytes.length;
-    struct text original = message->bytes;
+    struct text original = message->original;
     if (*tag == '\0' && text_same(original, message->bytes)) {
         original.length = 0;
     }
@@ -84,12 +84,11 @@ int host_send(const struct destination *to, const struct message *message) {
     if (!lock_take_within(&queue.lock, LOCK_BRIEF_MS)) {
         return EAGAIN;
     }
-    const bool was_empty = queue.message_bytes == 0;
     const int error = store(to->path != NULL ? to->path : "", message);
     lock_give(&queue.lock);
     if (queue.is_closed) {
         host_queue_spill();
-    } else if (was_empty && queue.readers_waiting > 0) {
+    } else if (queue.readers_waiting > 0) {
         futex_wake(&queue.arrivals);
     }
     return error;

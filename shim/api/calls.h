@@ -1,0 +1,10 @@
+// The calls of quiet.h, as this copy of the library carries them out.
+#pragma once
+
+int calls_start(const char *rules);
+void calls_stop(void);
+void calls_flush(void);
+int calls_set(const char *name, const char *value);
+
+// Attaches with the rules that are in force. It keeps errno.
+void calls_attach_if_possible(void);
