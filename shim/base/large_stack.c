@@ -3,52 +3,62 @@
 #include "base/memory.h"
 #include "base/signals.h"
 
+#include <stdatomic.h>
 #include <ucontext.h>
 
 enum {
-    STACK_SIZE = 1024 * 1024
+    STACK_SIZE = 1024 * 1024,
+    MOST_SPARES = 4,
 };
 
-struct excursion {
-    char stack[STACK_SIZE];
+struct large_stack {
+    char bytes[STACK_SIZE];
     ucontext_t home;
     ucontext_t away;
-    void (*job)(void *);
-    void *argument;
     volatile bool left_home;
 };
 
-static _Thread_local const struct excursion *starting;
+// Mapping a stack and touching its pages costs more than most jobs.
+static struct large_stack *_Atomic spares[MOST_SPARES];
 
-static void run_job(void) {
-    starting->job(starting->argument);
+static struct large_stack *take_stack(void) {
+    struct large_stack *stack = NULL;
+    for (size_t i = 0; stack == NULL && i < MOST_SPARES; i++) {
+        stack = atomic_exchange(&spares[i], NULL);
+    }
+    return stack != NULL ? stack : memory_allocate(sizeof *stack);
+}
+
+static void give_stack(struct large_stack *stack) {
+    for (size_t i = 0; stack != NULL && i < MOST_SPARES; i++) {
+        stack = atomic_exchange(&spares[i], stack);
+    }
+    memory_free(stack);
 }
 
 // Not swapcontext: AddressSanitizer would print a warning into its host's log.
-static void go_and_return(struct excursion *excursion) {
-    getcontext(&excursion->away);
-    excursion->away.uc_stack = (stack_t){.ss_sp = excursion->stack, .ss_size = STACK_SIZE};
-    excursion->away.uc_link = &excursion->home;
-    makecontext(&excursion->away, run_job, 0);
-    getcontext(&excursion->home);
-    if (!excursion->left_home) {
-        excursion->left_home = true;
-        starting = excursion;
-        setcontext(&excursion->away);
+static void go_and_return(struct large_stack *stack, void (*job)(void *), void *argument) {
+    stack->left_home = false;
+    getcontext(&stack->away);
+    stack->away.uc_stack = (stack_t){.ss_sp = stack->bytes, .ss_size = STACK_SIZE};
+    stack->away.uc_link = &stack->home;
+    // glibc passes a pointer whole on 64-bit machines.
+    makecontext(&stack->away, (void (*)(void))job, 1, argument);
+    getcontext(&stack->home);
+    if (!stack->left_home) {
+        stack->left_home = true;
+        setcontext(&stack->away);
     }
 }
 
 bool large_stack_call(void (*job)(void *), void *argument) {
     sigset_t previous;
     signals_block_all(&previous);
-    struct excursion *excursion = memory_allocate(sizeof *excursion);
-    const bool possible = excursion != NULL;
+    struct large_stack *stack = take_stack();
+    const bool possible = stack != NULL;
     if (possible) {
-        excursion->job = job;
-        excursion->argument = argument;
-        excursion->left_home = false;
-        go_and_return(excursion);
-        memory_free(excursion);
+        go_and_return(stack, job, argument);
+        give_stack(stack);
     }
     signals_restore(&previous);
     return possible;

@@ -3,10 +3,11 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/large_stack.h"
-#include "base/lock.h"
 #include "base/memory.h"
+#include "engine/regex_jit.h"
+#include "engine/regex_outline.h"
 
-#include <pcre2.h>
+#include <stdatomic.h>
 
 // PCRE2's match limit does not bound time: it restarts at every position, and one step can scan
 // the whole line. It is only trusted on short lines. Longer ones, and short ones that reach it,
@@ -27,19 +28,27 @@ enum {
     MATCHES_BEFORE_JIT = 100,
 };
 
+// Before 10.41, the interpreter keeps 20 KB on the stack.
+static const bool INTERPRETER_NEEDS_LARGE_STACK = PCRE2_MAJOR == 10 && PCRE2_MINOR < 41;
+
+// Each form is made when it is first needed.
 struct regex {
-    const char *pattern;
-    bool literal;
-    uint32_t group_count;
-    pcre2_code *interpreted;
     pcre2_code *_Atomic jitted;
+    pcre2_code *_Atomic interpreted;
     pcre2_code *_Atomic metered;
+    const char *pattern;
+    struct regex_outline outline;
     _Atomic uint32_t matches;
+    _Atomic bool stays_interpreted;
+    bool literal;
 };
 
-// Never reset: a fork during a JIT compilation leaves PCRE2's own mutex locked in the child,
-// which then keeps to the interpreter.
-static struct lock jit_lock;
+// One run of PCRE2.
+struct attempt {
+    struct text text;
+    uint32_t options;
+    struct regex_scratch *scratch;
+};
 
 static void *allocate_for_pcre2(size_t size, void *unused) {
     (void)unused;
@@ -80,6 +89,26 @@ static uint32_t number_about(const struct regex *regex, uint32_t what) {
     return number;
 }
 
+// The JIT ignores or counts differently what starts with "(*": leading options, limits and verbs.
+static bool suits_jit(const struct regex *regex) {
+    return regex->literal || strstr(regex->pattern, "(*") == NULL;
+}
+
+static bool compile_at_once(struct regex *regex, struct regex_error *error) {
+    regex->interpreted = compile(regex, 0, error);
+    if (regex->interpreted == NULL) {
+        return false;
+    }
+    regex->outline = (struct regex_outline){
+        .is_anchored = (number_about(regex, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0,
+        .needs_text = number_about(regex, PCRE2_INFO_MATCHEMPTY) == 0,
+        .group_count = number_about(regex, PCRE2_INFO_CAPTURECOUNT),
+        .name_count = number_about(regex, PCRE2_INFO_NAMECOUNT),
+    };
+    regex->stays_interpreted = !suits_jit(regex);
+    return true;
+}
+
 struct regex *regex_compile(const char *pattern, bool literal, struct regex_error *error) {
     struct regex *regex = memory_allocate_zeroed(1, sizeof *regex);
     if (regex == NULL) {
@@ -88,22 +117,24 @@ struct regex *regex_compile(const char *pattern, bool literal, struct regex_erro
     }
     regex->pattern = pattern;
     regex->literal = literal;
-    regex->interpreted = compile(regex, 0, error);
-    if (regex->interpreted == NULL) {
+    if (!regex_outline_read(pattern, literal, &regex->outline) && !compile_at_once(regex, error)) {
         memory_free(regex);
         return NULL;
     }
-    regex->group_count = number_about(regex, PCRE2_INFO_CAPTURECOUNT);
     return regex;
 }
 
 void regex_free(struct regex *regex) {
     if (regex != NULL) {
         pcre2_code_free(regex->interpreted);
-        pcre2_code_free(regex->jitted);
-        pcre2_code_free(regex->metered);
+        regex_jit_free(regex->jitted);
+        regex_jit_free(regex->metered);
         memory_free(regex);
     }
+}
+
+void regex_forbid_jit(void) {
+    regex_jit_forbid();
 }
 
 const char *regex_pattern(const struct regex *regex) {
@@ -115,19 +146,19 @@ bool regex_is_literal(const struct regex *regex) {
 }
 
 bool regex_is_anchored(const struct regex *regex) {
-    return (number_about(regex, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0;
+    return regex->outline.is_anchored;
 }
 
 bool regex_needs_text(const struct regex *regex) {
-    return number_about(regex, PCRE2_INFO_MATCHEMPTY) == 0;
+    return regex->outline.needs_text;
 }
 
 uint32_t regex_group_count(const struct regex *regex) {
-    return regex->group_count;
+    return regex->outline.group_count;
 }
 
 uint32_t regex_name_count(const struct regex *regex) {
-    return number_about(regex, PCRE2_INFO_NAMECOUNT);
+    return regex->outline.name_count;
 }
 
 // An entry is the group's number, in two bytes, and then its name.
@@ -141,42 +172,55 @@ const char *regex_name(const struct regex *regex, uint32_t index) {
     return (const char *)name_entry(regex, index) + 2;
 }
 
-// The system may forbid executable memory; the interpreter then stays in use.
-static bool jit_compile(pcre2_code *code) {
-    if (code == NULL || !lock_try(&jit_lock)) {
-        return false;
-    }
-    const bool compiled = pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0;
-    lock_give(&jit_lock);
-    return compiled;
-}
-
 static void publish(pcre2_code *_Atomic *place, pcre2_code *code) {
     pcre2_code *none = NULL;
     if (!atomic_compare_exchange_strong(place, &none, code)) {
-        pcre2_code_free(code);
+        regex_jit_free(code);
     }
+}
+
+static void prepare_interpreted(void *argument) {
+    struct regex *regex = argument;
+    struct regex_error error;
+    publish(&regex->interpreted, compile(regex, 0, &error));
 }
 
 // Works on a copy, as other threads may be matching with the original.
 static void prepare_jitted(void *argument) {
     struct regex *regex = argument;
     pcre2_code *code = pcre2_code_copy(regex->interpreted);
-    if (jit_compile(code)) {
+    if (code != NULL && regex_jit_compile(code)) {
         publish(&regex->jitted, code);
     } else {
+        regex->stays_interpreted = true;
         pcre2_code_free(code);
     }
+}
+
+// Such as "(*NOTEMPTY)(*LIMIT_HEAP=9)", before which nothing may stand.
+static size_t length_of_leading_options(const char *pattern) {
+    const char *at = pattern;
+    while (at[0] == '(' && at[1] == '*') {
+        const char *end = at + 2 + strspn(at + 2, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_=0123456789");
+        if (*end != ')') {
+            break;
+        }
+        at = end + 1;
+    }
+    return (size_t)(at - pattern);
 }
 
 // A report at every step makes a pattern of about 8 KB too large for PCRE2. Such a one reports
 // only each attempt at a new position, and a match limit bounds the attempt.
 static pcre2_code *compile_coarsely_metered(const struct regex *regex) {
+    const size_t options = length_of_leading_options(regex->pattern);
     struct buffer pattern = {0};
-    buffer_append_string(&pattern, "(*LIMIT_MATCH=100000)(?C");
+    buffer_append_string(&pattern, "(*LIMIT_MATCH=100000)");
+    buffer_append(&pattern, (struct text){regex->pattern, options});
+    buffer_append_string(&pattern, "(?C");
     buffer_append_number(&pattern, ATTEMPT_CALLOUT);
     buffer_append_byte(&pattern, ')');
-    buffer_append_string(&pattern, regex->pattern);
+    buffer_append_string(&pattern, regex->pattern + options);
     buffer_append_byte(&pattern, '\0');
     struct regex_error error;
     pcre2_code *code =
@@ -192,8 +236,20 @@ static void prepare_metered(void *argument) {
     if (code == NULL && !regex->literal) {
         code = compile_coarsely_metered(regex);
     }
-    jit_compile(code);
+    if (code != NULL && suits_jit(regex)) {
+        regex_jit_compile(code);
+    }
     publish(&regex->metered, code);
+}
+
+// The time is not the line's, or the first line could fare worse than the next.
+__attribute__((noinline)) static void prepare(void (*job)(void *), struct regex *regex,
+                                              struct regex_scratch *scratch) {
+    const int64_t start = scratch->deadline_us != 0 ? clock_thread_cpu_us() : 0;
+    large_stack_call(job, regex);
+    if (scratch->deadline_us != 0) {
+        scratch->deadline_us += clock_thread_cpu_us() - start;
+    }
 }
 
 static int meter_step(pcre2_callout_block *step, void *argument) {
@@ -250,10 +306,6 @@ __attribute__((noinline)) static bool equip(struct regex_scratch *scratch, uint3
     if (allocator == NULL) {
         return false;
     }
-    // Without a stack of its own, JIT code takes 32 KB of the thread's.
-    if (scratch->jit_stack == NULL) {
-        scratch->jit_stack = pcre2_jit_stack_create(JIT_STACK_START, JIT_STACK_LIMIT, allocator);
-    }
     if (scratch->quick == NULL) {
         scratch->quick = create_match_context(scratch, allocator, false);
     }
@@ -270,78 +322,142 @@ __attribute__((noinline)) static bool equip(struct regex_scratch *scratch, uint3
 }
 
 static bool is_equipped(struct regex_scratch *scratch, const struct regex *regex) {
-    return regex->group_count < scratch->group_capacity || equip(scratch, regex->group_count + 4);
+    const uint32_t groups = regex->outline.group_count;
+    return groups < scratch->group_capacity || equip(scratch, groups + 4);
 }
 
-static int interpret(const pcre2_code *code, struct text text, uint32_t options,
-                     pcre2_match_context *context, const struct regex_scratch *scratch) {
-    if (scratch->jit_stack == NULL) {
-        options |= PCRE2_NO_JIT;
+// Without a stack of its own, machine code takes 32 KB of the thread's.
+__attribute__((noinline)) static bool create_jit_stack(struct regex_scratch *scratch) {
+    pcre2_general_context *allocator = create_allocator();
+    if (allocator != NULL) {
+        scratch->jit_stack = pcre2_jit_stack_create(JIT_STACK_START, JIT_STACK_LIMIT, allocator);
     }
-    return pcre2_match(code, (PCRE2_SPTR)text.bytes, text.length, 0, options, scratch->groups,
-                       context);
+    pcre2_general_context_free(allocator);
+    return scratch->jit_stack != NULL;
 }
 
-static int match_quickly(struct regex *regex, struct text text, uint32_t options,
-                         const struct regex_scratch *scratch) {
+static void free_jit_stack(struct regex_scratch *scratch) {
+    pcre2_jit_stack *stack = scratch->jit_stack;
+    scratch->jit_stack = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    pcre2_jit_stack_free(stack);
+}
+
+static int run_machine_code(const pcre2_code *code, pcre2_match_context *context,
+                            const struct attempt *attempt) {
+    if (attempt->scratch->jit_stack == NULL && !create_jit_stack(attempt->scratch)) {
+        return PCRE2_ERROR_NOMEMORY;
+    }
+    return pcre2_jit_match(code, (PCRE2_SPTR)attempt->text.bytes, attempt->text.length, 0,
+                           attempt->options, attempt->scratch->groups, context);
+}
+
+struct interpretation {
+    const pcre2_code *code;
+    pcre2_match_context *context;
+    const struct attempt *attempt;
+    int result;
+};
+
+static void interpret_here(void *argument) {
+    struct interpretation *job = argument;
+    const struct attempt *attempt = job->attempt;
+    job->result = pcre2_match(job->code, (PCRE2_SPTR)attempt->text.bytes, attempt->text.length, 0,
+                              attempt->options, attempt->scratch->groups, job->context);
+}
+
+static int interpret(const pcre2_code *code, pcre2_match_context *context,
+                     const struct attempt *attempt) {
+    struct interpretation job = {code, context, attempt, PCRE2_ERROR_NOMEMORY};
+    if (INTERPRETER_NEEDS_LARGE_STACK) {
+        large_stack_call(interpret_here, &job);
+    } else {
+        interpret_here(&job);
+    }
+    return job.result;
+}
+
+static int interpret_quickly(struct regex *regex, const struct attempt *attempt) {
+    if (regex->interpreted == NULL) {
+        prepare(prepare_interpreted, regex, attempt->scratch);
+    }
+    return regex->interpreted == NULL
+               ? PCRE2_ERROR_NOMEMORY
+               : interpret(regex->interpreted, attempt->scratch->quick, attempt);
+}
+
+static bool is_answer(int result) {
+    return result >= PCRE2_ERROR_NOMATCH;
+}
+
+// The interpreter and the machine code reach their limits on different lines. So each is asked
+// where the other has no answer, and it does not matter which of them is asked first.
+__attribute__((noinline)) static int match_quickly_at_first(struct regex *regex,
+                                                            const struct attempt *attempt) {
+    const int result = interpret_quickly(regex, attempt);
+    if (regex->stays_interpreted || !regex_jit_is_possible() || regex->interpreted == NULL ||
+        (is_answer(result) && ++regex->matches < MATCHES_BEFORE_JIT)) {
+        return result;
+    }
+    prepare(prepare_jitted, regex, attempt->scratch);
+    return is_answer(result) || regex->jitted == NULL
+               ? result
+               : run_machine_code(regex->jitted, attempt->scratch->quick, attempt);
+}
+
+static int match_quickly(struct regex *regex, const struct attempt *attempt) {
     const pcre2_code *jitted = atomic_load_explicit(&regex->jitted, memory_order_acquire);
-    if (jitted != NULL && scratch->jit_stack != NULL) {
-        return pcre2_jit_match(jitted, (PCRE2_SPTR)text.bytes, text.length, 0, options,
-                               scratch->groups, scratch->quick);
+    if (jitted == NULL) {
+        return match_quickly_at_first(regex, attempt);
     }
-    // Asks again, ever more rarely, in case another compilation was under way.
-    const uint32_t matches =
-        atomic_fetch_add_explicit(&regex->matches, 1, memory_order_relaxed) + 1;
-    const uint32_t rounds = matches / MATCHES_BEFORE_JIT;
-    if (jitted == NULL && matches % MATCHES_BEFORE_JIT == 0 && (rounds & (rounds - 1)) == 0) {
-        large_stack_call(prepare_jitted, regex);
-    }
-    return interpret(regex->interpreted, text, options, scratch->quick, scratch);
+    const int result = run_machine_code(jitted, attempt->scratch->quick, attempt);
+    return is_answer(result) ? result : interpret_quickly(regex, attempt);
 }
 
-__attribute__((noinline)) static int match_metered(struct regex *regex, struct text text,
-                                                   uint32_t options,
-                                                   struct regex_scratch *scratch) {
+__attribute__((noinline)) static int match_metered(struct regex *regex,
+                                                   const struct attempt *attempt) {
+    struct regex_scratch *scratch = attempt->scratch;
     if (regex->metered == NULL) {
-        large_stack_call(prepare_metered, regex);
+        prepare(prepare_metered, regex, scratch);
     }
     if (regex->metered == NULL) {
         return PCRE2_ERROR_NOMEMORY;
     }
+    size_t machine_code_size = 0;
+    pcre2_pattern_info(regex->metered, PCRE2_INFO_JITSIZE, &machine_code_size);
     scratch->position = 0;
-    return interpret(regex->metered, text, options, scratch->metered, scratch);
+    return machine_code_size != 0 ? run_machine_code(regex->metered, scratch->metered, attempt)
+                                  : interpret(regex->metered, scratch->metered, attempt);
 }
 
-static enum regex_result match(struct regex *regex, struct text text, uint32_t options,
-                               struct regex_scratch *scratch) {
-    if (!is_equipped(scratch, regex)) {
+static enum regex_result match(struct regex *regex, const struct attempt *attempt) {
+    if (!is_equipped(attempt->scratch, regex)) {
         return REGEX_GAVE_UP;
     }
     int result = PCRE2_ERROR_MATCHLIMIT;
-    if (text.length <= QUICK_LENGTH || regex->literal) {
-        result = match_quickly(regex, text, options, scratch);
+    if (attempt->text.length <= QUICK_LENGTH || regex->literal) {
+        result = match_quickly(regex, attempt);
     }
-    if (result < PCRE2_ERROR_NOMATCH) {
-        result = match_metered(regex, text, options, scratch);
+    if (!is_answer(result)) {
+        result = match_metered(regex, attempt);
     }
-    if (result >= 0) {
-        return REGEX_MATCH;
+    if (is_answer(result)) {
+        return result >= 0 ? REGEX_MATCH : REGEX_NO_MATCH;
     }
-    if (result == PCRE2_ERROR_NOMATCH) {
-        return REGEX_NO_MATCH;
-    }
-    free_groups(scratch); // it may have grown by megabytes
+    // They may have grown by megabytes.
+    free_groups(attempt->scratch);
+    free_jit_stack(attempt->scratch);
     return REGEX_GAVE_UP;
 }
 
 enum regex_result regex_match(struct regex *regex, struct text text,
                               struct regex_scratch *scratch) {
-    return match(regex, text, 0, scratch);
+    return match(regex, &(struct attempt){text, 0, scratch});
 }
 
 enum regex_result regex_match_not_empty(struct regex *regex, struct text text,
                                         struct regex_scratch *scratch) {
-    return match(regex, text, PCRE2_NOTEMPTY, scratch);
+    return match(regex, &(struct attempt){text, PCRE2_NOTEMPTY, scratch});
 }
 
 bool regex_could_match(struct regex *regex, struct text start, struct regex_scratch *scratch) {
@@ -352,7 +468,7 @@ bool regex_could_match(struct regex *regex, struct text start, struct regex_scra
     if (start.length > QUICK_LENGTH) {
         start.length = QUICK_LENGTH;
     }
-    return interpret(regex->interpreted, start, PCRE2_PARTIAL_HARD, scratch->quick, scratch) !=
+    return interpret_quickly(regex, &(struct attempt){start, PCRE2_PARTIAL_HARD, scratch}) !=
            PCRE2_ERROR_NOMATCH;
 }
 
@@ -380,6 +496,6 @@ void regex_scratch_free(struct regex_scratch *scratch) {
     free_groups(scratch);
     pcre2_match_context_free(scratch->quick);
     pcre2_match_context_free(scratch->metered);
-    pcre2_jit_stack_free(scratch->jit_stack);
+    free_jit_stack(scratch);
     *scratch = (struct regex_scratch){0};
 }

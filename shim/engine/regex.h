@@ -30,9 +30,13 @@ struct regex_error {
     size_t offset;
 };
 
-// `pattern` must outlive the regex. With `literal`, no character in it is special.
+// `pattern` must outlive the regex. With `literal`, no character in it is special. A mistake
+// is always found here, though the work of compiling may be left until the first match.
 struct regex *regex_compile(const char *pattern, bool literal, struct regex_error *error);
 void regex_free(struct regex *regex);
+
+// For a host that is about to confine itself: no executable memory is asked for once this returns.
+void regex_forbid_jit(void);
 
 const char *regex_pattern(const struct regex *regex);
 bool regex_is_literal(const struct regex *regex);
@@ -48,6 +52,7 @@ const char *regex_name(const struct regex *regex, uint32_t index);
 // All the matches between two of these calls share one time limit.
 static inline void regex_begin_line(struct regex_scratch *scratch) {
     scratch->deadline_us = 0;
+    scratch->work = 0;
 }
 
 enum regex_result regex_match(struct regex *regex, struct text text, struct regex_scratch *scratch);

@@ -1,0 +1,16 @@
+// What the loader asks of a regex, read off its text. Most regexes never meet a line that they
+// could match, so this spares compiling them. It vouches only for short ones in everyday syntax.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct regex_outline {
+    bool is_anchored;
+    bool needs_text; // it cannot match an empty string
+    uint32_t group_count;
+    uint32_t name_count;
+};
+
+// True only if PCRE2 is sure to compile the pattern, and to say the same of it.
+bool regex_outline_read(const char *pattern, bool literal, struct regex_outline *outline);
