@@ -2,20 +2,17 @@
 
 #include "base/kernel.h"
 #include "base/signals.h"
+#include "cli/activation.h"
 #include "cli/commands.h"
+#include "cli/forward.h"
+#include "cli/pipe.h"
 #include "cli/report.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static const int PASSED_ON[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1, SIGUSR2,
-                                SIGALRM, SIGABRT, SIGWINCH, SIGCONT, SIGPWR};
-
-static volatile sig_atomic_t addressee;
 
 static int report_failure_to_run(const char *command, int error) {
     report_error("cannot run %s: %s", command, strerror(error));
@@ -27,51 +24,9 @@ int child_become(char *const *argv) {
     return report_failure_to_run(argv[0], errno);
 }
 
-// What the terminal sends reaches the whole process group, so the child has it already. Only a
-// hang-up goes to a session's leader alone.
-static void pass_on(int signal, siginfo_t *details, void *context) {
-    (void)context;
-    const int saved_errno = errno;
-    const bool is_for_leader = signal == SIGHUP && getsid(0) == getpid();
-    if (addressee > 0 && (details->si_code != SI_KERNEL || is_for_leader)) {
-        kill(addressee, signal);
-    }
-    errno = saved_errno;
-}
-
-static void pass_on_signals(pid_t pid) {
-    addressee = pid;
-    const struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t i = 0; i < sizeof PASSED_ON / sizeof *PASSED_ON; i++) {
-        sigaction(PASSED_ON[i], &action, NULL);
-    }
-    for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++) {
-        sigaction(signal, &action, NULL);
-    }
-    // A reader that has gone closes the child's pipe instead, and the child gets the signal.
-    signal(SIGPIPE, SIG_IGN);
-}
-
-// Above the standard numbers, even where one of those is closed.
-static int move_up(int fd) {
-    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
-    return moved;
-}
-
-static bool open_pipe(int *reader, int *writer) {
-    int ends[2];
-    if (pipe(ends) != 0) {
-        return false;
-    }
-    *reader = move_up(ends[0]);
-    *writer = move_up(ends[1]);
-    return true;
-}
-
 static bool open_pipes(struct child *child, int *writers) {
     for (size_t i = 0; i < child->count; i++) {
-        if (!open_pipe(&child->outputs[i].fd, &writers[i])) {
+        if (!pipe_open(&child->outputs[i].fd, &writers[i])) {
             return false;
         }
     }
@@ -100,19 +55,24 @@ int child_start(struct child *child, char *const *argv, bool one_pipe) {
     int writers[STREAM_COUNT] = {-1, -1};
     int error_reader = -1;
     int error_writer = -1;
+    const pid_t parent = getpid();
     sigset_t mask;
     signals_block_all(&mask);
     const sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-    const bool has_pipes = open_pipes(child, writers) && open_pipe(&error_reader, &error_writer);
+    forward_prepare(argv);
+    const bool has_pipes = open_pipes(child, writers) && pipe_open(&error_reader, &error_writer);
     child->pid = has_pipes ? fork() : -1;
     if (child->pid < 0) {
         report_error("cannot start %s: %s", argv[0], strerror(errno));
+        forward_stop();
         return EXIT_NOT_STARTED;
     }
     if (child->pid == 0) {
         dup2(writers[0], STDOUT_FILENO);
         dup2(writers[one_pipe ? 0 : 1], STDERR_FILENO);
         prctl(PR_SET_PDEATHSIG, SIGKILL); // the one signal that cannot be passed on
+        forward_announce_child();
+        activation_inherit(parent);
         signal(SIGCHLD, inherited);
         signals_restore(&mask);
         execute(argv, error_writer);
@@ -120,15 +80,17 @@ int child_start(struct child *child, char *const *argv, bool one_pipe) {
     const int error = await_exec(error_reader, error_writer);
     if (error != 0) {
         waitpid(child->pid, NULL, 0);
+        forward_stop();
         return report_failure_to_run(argv[0], error);
     }
     for (size_t i = 0; i < child->count; i++) {
         close(writers[i]);
     }
-    pass_on_signals(child->pid);
+    activation_close_sockets();
+    forward_to(child->pid);
     sigemptyset(&mask);
     sigaddset(&mask, SIGCHLD);
-    child->ended_fd = move_up(signalfd(-1, &mask, SFD_NONBLOCK));
+    child->ended_fd = pipe_move_up(signalfd(-1, &mask, SFD_NONBLOCK));
     signals_restore(&mask);
     return 0;
 }
@@ -146,7 +108,7 @@ int child_attend(struct child *child) {
             }
         }
     }
-    addressee = 0;
+    forward_stop();
     close(child->ended_fd);
     pump_remainder(child->outputs, child->count);
     return status;

@@ -6,6 +6,7 @@
 #include "cli/pump.h"
 #include "cli/report.h"
 #include "engine/line.h"
+#include "loader/relayed.h"
 
 enum {
     WIDEST_COLUMN = 28
@@ -103,8 +104,7 @@ static void note_idle_rules(const struct ruleset *rules, const struct options *o
     bool asks_for_program = false;
     for (size_t i = 0; i < rules->count; i++) {
         const struct rule *rule = &rules->rules[i];
-        asks_for_library |=
-            rule->library != NULL || rule->via != NULL || rule->except_library.count > 0;
+        asks_for_library |= rule_asks_who_printed(rule);
         asks_for_program |= rule->program != NULL;
     }
     if (asks_for_library && options->library == NULL) {

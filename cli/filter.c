@@ -18,14 +18,10 @@ static bool filter_logs(struct ruleset *rules, const struct options *options) {
         complete &= pump_log(*log, &SIEVE_CONSUMER, &sieve);
     }
     if (rules != NULL) {
-        engine_send_notices(&sieve.offline.engine);
-        outbox_flush();
-    }
-    offline_free(&sieve.offline);
-    if (sinks != NULL) {
-        sinks_send_summary(sinks, NULL);
+        sieve_conclude(&sieve);
         sinks_free(sinks);
     }
+    offline_free(&sieve.offline);
     if (outbox_error(STREAM_STDOUT) != 0) {
         report_error("cannot write to stdout: %s", strerror(outbox_error(STREAM_STDOUT)));
         return false;

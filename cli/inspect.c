@@ -96,3 +96,9 @@ char *inspect_obstacle(const char *command) {
     require_memory(length >= 0);
     return reason;
 }
+
+bool inspect_loads_the_shim(const char *command) {
+    struct runner runner;
+    return find_runner(command, &runner) && runner.program.kind == PROGRAM_GLIBC &&
+           !gains_privileges(runner.path);
+}

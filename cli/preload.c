@@ -1,6 +1,7 @@
 #include "cli/preload.h"
 
 #include "cli/report.h"
+#include "loader/relayed.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -101,4 +102,11 @@ bool preload_prepare(const char *config, const char *drop) {
     unsetenv("QUIET_LOG");
     unsetenv("QUIET_REPORTED");
     return is_preloaded() || add_library();
+}
+
+bool preload_prepare_beside_relay(const char *config, const char *drop) {
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", getpid());
+    require_memory(setenv(RELAY_VARIABLE, pid, 1) == 0);
+    return preload_prepare(config, drop);
 }

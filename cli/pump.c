@@ -1,6 +1,5 @@
 #include "cli/pump.h"
 
-#include "base/clock.h"
 #include "cli/report.h"
 
 #include <errno.h>
@@ -30,7 +29,6 @@ static size_t read_once(struct inflow *inflow) {
         pump_close(inflow);
         return 0;
     }
-    inflow->latest_ms = clock_monotonic_ms();
     return (size_t)got;
 }
 
@@ -44,8 +42,7 @@ static int patience_of(struct inflow *inflow) {
     if (inflow->fd < 0 || inflow->consumer->idle == NULL || is_readable(inflow->fd)) {
         return -1;
     }
-    const int64_t idle_ms = clock_monotonic_ms() - inflow->latest_ms;
-    return inflow->consumer->idle(inflow->context, idle_ms < INT32_MAX ? (int)idle_ms : INT32_MAX);
+    return inflow->consumer->idle(inflow->context);
 }
 
 static bool all_have_ended(const struct inflow *inflows, size_t count) {

@@ -7,16 +7,15 @@ struct consumer {
     // False if it wants no more.
     bool (*take)(void *context, struct text bytes);
     void (*end)(void *context);
-    // Optional. Does what is due after this long without input. Returns how much longer it can
-    // wait, or -1 for ever.
-    int (*idle)(void *context, int idle_ms);
+    // Optional. Does what is due while there is no input. Returns when to call it again, in
+    // milliseconds, or -1 for not before the next input.
+    int (*idle)(void *context);
 };
 
 struct inflow {
     int fd; // closed and set to -1 at its end
     const struct consumer *consumer;
     void *context;
-    int64_t latest_ms;
     int error;
 };
 

@@ -3,7 +3,6 @@
 #include "base/kernel.h"
 #include "cli/child.h"
 #include "cli/outbox.h"
-#include "cli/preload.h"
 #include "cli/report.h"
 #include "cli/sieve.h"
 
@@ -51,8 +50,6 @@ static int end_like(int status) {
 }
 
 int relay(struct ruleset *rules, char *const *argv) {
-    // The shim would watch the pipe that is the command's stderr, and judge its lines twice.
-    preload_remove();
     struct child child;
     const int failure = child_start(&child, argv, one_pipe_will_do(rules));
     if (failure != 0) {
@@ -71,7 +68,7 @@ int relay(struct ruleset *rules, char *const *argv) {
     const bool is_handed_over = !pump_remainder(child.outputs, child.count) && fork() > 0;
     if (!is_handed_over) {
         pump(child.outputs, child.count, -1);
-        sinks_send_summary(sinks, NULL);
+        sieve_conclude(&sieves[STREAM_STDOUT]);
     }
     sinks_free(sinks);
     for (size_t i = 0; i < child.count; i++) {

@@ -6,29 +6,54 @@
 #include "cli/preload.h"
 #include "cli/relay.h"
 #include "cli/report.h"
+#include "cli/show.h"
+#include "loader/relayed.h"
 
 #include <stdlib.h>
 
-static bool has_library_rule(const struct ruleset *rules) {
+static bool any_rule_asks_who_printed(const struct ruleset *rules) {
     for (size_t i = 0; i < rules->count; i++) {
-        if (rules->rules[i].library != NULL) {
+        if (rule_asks_who_printed(&rules->rules[i])) {
             return true;
         }
     }
     return false;
 }
 
+static int relay_alone(struct ruleset *rules, char *const *argv) {
+    // The shim would watch the pipe that is the command's stderr, and judge its lines twice.
+    preload_remove();
+    return relay(rules, argv);
+}
+
+static int relay_around(const char *obstacle, struct ruleset *rules,
+                        const struct options *options) {
+    const bool wants_shim = any_rule_asks_who_printed(rules);
+    const bool loads_shim = inspect_loads_the_shim(options->operands[0]);
+    report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
+                wants_shim && !loads_shim ? ", where rules with `library` do not apply" : "");
+    if (environment_get("NOTIFY_SOCKET") != NULL) {
+        report_note("it runs as a child, so systemd hears from it only with NotifyAccess=all");
+    }
+    if (!wants_shim || !loads_shim) {
+        return relay_alone(rules, options->operands);
+    }
+    const bool prepared = preload_prepare_beside_relay(options->config.bytes, options->drop);
+    return prepared ? relay(rules, options->operands) : EXIT_NOT_STARTED;
+}
+
 static int run_under(struct ruleset *rules, const struct options *options) {
     char *const *argv = options->operands;
+    show_note_rules(rules);
+    show_warn();
     if (options->relay) {
-        return relay(rules, argv);
+        return relay_alone(rules, argv);
     }
     char *obstacle = inspect_obstacle(argv[0]);
     if (obstacle != NULL) {
-        report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
-                    has_library_rule(rules) ? ", where rules with `library` do not apply" : "");
+        const int status = relay_around(obstacle, rules, options);
         free(obstacle);
-        return relay(rules, argv);
+        return status;
     }
     const bool prepared = preload_prepare(options->config.bytes, options->drop);
     return prepared ? child_become(argv) : EXIT_NOT_STARTED;

@@ -1,5 +1,6 @@
 #include "cli/sieve.h"
 
+#include "base/clock.h"
 #include "cli/encoding.h"
 #include "cli/outbox.h"
 #include "cli/report.h"
@@ -17,6 +18,11 @@ static bool emit(void *context, struct text text) {
 
 static bool send(void *context, const struct destination *to, const struct message *message) {
     const struct sieve *sieve = context;
+    if (message->stays) {
+        const bool is_own = message->stream == sieve->offline.lane.stream;
+        outbox_add(is_own ? sieve->output : message->stream, message->bytes);
+        return true;
+    }
     return sinks_send(sieve->sinks, to, message, context);
 }
 
@@ -34,6 +40,12 @@ struct sinks *sieve_create_sinks(const struct ruleset *rules) {
     struct sinks *sinks = sinks_create(rules, &host);
     require_memory(sinks != NULL);
     return sinks;
+}
+
+void sieve_conclude(struct sieve *sieve) {
+    engine_send_notices(&sieve->offline.engine);
+    outbox_flush();
+    sinks_send_summary(sieve->sinks, NULL);
 }
 
 void sieve_begin(struct sieve *sieve, struct ruleset *rules, struct sinks *sinks,
@@ -56,6 +68,26 @@ static struct text take_start(struct sieve *sieve, struct text start) {
     return text_from(start, mark);
 }
 
+static void count_time(struct sieve *sieve) {
+    const int hold_ms = sieve->offline.engine.rules->hold_ms;
+    const int64_t now_ms = clock_monotonic_ms();
+    const int64_t elapsed_ms = now_ms - sieve->counted_until_ms;
+    const int tick_ms = elapsed_ms < INT32_MAX ? (int)elapsed_ms : INT32_MAX;
+    sieve->counted_until_ms = now_ms;
+    policy_add_tick(&sieve->waiting.line_ms, tick_ms, hold_ms);
+    policy_add_tick(&sieve->waiting.idle_ms, tick_ms, hold_ms);
+}
+
+static void judge(struct sieve *sieve, struct text bytes) {
+    struct engine *engine = &sieve->offline.engine;
+    engine_feed(engine, bytes);
+    count_time(sieve);
+    sieve->waiting.idle_ms = 0;
+    if (lane_unfinished_length(engine->lane) <= bytes.length) {
+        sieve->waiting.line_ms = 0;
+    }
+}
+
 static bool take(void *context, struct text bytes) {
     struct sieve *sieve = context;
     struct engine *engine = &sieve->offline.engine;
@@ -72,7 +104,7 @@ static bool take(void *context, struct text bytes) {
         engine_release(engine);
         pass(sieve, bytes);
     } else {
-        engine_feed(engine, bytes);
+        judge(sieve, bytes);
     }
     outbox_flush();
     return outbox_error(sieve->output) == 0;
@@ -88,21 +120,27 @@ static void end(void *context) {
     sieve->has_begun = false;
 }
 
-static int idle(void *context, int idle_ms) {
+static int idle(void *context) {
     struct sieve *sieve = context;
     struct engine *engine = &sieve->offline.engine;
-    const bool is_unfinished = lane_unfinished_length(engine->lane) > 0;
-    if (!is_unfinished && !lane_has_block(engine->lane)) {
+    struct waiting *waiting = &sieve->waiting;
+    waiting->has_line = lane_unfinished_length(engine->lane) > 0;
+    waiting->has_block = lane_has_block(engine->lane);
+    if (!waiting->has_line && !waiting->has_block) {
         return -1;
     }
-    const int hold_ms = engine->rules->hold_ms;
-    const int due_ms = is_unfinished || hold_ms == 0 ? hold_ms : BLOCK_IDLE_MS;
-    if (idle_ms < due_ms) {
-        return due_ms - idle_ms;
+    count_time(sieve);
+    // A pipe shows only what was flushed, and all its writers as one.
+    waiting->may_be_prompt = true;
+    waiting->quiet_ms = waiting->idle_ms;
+    const enum ending due = policy_due(waiting, engine->rules->hold_ms);
+    if (due == RELEASE) {
+        engine_release(engine);
+    } else if (due == CUT_BLOCK) {
+        engine_cut_block(engine);
     }
-    engine_release(engine);
     outbox_flush();
-    return -1;
+    return policy_tick_ms(engine->rules->hold_ms);
 }
 
 const struct consumer SIEVE_CONSUMER = {.take = take, .end = end, .idle = idle};

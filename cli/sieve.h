@@ -4,6 +4,7 @@
 #include "cli/offline.h"
 #include "cli/pump.h"
 #include "engine/binary.h"
+#include "queue/policy.h"
 #include "sinks/sinks.h"
 
 struct sieve {
@@ -13,6 +14,8 @@ struct sieve {
     enum stream output; // where passing lines go
     struct binary_sniffer sniffer;
     bool has_begun;
+    struct waiting waiting;
+    int64_t counted_until_ms; // in `waiting`
 };
 
 // Its context is a sieve.
@@ -23,3 +26,7 @@ struct sinks *sieve_create_sinks(const struct ruleset *rules);
 // Without rules, everything passes. Call offline_free when done.
 void sieve_begin(struct sieve *sieve, struct ruleset *rules, struct sinks *sinks,
                  enum stream stream, const char *library);
+
+// Sends what is said at exit: the notices of `by`, and the summary. One sieve does it for all that
+// share its rules.
+void sieve_conclude(struct sieve *sieve);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "loader/relayed.h"
 #include "watch/inherit.h"
 #include "watch/preload_entry.h"
 
@@ -151,7 +152,11 @@ __attribute__((constructor)) static void provide_for_unseen_children(void) {
     const int hosts_errno = errno;
     preload_entry_learn();
     char **slot = inherit_preload_slot();
-    if (slot != NULL && preload_entry_is_in(*slot)) {
+    if (slot != NULL && preload_entry_is_in(*slot) && is_beside_relay()) {
+        // The relay serves them, and no spelling is silent in a 32-bit child.
+        preload_entry_respell_in(inherit_preload_slot_for_go(), SPELLING_REMOVED);
+        preload_entry_respell_in(slot, SPELLING_REMOVED);
+    } else if (slot != NULL && preload_entry_is_in(*slot)) {
         preload_entry_respell_in(inherit_preload_slot_for_go(), SPELLING_FOR_GLIBC_ONLY);
         preload_entry_respell_in(inherit_preload_slot(), SPELLING_PLAIN);
     }

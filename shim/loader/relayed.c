@@ -1,0 +1,30 @@
+#include "loader/relayed.h"
+
+#include "base/environment.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+bool is_beside_relay(void) {
+    const char *relay = environment_get(RELAY_VARIABLE);
+    return relay != NULL && strtol(relay, NULL, 10) == getppid();
+}
+
+void leave_rules_to_the_relay(struct loading *loading) {
+    if (!is_beside_relay()) {
+        return;
+    }
+    struct ruleset *set = loading->set;
+    for (struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+        if (rule_asks_who_printed(rule) || strcmp(rule->file, "text") == 0) {
+            continue;
+        }
+        struct tally *unlisted = checked(loading, ruleset_allocate(set, sizeof *unlisted));
+        if (unlisted != NULL) {
+            unlisted->name = rule->tally->name;
+            unlisted->state = &unlisted->until_init;
+            rule->tally = unlisted;
+            rule->shown = true;
+        }
+    }
+}

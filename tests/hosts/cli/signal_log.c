@@ -1,0 +1,24 @@
+// usage: signal_log [own_group]
+// Prints a line for each SIGTERM or SIGINT, until SIGRTMIN+2, which is delivered after those.
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+int main(int argc, char **argv) {
+    (void)argv;
+    if (argc > 1) {
+        setpgid(0, 0);
+    }
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGINT);
+    sigaddset(&wanted, SIGTERM);
+    sigaddset(&wanted, SIGRTMIN + 2);
+    sigprocmask(SIG_BLOCK, &wanted, NULL);
+    setlinebuf(stdout);
+    puts("ready");
+    for (int signal = 0; sigwait(&wanted, &signal) == 0 && signal != SIGRTMIN + 2;) {
+        puts(signal == SIGTERM ? "TERM" : "INT");
+    }
+    return 0;
+}
