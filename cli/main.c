@@ -1,6 +1,7 @@
 // quiet: picks the command, and gives help.
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "cli/service/commands.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -15,6 +16,14 @@ static const char OVERVIEW[] =
     "  check    find the mistakes in rule files, and run their examples\n"
     "  filter   apply the rules to a saved log or to stdin\n"
     "  presets  list the built-in rule sets, or print one\n"
+    "\n"
+    "For a service, which is started with `quiet run --service NAME`:\n"
+    "  status   show what each rule has matched, dropped and routed\n"
+    "  tail     show the latest dropped messages\n"
+    "  reload   check the rule files, and apply them without a restart\n"
+    "  pause    let every line pass, and go on counting\n"
+    "  resume   apply the rules again\n"
+    "  forget   free what an ended service holds\n"
     "\n"
     "  quiet run -p alsa -- app\n"
     "  quiet suggest -- app > my.conf\n"
@@ -43,6 +52,22 @@ static const struct command {
       TAKES_RULES | TAKES_LOGS_OR_A_COMMAND},
      command_suggest},
     {{"presets", "[NAME]", "Lists the built-in rule sets, or prints one.", 0}, command_presets},
+    {{"status", "[OPTIONS] [SERVICE]",
+      "Shows each service, its running processes, and what every rule has done.", TAKES_STATUS},
+     command_status},
+    {{"tail", "[OPTIONS] SERVICE",
+      "Shows the latest dropped messages, each with its time, process and rule.", TAKES_FOLLOW},
+     command_tail},
+    {{"reload", "SERVICE",
+      "Checks the service's rule files. If they are right, every process applies them from its\n"
+      "next line. If not, nothing changes.",
+      0},
+     command_reload},
+    {{"pause", "SERVICE", "Lets every line of the service pass. They are still counted.", 0},
+     command_pause},
+    {{"resume", "SERVICE", "Ends a pause.", 0}, command_resume},
+    {{"forget", "SERVICE", "Frees the counts and messages of a service that has ended.", 0},
+     command_forget},
 };
 
 static int run_command(const struct command *command, int argc, char **argv) {
@@ -66,7 +91,9 @@ static const struct command *find_command(const char *word) {
     if (*word == '-') {
         report_error("a command comes before \"%s\", as in `quiet run -p alsa -- app`", word);
     } else {
-        report_error("unknown command \"%s\"; use run, suggest, check, filter or presets", word);
+        report_error("unknown command \"%s\"; use run, suggest, check, filter or presets, or for a "
+                     "service status, tail, reload, pause, resume or forget",
+                     word);
     }
     return NULL;
 }

@@ -48,6 +48,20 @@ static void add_member(pid_t pid, struct buffer *members) {
     require_memory(buffer_append(members, (struct text){(const char *)&member, sizeof member}));
 }
 
+void find_attached(const struct segment *segments, size_t count, struct buffer *members) {
+    DIR *proc = count > 0 ? opendir("/proc") : NULL;
+    if (proc == NULL) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(proc)) != NULL;) {
+        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && has_attached(pid, segments, count)) {
+            add_member(pid, members);
+        }
+    }
+    closedir(proc);
+}
+
 void find_members(const struct service *service, struct buffer *members) {
     struct segment presences[SHARES_MOST];
     size_t count = 0;
@@ -58,15 +72,5 @@ void find_members(const struct service *service, struct buffer *members) {
             count++;
         }
     }
-    DIR *proc = count > 0 ? opendir("/proc") : NULL;
-    if (proc == NULL) {
-        return;
-    }
-    for (const struct dirent *entry; (entry = readdir(proc)) != NULL;) {
-        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && has_attached(pid, presences, count)) {
-            add_member(pid, members);
-        }
-    }
-    closedir(proc);
+    find_attached(presences, count, members);
 }

@@ -8,5 +8,6 @@ struct member {
     char program[16];
 };
 
-// Appends a struct member for each, in order of PID.
+// These append a struct member for each, in order of PID.
+void find_attached(const struct segment *segments, size_t count, struct buffer *members);
 void find_members(const struct service *service, struct buffer *members);

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/futex.h"
 #include "base/hash.h"
-#include "service/packing.h"
 
 enum {
     HOLDER_PATIENCE_MS = 500,
@@ -71,8 +70,7 @@ void control_begin(struct control *control, const char *name, uint64_t token, bo
     memcpy(control->name, name, strlen(name) + 1);
     control->token = token;
     control->started_ms = clock_wall_ms();
-    control->has_unlisted_setup = false;
-    control->setups_length = 0;
+    memset(control->slots, 0, sizeof control->slots);
     control_steer(control, (struct steering){.paused = paused});
     control->magic = SERVICE_MAGIC;
 }
@@ -85,34 +83,6 @@ void control_steer(struct control *control, struct steering steering) {
 static struct text within(const char *bytes, const volatile uint32_t *length, size_t room) {
     const size_t claimed = *length;
     return (struct text){bytes, claimed <= room ? claimed : 0};
-}
-
-void control_copy_setups(const struct control *control, struct buffer *list) {
-    buffer_append(list, within(control->setups, &control->setups_length, SETUPS_BYTES));
-}
-
-uint64_t control_add_setup(struct control *control, struct text setup) {
-    struct buffer list = {0};
-    control_copy_setups(control, &list);
-    struct text rest = buffer_text(&list);
-    uint64_t bit = 1;
-    bool is_listed = false;
-    for (struct text known; !is_listed && bit != 0 && unpack_item(&rest, &known);) {
-        is_listed = text_same(known, setup);
-        bit = is_listed ? bit : bit << 1;
-    }
-    if (!is_listed) {
-        pack_item(setup, &list);
-        if (bit != 0 && !list.failed && list.length <= SETUPS_BYTES) {
-            memcpy(control->setups, list.bytes, list.length);
-            control->setups_length = (uint32_t)list.length;
-        } else {
-            control->has_unlisted_setup = true;
-            bit = 0;
-        }
-    }
-    buffer_free(&list);
-    return bit;
 }
 
 static uint64_t publication_checksum(uint32_t reloads, uint64_t setups, struct text files) {

@@ -13,7 +13,7 @@ static const uint32_t SERVICE_LAYOUT = 1;
 
 enum {
     SETUPS_MOST = 64,
-    SETUPS_BYTES = 256 * 1024,
+    SETUP_BYTES = 32 * 1024,
     PUBLICATION_BYTES = 4 * 1024 * 1024,
 };
 
@@ -24,6 +24,12 @@ struct publication {
     int64_t wall_ms;
     uint32_t length;
     char files[PUBLICATION_BYTES];
+};
+
+// See setups.h.
+struct setup_slot {
+    _Atomic uint32_t witness; // its id plus 1
+    _Atomic uint32_t length;
 };
 
 struct control {
@@ -37,9 +43,8 @@ struct control {
 
     alignas(64) _Atomic uint64_t steering; // all that members watch: see steering_read
 
-    alignas(64) bool has_unlisted_setup;
-    uint32_t setups_length;
-    char setups[SETUPS_BYTES];          // the list of its members' different setups
+    alignas(64) struct setup_slot slots[SETUPS_MOST + 1];
+    char setups[SETUPS_MOST][SETUP_BYTES];
     struct publication publications[2]; // in turn, so that the latest is never being written
 };
 
@@ -67,10 +72,6 @@ void control_unlock(struct control *control, uint32_t key);
 // The rest of what writes needs the lock.
 void control_begin(struct control *control, const char *name, uint64_t token, bool paused);
 void control_steer(struct control *control, struct steering steering);
-
-// Returns the setup's bit, or 0 if there is no room for it.
-uint64_t control_add_setup(struct control *control, struct text setup);
-void control_copy_setups(const struct control *control, struct buffer *list);
 
 // Makes these the files of reload number `reloads`. They must fit.
 void control_publish(struct control *control, uint32_t reloads, uint64_t setups, struct text files);

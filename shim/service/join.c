@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
+#include "service/setups.h"
 #include "service/share.h"
 
 #include <errno.h>
@@ -134,14 +135,26 @@ static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t 
                                             : NULL;
 }
 
-static const char *attach_all(const char *name, const struct segment *control,
-                              struct membership *membership) {
+// What a process joins with.
+struct applicant {
+    const char *name;
+    struct text setup;
+    struct segment segment;  // the control segment
+    struct control *control; // attached for writing
+};
+
+static const char *attach_all(const struct applicant *applicant, struct membership *membership) {
+    const char *name = applicant->name;
     struct counts *counts = obtain_and_attach(name, SEGMENT_COUNTS, sizeof *counts);
-    const struct control *read_only = counts != NULL ? segment_attach(control, false) : NULL;
-    if (read_only == NULL || obtain_and_attach(name, SEGMENT_PRESENCE, 1) == NULL) {
+    const struct control *read_only =
+        counts != NULL ? segment_attach(&applicant->segment, false) : NULL;
+    const void *presence = read_only != NULL ? obtain_and_attach(name, SEGMENT_PRESENCE, 1) : NULL;
+    uint64_t setup = 0;
+    if (presence == NULL || !setups_enter(applicant->control, applicant->setup, &setup)) {
         const char *why = refusal();
         segment_detach(counts);
         segment_detach(read_only);
+        segment_detach(presence);
         return why;
     }
     uint64_t unused = 0;
@@ -149,13 +162,15 @@ static const char *attach_all(const char *name, const struct segment *control,
     // Dumping them would fill in every page.
     madvise(counts, sizeof *counts, MADV_DONTDUMP);
     madvise((void *)read_only, sizeof *read_only, MADV_DONTDUMP);
-    *membership = (struct membership){read_only, counts, 0};
+    *membership = (struct membership){read_only, counts, setup};
     return NULL;
 }
 
-static const char *join_under_lock(const char *name, const struct segment *segment,
-                                   struct control *control, struct membership *membership) {
-    if (segment_is_removed(segment)) {
+static const char *join_under_lock(const struct applicant *applicant,
+                                   struct membership *membership) {
+    const char *name = applicant->name;
+    struct control *control = applicant->control;
+    if (segment_is_removed(&applicant->segment)) {
         return REMOVED;
     }
     const enum control_state state = control_check(control, name);
@@ -167,7 +182,7 @@ static const char *join_under_lock(const char *name, const struct segment *segme
     if (begins) {
         begin(control, name);
     }
-    const char *why = attach_all(name, segment, membership);
+    const char *why = attach_all(applicant, membership);
     if (why != NULL && begins) {
         segment_remove_all(name, geteuid());
     }
@@ -195,9 +210,9 @@ static const char *try_to_join(const char *name, struct text setup, struct membe
         return why;
     }
     const uint32_t key = control_lock(control);
-    const char *why = join_under_lock(name, &segment, control, membership);
+    const char *why =
+        join_under_lock(&(struct applicant){name, setup, segment, control}, membership);
     if (why == NULL) {
-        membership->setup = control_add_setup(control, setup);
         pass_token_on(name, control->token);
     }
     control_unlock(control, key);

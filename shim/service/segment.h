@@ -10,7 +10,6 @@ enum segment_kind {
     SEGMENT_CONTROL,
     SEGMENT_COUNTS,
     SEGMENT_PRESENCE, // holds nothing: only members attach it, so that the kernel counts them
-    SEGMENT_KIND_COUNT
 };
 
 struct segment {

@@ -1,0 +1,16 @@
+// The rule files of one share's running processes, as they are now: read once, and checked under
+// each of the setups that use them.
+#pragma once
+
+#include "service/share.h"
+
+struct edition {
+    struct buffer files; // a list, as packing.h has them
+    uint64_t setups;     // a bit for each that has its rules here
+    struct ruleset *rules[SETUPS_MOST];
+};
+
+// False after reporting a mistake. Files are read as the share's user, who could name any path,
+// unless they are in `known`, which may be NULL. Call edition_free either way.
+bool edition_read(struct edition *edition, const struct share *share, const struct edition *known);
+void edition_free(struct edition *edition);

@@ -1,0 +1,101 @@
+// quiet reload. It hands the files' text over, as a process may be unable to read them again.
+#include "cli/printable.h"
+#include "cli/report.h"
+#include "cli/service/begin.h"
+#include "cli/service/commands.h"
+#include "cli/service/edition.h"
+#include "cli/service/processes.h"
+#include "service/counter.h"
+#include "service/setups.h"
+
+// The rules are enrolled here, so that the status shows them before any process has printed.
+static void publish(const struct share *share, const struct edition *edition) {
+    struct control *control = share->control;
+    const uint32_t key = control_lock(control);
+    struct steering steering;
+    steering_read(control->steering, &steering);
+    steering.reloads++;
+    for (size_t i = 0; i < SETUPS_MOST; i++) {
+        if (edition->rules[i] != NULL) {
+            counts_enrol(share->counts, edition->rules[i], steering.reloads, &COUNTER);
+        }
+    }
+    control_publish(control, steering.reloads, edition->setups, buffer_text(&edition->files));
+    control_steer(control, steering);
+    control_unlock(control, key);
+}
+
+static void note_change_of_name(const struct service *service, const struct edition *edition) {
+    for (size_t i = 0; i < SETUPS_MOST; i++) {
+        const struct ruleset *rules = edition->rules[i];
+        if (rules != NULL && rules->service != NULL && strcmp(rules->service, service->name) != 0) {
+            report_warning("the rules now name the service %s; running processes stay in %s",
+                           rules->service, service->label);
+            return;
+        }
+    }
+}
+
+static void name_processes(const struct segment *witness) {
+    struct buffer found = {0};
+    find_attached(witness, 1, &found);
+    const struct member *members = (const struct member *)found.bytes;
+    for (size_t i = 0; i < found.length / sizeof *members; i++) {
+        fprintf(stderr, "  %d ", members[i].pid);
+        printable_write(stderr, text_of(members[i].program));
+        fputc('\n', stderr);
+    }
+    buffer_free(&found);
+}
+
+// Those whose setup found no room in the list.
+static bool report_left_out(const struct share *share) {
+    struct segment witness;
+    if (!setups_find_witness(share->control, share->user, SETUPS_MOST, &witness)) {
+        return false;
+    }
+    report_error("these processes keep their rules until they restart, as a service can reload "
+                 "only %d different sets of QUIET_ variables, of up to %d KiB each:",
+                 SETUPS_MOST, SETUP_BYTES / 1024);
+    name_processes(&witness);
+    return true;
+}
+
+static bool hand_over(const struct service *service, const struct edition *editions) {
+    bool reaches_all = true;
+    for (size_t i = 0; i < service->share_count; i++) {
+        publish(&service->shares[i], &editions[i]);
+        note_change_of_name(service, &editions[i]);
+        reaches_all &= !report_left_out(&service->shares[i]);
+    }
+    if (reaches_all) {
+        const size_t processes = service_processes(service);
+        printf("%s: reloaded, for %zu process%s\n", service->label, processes,
+               processes == 1 ? "" : "es");
+    }
+    return reaches_all;
+}
+
+// Workers that have given up root may have the files that root's own processes use.
+static bool reload(const struct service *service) {
+    if (!service_is_sound(service) || !service_is_running(service)) {
+        return false;
+    }
+    struct edition editions[SHARES_MOST] = {0};
+    bool is_right = true;
+    for (size_t i = 0; is_right && i < service->share_count; i++) {
+        is_right = edition_read(&editions[i], &service->shares[i], i > 0 ? &editions[0] : NULL);
+    }
+    if (!is_right) {
+        report_note("%s keeps the rules that it has", service->label);
+    }
+    const bool is_done = is_right && hand_over(service, editions);
+    for (size_t i = 0; i < service->share_count; i++) {
+        edition_free(&editions[i]);
+    }
+    return is_done;
+}
+
+int command_reload(const struct options *options) {
+    return steer_service("reload", options, reload);
+}
