@@ -1,0 +1,323 @@
+// Seeing a service: its counts, its status, its dropped messages, and pausing it.
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/support/baseline.h"
+#include "tests/support/service.h"
+
+static Result run_member(const char *rules, const char *orders) {
+    Command command = member_command(rules);
+    command.input = orders;
+    return finish_member(&(Member){.process = start(command)});
+}
+
+static void without_a_service_no_memory_is_shared(void **state) {
+    (void)state;
+    Command command = member_command(ONLY_NOISE_RULE);
+    command.argv = LIST("cat", "/proc/self/maps");
+    assert_has(run(command).out, "/SYSV");
+    command.env++;
+    assert_lacks(run(command).out, "/SYSV");
+}
+
+static void counts_are_exact_across_threads_and_killed_workers(void **state) {
+    (void)state;
+    Member member = start_member(member_command(ONLY_NOISE_RULE));
+    order(&member, "threads 1000");
+    order(&member, "workers 1000");
+    assert_counts("noise", 84000, 84000, 0, 0);
+    assert_processes(1);
+
+    assert_return_code(kill(pid_of(member.process), SIGKILL), errno);
+    assert_text(finish(member.process).out, "");
+    assert_counts("noise", 84000, 84000, 0, 0);
+    assert_processes(0);
+}
+
+static void counts_start_afresh_only_when_none_is_running(void **state) {
+    (void)state;
+    Member first = start_member(member_command(ONLY_NOISE_RULE));
+    order(&first, "noise 3");
+    run_member(NULL, "noise 4\n");
+    assert_counts("noise", 7, 7, 0, 0);
+    steer("pause");
+    finish_member(&first);
+
+    run_member(NULL, "noise 2\n");
+    assert_counts("noise", 2, 2, 0, 0);
+    assert_int_equal(count_text(steer("tail"), "\n"), 2);
+}
+
+static void counts_outlast_an_exec(void **state) {
+    (void)state;
+    Command command = member_command(ONLY_NOISE_RULE);
+    command.argv = LIST("sh", "-c", "echo NOISE; exec sh -c 'echo NOISE; exec echo NOISE'");
+    assert_output(run(command), "", "");
+    assert_counts("noise", 3, 3, 0, 0);
+}
+
+static void service_is_named_by_the_file_or_the_option(void **state) {
+    (void)state;
+    const char *rules = formatted("service = \"%s\"; " ONLY_NOISE_RULE, service_name());
+    run((Command){.argv = LIST("echo", "NOISE"), .shim = true, .rules = rules});
+    assert_counts("noise", 1, 1, 0, 0);
+
+    const char *quiet = QUIET_COMMAND;
+    run((Command){.argv = LIST(quiet, "run", "--service", service_name(), "-d", "x", "echo", "x")});
+    assert_counts("QUIET_DROP", 1, 1, 0, 0);
+}
+
+// As under `kubectl exec`, or in ExecStopPost.
+static void command_in_the_services_environment_is_no_member(void **state) {
+    (void)state;
+    run_member("rules = ({ name = \"all\"; match = \"NOISE|test\"; action = \"drop\"; });",
+               "noise 1\n");
+    Command command = member_command(NULL);
+    command.argv = LIST(QUIET_COMMAND, "tail", service_name());
+    assert_has(run(command).out, "all: NOISE 0\n");
+    assert_counts("all", 1, 1, 0, 0);
+}
+
+static const char EVERY_OUTCOME[] =
+    "rules = (" NOISE_RULE ","
+    "{ name = \"kept\"; match = \"^keep\"; action = \"keep\"; },"
+    "{ name = \"moved\"; match = \"^move\"; action = \"route\"; to = \"file:moved.log\"; },"
+    "{ name = \"broken\"; match = \"^fail\"; action = \"route\"; to = \"file:no/such.log\"; },"
+    "{ name = \"idle\"; match = \"^never\"; action = \"drop\"; });";
+static const char ONE_OF_EACH[] = "noise 12\nsay keep\nsay move\nsay move\nsay fail\nsay other\n";
+
+static void table_shows_what_works_what_never_matched_and_what_fails(void **state) {
+    (void)state;
+    Member idle = start_member(member_command(EVERY_OUTCOME));
+    assert_text(run_member(NULL, ONE_OF_EACH).out, "keep\nfail\nother\n");
+    assert_matches(steer("status"),
+                   formatted("^%s: 1 process, user [^,]+, started [0-9]+s ago\n"
+                             "  [^ ]+ %d\n"
+                             "  RULE    MATCHED  DROPPED  ROUTED  FAILED  LAST      ACTION\n"
+                             "  noise        12       12       0       0  [0-9]+s ago +drop\n"
+                             "  kept          1        0       0       0  [0-9]+s ago +keep\n"
+                             "  moved         2        0       2       0  [0-9]+s ago +"
+                             "route to file:moved.log\n"
+                             "  broken        1        0       0       1  [0-9]+s ago +"
+                             "route to file:no/such.log \\(has failed\\)\n"
+                             "  idle          0        0       0       0  never     drop\n$",
+                             service_name(), pid_of(idle.process)));
+    assert_has(run((Command){.argv = LIST(QUIET_COMMAND, "status")}).out,
+               formatted("%s: 1 process", service_name()));
+}
+
+static const char ODD_NAME[] =
+    "rules = ({ name = \"a\\\"b\\\\c {é}\"; match = \"^NOISE\"; action = \"drop\"; },"
+    "         { match = \"x\"; action = \"drop\"; }, { match = \"y\"; action = \"drop\"; });";
+
+static void json_is_read_by_a_real_parser(void **state) {
+    (void)state;
+    run_member(ODD_NAME, "noise 9\n");
+    const char *script = "import json, sys; s = json.load(sys.stdin); r = s['rules'][0]\n"
+                         "print(s['processes'], s['paused'], ascii(r['name']), r['dropped'])";
+    assert_output(
+        run((Command){.argv = LIST("python3", "-c", script), .input = steer("status --json").data}),
+        "0 False 'a\"b\\\\c {\\xe9}' 9\n", "");
+}
+
+static void promtool_accepts_the_metrics(void **state) {
+    (void)state;
+    run_member(ODD_NAME, "noise 9\n");
+    const Bytes metrics = steer("status --prometheus");
+    assert_has(metrics, formatted("\nquiet_messages_total{service=\"%s\",rule=\"a\\\"b\\\\c {é}\","
+                                  "outcome=\"dropped\"} 9\n",
+                                  service_name()));
+    // A collector refuses a series that comes twice.
+    assert_int_equal(count_text(metrics, "rule=\"rules.conf:1\",outcome=\"dropped\""), 1);
+    const Result result =
+        run((Command){.shell = "PATH='" BUILD_DIR "/tools':$PATH; promtool check metrics",
+                      .input = metrics.data});
+    if (WEXITSTATUS(result.status) == 127) {
+        skip_because("promtool is missing: scripts/test fetches it");
+    }
+    assert_output(result, "", "");
+}
+
+static void eight_ranks_print_a_banner_once(void **state) {
+    (void)state;
+    Command command = member_command(
+        "rules = ({ name = \"banner\"; match = \"^banner\"; action = \"keep\"; first = 1; });");
+    command.argv = LIST("sh", "-c", "for i in 1 2 3 4 5 6 7 8; do /bin/echo banner & done; wait");
+    assert_output(run(command), "banner\n", "");
+    assert_counts("banner", 8, 7, 0, 0);
+}
+
+static void keys_are_limited_across_the_service(void **state) {
+    (void)state;
+    Member first =
+        start_member(member_command("rules = ({ name = \"flood\"; match = \"^NOISE\"; "
+                                    "action = \"keep\"; first = 1; by = \"shape\"; });"));
+    order(&first, "say NOISE 1");
+    assert_text(lines_without(run_member(NULL, "say NOISE 2\nsay NOISE too\n").out, "more like"),
+                "NOISE too\n");
+    assert_counts("flood", 3, 1, 0, 0);
+}
+
+static void window_reopens_for_the_whole_service(void **state) {
+    (void)state;
+    Member first = start_member(member_command(
+        "rules = ({ match = \"^NOISE\"; action = \"keep\"; first = 1; per = 1; });"));
+    order(&first, "noise 1");
+    usleep(1100 * 1000);
+    assert_text(run_member(NULL, "say NOISE later\n").out, "NOISE later\n");
+}
+
+static void pause_lets_lines_pass_and_counts_them(void **state) {
+    (void)state;
+    Member member = start_member(member_command(EVERY_OUTCOME));
+    order(&member, "say NOISE before");
+    steer("pause");
+    assert_has(steer("status --json"), "\"paused\": true");
+    assert_has(steer("status"), ", paused");
+    order(&member, "say NOISE during");
+    order(&member, "say move");
+    assert_text(run_member(NULL, "say NOISE of a newcomer\n").out, "NOISE of a newcomer\n");
+    steer("resume");
+    order(&member, "say NOISE after");
+    assert_output(finish_member(&member), "NOISE during\nmove\n", "");
+    assert_counts("noise", 4, 2, 0, 0);
+    assert_counts("moved", 1, 0, 0, 0);
+}
+
+static void service_can_start_paused(void **state) {
+    (void)state;
+    Command command = member_command(ONLY_NOISE_RULE);
+    command.env = joined(command.env, LIST("QUIET_PAUSED=1"));
+    Member member = start_member(command);
+    order(&member, "say NOISE shown");
+    steer("resume");
+    start_member(command);
+    order(&member, "say NOISE hidden");
+    assert_output(finish_member(&member), "NOISE shown\n", "");
+}
+
+static void tail_has_time_pid_and_rule_and_escapes(void **state) {
+    (void)state;
+    const Result result =
+        run_member(EVERY_OUTCOME, "say NOISE \033[2J\a\xff é\nsay keep\nsay move\n");
+    assert_matches(steer("tail"), formatted("^20[-0-9]{8}T[0-9:.]{12}Z %d noise: "
+                                            "NOISE \\\\x1b\\[2J\\\\x07\\\\xff é\n$",
+                                            result.pid));
+}
+
+static void tail_keeps_the_latest_quarter_megabyte_in_order(void **state) {
+    (void)state;
+    run_member(ONLY_NOISE_RULE, "noise 200000\n");
+    const Lines lines = split_lines(steer("tail"));
+    assert_true(lines.count * strlen("NOISE 199999\n") >= 256 * 1024);
+    for (size_t i = 0; i < lines.count; i++) {
+        assert_string_equal(strstr(lines.line[i], "NOISE"),
+                            formatted("NOISE %zu", 200000 - lines.count + i));
+    }
+}
+
+static void tail_follows_through_a_restart(void **state) {
+    (void)state;
+    Member member = start_member(member_command(ONLY_NOISE_RULE));
+    order(&member, "say NOISE old");
+    Process *tail = start((Command){.argv = LIST(QUIET_COMMAND, "tail", "-f", service_name())});
+    await_out(tail, "NOISE old\n");
+    order(&member, "say NOISE new");
+    await_out(tail, "NOISE new\n");
+    assert_processes(1);
+    finish_member(&member);
+    run_member(NULL, "say NOISE restarted\n");
+    assert_int_equal(count_text(await_out(tail, "NOISE restarted\n"), "\n"), 3);
+}
+
+static void forget_frees_only_an_ended_service(void **state) {
+    (void)state;
+    Member member = start_member(member_command(ONLY_NOISE_RULE));
+    Result refused = quiet_on_service("forget");
+    assert_exited(refused, 1);
+    assert_has(refused.err, "still running");
+    const Result ended = finish_member(&member);
+    const char *count_its_segments = formatted("awk '$5 == %d' /proc/sysvipc/shm", ended.pid);
+    assert_int_equal(count_text(run((Command){.shell = count_its_segments}).out, "\n"), 3);
+    steer("forget");
+    assert_output(run((Command){.shell = count_its_segments}), "", "");
+}
+
+static void commands_name_what_is_missing(void **state) {
+    (void)state;
+    static const char *const COMMANDS[] = {"tail", "reload", "pause", "resume", "forget", "status"};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        const Result unknown = quiet_on_service(COMMANDS[i]);
+        assert_exited(unknown, 1);
+        assert_has(unknown.err, formatted("no service \"%s\"", service_name()));
+        assert_exited(quiet_on_service(formatted("%s another", COMMANDS[i])), 2);
+    }
+    run_member(ONLY_NOISE_RULE, "");
+    assert_has(quiet_on_service("pause").err, "has ended");
+    assert_has(quiet_on_service("reload").err, "has ended");
+}
+
+static void request_pages(int count) {
+    const char *script = "import socket, sys\n"
+                         "for _ in range(int(sys.argv[2])):\n"
+                         "    with socket.create_connection(('127.0.0.1', sys.argv[1])) as s:\n"
+                         "        s.sendall(b'GET / HTTP/1.0\\r\\n\\r\\n')\n"
+                         "        assert s.makefile().read().endswith('\\n65534\\n')\n";
+    const char *port = read_file("port").data;
+    assert_output(
+        run((Command){.argv = LIST("python3", "-c", script, port, formatted("%d", count))}), "",
+        "");
+}
+
+static void gunicorn_with_workers_of_another_user(void **state) {
+    (void)state;
+    prepare_for_nobody();
+    write_file("web.py", read_file(SOURCE_DIR "/tests/hosts/service/web.py").data);
+    Command command = member_command(ONLY_NOISE_RULE);
+    assert_output(run((Command){.shell = "chmod 600 rules.conf"}), "", "");
+    command.argv = LIST("gunicorn", "--bind=127.0.0.1:0", "--workers=4", "--user=65534",
+                        "--group=65534", "--preload", "--max-requests=40", "web:application");
+    Process *server = start(command);
+    const char *address = strstr(await_err(server, "Booting worker").data, "127.0.0.1:");
+    assert_non_null(address);
+    write_file("port", formatted("%ld", strtol(strchr(address, ':') + 1, NULL, 10)));
+
+    request_pages(200);
+    assert_counts("noise", 400, 400, 0, 0);
+    write_file("rules.conf", "rules = (" NOISE_RULE ","
+                             "{ name = \"note\"; match = \"^vendor\"; action = \"drop\"; });");
+    steer("reload");
+    request_pages(100);
+    assert_return_code(kill(-pid_of(server), SIGKILL), errno);
+    assert_text(finish(server).out, repeated("vendor note\n", 200));
+    assert_counts("noise", 600, 600, 0, 0);
+    assert_counts("note", 100, 100, 0, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SERVICE_TEST(without_a_service_no_memory_is_shared),
+        SERVICE_TEST(counts_are_exact_across_threads_and_killed_workers),
+        SERVICE_TEST(counts_start_afresh_only_when_none_is_running),
+        SERVICE_TEST(counts_outlast_an_exec),
+        SERVICE_TEST(service_is_named_by_the_file_or_the_option),
+        SERVICE_TEST(command_in_the_services_environment_is_no_member),
+        SERVICE_TEST(table_shows_what_works_what_never_matched_and_what_fails),
+        SERVICE_TEST(json_is_read_by_a_real_parser),
+        SERVICE_TEST(promtool_accepts_the_metrics),
+        SERVICE_TEST(eight_ranks_print_a_banner_once),
+        SERVICE_TEST(keys_are_limited_across_the_service),
+        SERVICE_TEST(window_reopens_for_the_whole_service),
+        SERVICE_TEST(pause_lets_lines_pass_and_counts_them),
+        SERVICE_TEST(service_can_start_paused),
+        SERVICE_TEST(tail_has_time_pid_and_rule_and_escapes),
+        SERVICE_TEST(tail_keeps_the_latest_quarter_megabyte_in_order),
+        SERVICE_TEST(tail_follows_through_a_restart),
+        SERVICE_TEST(forget_frees_only_an_ended_service),
+        SERVICE_TEST(commands_name_what_is_missing),
+        SERVICE_TEST(gunicorn_with_workers_of_another_user),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
