@@ -259,6 +259,21 @@ static void commands_name_what_is_missing(void **state) {
     assert_has(quiet_on_service("reload").err, "has ended");
 }
 
+static void bash_completes_commands_and_services(void **state) {
+    (void)state;
+    run_member(ONLY_NOISE_RULE, "");
+    const char *script = ". \"$0\"; COMP_WORDS=(\"$@\"); COMP_CWORD=$(($# - 1))\n"
+                         "_quiet; printf '%s\\n' \"${COMPREPLY[@]}\"";
+    const char *completion = SOURCE_DIR "/packaging/quiet.bash";
+    const char *quiet = QUIET_COMMAND;
+    assert_output(run((Command){.argv = LIST("bash", "-c", script, completion, quiet, "re")}),
+                  "reload\nresume\n", "");
+    assert_has(
+        run((Command){.argv = LIST("bash", "-c", script, completion, quiet, "tail", "-f", "te")})
+            .out,
+        formatted("%s\n", service_name()));
+}
+
 static void request_pages(int count) {
     const char *script = "import socket, sys\n"
                          "for _ in range(int(sys.argv[2])):\n"
@@ -317,6 +332,7 @@ int main(void) {
         SERVICE_TEST(tail_follows_through_a_restart),
         SERVICE_TEST(forget_frees_only_an_ended_service),
         SERVICE_TEST(commands_name_what_is_missing),
+        SERVICE_TEST(bash_completes_commands_and_services),
         SERVICE_TEST(gunicorn_with_workers_of_another_user),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
