@@ -156,7 +156,8 @@ static void pass_on(int signal, siginfo_t *details, void *context) {
 
 void forward_to(pid_t child) {
     addressee = child;
-    const struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigfillset(&action.sa_mask); // or a later signal would overtake an earlier one
     for (size_t i = 0; i < sizeof PASSED_ON / sizeof *PASSED_ON; i++) {
         sigaction(PASSED_ON[i], &action, NULL);
     }

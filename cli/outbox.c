@@ -13,6 +13,7 @@ enum {
 static struct buffer waiting;
 static enum stream waiting_for;
 static int errors[STREAM_COUNT];
+static bool is_in_mid_line[STREAM_COUNT];
 
 static void write_all(enum stream stream, struct text bytes) {
     const int fd = stream_descriptor(stream);
@@ -34,6 +35,9 @@ void outbox_flush(void) {
 }
 
 void outbox_add(enum stream stream, struct text bytes) {
+    if (bytes.length > 0) {
+        is_in_mid_line[stream] = !text_ends_with(bytes, '\n');
+    }
     if (stream != waiting_for) {
         outbox_flush();
         waiting_for = stream;
@@ -42,6 +46,13 @@ void outbox_add(enum stream stream, struct text bytes) {
         outbox_flush();
         write_all(stream, bytes);
     }
+}
+
+void outbox_add_line(enum stream stream, struct text line) {
+    if (is_in_mid_line[stream]) {
+        outbox_add(stream, text_of("\n"));
+    }
+    outbox_add(stream, line);
 }
 
 int outbox_error(enum stream stream) {

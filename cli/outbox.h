@@ -4,6 +4,8 @@
 #include "engine/rules.h"
 
 void outbox_add(enum stream stream, struct text bytes);
+// Ends an unfinished line first.
+void outbox_add_line(enum stream stream, struct text line);
 void outbox_flush(void);
 
 // 0, or the errno value of the stream's first failed write.

@@ -51,6 +51,7 @@ static void set_environment(const Command *command) {
     clearenv();
     setenv("PATH", path != NULL ? path : "/usr/bin:/bin", 1);
     setenv("HOME", home != NULL ? home : scratch_folder(), 1);
+    setenv("XDG_CONFIG_HOME", scratch_folder(), 1); // or the user's own rules would be the default
     setenv("TERM", "xterm", 1);
     setenv("LC_ALL", "C", 1);
     setenv("LIBQUIET", LIBQUIET, 1);

@@ -16,8 +16,9 @@ typedef enum {
 } Channel;
 
 // A command starts in the scratch folder, with default signals, no core dumps and descriptors 0 to
-// 2 only. Its environment holds PATH, HOME, TERM, LC_ALL=C, and LIBQUIET (the library's path, so
-// that shell text can preload it into one command), and nothing else of the test's own.
+// 2 only. Its environment holds PATH, HOME, TERM, LC_ALL=C, XDG_CONFIG_HOME (the scratch folder)
+// and LIBQUIET (the library's path, so that shell text can preload it into one command), and
+// nothing else of the test's own.
 typedef struct {
     const char *const *argv; // Found through PATH.
     const char *shell;       // Instead of argv: text for `sh -c`.
