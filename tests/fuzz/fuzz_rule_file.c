@@ -3,23 +3,31 @@
 #include "fuzz.h"
 #include "loader/loader.h"
 
-struct outcome {
+struct reading {
     size_t lines_in_file;
+    bool may_include;
     size_t mistakes;
     struct buffer places; // of the mistakes, or else of the rules
 };
 
-static void check_mistake(void *context, const struct mistake *mistake) {
-    struct outcome *outcome = context;
-    require(strcmp(mistake->file, "text") == 0, "a mistake is in the file, not in a preset");
-    require(mistake->line <= outcome->lines_in_file, "a mistake is on a line of the file");
+static void check_report(void *context, const struct mistake *mistake) {
+    const struct reading *reading = context;
+    if (!reading->may_include) {
+        require(strcmp(mistake->file, "text") == 0, "a mistake is in the file, not in a preset");
+        require(mistake->line <= reading->lines_in_file, "a mistake is on a line of the file");
+    }
     require(*mistake->message != '\0', "a mistake has a message");
     for (const char *at = mistake->message; *at != '\0'; at++) {
         require((unsigned char)*at >= ' ', "a message has no control characters");
     }
     require(text_count(mistake->source, "\n") == 0, "the quoted source is one line");
-    outcome->mistakes++;
-    buffer_printf(&outcome->places, "mistake %u\n", mistake->line);
+}
+
+static void check_mistake(void *context, const struct mistake *mistake) {
+    struct reading *reading = context;
+    check_report(reading, mistake);
+    reading->mistakes++;
+    buffer_printf(&reading->places, "mistake %u\n", mistake->line);
 }
 
 static void check_rule(const struct rule *rule) {
@@ -30,26 +38,34 @@ static void check_rule(const struct rule *rule) {
     require((rule->action == ACTION_ROUTE) == (rule->to != NULL), "just routes have a destination");
     require(shows || (rule->format == NULL && rule->first == 0), "what is hidden has no format");
     require(!rule->split || rule->pattern != NULL, "a split has a pattern");
+    require(rule->repeats == NULL || rule->first > 0, "a key has a limit");
+    require(!rule->copy || rule->action == ACTION_ROUTE, "just routes copy");
+    require(!rule->frame || regex_group_count(rule->pattern) > 0, "a frame has its length");
+    require(rule->dropped_format == NULL || rule->dropped != NULL, "a format has a destination");
     require(has_boundary == (rule->block.boundary != NULL), "a block has its boundary");
 }
 
-static struct outcome load(struct text file) {
-    struct outcome outcome = {.lines_in_file = text_count(file, "\n") + 1};
+static struct reading load(struct text file) {
+    struct reading reading = {.lines_in_file = text_count(file, "\n") + 1,
+                              .may_include = text_count(file, "include") > 0};
     struct ruleset *rules = load_rules(&(struct load_request){
         .text = file,
         .with_examples = true,
+        .home = "/home/user",
+        .only_supplied_files = true,
         .report = check_mistake,
-        .context = &outcome,
+        .advise = check_report,
+        .context = &reading,
     });
-    require((rules == NULL) == (outcome.mistakes > 0), "there are rules or mistakes, never both");
+    require((rules == NULL) == (reading.mistakes > 0), "there are rules or mistakes, never both");
     for (size_t i = 0; rules != NULL && i < rules->count; i++) {
         const struct rule *rule = &rules->rules[i];
         check_rule(rule);
-        buffer_printf(&outcome.places, "rule %s %s\n", rule->tally->name,
+        buffer_printf(&reading.places, "rule %s %s\n", rule->tally->name,
                       rule->pattern != NULL ? regex_pattern(rule->pattern) : "");
     }
     ruleset_free(rules);
-    return outcome;
+    return reading;
 }
 
 static void save_as_on_windows(struct text file, struct buffer *saved) {
@@ -66,8 +82,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const struct text file = {(const char *)data, size};
     struct buffer windows_file = {0};
     save_as_on_windows(file, &windows_file);
-    struct outcome plain = load(file);
-    struct outcome windows = load(buffer_text(&windows_file));
+    struct reading plain = load(file);
+    struct reading windows = load(buffer_text(&windows_file));
     require(buffers_equal(&plain.places, &windows.places), "a BOM and CRLF change nothing");
     buffer_free(&plain.places);
     buffer_free(&windows.places);

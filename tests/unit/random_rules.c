@@ -22,11 +22,20 @@ static const char *const ACTIONS[] = {
     "action = \"route\"; to = \"stderr\";",
     NULL,
 };
-static const char *const FORMATS[] = {"json", "{rule} {library} {model}: {message}", NULL};
+static const char *const FORMATS[] = {"json", "{rule} {library} {model}: {message}",
+                                      "{stack} {message:json}", NULL};
+static const char *const KEYS[] = {"shape", "{model}", "{library} {message}", NULL};
 static const char *const LEVELS[] = {"error", "info", "debug", NULL};
 static const char *const SELECTORS[] = {
-    "stream = \"stdout\";", "stream = \"stderr\";", "library = \"libvendor*\";",
-    "program = \"app\";",   "name = \"shared\";",   NULL,
+    "stream = \"stdout\";",
+    "stream = \"stderr\";",
+    "library = \"libvendor*\";",
+    "program = \"app\";",
+    "name = \"shared\";",
+    "via = \"libvendor*\";",
+    "except_library = \"libother*\";",
+    "after = \"*\";",
+    NULL,
 };
 
 static const char *const ESCAPES[] = {"\033[1;31m", "\033[0m", "\033]0;noise\a", "\033M", NULL};
@@ -77,6 +86,9 @@ static void add_action(struct random *random, struct buffer *file) {
     }
     if (random_one_in(random, 4)) {
         buffer_printf(file, " first = %zu;", 1 + random_below(random, 3));
+        if (random_one_in(random, 2)) {
+            buffer_printf(file, " by = \"%s\";", random_choice(random, KEYS));
+        }
     }
 }
 

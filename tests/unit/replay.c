@@ -9,7 +9,11 @@ static const char *const OBJECTS[] = {"libvendor.so.1"};
 static const struct caller VENDOR = {.count = 1, .objects = OBJECTS};
 
 static void forget_earlier_runs(struct ruleset *rules) {
+    for (struct repeats *repeats = rules->repeats; repeats != NULL; repeats = repeats->next) {
+        repeats_free(repeats);
+    }
     ruleset_after_fork(rules);
+    rules->previous[STREAM_STDOUT] = NULL;
     for (size_t i = 0; i < rules->remembered_count; i++) {
         rules->remembered[i].is_set = false;
     }
@@ -104,10 +108,11 @@ static bool every_byte_arrives_once(const struct recorder *recorder, struct text
     return memcmp(&given, &arrived, sizeof given) == 0;
 }
 
-// A format adds bytes, and a split discards what it leaves without text.
+// A format or a notice adds bytes, and a split discards what it leaves without text.
 static bool keeps_original_bytes(const struct ruleset *rules) {
     for (size_t i = 0; i < rules->count; i++) {
-        if (rules->rules[i].format != NULL || rules->rules[i].split) {
+        if (rules->rules[i].format != NULL || rules->rules[i].split ||
+            rules->rules[i].repeats != NULL) {
             return false;
         }
     }
