@@ -66,9 +66,9 @@ bool environment_set(const char *name, const char *value) {
     return true;
 }
 
-bool environment_switches_off(void) {
+bool environment_is_on(const char *name) {
     static const char *const SPELLINGS[] = {"1", "true", "yes", "on"};
-    const char *value = environment_get("QUIET_OFF");
+    const char *value = environment_get(name);
     if (value == NULL) {
         return false;
     }
@@ -80,4 +80,8 @@ bool environment_switches_off(void) {
         }
     }
     return false;
+}
+
+bool environment_switches_off(void) {
+    return environment_is_on("QUIET_OFF");
 }

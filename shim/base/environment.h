@@ -8,6 +8,8 @@ const char *environment_get(const char *name);
 
 // QUIET_OFF is 1, true, yes or on.
 bool environment_switches_off(void);
+// Whether a switch is set to 1, true, yes or on.
+bool environment_is_on(const char *name);
 
 // The place in `environ` of the entry "name=value", or NULL.
 char **environment_slot(const char *name);

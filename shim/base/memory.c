@@ -7,11 +7,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// Small blocks come in powers of two and are reused; large ones are mappings of their own.
+// Small blocks come in a few sizes and are reused; large ones are mappings of their own. The sizes
+// are close together at first, since every page that loading the rules touches slows the start.
 enum {
-    SMALLEST_SHIFT = 5,
+    STEP = 16,
+    STEPPED_SHIFT = 9,
+    LARGEST_STEPPED = 1 << STEPPED_SHIFT,
     LARGEST_SHIFT = 16,
     LARGEST_SMALL = 1 << LARGEST_SHIFT,
+    SIZE_COUNT = LARGEST_STEPPED / STEP + LARGEST_SHIFT - STEPPED_SHIFT + 1,
     CHUNK_SIZE = 512 * 1024,
     PAGE = 4096,
 };
@@ -28,7 +32,7 @@ struct chunk {
 
 // Every change takes effect in one store, so a longjmp or a fork at any point leaks at worst.
 static struct lock lock;
-static struct header *_Atomic free_blocks[LARGEST_SHIFT + 1];
+static struct header *_Atomic free_blocks[SIZE_COUNT];
 static struct chunk first_chunk;
 static struct chunk *_Atomic current_chunk = &first_chunk;
 
@@ -37,12 +41,16 @@ static void *map(size_t size) {
     return pages == MAP_FAILED ? NULL : pages;
 }
 
-static size_t shift_for(size_t size) {
-    size_t shift = SMALLEST_SHIFT;
-    while (((size_t)1 << shift) < size) {
-        shift++;
+static size_t small_size_for(size_t size) {
+    return size <= LARGEST_STEPPED ? (size + STEP - 1) / STEP * STEP
+                                   : (size_t)1 << (64 - __builtin_clzll(size - 1));
+}
+
+static struct header *_Atomic *free_list_of(size_t small_size) {
+    if (small_size <= LARGEST_STEPPED) {
+        return &free_blocks[small_size / STEP];
     }
-    return shift;
+    return &free_blocks[LARGEST_STEPPED / STEP + __builtin_ctzll(small_size) - STEPPED_SHIFT];
 }
 
 static size_t whole_pages(size_t size) {
@@ -63,15 +71,15 @@ static struct header *carve(size_t size) {
     return header;
 }
 
-static struct header *take_small(size_t shift) {
+static struct header *take_small(size_t size) {
     if (!lock_take_within(&lock, LOCK_BRIEF_MS)) {
         return NULL;
     }
-    struct header *header = free_blocks[shift];
+    struct header *header = *free_list_of(size);
     if (header != NULL) {
-        atomic_store_explicit(&free_blocks[shift], header->next_free, memory_order_release);
+        atomic_store_explicit(free_list_of(size), header->next_free, memory_order_release);
     } else {
-        header = carve((size_t)1 << shift);
+        header = carve(size);
     }
     lock_give(&lock);
     return header;
@@ -83,8 +91,8 @@ void *memory_allocate(size_t size) {
     }
     size += sizeof(struct header);
     const bool small = size <= LARGEST_SMALL;
-    size = small ? (size_t)1 << shift_for(size) : whole_pages(size);
-    struct header *header = small ? take_small(shift_for(size)) : map(size);
+    size = small ? small_size_for(size) : whole_pages(size);
+    struct header *header = small ? take_small(size) : map(size);
     if (header == NULL) {
         return NULL;
     }
@@ -130,7 +138,8 @@ void *memory_resize(void *block, size_t size) {
     if (capacity > LARGEST_SMALL) {
         return resize_mapping((struct header *)block - 1, size);
     }
-    void *larger = memory_allocate(size);
+    // With room to spare, or growing a little at a time would leave a block of every size behind.
+    void *larger = memory_allocate(size < 2 * capacity ? 2 * capacity : size);
     if (larger != NULL) {
         memcpy(larger, block, capacity);
         memory_free(block);
@@ -146,9 +155,9 @@ void memory_free(void *block) {
     if (header->size > LARGEST_SMALL) {
         munmap(header, header->size);
     } else if (lock_take_within(&lock, LOCK_BRIEF_MS)) {
-        const size_t shift = shift_for(header->size);
-        header->next_free = free_blocks[shift];
-        atomic_store_explicit(&free_blocks[shift], header, memory_order_release);
+        struct header *_Atomic *list = free_list_of(header->size);
+        header->next_free = *list;
+        atomic_store_explicit(list, header, memory_order_release);
         lock_give(&lock);
     }
 }

@@ -85,7 +85,7 @@ static bool caller_agrees(const struct engine *engine, const struct rule *rule,
 }
 
 struct rule *decide(const struct engine *engine, struct subject *subject, size_t first_rule) {
-    const struct prefilter *prefilter = engine->rules->prefilter;
+    struct prefilter *prefilter = engine->rules->prefilter;
     struct candidates candidates;
     prefilter_search(prefilter, subject->text, &candidates);
     size_t index = 0;
@@ -115,6 +115,27 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
     return NULL;
 }
 
+static bool must_see_every_line(const struct engine *engine) {
+    const struct rule_numbers unindexed = prefilter_unindexed(engine->rules->prefilter);
+    for (size_t i = 0; i < unindexed.count; i++) {
+        if (is_in_force(engine, &engine->rules->rules[unindexed.numbers[i]])) {
+            return true;
+        }
+    }
+    return unindexed.numbers == NULL || engine->host->observe != NULL;
+}
+
+size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim) {
+    if (skim->past_first_hit == 0 && must_see_every_line(engine)) {
+        skim->past_first_hit = SIZE_MAX;
+    }
+    const size_t end = prefilter_skim(engine->rules->prefilter, input, at, skim);
+    if (end > at) {
+        engine_observe(engine, NULL, VERDICT_PASS, text_slice(input, at, end));
+    }
+    return end;
+}
+
 static bool could_apply(const struct engine *engine, struct text start, bool only_with_caller) {
     const struct ruleset *rules = engine->rules;
     start.length = start.length < START_BYTES ? start.length : START_BYTES;
@@ -126,7 +147,7 @@ static bool could_apply(const struct engine *engine, struct text start, bool onl
             (only_with_caller && !rule->needs_caller && !rule->split)) {
             continue;
         }
-        if (!rule->anchored ||
+        if (rule->pattern == NULL ||
             (prefilter_allows_start(rules->prefilter, i, text) &&
              regex_could_match(rule->pattern, text, &engine->workspace->regex))) {
             return true;
@@ -136,7 +157,8 @@ static bool could_apply(const struct engine *engine, struct text start, bool onl
 }
 
 bool decide_could_apply(const struct engine *engine, struct text start) {
-    return could_apply(engine, start, false);
+    return engine->rules->any_start_can_match[engine->lane->stream] ||
+           could_apply(engine, start, false);
 }
 
 bool engine_wants_caller(const struct engine *engine, struct text start) {

@@ -31,6 +31,11 @@ struct run {
 
 static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 static const char DIGITS[] = "0123456789";
+static const bool IS_SYNTAX[UINT8_MAX + 1] = {
+    ['\0'] = true, ['\\'] = true, ['^'] = true, ['$'] = true, ['.'] = true,
+    ['['] = true,  ['|'] = true,  ['('] = true, [')'] = true, ['?'] = true,
+    ['*'] = true,  ['+'] = true,  ['{'] = true,
+};
 
 static void read_alternatives(struct reader *reader, struct literals *found);
 
@@ -38,7 +43,11 @@ static bool is_one_of(char byte, const char *set) {
     return byte != '\0' && strchr(set, byte) != NULL;
 }
 
-static bool skip(struct reader *reader, const char *expected) {
+static bool is_alphanumeric(char byte) {
+    return (byte >= '0' && byte <= '9') || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
+
+static inline bool skip(struct reader *reader, const char *expected) {
     const char *at = reader->at;
     for (; *expected != '\0'; expected++, at++) {
         if (*at != *expected) {
@@ -59,10 +68,17 @@ static size_t shortest_choice(const struct need *need) {
     return shortest;
 }
 
+static void copy_need(struct need *to, const struct need *from) {
+    to->count = from->count;
+    for (size_t i = 0; i < from->count; i++) {
+        to->choices[i] = from->choices[i];
+    }
+}
+
 // When there are too many, the longest are kept.
 static void add_need(struct literals *found, const struct need *need) {
     if (found->count < MOST_NEEDS) {
-        found->needs[found->count++] = *need;
+        copy_need(&found->needs[found->count++], need);
         return;
     }
     struct need *weakest = &found->needs[0];
@@ -72,7 +88,7 @@ static void add_need(struct literals *found, const struct need *need) {
         }
     }
     if (shortest_choice(need) > shortest_choice(weakest)) {
-        *weakest = *need;
+        copy_need(weakest, need);
     }
 }
 
@@ -81,7 +97,10 @@ static void end_run(struct run *run, struct literals *found) {
         found->prefix = run->literal;
     }
     if (run->literal.length >= SHORTEST_USEFUL) {
-        add_need(found, &(struct need){.count = 1, .choices = {run->literal}});
+        struct need need;
+        need.count = 1;
+        need.choices[0] = run->literal;
+        add_need(found, &need);
     }
     *run = (struct run){0};
 }
@@ -93,6 +112,17 @@ static void extend_run(struct run *run, char byte, struct literals *found) {
     run->literal.bytes[run->literal.length++] = (char)(byte | LITERAL_FOLD);
 }
 
+// Most of a pattern is plain text. Its last character is left, as a quantifier may follow it.
+static void read_plain_text(struct reader *reader, struct run *run) {
+    const unsigned char *at = (const unsigned char *)reader->at;
+    size_t length = run->literal.length;
+    for (; length < LITERAL_MOST_BYTES && !IS_SYNTAX[at[0]] && !IS_SYNTAX[at[1]]; at++) {
+        run->literal.bytes[length++] = (char)(*at | LITERAL_FOLD);
+    }
+    run->literal.length = (uint8_t)length;
+    reader->at = (const char *)at;
+}
+
 static int read_escape(struct reader *reader) {
     const char byte = *reader->at;
     if (byte == '\0') {
@@ -100,7 +130,7 @@ static int read_escape(struct reader *reader) {
         return NOT_A_BYTE;
     }
     reader->at++;
-    if (!is_one_of(byte, LETTERS) && !is_one_of(byte, DIGITS)) {
+    if (!is_alphanumeric(byte)) {
         return (unsigned char)byte;
     }
     if (byte == 'x' && strspn(reader->at, "0123456789abcdefABCDEF") >= 2) {
@@ -168,12 +198,14 @@ static bool read_group_opening(struct reader *reader) {
         return false;
     }
     if (skip(reader, "?<") || skip(reader, "?P<")) {
-        while (is_one_of(*reader->at, LETTERS) || is_one_of(*reader->at, "0123456789_")) {
+        while (is_alphanumeric(*reader->at) || *reader->at == '_') {
             reader->at++;
         }
         reader->lost = !skip(reader, ">");
     } else if (skip(reader, "?")) {
-        reader->at += strspn(reader->at, "is-");
+        while (*reader->at == 'i' || *reader->at == 's' || *reader->at == '-') {
+            reader->at++;
+        }
         reader->lost = !skip(reader, ":") && !skip(reader, ">") && *reader->at != ')';
     } else if (*reader->at == '*') {
         reader->lost = true;
@@ -234,6 +266,7 @@ static void read_branch(struct reader *reader, struct literals *found) {
             read_group(reader, found);
             continue;
         }
+        read_plain_text(reader, &run);
         const int byte = read_atom(reader);
         const enum repetition repetition = read_repetition(reader);
         if (byte != NOT_A_BYTE && repetition != MAYBE_NEVER) {
@@ -269,7 +302,8 @@ static void read_alternatives(struct reader *reader, struct literals *found) {
     if (*reader->at != '|') {
         return;
     }
-    struct need either = {0};
+    struct need either;
+    either.count = 0;
     bool every_branch_has_one = add_choices(&either, found);
     while (!reader->lost && skip(reader, "|")) {
         read_branch(reader, found);
@@ -299,21 +333,4 @@ void literals_extract(const char *pattern, bool literal, struct literals *found)
         found->prefix.length = 0;
         found->count = 0;
     }
-}
-
-bool literal_agrees(const struct literal *literal, const char *bytes, size_t length) {
-    size_t i = 0;
-    for (uint64_t word = 0; i + sizeof word <= length; i += sizeof word) {
-        memcpy(&word, bytes + i, sizeof word);
-        word |= 0x0101010101010101 * LITERAL_FOLD;
-        if (memcmp(&word, literal->bytes + i, sizeof word) != 0) {
-            return false;
-        }
-    }
-    for (; i < length; i++) {
-        if ((bytes[i] | LITERAL_FOLD) != literal->bytes[i]) {
-            return false;
-        }
-    }
-    return true;
 }

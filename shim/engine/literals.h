@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     LITERAL_MOST_BYTES = 31,
@@ -38,5 +39,28 @@ struct literals {
 // `pattern` must be a regex that compiles or, with `literal`, plain text.
 void literals_extract(const char *pattern, bool literal, struct literals *found);
 
+static inline bool literal_word_agrees(const struct literal *literal, const char *bytes,
+                                       size_t at) {
+    uint64_t word = 0;
+    memcpy(&word, bytes + at, sizeof word);
+    word |= 0x0101010101010101 * LITERAL_FOLD;
+    return memcmp(&word, literal->bytes + at, sizeof word) == 0;
+}
+
 // Whether `length` bytes equal the start of the literal, folded.
-bool literal_agrees(const struct literal *literal, const char *bytes, size_t length);
+static inline bool literal_agrees(const struct literal *literal, const char *bytes, size_t length) {
+    const size_t word = sizeof(uint64_t);
+    size_t at = 0;
+    if (length < word) {
+        while (at < length && (bytes[at] | LITERAL_FOLD) == literal->bytes[at]) {
+            at++;
+        }
+        return at == length;
+    }
+    for (; at + word < length; at += word) {
+        if (!literal_word_agrees(literal, bytes, at)) {
+            return false;
+        }
+    }
+    return literal_word_agrees(literal, bytes, length - word);
+}

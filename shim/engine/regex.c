@@ -37,9 +37,12 @@ struct regex {
     pcre2_code *_Atomic interpreted;
     pcre2_code *_Atomic metered;
     const char *pattern;
-    struct regex_outline outline;
+    uint32_t group_count;
+    uint32_t name_count;
     _Atomic uint32_t matches;
     _Atomic bool stays_interpreted;
+    _Atomic bool could_be_anchored; // exact once `interpreted` is there
+    bool needs_text;
     bool literal;
 };
 
@@ -83,10 +86,14 @@ static pcre2_code *compile(const struct regex *regex, uint32_t options, struct r
     return code;
 }
 
-static uint32_t number_about(const struct regex *regex, uint32_t what) {
+static uint32_t number_about(const pcre2_code *code, uint32_t what) {
     uint32_t number = 0;
-    pcre2_pattern_info(regex->interpreted, what, &number);
+    pcre2_pattern_info(code, what, &number);
     return number;
+}
+
+static bool is_anchored(const pcre2_code *code) {
+    return (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0;
 }
 
 // The JIT ignores or counts differently what starts with "(*": leading options, limits and verbs.
@@ -94,34 +101,51 @@ static bool suits_jit(const struct regex *regex) {
     return regex->literal || strstr(regex->pattern, "(*") == NULL;
 }
 
+static struct regex *create(const char *pattern, bool literal, struct regex_outline outline,
+                            struct regex_error *error) {
+    struct regex *regex = memory_allocate(sizeof *regex);
+    if (regex == NULL) {
+        *error = (struct regex_error){.message = "out of memory"};
+        return NULL;
+    }
+    *regex = (struct regex){.pattern = pattern,
+                            .literal = literal,
+                            .group_count = outline.group_count,
+                            .could_be_anchored = outline.could_be_anchored,
+                            .needs_text = outline.needs_text};
+    return regex;
+}
+
 static bool compile_at_once(struct regex *regex, struct regex_error *error) {
-    regex->interpreted = compile(regex, 0, error);
-    if (regex->interpreted == NULL) {
+    pcre2_code *code = compile(regex, 0, error);
+    if (code == NULL) {
         return false;
     }
-    regex->outline = (struct regex_outline){
-        .is_anchored = (number_about(regex, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0,
-        .needs_text = number_about(regex, PCRE2_INFO_MATCHEMPTY) == 0,
-        .group_count = number_about(regex, PCRE2_INFO_CAPTURECOUNT),
-        .name_count = number_about(regex, PCRE2_INFO_NAMECOUNT),
-    };
+    regex->interpreted = code;
+    regex->could_be_anchored = is_anchored(code);
+    regex->needs_text = number_about(code, PCRE2_INFO_MATCHEMPTY) == 0;
+    regex->group_count = number_about(code, PCRE2_INFO_CAPTURECOUNT);
+    regex->name_count = number_about(code, PCRE2_INFO_NAMECOUNT);
     regex->stays_interpreted = !suits_jit(regex);
     return true;
 }
 
 struct regex *regex_compile(const char *pattern, bool literal, struct regex_error *error) {
-    struct regex *regex = memory_allocate_zeroed(1, sizeof *regex);
-    if (regex == NULL) {
-        *error = (struct regex_error){.message = "out of memory"};
-        return NULL;
-    }
-    regex->pattern = pattern;
-    regex->literal = literal;
-    if (!regex_outline_read(pattern, literal, &regex->outline) && !compile_at_once(regex, error)) {
+    struct regex_outline outline = {0};
+    const bool can_wait = regex_outline_read(pattern, literal, &outline);
+    struct regex *regex = create(pattern, literal, outline, error);
+    if (regex != NULL && !can_wait && !compile_at_once(regex, error)) {
         memory_free(regex);
         return NULL;
     }
     return regex;
+}
+
+struct regex *regex_trust(const char *pattern, bool literal, struct regex_error *error) {
+    struct regex_outline outline;
+    return regex_outline_glance(pattern, literal, &outline)
+               ? create(pattern, literal, outline, error)
+               : regex_compile(pattern, literal, error);
 }
 
 void regex_free(struct regex *regex) {
@@ -145,27 +169,27 @@ bool regex_is_literal(const struct regex *regex) {
     return regex->literal;
 }
 
-bool regex_is_anchored(const struct regex *regex) {
-    return regex->outline.is_anchored;
+bool regex_could_be_anchored(const struct regex *regex) {
+    return regex->could_be_anchored;
 }
 
 bool regex_needs_text(const struct regex *regex) {
-    return regex->outline.needs_text;
+    return regex->needs_text;
 }
 
 uint32_t regex_group_count(const struct regex *regex) {
-    return regex->outline.group_count;
+    return regex->group_count;
 }
 
 uint32_t regex_name_count(const struct regex *regex) {
-    return regex->outline.name_count;
+    return regex->name_count;
 }
 
 // An entry is the group's number, in two bytes, and then its name.
 static PCRE2_SPTR name_entry(const struct regex *regex, uint32_t index) {
     PCRE2_SPTR table = NULL;
     pcre2_pattern_info(regex->interpreted, PCRE2_INFO_NAMETABLE, &table);
-    return table + (size_t)index * number_about(regex, PCRE2_INFO_NAMEENTRYSIZE);
+    return table + (size_t)index * number_about(regex->interpreted, PCRE2_INFO_NAMEENTRYSIZE);
 }
 
 const char *regex_name(const struct regex *regex, uint32_t index) {
@@ -182,7 +206,17 @@ static void publish(pcre2_code *_Atomic *place, pcre2_code *code) {
 static void prepare_interpreted(void *argument) {
     struct regex *regex = argument;
     struct regex_error error;
-    publish(&regex->interpreted, compile(regex, 0, &error));
+    pcre2_code *code = compile(regex, 0, &error);
+    if (code != NULL) {
+        regex->could_be_anchored = is_anchored(code);
+        publish(&regex->interpreted, code);
+    }
+}
+
+void regex_prepare(struct regex *regex) {
+    if (regex != NULL && regex->interpreted == NULL) {
+        large_stack_call(prepare_interpreted, regex);
+    }
 }
 
 // Works on a copy, as other threads may be matching with the original.
@@ -322,7 +356,7 @@ __attribute__((noinline)) static bool equip(struct regex_scratch *scratch, uint3
 }
 
 static bool is_equipped(struct regex_scratch *scratch, const struct regex *regex) {
-    const uint32_t groups = regex->outline.group_count;
+    const uint32_t groups = regex->group_count;
     return groups < scratch->group_capacity || equip(scratch, groups + 4);
 }
 
@@ -462,7 +496,11 @@ enum regex_result regex_match_not_empty(struct regex *regex, struct text text,
 
 bool regex_could_match(struct regex *regex, struct text start, struct regex_scratch *scratch) {
     // PCRE2 reports no partial match before it has looked at a character.
-    if (start.length == 0 || !is_equipped(scratch, regex)) {
+    if (start.length == 0 || !regex->could_be_anchored) {
+        return true;
+    }
+    regex_prepare(regex);
+    if (!regex->could_be_anchored || !is_equipped(scratch, regex)) {
         return true;
     }
     if (start.length > QUICK_LENGTH) {
@@ -493,6 +531,10 @@ struct text regex_named_group(const struct regex *regex, const struct regex_scra
 }
 
 void regex_scratch_free(struct regex_scratch *scratch) {
+    // Each call below would have a page of PCRE2's code read in, at every start of a process.
+    if (scratch->groups == NULL && scratch->quick == NULL && scratch->metered == NULL) {
+        return;
+    }
     free_groups(scratch);
     pcre2_match_context_free(scratch->quick);
     pcre2_match_context_free(scratch->metered);

@@ -33,6 +33,10 @@ struct regex_error {
 // `pattern` must outlive the regex. With `literal`, no character in it is special. A mistake
 // is always found here, though the work of compiling may be left until the first match.
 struct regex *regex_compile(const char *pattern, bool literal, struct regex_error *error);
+// The same for a pattern that is known to be right, which is then hardly looked at.
+struct regex *regex_trust(const char *pattern, bool literal, struct regex_error *error);
+// Does now what was left until the first match. These two accept NULL.
+void regex_prepare(struct regex *regex);
 void regex_free(struct regex *regex);
 
 // For a host that is about to confine itself: no executable memory is asked for once this returns.
@@ -40,7 +44,8 @@ void regex_forbid_jit(void);
 
 const char *regex_pattern(const struct regex *regex);
 bool regex_is_literal(const struct regex *regex);
-bool regex_is_anchored(const struct regex *regex);
+// False if it is sure that a match can start anywhere.
+bool regex_could_be_anchored(const struct regex *regex);
 // True if it is sure that the regex cannot match an empty string.
 bool regex_needs_text(const struct regex *regex);
 uint32_t regex_group_count(const struct regex *regex);
@@ -59,7 +64,7 @@ enum regex_result regex_match(struct regex *regex, struct text text, struct rege
 enum regex_result regex_match_not_empty(struct regex *regex, struct text text,
                                         struct regex_scratch *scratch);
 
-// False only if no line that starts with `start` can match. For anchored regexes.
+// False only if no line that starts with `start` can match.
 bool regex_could_match(struct regex *regex, struct text start, struct regex_scratch *scratch);
 
 // A group of the latest match in `text`; its bytes are NULL if it took no part. Group 0 is the

@@ -169,8 +169,36 @@ bool regex_outline_read(const char *pattern, bool literal, struct regex_outline 
     }
     struct reader reader = {.at = strncmp(pattern, "(?i)", 4) == 0 ? pattern + 4 : pattern};
     const struct branches branches = read_branches(&reader);
-    *outline = (struct regex_outline){.is_anchored = branches.are_anchored,
+    *outline = (struct regex_outline){.could_be_anchored = branches.are_anchored,
                                       .needs_text = branches.need_text,
                                       .group_count = reader.group_count};
     return !reader.in_doubt && *reader.at == '\0';
+}
+
+static bool is_escaped(const char *pattern, size_t at) {
+    size_t start = at;
+    while (start > 0 && pattern[start - 1] == '\\') {
+        start--;
+    }
+    // In \c\ the second backslash escapes nothing.
+    const bool follows_control = start >= 2 && strncmp(pattern + start - 2, "\\c", 2) == 0;
+    return (at - start) % 2 == 1 && !follows_control;
+}
+
+static bool could_start_group(const char *pattern, const char *bracket) {
+    const bool captures_nothing =
+        bracket[1] == '?' && (bracket[2] == ':' || bracket[2] == '=' || bracket[2] == '!');
+    return !captures_nothing && !is_escaped(pattern, (size_t)(bracket - pattern));
+}
+
+bool regex_outline_glance(const char *pattern, bool literal, struct regex_outline *outline) {
+    const char first = *pattern;
+    const bool starts_with_text = is_alphanumeric(first) && pattern[1] != '{';
+    *outline = (struct regex_outline){.could_be_anchored = !literal && !starts_with_text};
+    for (const char *at = pattern; !literal && (at = strchr(at, '(')) != NULL; at++) {
+        if (could_start_group(pattern, at)) {
+            return false;
+        }
+    }
+    return true;
 }

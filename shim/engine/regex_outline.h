@@ -6,11 +6,14 @@
 #include <stdint.h>
 
 struct regex_outline {
-    bool is_anchored;
-    bool needs_text; // it cannot match an empty string
-    uint32_t group_count;
-    uint32_t name_count;
+    bool could_be_anchored;
+    bool needs_text;      // it cannot match an empty string
+    uint32_t group_count; // none has a name
 };
 
 // True only if PCRE2 is sure to compile the pattern, and to say the same of it.
 bool regex_outline_read(const char *pattern, bool literal, struct regex_outline *outline);
+
+// For a pattern that is known to compile. True only if it surely has no groups and no verbs. Of the
+// rest it claims no more than is plain from the first character.
+bool regex_outline_glance(const char *pattern, bool literal, struct regex_outline *outline);

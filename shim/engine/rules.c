@@ -29,18 +29,27 @@ struct ruleset *ruleset_create(void) {
     return set;
 }
 
+static void for_each_regex(const struct ruleset *set, void (*visit)(struct regex *)) {
+    for (size_t i = 0; i < set->count; i++) {
+        const struct rule *rule = &set->rules[i];
+        visit(rule->pattern);
+        visit(rule->block.boundary);
+        visit(rule->block.open);
+        visit(rule->block.having);
+        visit(rule->block.ending);
+    }
+}
+
+void ruleset_prepare(struct ruleset *set) {
+    prefilter_prepare(set->prefilter);
+    for_each_regex(set, regex_prepare);
+}
+
 void ruleset_free(struct ruleset *set) {
     if (set == NULL) {
         return;
     }
-    for (size_t i = 0; i < set->count; i++) {
-        const struct rule *rule = &set->rules[i];
-        regex_free(rule->pattern);
-        regex_free(rule->block.boundary);
-        regex_free(rule->block.open);
-        regex_free(rule->block.having);
-        regex_free(rule->block.ending);
-    }
+    for_each_regex(set, regex_free);
     for (size_t i = 0; i < set->remembered_count; i++) {
         buffer_free(&set->remembered[i].value);
     }
@@ -79,20 +88,32 @@ char *ruleset_copy(struct ruleset *set, struct text text) {
     return copy;
 }
 
+static void note_rule_in_force(struct ruleset *set, const struct rule *rule) {
+    set->needs_caller |= rule->needs_caller;
+    set->needs_whole_stack |= rule->needs_whole_stack;
+    set->needs_previous |= rule->after != NULL;
+    set->spares_callers |= rule->except_library.count > 0;
+    if (rule->pattern == NULL || !regex_could_be_anchored(rule->pattern)) {
+        set->any_start_can_match[STREAM_STDOUT] |= rule->on_stream[STREAM_STDOUT];
+        set->any_start_can_match[STREAM_STDERR] |= rule->on_stream[STREAM_STDERR];
+    }
+}
+
 void ruleset_select_program(struct ruleset *set, const char *program) {
     set->program = program != NULL ? program : "";
     set->needs_caller = false;
     set->needs_whole_stack = false;
     set->spares_callers = false;
     set->needs_previous = false;
+    set->any_start_can_match[STREAM_STDOUT] = false;
+    set->any_start_can_match[STREAM_STDERR] = false;
     for (size_t i = 0; i < set->count; i++) {
         struct rule *rule = &set->rules[i];
         rule->for_other_program =
             rule->program != NULL && (program == NULL || !glob_matches(rule->program, program));
-        set->needs_caller |= rule->needs_caller && !rule->for_other_program;
-        set->needs_whole_stack |= rule->needs_whole_stack && !rule->for_other_program;
-        set->needs_previous |= rule->after != NULL && !rule->for_other_program;
-        set->spares_callers |= rule->except_library.count > 0 && !rule->for_other_program;
+        if (!rule->for_other_program) {
+            note_rule_in_force(set, rule);
+        }
     }
 }
 

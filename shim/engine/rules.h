@@ -86,7 +86,6 @@ struct rule {
     unsigned line;
 
     struct regex *pattern; // NULL matches every line
-    bool anchored;
     bool on_stream[STREAM_COUNT];
     const char *program;
     const char *library;
@@ -149,8 +148,9 @@ struct ruleset {
 
     const char *program;
     bool needs_caller;
-    bool needs_whole_stack; // a rule with `via` or {stack} is in force
-    bool spares_callers;    // and one with `except_library`
+    bool needs_whole_stack;                 // a rule with `via` or {stack} is in force
+    bool spares_callers;                    // and one with `except_library`
+    bool any_start_can_match[STREAM_COUNT]; // a rule in force there is not anchored
     size_t destination_count;
     struct destination *destinations;
     const struct destination *streams[STREAM_COUNT]; // for the notices of `by`
@@ -170,6 +170,10 @@ struct ruleset {
 // An empty set with the default settings, or NULL.
 struct ruleset *ruleset_create(void);
 void ruleset_free(struct ruleset *set);
+
+// Does now what is otherwise left to the first line that needs it, and takes system calls then.
+// For a host that is about to confine itself.
+void ruleset_prepare(struct ruleset *set);
 
 // Zeroed memory that lives as long as the set, or NULL.
 void *ruleset_allocate(struct ruleset *set, size_t size);

@@ -1,5 +1,7 @@
 #include "loader/document.h"
 
+#include "base/memory.h"
+#include "loader/builtin_tree.h"
 #include "loader/destination.h"
 #include "loader/files.h"
 #include "loader/libconfig_support.h"
@@ -15,16 +17,24 @@ enum {
 
 static const char LAST_PRESET[] = "floods";
 
-void request_preset(struct loading *loading, unsigned line, const char *name) {
+__attribute__((cold)) static void complain_of_preset(struct loading *loading, unsigned line,
+                                                     const char *name) {
     const char *names[MOST_PRESETS + 1] = {0};
     for (size_t i = 0; i < builtin_preset_count && i < MOST_PRESETS; i++) {
         names[i] = builtin_presets[i].name;
     }
-    const int index = find_word(name, names);
+    complain_of_unknown(loading, line, "preset", name, names);
+}
+
+void request_preset(struct loading *loading, unsigned line, const char *name) {
+    const struct builtin_file *preset = builtin_preset_named(name);
+    if (preset == NULL) {
+        complain_of_preset(loading, line, name);
+        return;
+    }
+    const int index = (int)(preset - builtin_presets);
     const struct text requested = buffer_text(&loading->presets);
-    if (index < 0) {
-        complain_of_unknown(loading, line, "preset", name, names);
-    } else if (memchr(requested.bytes, index, requested.length) == NULL) {
+    if (memchr(requested.bytes, index, requested.length) == NULL) {
         buffer_append_byte(&loading->presets, (char)index);
     }
 }
@@ -39,6 +49,12 @@ static void read_presets(struct loading *loading, const config_setting_t *list) 
 
 void load_requested_presets(struct loading *loading) {
     const struct builtin_file *last = NULL;
+    size_t rules = 0;
+    for (size_t i = loading->presets_loaded; i < loading->presets.length; i++) {
+        // A rule is a group, with an action and nearly always a name and a pattern.
+        rules += builtin_presets[(unsigned char)loading->presets.bytes[i]].setting_count / 4;
+    }
+    reserve_rules(loading, rules);
     while (loading->presets_loaded < loading->presets.length) {
         const char index = loading->presets.bytes[loading->presets_loaded++];
         const struct builtin_file *preset = &builtin_presets[(unsigned char)index];
@@ -66,7 +82,8 @@ static void load_included(struct loading *loading, unsigned line, const char *na
     if (text != NULL) {
         // Mistakes that show only after the parse still quote it.
         const char *copy = loading_join(loading, config_setting_get_string(text), "");
-        read_document(loading, (struct source){path, folder_of(loading, path), text_of(copy)});
+        read_document(loading,
+                      (struct source){path, folder_of(loading, path), text_of(copy), false});
     } else if (*name == PRESET_MARK) {
         request_preset(loading, line, name + 1);
     } else {
@@ -130,6 +147,7 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
         return;
     }
     loading->file_rules += count;
+    reserve_rules(loading, count);
     for (unsigned i = 0; i < count; i++) {
         const config_setting_t *rule = config_setting_get_elem(list, i);
         if (!config_setting_is_group(rule)) {
@@ -140,6 +158,12 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
             read_rule(loading, rule);
         }
     }
+}
+
+static void read_root(struct loading *loading, const config_setting_t *root) {
+    const struct lists lists = read_settings(loading, root);
+    read_presets(loading, lists.presets);
+    read_rules(loading, lists.rules);
 }
 
 static void complain_of_syntax(struct loading *loading, const config_t *config,
@@ -163,9 +187,7 @@ static void parse(struct loading *loading, const struct prepared *prepared) {
     config_t config;
     const enum parse_result result = libconfig_parse(&config, prepared->text.bytes);
     if (result == PARSED) {
-        const struct lists lists = read_settings(loading, config_root_setting(&config));
-        read_presets(loading, lists.presets);
-        read_rules(loading, lists.rules);
+        read_root(loading, config_root_setting(&config));
     } else if (result == PARSE_REFUSED) {
         complain_of_syntax(loading, &config, prepared);
     } else {
@@ -199,6 +221,15 @@ void load_file(struct loading *loading, const char *path) {
 void load_builtin(struct loading *loading, const struct builtin_file *file) {
     const unsigned users_rules = loading->file_rules; // the limit is only on those
     loading->file_rules = 0;
-    read_document(loading, (struct source){file->name, "", file->text});
+    if (loading->request->with_examples) {
+        read_document(loading, (struct source){file->name, "", file->text, false});
+    } else {
+        loading_enter(loading, (struct source){file->name, "", file->text, true});
+        config_setting_t *root = checked(loading, builtin_tree_create(file));
+        if (root != NULL) {
+            read_root(loading, root);
+        }
+        memory_free(root);
+    }
     loading->file_rules = users_rules;
 }

@@ -98,13 +98,13 @@ bool read_rule_file(struct loading *loading, const char *path, struct source *so
     const struct rule_file *supplied = supplied_file(request, file.path);
     if (supplied != NULL) {
         file.text = supplied->text;
-    } else if (!read_from_disk(loading, path, &file.text)) {
+    } else if (!read_from_disk(loading, request->folder != NULL ? file.path : path, &file.text)) {
         return false;
     }
     if (request->note_file != NULL) {
         request->note_file(request->context, &file);
     }
-    *source = (struct source){path, folder, file.text};
+    *source = (struct source){path, folder, file.text, false};
     return true;
 }
 

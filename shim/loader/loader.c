@@ -7,6 +7,7 @@
 #include "loader/builtin.h"
 #include "loader/document.h"
 #include "loader/files.h"
+#include "loader/relayed.h"
 #include "loader/rule.h"
 #include "loader/settings.h"
 #include "loader/template.h"
@@ -79,7 +80,8 @@ static bool wants_default(const struct load_request *request) {
 static void load_sources(struct loading *loading) {
     const struct load_request *request = loading->request;
     if (request->text.bytes != NULL) {
-        read_document(loading, (struct source){"text", folder_of(loading, ""), request->text});
+        read_document(loading,
+                      (struct source){"text", folder_of(loading, ""), request->text, false});
         load_requested_presets(loading);
     }
     if (request->drop != NULL) {
@@ -169,6 +171,7 @@ struct ruleset *load_rules(const struct load_request *request) {
             complete_rule(loading.set, &loading.set->rules[i]);
         }
         apply_show(&loading, request->show != NULL ? request->show : "");
+        leave_rules_to_the_relay(&loading);
         build_prefilter(&loading);
         ruleset_select_program(loading.set, request->program);
     }

@@ -8,6 +8,7 @@ struct source {
     const char *name;   // for messages; lives as long as the ruleset
     const char *folder; // where relative paths start
     struct text text;
+    bool is_trusted; // built in: its regexes are right, and its strings last for good
 };
 
 // The keys beside an `include`, for the included rules that lack them.

@@ -48,16 +48,24 @@ enum {
     MOST_FIRST = 999999999
 };
 
-static struct rule *add_rule(struct loading *loading, unsigned line) {
+bool reserve_rules(struct loading *loading, size_t extra) {
     struct ruleset *set = loading->set;
-    if (set->count == loading->rule_capacity) {
-        const size_t capacity = set->count * 2 + 4;
-        struct rule *more = checked(loading, memory_resize(set->rules, capacity * sizeof *more));
-        if (more == NULL) {
-            return NULL;
-        }
+    if (set->count + extra <= loading->rule_capacity) {
+        return true;
+    }
+    const size_t capacity = set->count * 2 + extra;
+    struct rule *more = checked(loading, memory_resize(set->rules, capacity * sizeof *more));
+    if (more != NULL) {
         set->rules = more;
         loading->rule_capacity = capacity;
+    }
+    return more != NULL;
+}
+
+static struct rule *add_rule(struct loading *loading, unsigned line) {
+    struct ruleset *set = loading->set;
+    if (!reserve_rules(loading, 1)) {
+        return NULL;
     }
     struct rule *rule = &set->rules[set->count++];
     *rule = (struct rule){.file = loading->source.name, .line = line, .on_stream = {true, true}};
@@ -156,9 +164,8 @@ static void examine_pattern(struct loading *loading, struct rule *rule, unsigned
     if (rule->pattern == NULL) {
         return;
     }
-    rule->anchored = regex_is_anchored(rule->pattern);
     check_group_names(loading, rule, line);
-    if (rule->action == ACTION_DROP) {
+    if (rule->action == ACTION_DROP && !loading->source.is_trusted) {
         check_not_everything(loading, rule, line);
     } else if (rule->action == ACTION_REMEMBER) {
         add_remembered_names(loading, rule->pattern);
@@ -196,7 +203,7 @@ static void inherit(struct rule *rule, const struct inherited_keys *keys) {
 static void read_selectors(struct loading *loading, struct rule *rule,
                            const config_setting_t *const *found) {
     const char *name = read_string(loading, found[NAME]);
-    if (name != NULL && strpbrk(name, "\r\n") != NULL) {
+    if (name != NULL && !loading->source.is_trusted && strpbrk(name, "\r\n") != NULL) {
         complain(loading, line_of(found[NAME]), "name holds a line break; remove it");
     }
     rule->tally = name != NULL ? tally_named(loading, name) : tally_for_line(loading, rule->line);
@@ -257,7 +264,7 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
     if (keys_are_known && found[ACTION] == NULL) {
         complain(loading, rule->line,
                  "the rule has no action; add action = \"drop\"; or keep, route or remember");
-    } else if (keys_are_known && rule->action != ACTION_COUNT) {
+    } else if (keys_are_known && rule->action != ACTION_COUNT && !loading->source.is_trusted) {
         check_combinations(loading, rule, found);
     }
     examine_pattern(loading, rule, found[MATCH] != NULL ? line_of(found[MATCH]) : rule->line);

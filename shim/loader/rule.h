@@ -3,6 +3,9 @@
 
 #include "loader/values.h"
 
+// Spares growing the list of rules step by step. False if memory ran out.
+bool reserve_rules(struct loading *loading, size_t extra);
+
 void read_rule(struct loading *loading, const config_setting_t *group);
 
 // Adds the rule of one regex in QUIET_DROP.

@@ -10,8 +10,11 @@ void read_keys(struct loading *loading, const config_setting_t *group, const cha
     for (unsigned i = 0; i < count; i++) {
         const config_setting_t *setting = config_setting_get_elem(group, i);
         const char *name = config_setting_name(setting);
-        const int key = find_word(name, keys);
-        if (key < 0 || strcmp(name, keys[key]) != 0) {
+        size_t key = 0;
+        while (keys[key] != NULL && (*keys[key] != *name || strcmp(keys[key], name) != 0)) {
+            key++;
+        }
+        if (keys[key] == NULL) {
             complain_of_unknown(loading, line_of(setting), what, name, keys);
         } else {
             found[key] = setting;
@@ -36,7 +39,10 @@ const char *borrow_string(struct loading *loading, const config_setting_t *setti
 
 const char *read_string(struct loading *loading, const config_setting_t *setting) {
     const char *string = borrow_string(loading, setting);
-    return string != NULL ? checked(loading, ruleset_copy(loading->set, text_of(string))) : NULL;
+    if (string == NULL || loading->source.is_trusted) {
+        return string;
+    }
+    return checked(loading, ruleset_copy(loading->set, text_of(string)));
 }
 
 int read_word(struct loading *loading, const config_setting_t *setting, const char *const *words,
@@ -97,7 +103,8 @@ bool read_switch(struct loading *loading, const config_setting_t *setting) {
 struct regex *compile_or_complain(struct loading *loading, unsigned line, const char *key,
                                   const char *pattern, bool literal) {
     struct regex_error error;
-    struct regex *regex = regex_compile(pattern, literal, &error);
+    struct regex *regex = loading->source.is_trusted ? regex_trust(pattern, literal, &error)
+                                                     : regex_compile(pattern, literal, &error);
     if (regex == NULL) {
         complain(loading, line,
                  "bad regex in %s \"%.80s\": %s at offset %zu; put a backslash before a character "

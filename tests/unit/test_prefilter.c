@@ -1,4 +1,5 @@
 // Speed must not change a verdict: the prefilter and the bounded matcher against plain PCRE2.
+#include "engine/line.h"
 #include "engine/prefilter.h"
 #include "plain_regex.h"
 #include "random_pattern.h"
@@ -80,7 +81,7 @@ static void check_start(struct rule_set *set, size_t rule, struct text start) {
     struct regex *regex = set->regexes[rule];
     assert_for(prefilter_allows_start(set->filter, rule, start), "the prefix refuses a good start",
                regex, start);
-    assert_for(!regex_is_anchored(regex) || regex_could_match(regex, start, &set->scratch),
+    assert_for(regex_could_match(regex, start, &set->scratch),
                "the partial match refuses a good start", regex, start);
 }
 
@@ -134,6 +135,63 @@ static void verdicts_are_those_of_plain_pcre2(void **state) {
     // Agreement would mean little if nothing matched, or nothing were filtered.
     assert_true(totals.matches > totals.lines / 2);
     assert_true(totals.ruled_out > totals.lines * RULES / 4);
+}
+
+static void add_log_line(struct random *random, const struct rule_set *set, struct buffer *log) {
+    static const char *const ENDINGS[] = {"\n", "\n", "\n", "\r\n", "\r", NULL};
+    struct buffer line = {0};
+    const struct text example = buffer_text(&set->patterns[random_below(random, RULES)].example);
+    vary(random, random_one_in(random, 4) ? example : text_of("an unrelated line"), &line);
+    const size_t cut = random_below(random, line.length + 1);
+    buffer_append(log, text_slice(buffer_text(&line), 0, cut));
+    buffer_append_string(log, random_one_in(random, 6) ? "\033[1m" : "");
+    buffer_append(log, text_from(buffer_text(&line), cut));
+    buffer_append_string(log, random_choice(random, ENDINGS));
+    buffer_free(&line);
+}
+
+static void check_skipped(struct rule_set *set, struct text skipped) {
+    struct buffer scratch = {0};
+    assert_true(skipped.length == 0 || text_ends_with(skipped, '\n'));
+    while (skipped.length > 0) {
+        const struct line line = line_first(skipped);
+        struct candidates candidates;
+        prefilter_search(set->filter, line_text(line, &scratch), &candidates);
+        assert_int_equal(candidates.count, 0);
+        skipped = text_from(skipped, line.bytes.length);
+    }
+    buffer_free(&scratch);
+}
+
+static void skimming_skips_no_line_that_holds_a_literal(void **state) {
+    (void)state;
+    size_t skipped = 0;
+    size_t total = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        struct random random = {seed};
+        struct rule_set set = {0};
+        struct buffer log = {0};
+        for (size_t rule = 0; rule < RULES; rule++) {
+            create_rule(&random, &set, rule);
+        }
+        for (size_t i = 0; i < RULES * LINES_PER_RULE; i++) {
+            add_log_line(&random, &set, &log);
+        }
+        set.filter = prefilter_create(set.regexes, RULES);
+        prefilter_prepare(set.filter);
+        const struct text input = text_slice(buffer_text(&log), 0, log.length - seed % 3);
+        struct skim skim = {0};
+        for (size_t at = 0; at < input.length;) {
+            const size_t end = prefilter_skim(set.filter, input, at, &skim);
+            check_skipped(&set, text_slice(input, at, end));
+            skipped += end - at;
+            at = end + line_first(text_from(input, end)).bytes.length;
+        }
+        total += input.length;
+        buffer_free(&log);
+        rule_set_free(&set);
+    }
+    assert_in_range(skipped, total / 4, total - total / 8);
 }
 
 // With that many rules of the one pattern.
@@ -206,6 +264,7 @@ static void no_candidate_is_lost_when_there_are_too_many_to_list(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_are_those_of_plain_pcre2),
+        cmocka_unit_test(skimming_skips_no_line_that_holds_a_literal),
         cmocka_unit_test(common_syntax_is_filtered),
         cmocka_unit_test(unknown_syntax_is_always_a_candidate),
         cmocka_unit_test(no_candidate_is_lost_when_there_are_too_many_to_list),

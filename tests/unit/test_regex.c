@@ -89,14 +89,26 @@ static bool check_outline(const char *pattern) {
         fail_msg("the outline vouches for %s, which PCRE2 refuses", pattern);
     }
     const bool is_anchored = (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0;
-    if (outline.is_anchored != is_anchored ||
+    if (outline.could_be_anchored != is_anchored ||
         outline.needs_text != (number_about(code, PCRE2_INFO_MATCHEMPTY) == 0) ||
         outline.group_count != number_about(code, PCRE2_INFO_CAPTURECOUNT) ||
-        outline.name_count != number_about(code, PCRE2_INFO_NAMECOUNT)) {
+        number_about(code, PCRE2_INFO_NAMECOUNT) != 0) {
         fail_msg("the outline of %s is not PCRE2's", pattern);
     }
     pcre2_code_free(code);
     return true;
+}
+
+static void check_glance(const char *pattern) {
+    struct regex_outline outline;
+    pcre2_code *code = plain_regex_compile(pattern, false);
+    if (code != NULL && regex_outline_glance(pattern, false, &outline) &&
+        (number_about(code, PCRE2_INFO_CAPTURECOUNT) != 0 ||
+         (!outline.could_be_anchored &&
+          (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0))) {
+        fail_msg("a glance at %s misleads", pattern);
+    }
+    pcre2_code_free(code);
 }
 
 static void an_outline_says_what_pcre2_would(void **state) {
@@ -111,6 +123,7 @@ static void an_outline_says_what_pcre2_would(void **state) {
             scramble(&random, &pattern.regex);
         }
         vouched += check_outline(buffer_string(&pattern.regex));
+        check_glance(buffer_string(&pattern.regex));
         random_pattern_free(&pattern);
     }
     assert_in_range(vouched, OUTLINES / 20, OUTLINES / 2);
