@@ -69,7 +69,8 @@ $(BUILD)/obj/builtin_files.o: $(BUILD)/builtin_files.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(PRODUCT) -c -o $@ $<
 
-$(BUILD)/builtin_files.c: scripts/embed-rule-files $(RULE_FILES) config/presets
+$(BUILD)/builtin_files.c: scripts/embed-rule-files scripts/list-settings.awk $(RULE_FILES) \
+                          config/presets
 	@mkdir -p $(@D)
 	scripts/embed-rule-files $(RULE_FILES) >$@
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "cli/report.h"
+#include "cli/show.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -190,6 +191,13 @@ bool reach_warn(const struct reach *reach, const struct rule *rule) {
             "rule %s can never apply: `library`, `via` and `program` are compared with a "
             "file's name; leave out the folder",
             name);
+        return true;
+    }
+    if (rule->after != NULL && !glob_names_a_rule(rule->after, reach->rules)) {
+        report_on_rule(rule, false, rule->after,
+                       "rule %s can never apply: `after` names no rule; give a rule's whole name, "
+                       "or a glob over names",
+                       name);
         return true;
     }
     const struct rule *cover = find_twin(reach, rule) ?: find_wider_rule(reach->rules, rule);

@@ -13,14 +13,11 @@ static const char *all_globs(void) {
     return environment_get("QUIET_SHOW") ?: "";
 }
 
-static bool names_a_rule(struct text text, const struct ruleset *rules) {
-    char *glob = strndup(text.bytes, text.length);
-    require_memory(glob != NULL);
+bool glob_names_a_rule(const char *glob, const struct ruleset *rules) {
     const struct tally *tally = rules->tallies;
     while (tally != NULL && !glob_matches(glob, tally->name)) {
         tally = tally->next;
     }
-    free(glob);
     return tally != NULL;
 }
 
@@ -31,9 +28,12 @@ void show_note_rules(const struct ruleset *rules) {
         if (i == has_named.length) {
             require_memory(buffer_append_byte(&has_named, false));
         }
-        if (names_a_rule(glob, rules)) {
+        char *copy = strndup(glob.bytes, glob.length);
+        require_memory(copy != NULL);
+        if (glob_names_a_rule(copy, rules)) {
             has_named.bytes[i] = true;
         }
+        free(copy);
     }
 }
 

@@ -3,6 +3,8 @@
 
 #include "engine/rules.h"
 
+bool glob_names_a_rule(const char *glob, const struct ruleset *rules);
+
 // Notes which of the variable's globs name one of these rules.
 void show_note_rules(const struct ruleset *rules);
 

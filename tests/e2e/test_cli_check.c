@@ -40,7 +40,8 @@ static void assert_passes_and_is_illustrated(const char *path) {
     const Bytes text = read_file(path);
     const size_t examples = count_text(text, " examples = [");
     assert_has(result.out, formatted(": ok, %zu rule", examples));
-    assert_int_equal(count_text(text, " counterexamples = ["), examples);
+    const bool takes_any_text = strcmp(basename(path), "floods.conf") == 0;
+    assert_int_equal(count_text(text, " counterexamples = ["), takes_any_text ? 0 : examples);
     assert_lacks(text, "examples = [ ]");
     assert_lacks(text, "examples = []");
 }
@@ -263,7 +264,7 @@ static void wrong_usage_exits_with_2_and_says_what_to_do(void **state) {
         {"run", "name the command"},
         {"run -c", "--config needs a FILE"},
         {"run -d '' true", "--drop needs a REGEX"},
-        {"run -d a -d b true", "join the regexes"},
+        {"run --drop-library", "--drop-library needs a GLOB"},
         {"run -c a:b true", "cannot hold a name with ':'"},
         {"run --explain true", "unknown option \"--explain\""},
         {"run --relay=yes true", "--relay takes no value"},

@@ -59,6 +59,21 @@ static void hooks_work_where_glibc_lacks_their_function(void **state) {
                   "close_range closed\nclosefrom closed\nexecveat ran\n", "");
 }
 
+static void download_works_wherever_it_is_unpacked(void **state) {
+    (void)state;
+#ifdef TESTED_PREFIX
+    const char *script =
+        "set -e; cp -r '" TESTED_PREFIX "' 'my tools'; cd 'my tools'\n"
+        "find . ! -perm -o=r; ls include/quiet.h share/man/man1/quiet.1 share/man/man5/quiet.conf.5"
+        "  share/libquiet/presets/floods.conf share/doc/libquiet/*.copyright >/dev/null\n"
+        "bin/quiet run -d NOISE printf 'NOISE\\nrun\\n'\n"
+        "LD_PRELOAD=lib/libquiet.so QUIET_DROP=NOISE env printf 'NOISE\\npreload\\n'";
+    assert_output(run((Command){.shell = script}), "run\npreload\n", "");
+#else
+    skip_because("it tests a download, which scripts/platforms builds");
+#endif
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         E2E_TEST(hosts_run_on_the_platform_that_was_asked_for),
@@ -68,6 +83,7 @@ int main(void) {
         E2E_TEST(write_stays_a_cancellation_point),
         E2E_TEST(printer_is_found_without_the_loaders_lock),
         E2E_TEST(hooks_work_where_glibc_lacks_their_function),
+        E2E_TEST(download_works_wherever_it_is_unpacked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ static bool meets(struct text line, const struct need *need) {
     return false;
 }
 
-static void check_match(const struct literals *literals, const struct prefilter *filter,
+static void check_match(const struct literals *literals, struct prefilter *filter,
                         struct text line) {
     require(starts_with(line, &literals->prefix), "a matching line starts with the prefix");
     for (size_t i = 0; i < literals->count; i++) {
