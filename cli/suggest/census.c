@@ -5,12 +5,51 @@
 
 #include <stdlib.h>
 
-static struct group **place_of(struct census *census, uint64_t hash, struct text origin,
-                               struct text shape) {
-    for (uint64_t slot = hash >> 32;; slot++) {
-        struct group **place = &census->by_hash[slot % (2 * CENSUS_MOST_GROUPS)];
-        if (*place == NULL || ((*place)->hash == hash && text_same((*place)->shape, shape) &&
-                               text_same((*place)->origin, origin))) {
+// This share of the groups, the noisiest, stay however long ago they were seen.
+enum {
+    LASTING_SHARE = 16
+};
+
+static uint64_t mixed(uint64_t number) {
+    number = (number ^ number >> 31) * 0x9E3779B97F4A7C15;
+    return (number ^ number >> 29) * 0xBF58476D1CE4E5B9;
+}
+
+uint64_t token_hash(const struct token *token, struct text text, size_t place) {
+    const bool is_status = token->role == ROLE_STATUS || token->role == ROLE_STATE;
+    const uint64_t own = token_is_value(token) ? (uint64_t)FORM_NUMBER + is_status
+                                               : hash_text(token_text(text, token)) + token->form;
+    return mixed(mixed(own) + place);
+}
+
+static const char *alarm_of(const struct log_message *message) {
+    for (size_t i = 0; i < message->count; i++) {
+        if (message->lines[i]->alarm[0] != '\0') {
+            return message->lines[i]->alarm;
+        }
+    }
+    return "";
+}
+
+static uint64_t hash_of(const struct census *census, const struct log_message *message,
+                        size_t *slot_count) {
+    const bool is_set_apart = !census->mixes_errors && *alarm_of(message) != '\0';
+    uint64_t hash = mixed(
+        mixed((uintptr_t)message->origin->printer + message->origin->is_forwarded) + is_set_apart);
+    *slot_count = 0;
+    for (size_t i = 0; i < message->count; i++) {
+        const struct reading *line = message->lines[i];
+        for (size_t at = 0; at < line->count; at++) {
+            hash += token_hash(&line->tokens[at], line->text, (*slot_count)++);
+        }
+    }
+    return hash;
+}
+
+static struct group **place_of(struct census *census, uint64_t hash, size_t slot_count) {
+    for (uint64_t index = hash >> 32;; index++) {
+        struct group **place = &census->by_hash[index % (2 * CENSUS_MOST_GROUPS)];
+        if (*place == NULL || ((*place)->hash == hash && (*place)->slot_count == slot_count)) {
             return place;
         }
     }
@@ -35,66 +74,97 @@ static int compare_latest_first(const void *left, const void *right) {
     return one->latest > other->latest ? -1 : 1;
 }
 
+static size_t size_of(size_t slot_count, size_t example_length) {
+    return sizeof(struct group) + slot_count * sizeof(struct slot) + example_length;
+}
+
+static void forget_last(struct census *census) {
+    struct group *group = census->groups[--census->count];
+    census->bytes -= size_of(group->slot_count, group->example.length);
+    for (size_t i = 0; i < group->slot_count; i++) {
+        slot_free(&group->slots[i]);
+    }
+    free(group);
+}
+
 // By counts alone, noise that starts late in a log would be forgotten before it could add up.
 static void forget_half(struct census *census) {
+    const size_t lasting = census->count / LASTING_SHARE;
     census_sort(census);
-    qsort(census->groups + CENSUS_LASTING_GROUPS, census->count - CENSUS_LASTING_GROUPS,
-          sizeof(struct group *), compare_latest_first);
-    while (census->count > CENSUS_MOST_GROUPS / 2) {
-        free(census->groups[--census->count]);
+    qsort(census->groups + lasting, census->count - lasting, sizeof(struct group *),
+          compare_latest_first);
+    while (census->count > CENSUS_MOST_GROUPS / 2 || census->bytes > CENSUS_MOST_BYTES / 2) {
+        forget_last(census);
     }
     memset(census->by_hash, 0, sizeof census->by_hash);
     for (size_t i = 0; i < census->count; i++) {
         struct group *group = census->groups[i];
-        *place_of(census, group->hash, group->origin, group->shape) = group;
+        *place_of(census, group->hash, group->slot_count) = group;
     }
+    census->has_forgotten = true;
 }
 
-static struct text copy_to(char **next, struct text text) {
-    const struct text copy = {*next, text.length};
-    *next = mempcpy(*next, text.bytes, text.length);
-    return copy;
-}
-
-static struct group *create_group(struct text origin, struct text shape, struct text example) {
-    struct group *group = calloc(1, sizeof *group + origin.length + shape.length + example.length);
+static struct group *create_group(const struct log_message *message, size_t slot_count) {
+    size_t length = message->count - 1;
+    for (size_t i = 0; i < message->count; i++) {
+        length += message->lines[i]->text.length;
+    }
+    struct group *group = calloc(1, size_of(slot_count, length) + 1);
     require_memory(group != NULL);
-    char *next = group->bytes;
-    group->origin = copy_to(&next, origin);
-    group->shape = copy_to(&next, shape);
-    group->example = copy_to(&next, example);
-    group->never_varied = true;
+    char *const example = (char *)(group->slots + slot_count);
+    *group = (struct group){
+        .origin = message->origin, .example = {example, length}, .line_count = message->count};
+    char *next = example;
+    for (size_t i = 0; i < message->count; i++) {
+        const struct reading *line = message->lines[i];
+        const size_t offset = (size_t)(next - example);
+        next = mempcpy(next, line->text.bytes, line->text.length);
+        *next++ = '\n';
+        for (size_t at = 0; at < line->count; at++) {
+            struct token token = line->tokens[at];
+            token.start = (uint16_t)(token.start + offset);
+            slot_begin(&group->slots[group->slot_count++], group->example, &token);
+        }
+    }
+    snprintf(group->alarm, sizeof group->alarm, "%s", alarm_of(message));
     return group;
 }
 
-void census_add(struct census *census, struct text origin, struct text line) {
-    struct shape shape;
-    shape_of(line, &shape);
-    if (census->count == CENSUS_MOST_GROUPS) {
+static void add_to_group(struct group *group, const struct log_message *message) {
+    struct slot *slot = group->slots;
+    for (size_t i = 0; i < message->count; i++) {
+        const struct reading *line = message->lines[i];
+        for (size_t at = 0; at < line->count; at++) {
+            slot_add(slot++, group->example, &line->tokens[at], line->text);
+        }
+    }
+}
+
+void census_add(struct census *census, const struct log_message *message) {
+    if (census->count == CENSUS_MOST_GROUPS || census->bytes > CENSUS_MOST_BYTES) {
         forget_half(census);
     }
-    const uint64_t hash = hash_text(shape_text(&shape)) + hash_text(origin);
-    struct group **place = place_of(census, hash, origin, shape_text(&shape));
+    size_t slot_count = 0;
+    const uint64_t hash = hash_of(census, message, &slot_count);
+    struct group **place = place_of(census, hash, slot_count);
     if (*place == NULL) {
-        const size_t kept = line.length < SHAPE_TEXT_BYTES ? line.length : SHAPE_TEXT_BYTES;
-        *place = create_group(origin, shape_text(&shape), text_slice(line, 0, kept));
+        *place = create_group(message, slot_count);
         (*place)->hash = hash;
-        (*place)->serial = census->lines;
+        (*place)->serial = census->messages;
+        census->bytes += size_of(slot_count, (*place)->example.length);
         census->groups[census->count++] = *place;
+    } else {
+        add_to_group(*place, message);
     }
     struct group *group = *place;
-    for (size_t i = 0; i < shape.number_count; i++) {
-        group->spelling.numbers[i] |= shape.spelling.numbers[i];
-    }
-    group->spelling.has_wide_gaps |= shape.spelling.has_wide_gaps;
-    group->never_varied = group->never_varied && text_same(group->example, line);
     group->count++;
-    group->latest = census->lines;
-    census->lines++;
+    group->own_count++;
+    group->after_errors += message->follows_error;
+    group->latest = census->messages++;
 }
 
 void census_free(struct census *census) {
     while (census->count > 0) {
-        free(census->groups[--census->count]);
+        forget_last(census);
     }
 }

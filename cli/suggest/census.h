@@ -1,38 +1,56 @@
-// Counts lines by their shape and their origin, in bounded memory.
+// Counts messages by their fixed words and their printer, in bounded memory.
 #pragma once
 
-#include "cli/suggest/shape.h"
+#include "cli/suggest/origin.h"
+#include "cli/suggest/roles.h"
+#include "cli/suggest/slot.h"
 
 enum {
-    // Beyond this many, the stalest groups are forgotten, and their lines start again from 1.
+    // Beyond either, the stalest groups are forgotten, and their messages start again from 1.
     CENSUS_MOST_GROUPS = 16 * 1024,
-    // This many of the noisiest stay, however long ago they were seen.
-    CENSUS_LASTING_GROUPS = 1024,
+    CENSUS_MOST_BYTES = 32 * 1024 * 1024,
+};
+
+// One line, or several that belong together.
+struct log_message {
+    const struct origin *origin;
+    size_t count;
+    const struct reading *const *lines;
+    bool follows_error; // and seems to go on from it
 };
 
 struct group {
     uint64_t count;
-    uint64_t hash;
-    uint64_t serial;    // in order of appearance
-    uint64_t latest;    // the number of its latest line
-    struct text origin; // the file name of the code that printed; empty when unknown
-    struct text shape;
-    struct text example; // the start of the first line
-    struct spelling spelling;
-    bool never_varied;
-    char bytes[];
+    uint64_t own_count;    // without the groups that were merged into it
+    uint64_t after_errors; // how many of its messages followed one
+    uint64_t hash;         // the sum of token_hash, and of the printer's
+    uint64_t serial;       // in order of appearance
+    uint64_t latest;       // the number of its latest message
+    struct group *merged_into;
+    const struct origin *origin;
+    char alarm[CAUSE_BYTES]; // why it looks like an error, or empty
+    struct text example;     // its first message; lines are joined by '\n'
+    size_t line_count;
+    size_t slot_count;
+    struct slot slots[];
 };
 
 // All zeros is an empty one.
 struct census {
-    uint64_t lines;
+    bool mixes_errors; // with the healthy messages of the same words
+    bool has_forgotten;
+    uint64_t messages;
+    size_t bytes;
     size_t count;
     struct group *groups[CENSUS_MOST_GROUPS];
     struct group *by_hash[2 * CENSUS_MOST_GROUPS];
 };
 
-void census_add(struct census *census, struct text origin, struct text line);
+void census_add(struct census *census, const struct log_message *message);
 
-// Noisiest first. No line can be added after this.
+// Noisiest first. No message can be added after this.
 void census_sort(struct census *census);
 void census_free(struct census *census);
+
+// What a token at this place adds to its group's hash. Every value adds the same.
+uint64_t token_hash(const struct token *token, struct text text, size_t place);

@@ -10,9 +10,7 @@
 #include <unistd.h>
 
 enum {
-    // Leaves room for colour escapes and the origin.
-    KEPT_OF_LINE = 16 * SHAPE_TEXT_BYTES,
-    PROGRESS_EVERY_MS = 200,
+    PROGRESS_EVERY_MS = 200
 };
 
 static int progress_width;
@@ -24,37 +22,26 @@ static void erase_progress(void) {
     }
 }
 
-static void show_progress(const struct census *census, size_t more_bytes) {
+static void show_progress(const struct study *study, size_t more_bytes) {
     static uint64_t bytes;
     static int64_t due_ms;
     bytes += more_bytes;
     const int64_t now = clock_coarse_ms();
     if (now >= due_ms && isatty(STDERR_FILENO)) {
         progress_width = fprintf(stderr, "\rquiet: read %" PRIu64 " MB, %" PRIu64 " lines",
-                                 bytes / 1000000, census->lines);
+                                 bytes / 1000000, study->lines);
         due_ms = now + PROGRESS_EVERY_MS;
     }
 }
 
-// Takes everything up to the next mark off the front of the text.
-static bool cut_at_mark(struct text *text, struct text *before) {
-    const char *mark = memmem(text->bytes, text->length, ORIGIN_MARK, strlen(ORIGIN_MARK));
-    if (mark != NULL) {
-        *before = (struct text){text->bytes, (size_t)(mark - text->bytes)};
-        *text = text_from(*text, before->length + strlen(ORIGIN_MARK));
-    }
-    return mark != NULL;
-}
-
 static void count_line(struct intake *intake, struct line line) {
     struct text text = line_text(line, &intake->scratch);
-    struct text origin = text_of("");
-    struct text released;
-    if (intake->reads_origins && cut_at_mark(&text, &released)) {
-        cut_at_mark(&text, &origin);
-    }
-    if (text.length > 0) {
-        census_add(intake->census, origin, text);
+    require_memory(!intake->scratch.failed);
+    if (intake->records == NULL) {
+        study_add(intake->lane, origin_unknown(intake->stream), text);
+    } else if (!records_are_named_in(intake->records, text)) {
+        const struct origin *origin = records_find(intake->records, &text, intake->stream);
+        study_add(intake->lane, origin, text);
     }
 }
 
@@ -64,6 +51,10 @@ static void count_unfinished(struct intake *intake) {
 }
 
 static void take_lines(struct intake *intake, struct text bytes) {
+    if (intake->follows_return && text_starts_with(bytes, "\n")) {
+        bytes = text_from(bytes, 1);
+    }
+    intake->follows_return = text_ends_with(bytes, '\r');
     while (bytes.length > 0) {
         const struct line line = line_first(bytes);
         const bool is_finished = line.body < line.bytes.length;
@@ -72,7 +63,7 @@ static void take_lines(struct intake *intake, struct text bytes) {
             count_line(intake, line);
             continue;
         }
-        const size_t room = KEPT_OF_LINE - intake->unfinished.length;
+        const size_t room = LINE_LIMIT - intake->unfinished.length;
         const struct text kept = text_slice(line.bytes, 0, line.body < room ? line.body : room);
         require_memory(buffer_append(&intake->unfinished, kept));
         if (is_finished) {
@@ -99,22 +90,32 @@ static bool refuses(struct text start) {
 
 static bool take(void *context, struct text bytes) {
     struct intake *intake = context;
-    if (!intake->has_begun && !intake->reads_origins) {
+    if (intake->records != NULL) {
+        records_catch_up(intake->records);
+    } else if (intake->lane == NULL) {
         if (refuses(bytes)) {
             intake->refused = true;
             return false;
         }
         bytes = text_from(bytes, utf8_mark_length(bytes));
     }
-    intake->has_begun = true;
+    intake->lane = intake->lane ?: study_open_lane(intake->study, intake->stream);
     take_lines(intake, bytes);
-    show_progress(intake->census, bytes.length);
+    show_progress(intake->study, bytes.length);
     return true;
 }
 
 static void end(void *context) {
     struct intake *intake = context;
-    count_unfinished(intake);
+    if (intake->unfinished.length > 0) {
+        if (intake->records != NULL) {
+            records_catch_up(intake->records);
+        }
+        count_unfinished(intake);
+    }
+    if (intake->lane != NULL) {
+        study_close_lane(intake->lane);
+    }
     buffer_free(&intake->unfinished);
     buffer_free(&intake->scratch);
     erase_progress();

@@ -1,18 +1,19 @@
-// Cuts a stream into lines for the census, and shows progress on a terminal.
+// Cuts a stream into lines for the study, and shows progress on a terminal.
 #pragma once
 
 #include "cli/pump.h"
-#include "cli/suggest/census.h"
+#include "cli/suggest/records.h"
+#include "cli/suggest/study.h"
 
-// Under `quiet suggest -- CMD`, the shim puts each line's origin before it, between two of these.
-#define ORIGIN_MARK "<quiet-origin>"
-
-// Start one with only its census set.
+// Start one with only the first three set.
 struct intake {
-    struct census *census;
-    bool reads_origins;
-    bool refused; // it has reported input that is not text
-    bool has_begun;
+    struct study *study;
+    enum stream stream;
+    struct records *records; // NULL for a saved log
+
+    struct study_lane *lane;  // NULL until the first bytes
+    bool refused;             // it has reported input that is not text
+    bool follows_return;      // the latest byte was '\r'
     struct buffer unfinished; // only its start
     struct buffer scratch;
 };

@@ -1,175 +1,131 @@
 #include "cli/suggest/pattern.h"
 
-#include "cli/printable.h"
+#include "cli/suggest/wildcard.h"
 
-#include <ctype.h>
-#include <errno.h>
-
+// A shorter text may well turn up inside another message.
 enum {
-    NAME_BYTES = 28
+    TELLING_WORDS = 5,
+    TELLING_WORDS_IF_CLOSED = 4, // by a tag before them, or a full stop after
 };
 
-// Returns how many bytes of the text it has dealt with.
-static size_t write_character(struct text text, struct buffer *regex) {
-    const size_t length = printable_length(text);
-    if (length == 0 || text.bytes[0] == '\\') {
-        char escape[sizeof "\\xff"];
-        snprintf(escape, sizeof escape, "\\x%02x", (unsigned char)text.bytes[0]);
-        buffer_append_string(regex, escape);
-        return 1;
-    }
-    if (strchr("^$.[]|()?*+{}\"", text.bytes[0]) != NULL) {
-        buffer_append_byte(regex, '\\');
-    }
-    buffer_append(regex, text_slice(text, 0, length));
-    return length;
-}
-
-// A count or a measure, rather than a date, a time or an identifier.
-static bool is_quantity(uint16_t spelling) {
-    const int usual = SPELT_WITH_SIGN | spelling_of_separator('.') | spelling_of_separator(',');
-    return (spelling & ~usual) == SPELT_APART;
-}
-
-// Tomorrow it may be negative, have a fraction or run into thousands, and a fraction may shrink
-// into an exponent.
-static void write_quantity(uint16_t spelling, struct buffer *regex) {
-    const bool has_fraction = (spelling & spelling_of_separator('.')) != 0;
-    buffer_append_string(regex, (spelling & SPELT_WITH_SIGN) != 0 ? "[-+]?" : "-?");
-    buffer_append_string(regex, has_fraction ? "\\d[\\d.,e+-]*" : "\\d[\\d.,]*");
-}
-
-static void write_number(uint16_t spelling, struct buffer *regex) {
-    if (is_quantity(spelling)) {
-        write_quantity(spelling, regex);
-        return;
-    }
-    buffer_append_string(regex, (spelling & SPELT_WITH_SIGN) != 0 ? "[-+]?" : "");
-    const bool is_word = (spelling & SPELT_AS_WORD) != 0;
-    const bool is_hex = !is_word && (spelling & SPELT_IN_HEX) != 0;
-    const bool needs_class = is_hex || spelling >= SPELT_WITH_SEPARATOR;
-    buffer_append_string(regex, needs_class ? "[" : "");
-    buffer_append_string(regex, is_word ? "\\w" : "\\d");
-    buffer_append_string(regex, is_hex ? "a-fA-Fx" : "");
-    for (size_t i = 0; NUMBER_SEPARATORS[i] != '\0'; i++) {
-        if ((spelling & SPELT_WITH_SEPARATOR << i) != 0) {
-            buffer_append_byte(regex, NUMBER_SEPARATORS[i]);
+struct group_line group_line_at(const struct group *group, size_t index) {
+    struct group_line line = {group->example, group->slots, 0};
+    for (size_t i = 0; i <= index; i++) {
+        line.slots += line.count;
+        for (line.count = 1; !token_ends_line(&line.slots[line.count - 1].token);) {
+            line.count++;
         }
     }
-    buffer_append_string(regex, needs_class ? "]+" : "+");
+    return line;
 }
 
-static const char *regex_of_slot(char kind) {
-    switch (kind) {
-    case SLOT_PATH:
-        // Not just any word, as "open /a/b" must not take "open failed".
-        return "[^\\s/.]*[/.]\\S+";
-    case SLOT_STEM:
-        return "\\S+";
-    case SLOT_CALENDAR:
-        return "[A-Z][A-Za-z]+";
-    case SLOT_PADDING:
-        return "\\s*";
-    case '"':
-        return "\\\"[^\\\"]*\\\"";
-    case '\'':
-        return "'[^']*'";
-    case '`':
-        return "`[^`]*`";
-    default:
-        return "";
+static bool is_mark_at(struct group_line line, size_t index, const char *marks) {
+    return index < line.count && token_is_mark(line.example, &line.slots[index].token, marks);
+}
+
+static void write_gap(struct group_line line, const struct slot *slot, struct buffer *regex) {
+    const struct text gap =
+        text_slice(line.example, (size_t)slot->token.start - slot->token.gap, slot->token.start);
+    if ((slot->gaps & GAP_VARIED) != 0) {
+        buffer_append_string(regex, (slot->gaps & GAP_ABSENT) != 0 ? "\\s*" : "\\s+");
+    } else if (gap.length > 0) {
+        buffer_append_string(regex, text_equals(gap, " ") ? " " : "\\s+");
     }
 }
 
-static const char *regex_of_gap(const struct group *group, struct text before, struct text after) {
-    if (group->spelling.has_wide_gaps) {
-        return "\\s+";
+static bool is_per_run_number(const struct slot *slot) {
+    return slot->token.role == ROLE_PER_RUN && slot->forms == 1U << FORM_NUMBER && !slot->has_sign;
+}
+
+// A date, a time and a PID in a row are one class. Returns how many slots that took.
+static size_t write_per_run_numbers(struct group_line line, size_t start, struct buffer *regex) {
+    uint16_t marks = 0;
+    size_t end = start;
+    for (; is_per_run_number(&line.slots[end]); end++) {
+        marks |= line.slots[end].marks;
     }
-    // Tomorrow's day of the month may be padded.
-    const bool follows_month = before.length >= 2 && before.bytes[before.length - 2] == SLOT_MARK &&
-                               text_ends_with(before, SLOT_CALENDAR);
-    return follows_month && after.length > 0 && after.bytes[0] == SLOT_MARK ? " +" : " ";
-}
-
-static void write_shape(const struct group *group, struct buffer *regex) {
-    const struct text shape = group->shape;
-    const uint16_t *number = group->spelling.numbers;
-    char last_slot = '\0';
-    for (size_t at = 0; at < shape.length;) {
-        if (shape.bytes[at] == ' ') {
-            buffer_append_string(
-                regex, regex_of_gap(group, text_slice(shape, 0, at), text_from(shape, at + 1)));
-            at++;
-        } else if (shape.bytes[at] != SLOT_MARK) {
-            at += write_character(text_from(shape, at), regex);
-        } else {
-            last_slot = shape.bytes[at + 1];
-            at += 2;
-            if (last_slot == SLOT_NUMBER) {
-                write_number(*number++, regex);
-            }
-            buffer_append_string(regex, regex_of_slot(last_slot));
-        }
+    // Tomorrow's day of the month, uptime or logcat PID may be padded differently.
+    const bool is_bracketed = is_mark_at(line, start - 1, start == 1 ? "[(" : "(");
+    const bool follows_month = start > 0 && line.slots[start - 1].token.form == FORM_CALENDAR;
+    if (!is_bracketed && !follows_month) {
+        write_gap(line, &line.slots[start], regex);
     }
-    buffer_append_string(regex, last_slot == SLOT_REST ? "" : "$");
+    const bool has_blanks = is_bracketed || follows_month || end - start > 1;
+    wildcard_write_class(has_blanks ? "\\d\\s" : "\\d", marks, regex);
+    return end - start;
 }
 
-// In "/opt/amdgpu.ids: No such file or directory" the path is all that tells noise from a real
-// error.
-static bool is_one_system_error(const struct group *group) {
-    for (int error = 1; group->never_varied && error <= EHWPOISON; error++) {
-        const struct text reason = text_of(strerrordesc_np(error) ?: "\n");
-        if (memmem(group->example.bytes, group->example.length, reason.bytes, reason.length)) {
-            return true;
-        }
+// Where no blank ends a value, as in JSON, the mark after it must.
+static char closing_mark(struct group_line line, size_t index) {
+    const struct slot *next = &line.slots[index + 1];
+    if (!is_mark_at(line, index + 1, "\"',;|") || next->token.gap > 0) {
+        return '\0';
     }
-    return false;
-}
-
-void pattern_write(const struct group *group, struct buffer *regex) {
-    buffer_append_byte(regex, '^');
-    if (is_one_system_error(group)) {
-        for (size_t at = 0; at < group->example.length;) {
-            at += write_character(text_from(group->example, at), regex);
-        }
-        buffer_append_byte(regex, '$');
-    } else {
-        write_shape(group, regex);
+    const char mark = line.example.bytes[next->token.start];
+    const bool is_crowded = next[1].token.gap == 0 && !token_ends_line(&next[1].token);
+    if (!is_crowded || (line.slots[index].marks & bit_of_mark(mark)) != 0) {
+        return '\0';
     }
-    buffer_append_byte(regex, '\0');
+    return mark;
 }
 
-static bool is_fixed(struct text shape, size_t at) {
-    return shape.bytes[at] != SLOT_MARK && (at == 0 || shape.bytes[at - 1] != SLOT_MARK);
-}
-
-void pattern_write_name(const struct group *group, struct buffer *name) {
-    const struct text shape = group->shape;
-    for (size_t at = 0; at < shape.length; at++) {
-        const size_t start = at;
-        while (at < shape.length && is_fixed(shape, at) &&
-               isalpha((unsigned char)shape.bytes[at])) {
-            at++;
-        }
-        if (at - start < 2) {
+void pattern_write(struct group_line line, struct buffer *regex) {
+    for (size_t i = 0; i < line.count; i++) {
+        const struct slot *slot = &line.slots[i];
+        if (is_per_run_number(slot)) {
+            i += write_per_run_numbers(line, i, regex) - 1;
             continue;
         }
-        if (name->length > 0 && name->length + at - start >= NAME_BYTES) {
-            break;
-        }
-        buffer_append_string(name, name->length > 0 ? "-" : "");
-        for (size_t i = start; i < at && name->length < NAME_BYTES; i++) {
-            buffer_append_byte(name, (char)tolower((unsigned char)shape.bytes[i]));
+        write_gap(line, slot, regex);
+        if (token_ends_line(&slot->token)) {
+            buffer_append_string(regex, slot->token.form == FORM_END ? "$" : "");
+        } else if (slot_is_literal(slot)) {
+            wildcard_write_literal(token_text(line.example, &slot->token), regex);
+        } else {
+            wildcard_write(slot, line.example, closing_mark(line, i), regex);
         }
     }
-    buffer_append_byte(name, '\0');
 }
 
-bool pattern_has_fixed_text(const struct group *group) {
-    for (size_t at = 0; at < group->shape.length; at++) {
-        if (is_fixed(group->shape, at) && group->shape.bytes[at] != ' ') {
+// After "Loading the model" or "status 0" there may be more to come.
+static bool may_go_on(struct group_line line, size_t start) {
+    const struct token *last = &line.slots[line.count - 2].token;
+    if (is_mark_at(line, line.count - 2, ".!") && last->length == 1) {
+        return token_is_value(&line.slots[line.count - 3].token);
+    }
+    for (size_t i = start; i < line.count; i++) {
+        const struct token *token = &line.slots[i].token;
+        const struct text word = token_text(line.example, token);
+        const bool starts_clause = i == start || line.slots[i - 1].token.form != FORM_WORD ||
+                                   line.slots[i - 1].token.role == ROLE_LEVEL;
+        if (starts_clause && token->role != ROLE_LEVEL && word.length > strlen("ing") &&
+            text_equals(text_from(word, word.length - strlen("ing")), "ing")) {
             return true;
         }
     }
-    return false;
+    return last->form != FORM_WORD || last->role != ROLE_NONE;
+}
+
+struct text pattern_telling_text(struct group_line line) {
+    size_t start = 0;
+    while (line.slots[start].token.role == ROLE_PER_RUN) {
+        start++;
+    }
+    size_t words = 0;
+    bool is_closed = is_mark_at(line, line.count - 2, ".!");
+    for (size_t i = start; i < line.count; i++) {
+        const struct slot *slot = &line.slots[i];
+        if (!slot_is_literal(slot) || (slot->gaps & GAP_VARIED) != 0 ||
+            slot->token.form == FORM_REST) {
+            return text_of("");
+        }
+        words += slot->token.form == FORM_WORD;
+        is_closed |= is_mark_at(line, i, ":]");
+    }
+    if (words < (is_closed ? TELLING_WORDS_IF_CLOSED : TELLING_WORDS) || may_go_on(line, start)) {
+        return text_of("");
+    }
+    const struct text text = text_slice(line.example, line.slots[start].token.start,
+                                        line.slots[line.count - 1].token.start);
+    return wildcard_needs_escapes(text) ? text_of("") : text;
 }

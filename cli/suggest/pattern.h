@@ -1,15 +1,20 @@
-// The regex and the name for a group of lines.
+// The regex, or the literal text, for one line of a group's messages.
 #pragma once
 
 #include "base/buffer.h"
 #include "cli/suggest/census.h"
 
-// The regex reads the same inside a rule file's string, as it escapes quotation marks and spells a
-// backslash \x5c. It ends in a NUL.
-void pattern_write(const struct group *group, struct buffer *regex);
+struct group_line {
+    struct text example; // the whole group's, which the slots point into
+    const struct slot *slots;
+    size_t count; // the last is the line's end
+};
 
-// The shape's first words, in lower case and joined by '-'. It may be empty, and ends in a NUL.
-void pattern_write_name(const struct group *group, struct buffer *name);
+struct group_line group_line_at(const struct group *group, size_t index);
 
-// False if nothing but slots and spaces is left, so that the regex would match almost anything.
-bool pattern_has_fixed_text(const struct group *group);
+// Without '^'. The regex reads the same inside a rule file's string, as it escapes quotation marks
+// and spells a backslash \x5c.
+void pattern_write(struct group_line line, struct buffer *regex);
+
+// The text for `contains`, if that is enough to tell the line from any other. Else an empty one.
+struct text pattern_telling_text(struct group_line line);

@@ -1,62 +1,99 @@
 #include "cli/suggest/proposals.h"
 
 #include "cli/report.h"
-#include "cli/suggest/pattern.h"
+#include "cli/suggest/draft.h"
+#include "cli/suggest/judge.h"
+#include "cli/suggest/messages.h"
+#include "cli/suggest/name.h"
 
-// An interpreter's output is that of the program that it runs.
-static const char *const INTERPRETERS[] = {
-    "libpython", "libpypy",  "libperl", "libruby",    "libnode",
-    "libuv.",    "libjava.", "libjvm.", "libnio.",    "libphp",
-    "liblua",    "libtcl",   "libR.",   "libjulia",   "libstd-",
-    "libgnat",   "libcob.",  "libgo.",  "libcoreclr", "libSystem.Native",
+#include <stdlib.h>
+
+// The rest of a rule file is for comments.
+enum {
+    MOST_RULE_BYTES = RULE_FILE_MOST_BYTES / 2
 };
 
-static bool is_library(struct text origin) {
-    for (size_t i = 0; i < sizeof INTERPRETERS / sizeof *INTERPRETERS; i++) {
-        if (text_starts_with(origin, INTERPRETERS[i])) {
-            return false;
-        }
-    }
-    const char *suffix = memmem(origin.bytes, origin.length, ".so", 3);
-    return (suffix != NULL && (suffix + 3 == origin.bytes + origin.length || suffix[3] == '.')) ||
-           memmem(origin.bytes, origin.length, ".node", 5) != NULL;
+// What is known of a group. The masks have a bit for each of its lines.
+struct standing {
+    enum doubt doubt;
+    bool is_settled; // it has its rule, or will get none
+    uint32_t taken;  // by the active rules
+    uint32_t tried;  // by the rule on trial
+};
+
+struct selection {
+    const struct census *census;
+    const struct policy *policy;
+    struct proposals *proposals;
+    struct standing *standings; // in the order of the groups
+    size_t rule_bytes;
+};
+
+struct marking {
+    uint32_t taken;
+    uint32_t next;
+};
+
+static uint32_t all_lines_of(const struct group *group) {
+    return (1U << group->line_count) - 1;
 }
 
-static enum doubt doubt_about(const struct group *group, bool from_command) {
-    if (from_command && !is_library(group->origin)) {
-        return group->origin.length > 0 ? FROM_APPLICATION : FROM_UNKNOWN_CODE;
-    }
-    if (!from_command && is_json_object(group->example)) {
-        return LOOKS_LIKE_RECORD;
-    }
-    return pattern_has_fixed_text(group) ? NO_DOUBT : TOO_BROAD;
+static void mark_line(void *context, const struct ruling *ruling) {
+    struct marking *marking = context;
+    marking->taken |= ruling->rule != NULL ? marking->next : 0;
+    marking->next <<= 1;
 }
 
-static bool matches(const struct proposal *proposal, const struct group *group,
-                    struct regex_scratch *scratch) {
-    regex_begin_line(scratch);
-    return regex_match(proposal->regex, group->example, scratch) == REGEX_MATCH;
+// NULL for a message so odd that no regex can hold it.
+static struct ruleset *load_alone(const struct buffer *rule) {
+    struct buffer file = {0};
+    buffer_append_string(&file, "rules = (\n");
+    buffer_append(&file, buffer_text(rule));
+    buffer_append_string(&file, ");\n");
+    require_memory(!rule->failed && !file.failed);
+    struct ruleset *rules = load_rules(&(struct load_request){.text = buffer_text(&file)});
+    buffer_free(&file);
+    return rules;
 }
 
-// A rule that an earlier one leaves nothing for would fail its own example.
-static bool is_covered(const struct proposals *proposals, const struct group *group,
-                       struct regex_scratch *scratch) {
-    for (size_t i = 0; i < proposals->count; i++) {
-        const struct proposal *earlier = &proposals->items[i];
-        const bool takes_origin =
-            !earlier->needs_library || text_same(earlier->group->origin, group->origin);
-        if (earlier->doubt == NO_DOUBT && takes_origin && matches(earlier, group, scratch)) {
-            return true;
-        }
+static void stay_silent(void *context, struct text warning) {
+    (void)context;
+    (void)warning;
+}
+
+// Sets every group's `tried`.
+static void try_rule(const struct selection *selection, const struct buffer *rule) {
+    struct ruleset *rules = load_alone(rule);
+    struct marking marking;
+    struct judge judge;
+    judge_begin(&judge, rules, STREAM_STDERR, mark_line, &marking);
+    judge.host.warn = stay_silent;
+    for (size_t i = 0; i < selection->census->count; i++) {
+        const struct group *group = selection->census->groups[i];
+        marking = (struct marking){.next = 1};
+        judge_lines(&judge, group->origin, group->example);
+        judge_finish(&judge);
+        selection->standings[i].tried = marking.taken;
     }
-    return false;
+    judge_free(&judge);
+    ruleset_free(rules);
 }
 
-static bool takes_applications_lines(const struct proposal *proposal, const struct census *census,
-                                     struct regex_scratch *scratch) {
-    for (size_t i = 0; i < census->count; i++) {
-        const struct group *group = census->groups[i];
-        if (doubt_about(group, true) == FROM_APPLICATION && matches(proposal, group, scratch)) {
+static bool is_part_of(const struct group *part, const struct group *whole) {
+    while (part->merged_into != NULL) {
+        part = part->merged_into;
+    }
+    return part == whole;
+}
+
+static bool takes_its_own(const struct selection *selection, size_t index) {
+    return selection->standings[index].tried == all_lines_of(selection->census->groups[index]);
+}
+
+static bool takes_others(const struct selection *selection, const struct group *group) {
+    for (size_t i = 0; i < selection->census->count; i++) {
+        if (selection->standings[i].tried != 0 &&
+            !is_part_of(selection->census->groups[i], group)) {
             return true;
         }
     }
@@ -75,55 +112,130 @@ static bool is_name_taken(const struct proposals *proposals, const char *name) {
 // Rules of one name would share one count.
 static void choose_name(const struct proposals *proposals, struct proposal *proposal) {
     struct buffer *name = &proposal->name;
-    pattern_write_name(proposal->group, name);
-    require_memory(!name->failed);
-    if (name->length == 1 || is_name_taken(proposals, name->bytes)) {
-        name->length--;
-        buffer_append_string(name, name->length == 0 ? "rule-" : "-");
-        buffer_append_number(name, proposals->count + 1);
+    name_write(proposal->group, name);
+    const size_t length = name->length;
+    require_memory(buffer_append_byte(name, '\0'));
+    for (uint64_t serial = 2; is_name_taken(proposals, name->bytes); serial++) {
+        name->length = length;
+        buffer_append_byte(name, '-');
+        buffer_append_number(name, serial);
         require_memory(buffer_append_byte(name, '\0'));
     }
 }
 
+// Leaves the rule on trial. False if it does not even take its own example.
+static bool draft(const struct selection *selection, size_t index, struct proposal *proposal) {
+    choose_name(selection->proposals, proposal);
+    draft_rule(proposal->group, proposal->name.bytes, DRAFT_PLAIN, &proposal->text);
+    try_rule(selection, &proposal->text);
+    const bool is_too_wide =
+        proposal->group->line_count == 1 && takes_others(selection, proposal->group);
+    if (is_too_wide || !takes_its_own(selection, index)) {
+        buffer_clear(&proposal->text);
+        draft_rule(proposal->group, proposal->name.bytes, DRAFT_THOROUGH, &proposal->text);
+        try_rule(selection, &proposal->text);
+    }
+    return takes_its_own(selection, index);
+}
+
+// Whether the rule on trial would take lines from a longer message that is yet to get its rule.
+static bool must_wait(const struct selection *selection, const struct group *group) {
+    for (size_t i = 0; i < selection->census->count; i++) {
+        const struct standing *other = &selection->standings[i];
+        if (other->tried != 0 && !other->is_settled &&
+            selection->census->groups[i]->line_count > group->line_count) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void look_for_harm(const struct selection *selection, struct proposal *proposal) {
+    for (size_t i = 0; i < selection->census->count && proposal->doubt == NO_DOUBT; i++) {
+        const struct standing *other = &selection->standings[i];
+        const struct group *group = selection->census->groups[i];
+        if (other->tried != 0 && doubt_protects_lines(other->doubt)) {
+            proposal->doubt = other->doubt;
+            proposal->doubted = group;
+        }
+    }
+}
+
+static void accept(struct selection *selection, struct proposal *proposal) {
+    look_for_harm(selection, proposal);
+    proposal->is_active = proposal->doubt == NO_DOUBT || selection->policy->all;
+    for (size_t i = 0; i < selection->census->count && proposal->is_active; i++) {
+        selection->standings[i].taken |= selection->standings[i].tried;
+    }
+    selection->rule_bytes += proposal->text.length;
+    selection->proposals->active += proposal->is_active;
+    selection->proposals->items[selection->proposals->count++] = *proposal;
+}
+
 static void free_proposal(struct proposal *proposal) {
-    regex_free(proposal->regex);
-    buffer_free(&proposal->pattern);
     buffer_free(&proposal->name);
+    buffer_free(&proposal->text);
 }
 
-// False for a line so odd that its own regex gives up on it.
-static bool draft(struct proposal *proposal, struct regex_scratch *scratch) {
-    pattern_write(proposal->group, &proposal->pattern);
-    require_memory(!proposal->pattern.failed);
-    struct regex_error error;
-    proposal->regex = regex_compile(proposal->pattern.bytes, false, &error);
-    return proposal->regex != NULL && matches(proposal, proposal->group, scratch);
+static void consider(struct selection *selection, size_t index) {
+    struct proposals *proposals = selection->proposals;
+    struct standing *standing = &selection->standings[index];
+    const struct group *group = selection->census->groups[index];
+    struct proposal proposal = {group, .doubt = standing->doubt, .doubted = group};
+    standing->is_settled = true;
+    // A rule whose first line an earlier one takes would fail its own example.
+    if ((standing->taken & 1) != 0) {
+        return;
+    }
+    // Rules that cannot be drafted count too, which bounds the time.
+    const bool has_room = proposals->count + proposals->left_out < MOST_PROPOSALS;
+    if (!has_room || !draft(selection, index, &proposal) ||
+        selection->rule_bytes + proposal.text.length > MOST_RULE_BYTES) {
+        proposals->left_out++;
+    } else if (must_wait(selection, group)) {
+        standing->is_settled = false;
+    } else {
+        accept(selection, &proposal);
+        return;
+    }
+    free_proposal(&proposal);
 }
 
-void proposals_make(const struct census *census, bool from_command, struct proposals *proposals) {
-    struct regex_scratch scratch = {0};
-    for (size_t i = 0; i < census->count && census->groups[i]->count >= FEWEST_REPEATS; i++) {
-        const struct group *group = census->groups[i];
-        struct proposal proposal = {group, .doubt = doubt_about(group, from_command)};
-        if (is_covered(proposals, group, &scratch)) {
-            continue;
-        }
-        if (proposals->count == MOST_PROPOSALS || !draft(&proposal, &scratch)) {
-            proposals->left_out++;
-            free_proposal(&proposal);
-            continue;
-        }
-        proposal.needs_library = from_command && proposal.doubt == NO_DOUBT &&
-                                 takes_applications_lines(&proposal, census, &scratch);
-        choose_name(proposals, &proposal);
-        proposals->items[proposals->count++] = proposal;
+// A library's banner is noise though it comes once.
+static uint64_t fewest_repeats(const struct policy *policy, const struct group *group) {
+    const struct printer *printer = group->origin->printer;
+    const bool is_library = printer->kind == PRINTER_LIBRARY || printer->kind == PRINTER_CALLBACK;
+    return policy->min_count ?: (is_library && !printer->is_launcher ? 1 : FEWEST_REPEATS);
+}
+
+void proposals_make(struct census *census, const struct policy *policy,
+                    struct proposals *proposals) {
+    struct standing *standings = calloc(census->count + 1, sizeof *standings);
+    require_memory(standings != NULL);
+    struct selection selection = {census, policy, proposals, standings, 0};
+    for (size_t i = 0; i < census->count; i++) {
+        struct group *group = census->groups[i];
+        standings[i].doubt = doubt_about(group, policy->from_command);
+        standings[i].is_settled = group->count < fewest_repeats(policy, group);
     }
     for (size_t i = 0; i < census->count; i++) {
-        if (is_covered(proposals, census->groups[i], &scratch)) {
-            proposals->lines_taken += census->groups[i]->count;
+        if (!standings[i].is_settled) {
+            consider(&selection, i);
         }
     }
-    regex_scratch_free(&scratch);
+    // Those that had to wait, longest first.
+    for (size_t lines = MESSAGE_MOST_LINES; lines > 0; lines--) {
+        for (size_t i = 0; i < census->count; i++) {
+            if (!standings[i].is_settled && census->groups[i]->line_count == lines) {
+                consider(&selection, i);
+            }
+        }
+    }
+    for (size_t i = 0; i < census->count; i++) {
+        const uint64_t lines = (uint64_t)__builtin_popcount(standings[i].taken);
+        proposals->lines_taken += lines * census->groups[i]->own_count;
+    }
+    free(standings);
 }
 
 void proposals_free(struct proposals *proposals) {

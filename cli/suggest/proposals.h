@@ -1,40 +1,38 @@
-// Chooses the groups that get a rule, and which of those rules are safe to switch on.
+// Chooses the groups that get a rule, and tries each rule on all that was seen.
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/suggest/census.h"
-#include "engine/regex.h"
+#include "cli/suggest/doubt.h"
 
 enum {
     FEWEST_REPEATS = 3,
-    MOST_PROPOSALS = 200,
+    MOST_PROPOSALS = 500,
 };
 
-// Why a rule is commented out.
-enum doubt {
-    NO_DOUBT,
-    FROM_APPLICATION,
-    FROM_UNKNOWN_CODE,
-    LOOKS_LIKE_RECORD,
-    TOO_BROAD,
+struct policy {
+    bool from_command;
+    bool all;           // no rule is commented out
+    uint64_t min_count; // 0 for the default
 };
 
 struct proposal {
     const struct group *group;
     enum doubt doubt;
-    bool needs_library; // the application prints such lines too
-    struct buffer pattern;
+    const struct group *doubted; // the group itself, or another whose lines the rule would take
+    bool is_active;
     struct buffer name;
-    struct regex *regex;
+    struct buffer text;
 };
 
 struct proposals {
     size_t count;
+    size_t active;
     size_t left_out;
-    uint64_t lines_taken; // by the rules that are switched on
+    uint64_t lines_taken; // by the active ones
     struct proposal items[MOST_PROPOSALS];
 };
 
-// The census must be sorted. With `from_command`, its lines had the chance to show their origin.
-void proposals_make(const struct census *census, bool from_command, struct proposals *proposals);
+// The census must be sorted.
+void proposals_make(struct census *census, const struct policy *policy,
+                    struct proposals *proposals);
 void proposals_free(struct proposals *proposals);

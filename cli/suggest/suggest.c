@@ -5,23 +5,21 @@
 #include "cli/preload.h"
 #include "cli/report.h"
 #include "cli/suggest/intake.h"
+#include "cli/suggest/merge.h"
 #include "cli/suggest/render.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Nobody reads prompts here, and a line that is released unfinished loses its origin.
-static const char MARKING_RULES[] = "hold_ms = 1000;\n"
-                                    "rules = ({ action = \"keep\"; format = \"" ORIGIN_MARK
-                                    "{library}" ORIGIN_MARK "{message}\"; });\n";
+// These would change what the command prints, or have it join a running service.
+static const char *const STEERING_VARIABLES[] = {
+    "QUIET_OFF", "QUIET_SHOW", "QUIET_LEVEL", "QUIET_DROP_LIBRARY", "QUIET_SERVICE",
+};
 
-static int read_logs(char *const *paths, struct census *census) {
+static int read_logs(char *const *paths, struct study *study) {
     for (; *paths != NULL; paths++) {
-        struct intake intake = {.census = census};
+        struct intake intake = {.study = study, .stream = STREAM_STDERR};
         const bool is_read = pump_log(*paths, &INTAKE_CONSUMER, &intake);
         if (!is_read && inspect_is_command(*paths)) {
             report_note("to run it, use `quiet suggest -- %s ...`", *paths);
@@ -42,15 +40,15 @@ static void note_ending(const char *command, int status) {
     }
 }
 
-static int read_output(char *const *argv, struct census *census) {
+static int read_output(char *const *argv, struct study *study, struct records *records) {
     struct child child;
     const int failure = child_start(&child, argv, false);
     if (failure != 0) {
         return failure;
     }
     struct intake intakes[STREAM_COUNT];
-    for (size_t i = 0; i < STREAM_COUNT; i++) {
-        intakes[i] = (struct intake){.census = census, .reads_origins = true};
+    for (enum stream i = STREAM_STDOUT; i < STREAM_COUNT; i++) {
+        intakes[i] = (struct intake){.study = study, .stream = i, .records = records};
         child.outputs[i].consumer = &INTAKE_CONSUMER;
         child.outputs[i].context = &intakes[i];
     }
@@ -64,65 +62,63 @@ static int read_output(char *const *argv, struct census *census) {
     return EXIT_SUCCESS;
 }
 
-static int read_command(char *const *argv, struct census *census) {
+static int read_command(char *const *argv, struct study *study) {
     char *obstacle = inspect_obstacle(argv[0]);
     if (obstacle != NULL) {
         report_note("%s, so its own lines cannot be told from a library's", obstacle);
         free(obstacle);
     }
-    char *path = NULL;
-    require_memory(asprintf(&path, "%s/quiet-XXXXXX", getenv("TMPDIR") ?: "/tmp") >= 0);
-    const int fd = mkostemp(path, O_CLOEXEC);
+    struct records records;
     int status = EXIT_NOT_STARTED;
-    if (fd < 0 || dprintf(fd, "%s", MARKING_RULES) < 0) {
-        report_error("cannot write %s: %s; set TMPDIR to another folder", path, strerror(errno));
-    } else if (preload_prepare(path, "")) {
-        unsetenv("QUIET_OFF");
-        unsetenv("QUIET_SHOW");
-        unsetenv("QUIET_LEVEL");
-        status = read_output(argv, census);
+    if (records_open(&records) && preload_prepare(records.rule_file, "")) {
+        for (size_t i = 0; i < sizeof STEERING_VARIABLES / sizeof *STEERING_VARIABLES; i++) {
+            unsetenv(STEERING_VARIABLES[i]);
+        }
+        status = read_output(argv, study, &records);
     }
-    if (fd >= 0) {
-        close(fd);
-        unlink(path);
-    }
-    free(path);
+    records_close(&records);
     return status;
 }
 
-static void report_outcome(const struct proposals *proposals, uint64_t lines_read) {
-    size_t active = 0;
-    for (size_t i = 0; i < proposals->count; i++) {
-        active += proposals->items[i].doubt == NO_DOUBT;
+// Only the options count, and neither the variables nor the default files. False after reporting a
+// mistake.
+static bool load_given_rules(const struct options *options, struct ruleset **rules) {
+    struct load_request request = options_request(options);
+    request.config = options->config.length > 0 ? request.config : NULL;
+    request.drop = options->drop;
+    request.drop_library = options->drop_library.length > 0 ? request.drop_library : NULL;
+    request.show = NULL;
+    if (request.config == NULL && request.drop == NULL && request.drop_library == NULL) {
+        return true;
     }
-    fflush(stdout);
-    if (proposals->count == 0) {
-        report_note("no rule, as no line came %d times or more (lines read: %" PRIu64 ")",
-                    FEWEST_REPEATS, lines_read);
-        return;
-    }
-    report_note("%" PRIu64 " of %" PRIu64
-                " lines would be dropped; rules: %zu, and %zu commented out",
-                proposals->lines_taken, lines_read, active, proposals->count - active);
+    request.program = options->after_dashes ? basename(options->operands[0]) : NULL;
+    *rules = load_rules(&request);
+    return *rules != NULL;
 }
 
 int command_suggest(const struct options *options) {
-    static struct census census;
+    static struct study study;
     static struct proposals proposals;
-    const bool from_command = options->after_dashes;
-    if (options->operands[0] == NULL && (from_command || isatty(STDIN_FILENO))) {
+    const struct policy policy = {options->after_dashes, options->all, options->min_count};
+    if (options->operands[0] == NULL && (policy.from_command || isatty(STDIN_FILENO))) {
         report_error("name a log, or a command as in `quiet suggest -- app > my.conf`");
         return EXIT_USAGE;
     }
-    const int status = from_command ? read_command(options->operands, &census)
-                                    : read_logs(options_logs(options), &census);
+    struct ruleset *given = NULL;
+    if (!load_given_rules(options, &given)) {
+        return EXIT_FAILURE;
+    }
+    study_begin(&study, given, policy.all);
+    const int status = policy.from_command ? read_command(options->operands, &study)
+                                           : read_logs(options_logs(options), &study);
     if (status == EXIT_SUCCESS) {
-        census_sort(&census);
-        proposals_make(&census, from_command, &proposals);
-        render_rule_file(&proposals, census.lines);
-        report_outcome(&proposals, census.lines);
+        merge_groups(&study.census);
+        proposals_make(&study.census, &policy, &proposals);
+        render_rule_file(&study, &policy, &proposals);
+        fflush(stdout);
+        render_outcome(&study, &policy, &proposals);
     }
     proposals_free(&proposals);
-    census_free(&census);
+    study_free(&study);
     return status;
 }

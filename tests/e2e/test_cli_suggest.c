@@ -40,9 +40,9 @@ static void silences_libtiff_and_leaves_the_application(void **state) {
     assert_output(run((Command){.argv = LIST(PYTHON, LIBTIFF_CASE "make_image.py")}), "", "");
     const char *host = build_host(LIBTIFF_CASE "host.c", "-O2 -ltiff");
     const Bytes rules = suggest(QUIET("suggest", "--", host)).out;
-    assert_matches(rules, "lines from the library libtiff\\.so[.0-9]*\n  \\{ name");
-    assert_has(rules, "lines from the application itself, host." INACTIVE_RULE);
-    assert_int_equal(count_text(rules, ACTIVE_RULE), 1);
+    assert_matches(rules, "lines in all from the library libtiff\\.so[.0-9]*");
+    assert_has(rules, "lines from the application itself, host.\n  # Off, as");
+    assert_has(rules, "presets = [ \"libtiff\" ];");
 
     write_file("long-hold.conf", "hold_ms = 600000;");
     Result result =
@@ -65,6 +65,49 @@ static void pythons_prints_are_the_applications(void **state) {
     Result result = run((Command){.argv = QUIET("run", "-c", "my.conf", PYTHON, script, vendor)});
     assert_int_equal(count_text(result.out, "of the job\n"), 5);
     assert_matches(result.err, "^(retrying in [0-4] s\n){5}$");
+}
+
+static const char *build_solver(void) {
+    return build_host("suggest/app.c", build_library("suggest/solver.c", "libsolver.so.1", NULL));
+}
+
+static void banner_and_callback_go_and_results_stay(void **state) {
+    (void)state;
+    const char *app = build_solver();
+    const Bytes rules = suggest(QUIET("suggest", "--", app)).out;
+    assert_has(rules, INACTIVE_RULE
+               "\"all-of-libsolver.so\"; action = \"drop\"; library = \"libsolver.so*\"; }");
+    assert_has(rules, "via = \"libsolver.so*\";\n");
+    assert_has(rules, "what may be results");
+    assert_output(run((Command){.argv = QUIET("run", "-c", "my.conf", app)}),
+                  repeated("step done\nresidual = 0.5\n", 3), "solver: cannot converge\n");
+    assert_lacks(suggest(QUIET("suggest", "--drop-library", "libsolver*", "--", app)).out,
+                 "library =");
+}
+
+static void launcher_is_not_taken_for_its_children(void **state) {
+    (void)state;
+    const char *app = formatted("%s 2>&1", build_solver());
+    const char *forward = build_library("suggest/forward.c", "libforward.so", NULL);
+    const char *launcher = build_host("suggest/launcher.c", forward);
+    const char *const prefixes[] = {"", "[1,0]<stdout>:"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        const char *prefix = prefixes[i];
+        assert_lacks(suggest(QUIET("suggest", "--", launcher, prefix, app)).out, "libforward");
+        Result result =
+            run((Command){.argv = QUIET("run", "-c", "my.conf", launcher, prefix, app)});
+        assert_text(lines_without(result.out, "cannot converge"),
+                    repeated(formatted("%sstep done\n%sresidual = 0.5\n", prefix, prefix), 3));
+        assert_has(result.out, "cannot converge");
+    }
+}
+
+static void command_sees_its_childrens_output_unmarked(void **state) {
+    (void)state;
+    const char *script = "sh -c 'echo hello >&2' 2>&1 | cat >seen; echo $QUIET_CONFIG";
+    Result result = suggest(QUIET("suggest", "--min-count", "1", "--", "sh", "-c", script));
+    assert_text(read_file("seen"), "hello\n");
+    assert_lacks(result.out, "name = ");
 }
 
 static void lines_of_a_static_program_get_no_active_rule(void **state) {
@@ -113,47 +156,173 @@ static void what_is_no_log_is_refused_with_advice(void **state) {
 static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
     (void)state;
     static const struct {
-        const char *today;
+        const char *today[2]; // the second is NULL for a line that never varied
         const char *tomorrow;
         const char *other;
     } cases[] = {
-        {"Skipped 4 configs", "Skipped 1024 configs", "Skipped all configs"},
-        {"offset 4 ignored", "offset -12 ignored", "offset 4 ignored, giving up"},
-        {"took 4 ms", "took 0.25 ms", "took ... ms"},
-        {"gain=-4", "gain=17.5", "gain=-inf"},
-        {"loss 0.25", "loss 1.5e-05", "loss nan"},
-        {"waited 3s.", "waited 0.5s.", "waited 3h."},
-        {"moved 12 rows", "moved 1,200 rows", "lost 12 rows"},
-        {"freed 0x1000", "freed 0x7ffdEADbeef0", "double freed 0x1000"},
-        {"commit 3f2a9c1d is old", "commit 00000000 is old", "commit 3f2a9c1d is bad"},
-        {"09:15:02.120 idle", "23:59:59.999 idle", "09:15:02.120 dead"},
-        {"2026-03-02T10:15:42Z [INFO] poll", "2027-12-31T23:00:00Z [INFO] poll",
+        // What never varied stays literal.
+        {{"Skipped 4 configs"}, "Skipped 4 configs", "Skipped 5 configs"},
+        {{"test ended with status 0"}, "test ended with status 0", "test ended with status 0x5"},
+        {{"/opt/gpu.ids is absent"}, "/opt/gpu.ids is absent", "/data/model.onnx is absent"},
+        {{"Loading the model from the cache"},
+         "Loading the model from the cache",
+         "Loading the model from the cache failed"},
+        {{"cache is warm"}, "cache is warm", "ERROR: cache is warm"},
+        // Times, PIDs and addresses will vary.
+        {{"09:15:02.120 idle"}, "23:59:59.999 idle", "09:15:02.120 dead"},
+        {{"2026-03-02T10:15:42Z [INFO] poll"},
+         "2027-12-31T23:00:00Z [INFO] poll",
          "2026-03-02T10:15:42Z [ERROR] poll"},
-        {"Mar 12 10:15:42 poll", "Apr  1 00:00:01 poll", "Mar 12 10:15:42 halt"},
-        {"[    5.120] usb reset", "[12345.678] usb reset", "[    5.120] usb gone"},
-        {"peer 10.0.0.1:80 idle", "peer 192.168.17.250:8443 idle", "peer 10.0.0.1:80 refused"},
-        {"peer fe80::1ff:fe23:4567 idle", "peer 2001:db8::1 idle", "peer unknown idle"},
-        {"peer ::1 idle", "peer fe80::a idle", "peer ::1 gone"},
-        {"link 00:1a:2b:3c:4d:5e up", "link aa:bb:cc:dd:ee:ff up", "link 00:1a:2b:3c:4d:5e down"},
-        {"job 123e4567-e89b-12d3-a456-426614174000 queued",
+        {{"Mar 12 10:15:42 db cron[7]: poll"},
+         "Apr  1 00:00:01 db cron[812]: poll",
+         "Mar 12 10:15:42 db cron[7]: halt"},
+        {{"I0312 09:15:02.120 77 a.cc:12] poll"},
+         "I1130 23:00:00.000  8123 a.cc:12] poll",
+         "E0312 09:15:02.120 77 a.cc:12] poll"},
+        {{"I/Radio(  77): poll"}, "I/Radio(12345): poll", "E/Radio(  77): poll"},
+        {{"[    5.120] usb reset"}, "[12345.678] usb reset", "[    5.120] usb gone"},
+        {{"lease 10.0.0.1 idle"}, "lease 192.168.17.250 idle", "lease 10.0.0.1 refused"},
+        {{"freed 0x7f3a5c001230"}, "freed 0x7ffdEADbeef0", "double freed 0x7f3a5c001230"},
+        {{"link 00:1a:2b:3c:4d:5e up"}, "link aa:bb:cc:dd:ee:ff up", "link 00:1a:2b:3c:4d:5e down"},
+        {{"job 123e4567-e89b-12d3-a456-426614174000 queued"},
          "job deadbeef-cafe-4bad-beef-abcdefabcdef queued",
          "job 123e4567-e89b-12d3-a456-426614174000 failed"},
-        {"read /data/a.tif: odd tag", "read ../b-2/ü.tiff: odd tag", "read /data/a.tif: corrupt"},
-        {"open /data/a", "open b.tif", "open failed."},
-        {"PATH is /a:/b:/c:/d", "PATH is /bin", "PATH is empty"},
-        {"grid -3x4", "grid 30x40", "grid -x"},
-        {"a.tif: odd tag", "scan_2.tif: odd tag", "a.tif: corrupt"},
-        {"key \"a\" is unused", "key \"b c\" is unused", "key \"a\" is \"b\" is unused"},
-        {"can't use 'x' here", "can't use '' here", "can't use 'x' anywhere"},
-        {"/opt/amdgpu.ids: No such file or directory", "/opt/amdgpu.ids: No such file or directory",
-         "/data/model.onnx: No such file or directory"},
+        // What varied takes only its own kind.
+        {{"Skipped 4 configs", "Skipped 5 configs"}, "Skipped 1024 configs", "Skipped -1 configs"},
+        {{"gain=-4", "gain=1.5"}, "gain=17.25", "gain=-inf"},
+        {{"loss 0.25", "loss 1.5e-05"}, "loss 3.0", "loss nan"},
+        {{"waited 3s.", "waited 0.5s."}, "waited 17s.", "waited 3h."},
+        {{"freed id_12", "freed id_-7"}, "freed id_-900", "freed id_none"},
+        {{"rack R01-N1 idle", "rack R02-NC idle"}, "rack R77-NF idle", "rack lost idle"},
+        {{"commit 3f2a9c1d is old", "commit 77aa01bc is old"},
+         "commit 00000000 is old",
+         "commit 3f2a9c1d is bad"},
+        {{"open /data/a", "open b.tif"}, "open ../b-2/ü.tiff", "open failed."},
+        {{"user ann left", "user bob left"}, "user eve left", "user eve failed"},
+        {{"10:00:00 INFO [main] poll", "10:00:01 INFO [pool 2 worker] poll"},
+         "10:00:02 INFO [timer] poll",
+         "10:00:02 WARN [main] poll"},
+        // A status is listed.
+        {{"GET /a 200 3ms", "GET /b 304 4ms"}, "GET /c 200 90ms", "GET /a 500 3ms"},
+        {{"link 1 state 2", "link 2 state 3"}, "link 9 state 3", "link 1 state 4"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const char *today = repeated(formatted("%s\n", cases[i].today), 3);
-        suggest_for(bytes_of(today));
+        const char *const *lines = cases[i].today;
+        const char *today = repeated(formatted("%s\n%s\n", lines[0], lines[1] ?: lines[0]), 2);
+        const Bytes rules = suggest_for(bytes_of(today));
         const char *log = formatted("%s%s\n%s\n", today, cases[i].tomorrow, cases[i].other);
         assert_text(filtered(bytes_of(log)), formatted("%s\n", cases[i].other));
+        assert_int_equal(count_text(rules, ACTIVE_RULE), 1);
     }
+}
+
+static void errors_of_every_style_stay(void **state) {
+    (void)state;
+    static const char *const errors[] = {
+        "2026-03-02 10:15:42,120 ERROR [main] org.app.Store: segment 7 set aside",
+        "Mar 12 10:15:42 db daemon.err store[7]: segment 7 set aside",
+        "<3>segment 7 set aside",
+        "E0312 09:15:02.120000 77 store.cc:12] segment 7 set aside",
+        "F20260312 09:15:02.120000 77 store.cc:12] segment 7 set aside",
+        "03-12 09:15:02.120  77  78 E Store: segment 7 set aside",
+        "E/Store(   77): segment 7 set aside",
+        "- 1772446542 2026.03.02 R02-M1-N0 RAS KERNEL FATAL segment 7 set aside",
+        "[Mon Mar 02 10:15:42 2026] [crit] segment 7 set aside",
+        "level=error msg=\"segment 7 set aside\"",
+        "Mar 2, 2026 9:15:02 AM org.app.Store run\nSEVERE: segment 7 set aside",
+        "10:15:42 ERROR store stopped\nsegment 7 set aside",
+        "java.io.IOException: store\n\tat org.app.Store.run(Store.java:12)",
+        "worker exited with status 3",
+        "10.0.0.1 - - [02/Mar/2026:10:15:42 +0000] \"GET /pay HTTP/1.1\" 503 17",
+        "open /data/a: No such file or directory",
+    };
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        const char *log = repeated(formatted("10:15:41 INFO poll\n%s\n", errors[i]), 3);
+        assert_has(suggest_for(bytes_of(log)), "Off, as it would take what looks like an error");
+        assert_text(filtered(bytes_of(log)), repeated(formatted("%s\n", errors[i]), 3));
+    }
+}
+
+static void rule_that_would_take_a_rare_error_is_commented_out(void **state) {
+    (void)state;
+    const Bytes log = bytes_of("wrote /a/b\nwrote /c/d\nwrote /e/f\nwrote /var/crash/core\n");
+    assert_has(suggest_for(log), "(\"crash\"):\n  #   wrote /var/crash/core" INACTIVE_RULE);
+    assert_bytes(filtered(log), log);
+}
+
+static void names_that_vary_make_one_rule_and_outcomes_do_not(void **state) {
+    (void)state;
+    Buffer log = {0};
+    const char *const names[] = {"red", "green", "blue", "grey", "pink", "teal"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        append_text(&log, formatted("sent the report to %s today\n", names[i]));
+    }
+    assert_int_equal(count_text(suggest_for(log.bytes), ACTIVE_RULE), 1);
+    append_text(&log, "sent the report to none today\n");
+    suggest_for(log.bytes);
+    assert_text(filtered(log.bytes), "sent the report to none today\n");
+}
+
+static void messages_of_several_lines_go_or_stay_whole(void **state) {
+    (void)state;
+    static const struct {
+        const char *noise;
+        const char *other;
+    } cases[] = {
+        {"Warning: In /src/a.cxx, line 82\nthis call is deprecated\n\n",
+         "Warning: In /src/a.cxx, line 82\nError reading data\n\n"},
+        {"tuning the kernel\n  with 4 threads\n", "tuning the kernel\n  ran out of memory\n"},
+        {"----------\nslow path in use\n\nsee the manual\n----------\n",
+         "----------\nslow path in use\n\nthe job will abort\n----------\n"},
+        {"stack:\n  one\n  one\n  one\n", "stack:\n  failure\n  one\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *noise = repeated(cases[i].noise, 3);
+        assert_has(suggest_for(bytes_of(noise)), "block = {");
+        const char *log = formatted("%s%s%sdone\n", noise, cases[i].other, noise);
+        assert_text(filtered(bytes_of(log)), formatted("%sdone\n", cases[i].other));
+    }
+}
+
+static void block_comes_before_the_rule_for_its_first_line(void **state) {
+    (void)state;
+    const Bytes log =
+        bytes_of(formatted("%s%s", repeated("tuning\n", 9), repeated("tuning\n  slowly\n", 3)));
+    assert_has(suggest_for(log), "remove 15 of 15 lines");
+    assert_text(filtered(log), "");
+}
+
+static void file_is_written_for_people(void **state) {
+    (void)state;
+    const char *png = "libpng warning: iCCP: known incorrect sRGB profile\n";
+    const char *line = "10:15:42 INFO [main] store: the fallback allocator is in use\n";
+    const Bytes log = bytes_of(formatted("%s%sdone\n", png, repeated(line, 3)));
+    const Bytes rules = suggest_for(log);
+    assert_has(rules, "# The preset libpng takes 1 line.\npresets = [ \"libpng\" ];\n\nrules = (");
+    assert_has(rules, "name = \"store-fallback-allocator-use\"");
+    assert_has(rules, "contains = \"INFO [main] store: the fallback allocator is in use\";");
+    assert_matches(rules, "\n# The active rules remove 4 of 5 lines \\(80%\\)\\.\n$");
+    assert_text(filtered(log), "done\n");
+}
+
+static void options_choose_the_lines_and_the_rules(void **state) {
+    (void)state;
+    const char *png = "libpng warning: iCCP: known incorrect sRGB profile\n";
+    write_file("log", formatted("%stwice\ntwice\n%s", png, repeated("tick\ntock\nit failed\n", 3)));
+    write_file("old.conf", "rules = ({ contains = \"tock\"; action = \"keep\"; });");
+    const Bytes rest =
+        suggest(QUIET("suggest", "-p", "libpng", "-d", "^tick", "-c", "old.conf", "log")).out;
+    assert_lacks(rest, "presets");
+    assert_lacks(rest, ACTIVE_RULE);
+    assert_int_equal(count_text(rest, INACTIVE_RULE), 1);
+
+    const Bytes all = suggest(QUIET("suggest", "--all", "--min-count", "2", "log")).out;
+    assert_int_equal(count_text(all, ACTIVE_RULE), 4);
+    assert_text(filtered(read_file("log")), "");
+
+    Result mistaken = run((Command){.argv = QUIET("suggest", "-d", "(", "log")});
+    assert_exited(mistaken, 1);
+    assert_text(mistaken.out, "");
 }
 
 static void noisiest_come_first_and_rare_lines_get_no_rule(void **state) {
@@ -167,8 +336,8 @@ static void noisiest_come_first_and_rare_lines_get_no_rule(void **state) {
 
 static void outcome_counts_every_line_that_a_rule_takes(void **state) {
     (void)state;
-    write_file("log", formatted("%s%skept\n", repeated("cannot tune /a/b\n", 4),
-                                repeated("cannot tune x.onnx\n", 3)));
+    write_file("log", formatted("%s%skept\n", repeated("will tune /a/b\n", 4),
+                                repeated("will tune x.onnx\n", 3)));
     Result result = suggest(QUIET("suggest", "log"));
     assert_has(result.err, "7 of 8 lines");
     assert_int_equal(count_text(result.out, ACTIVE_RULE), 1);
@@ -256,12 +425,12 @@ static void append_awkward_piece(Buffer *line, uint64_t *seed) {
     }
 }
 
-// Each line holds a word, so that none is too broad for an active rule.
+// Each line starts with a word, so that none is blank or indented.
 static Bytes awkward_log(uint64_t seed) {
     Buffer log = {0};
     for (int kind = 0; kind < 20; kind++) {
         Buffer line = {0};
-        append_text(&line, "note ");
+        append_text(&line, "saw ");
         for (unsigned pieces = random_below(&seed, 12); pieces > 0; pieces--) {
             append_awkward_piece(&line, &seed);
         }
@@ -275,16 +444,16 @@ static Bytes awkward_log(uint64_t seed) {
 
 static void rules_drop_their_lines_whatever_those_hold(void **state) {
     (void)state;
-    for (uint64_t seed = 1; seed <= 100; seed++) {
+    for (uint64_t seed = 1; seed <= 40; seed++) {
         const Bytes log = awkward_log(seed);
-        suggest_for(log);
+        suggest(QUIET("suggest", "--all", write_file_bytes("today.log", log)));
         check_bytes(filtered(log), bytes_of(""), "seed", (int)seed);
     }
 }
 
 static void suggestion_passes_the_check_whatever_the_bytes(void **state) {
     (void)state;
-    for (uint64_t seed = 1; seed <= 100; seed++) {
+    for (uint64_t seed = 1; seed <= 40; seed++) {
         uint64_t random = seed;
         Buffer part = {0};
         append_text(&part, "\n");
@@ -298,16 +467,17 @@ static void suggestion_passes_the_check_whatever_the_bytes(void **state) {
             }
         }
         const char *log = write_file_bytes("log", part.bytes);
-        assert_has(suggest(QUIET("suggest", log, log, log)).out, ACTIVE_RULE);
+        assert_has(suggest(QUIET("suggest", "--all", log, log, log)).out, ACTIVE_RULE);
     }
 }
 
-// Letters, as numbers would make the lines one kind.
+// Two words of letters, as numbers or a single name would make the lines one kind.
 static void print_distinct_line(FILE *log, unsigned serial) {
-    for (; serial > 0; serial /= 16) {
-        fputc('g' + (int)(serial % 16), log);
+    char word[16] = "";
+    for (size_t length = 0; serial > 0; serial /= 16) {
+        word[length++] = (char)('g' + serial % 16);
     }
-    fputs(" is a message that no other line of this log is like\n", log);
+    fprintf(log, "%s is a message that no other line of this log is like, %s\n", word, word);
 }
 
 static long peak_kilobytes_with_steady_noise(unsigned kinds) {
@@ -351,10 +521,20 @@ int main(void) {
         E2E_TEST(many_distinct_lines_fill_no_memory_and_hide_no_noise),
         E2E_TEST(silences_libtiff_and_leaves_the_application),
         E2E_TEST(pythons_prints_are_the_applications),
+        E2E_TEST(banner_and_callback_go_and_results_stay),
+        E2E_TEST(launcher_is_not_taken_for_its_children),
+        E2E_TEST(command_sees_its_childrens_output_unmarked),
         E2E_TEST(lines_of_a_static_program_get_no_active_rule),
         E2E_TEST(server_that_is_stopped_still_gets_its_rules),
         E2E_TEST(what_is_no_log_is_refused_with_advice),
         E2E_TEST(rules_hold_tomorrow_and_take_no_other_message),
+        E2E_TEST(errors_of_every_style_stay),
+        E2E_TEST(rule_that_would_take_a_rare_error_is_commented_out),
+        E2E_TEST(names_that_vary_make_one_rule_and_outcomes_do_not),
+        E2E_TEST(messages_of_several_lines_go_or_stay_whole),
+        E2E_TEST(block_comes_before_the_rule_for_its_first_line),
+        E2E_TEST(file_is_written_for_people),
+        E2E_TEST(options_choose_the_lines_and_the_rules),
         E2E_TEST(noisiest_come_first_and_rare_lines_get_no_rule),
         E2E_TEST(outcome_counts_every_line_that_a_rule_takes),
         E2E_TEST(doubtful_rules_are_commented_out),

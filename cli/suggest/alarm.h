@@ -1,0 +1,7 @@
+// Whether text speaks of an error.
+#pragma once
+
+#include "base/text.h"
+
+// The first words that do, or an empty text. In doubt, all of it.
+struct text alarm_in(struct text text);

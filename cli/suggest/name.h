@@ -1,0 +1,8 @@
+// A rule's name, from the words of its message.
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/suggest/census.h"
+
+// In lower case, joined by '-'. It is not empty, and has no NUL at its end.
+void name_write(const struct group *group, struct buffer *name);

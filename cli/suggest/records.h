@@ -1,0 +1,33 @@
+// While a command runs, the shim in each of its processes copies every line to a file, with who
+// printed it. That leaves the output itself as it is, for the launchers and scripts that read it.
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/suggest/origin.h"
+
+#include <sys/types.h>
+
+struct records {
+    char *folder;
+    char *rule_file; // the rules that have the shim keep the records
+    char *path;
+    int fd;
+    off_t read_to;
+    struct buffer unfinished;
+    struct record *latest; // by the hash of their text
+};
+
+// False after reporting an error. Call records_close either way.
+bool records_open(struct records *records);
+void records_close(struct records *records);
+
+// Reads those that have been added. A line's record is there before the line is.
+void records_catch_up(struct records *records);
+
+// Who first printed a line of the output. Takes off a launcher's prefix if rules can act on the
+// line before it gets that.
+const struct origin *records_find(const struct records *records, struct text *line,
+                                  enum stream stream);
+
+// Whether a line names their folder, and so is printed only while they are kept.
+bool records_are_named_in(const struct records *records, struct text line);

@@ -1,0 +1,107 @@
+#include "cli/suggest/study.h"
+
+#include "cli/report.h"
+#include "loader/builtin.h"
+
+#include <stdlib.h>
+
+static struct ruleset *load_presets(const char *list) {
+    struct ruleset *rules = load_rules(&(struct load_request){.config = list});
+    require_memory(rules != NULL);
+    return rules;
+}
+
+// Not so those that would apply to any log, as they move or cap whatever is printed.
+static bool knows_noise(const char *entry) {
+    struct ruleset *rules = load_presets(entry);
+    bool drops = false;
+    bool routes = false;
+    for (size_t i = 0; i < rules->count; i++) {
+        drops |= rules->rules[i].action == ACTION_DROP;
+        routes |= rules->rules[i].action == ACTION_ROUTE;
+    }
+    ruleset_free(rules);
+    return drops && !routes;
+}
+
+void study_begin(struct study *study, struct ruleset *given, bool mixes_errors) {
+    struct buffer list = {0};
+    for (size_t i = 0; i < builtin_preset_count; i++) {
+        char *entry = NULL;
+        require_memory(asprintf(&entry, "%c%s", PRESET_MARK, builtin_presets[i].name) >= 0);
+        if (knows_noise(entry)) {
+            buffer_append_string(&list, list.length > 0 ? ":" : "");
+            buffer_append_string(&list, entry);
+        }
+        free(entry);
+    }
+    require_memory(buffer_append_byte(&list, '\0') && !list.failed);
+    study->given = given;
+    study->presets = load_presets(list.bytes);
+    study->preset_uses = calloc(builtin_preset_count + 1, sizeof *study->preset_uses);
+    require_memory(study->preset_uses != NULL);
+    study->census.mixes_errors = mixes_errors;
+    buffer_free(&list);
+}
+
+void study_free(struct study *study) {
+    ruleset_free(study->given);
+    ruleset_free(study->presets);
+    free(study->preset_uses);
+    census_free(&study->census);
+}
+
+static void after_presets(void *context, const struct ruling *ruling) {
+    struct study_lane *lane = context;
+    if (ruling->rule == NULL) {
+        messages_add(&lane->messages, ruling->origin, ruling->line);
+        return;
+    }
+    // The lines before and after this one are not one message.
+    messages_finish(&lane->messages);
+    for (size_t i = 0; i < builtin_preset_count && ruling->verdict == VERDICT_DROP; i++) {
+        if (ruling->rule->file == builtin_presets[i].name) {
+            lane->study->preset_uses[i].applies = true;
+            lane->study->preset_uses[i].lines += ruling->ends_line;
+        }
+    }
+}
+
+static void after_given_rules(void *context, const struct ruling *ruling) {
+    struct study_lane *lane = context;
+    if (ruling->rule == NULL) {
+        ruling->origin->printer->lines += origin_shows_library(ruling->origin);
+        judge_lines(&lane->presets, ruling->origin, ruling->line);
+        return;
+    }
+    lane->study->given_lines += ruling->ends_line;
+    judge_finish(&lane->presets);
+    messages_finish(&lane->messages);
+}
+
+struct study_lane *study_open_lane(struct study *study, enum stream stream) {
+    struct study_lane *lane = calloc(1, sizeof *lane);
+    require_memory(lane != NULL);
+    lane->study = study;
+    lane->messages.census = &study->census;
+    judge_begin(&lane->given, study->given, stream, after_given_rules, lane);
+    judge_begin(&lane->presets, study->presets, stream, after_presets, lane);
+    return lane;
+}
+
+void study_add(struct study_lane *lane, const struct origin *origin, struct text line) {
+    lane->study->lines++;
+    // No rule could take a longer one.
+    if (line.length < LINE_LIMIT) {
+        judge_lines(&lane->given, origin, line);
+    }
+}
+
+void study_close_lane(struct study_lane *lane) {
+    judge_finish(&lane->given);
+    judge_finish(&lane->presets);
+    messages_finish(&lane->messages);
+    judge_free(&lane->given);
+    judge_free(&lane->presets);
+    free(lane);
+}

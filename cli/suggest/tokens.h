@@ -1,0 +1,80 @@
+// Cuts a line into words, marks and values: the numbers, names and paths that a message is filled
+// in with.
+#pragma once
+
+#include "cli/suggest/vocabulary.h"
+
+#include <stdint.h>
+
+enum {
+    TOKENS_MOST_BYTES = 1024, // of a line; what follows is one FORM_REST
+    TOKENS_MOST = 200,
+};
+
+enum form {
+    FORM_WORD,
+    FORM_MARK, // a punctuation mark, or a run of the same one
+    FORM_END,  // of the line
+    FORM_REST, // the line went on
+
+    // From here on, values.
+    FORM_NUMBER,  // also a date, a time, a version or an IPv4 address
+    FORM_HEX,     // also a UUID, a MAC or an IPv6 address
+    FORM_POINTER, // 0x...
+    FORM_MEASURE, // a size or a duration, with its unit
+    FORM_ID,      // anything else with a digit in it
+    FORM_PATH,    // also a file's or a host's name with a dot
+    FORM_NAME,    // a word where a user's or a host's name stands
+    FORM_FIELD,   // all that stands between the brackets of a header's "[thread]"
+    FORM_CALENDAR,
+    FORM_DASH,  // a lone "-", for a value that is absent
+    FORM_EMPTY, // the inside of "()"
+};
+
+// What a token's place in the line says about it: see roles.h.
+enum role {
+    ROLE_NONE,
+    ROLE_LEVEL,
+    ROLE_STATUS,
+    ROLE_STATE,
+    ROLE_PER_RUN, // a time, a PID or an address, which the next run will print differently
+};
+
+struct token {
+    uint16_t start;
+    uint16_t length;
+    uint16_t gap; // the blanks before it
+    enum form form : 8;
+    enum role role : 8;
+    enum meaning meaning : 8; // of a word, or of a measure's unit
+};
+
+// Returns how many there are. The last is FORM_END or FORM_REST.
+size_t tokens_of(struct text line, struct token tokens[TOKENS_MOST]);
+
+static inline struct text token_text(struct text line, const struct token *token) {
+    return text_slice(line, token->start, (size_t)token->start + token->length);
+}
+
+static inline bool token_is_value(const struct token *token) {
+    return token->form >= FORM_NUMBER;
+}
+
+static inline bool token_ends_line(const struct token *token) {
+    return token->form == FORM_END || token->form == FORM_REST;
+}
+
+// The sets are so short that calling strchr would take a third of the time.
+static inline bool is_one_of(char byte, const char *set) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < strlen(set); i++) {
+        if (byte == set[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline bool token_is_mark(struct text line, const struct token *token, const char *marks) {
+    return token->form == FORM_MARK && is_one_of(line.bytes[token->start], marks);
+}
