@@ -37,6 +37,9 @@ int quiet_set(const char *name, const char *value);
  * the buffer has got nothing, and the message is still the next. */
 ssize_t quiet_next(char *buffer, size_t size, int timeout_ms);
 
+/* How many bytes of messages are waiting for quiet_next. */
+size_t quiet_queued(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -23,8 +23,15 @@ static bool is_on(void) {
     return used != NULL;
 }
 
+void calls_flush(void) {
+    if (startup_is_done && is_on()) {
+        fortran_flush();
+        barrier_all();
+    }
+}
+
 static bool apply(const char *rules, struct buffer *why) {
-    barrier_all();
+    calls_flush();
     if (!sources_set_text(rules, why)) {
         return false;
     }
@@ -58,16 +65,9 @@ int calls_start(const char *rules) {
 void calls_stop(void) {
     if (startup_is_done && is_on()) {
         struct buffer why = {0};
-        barrier_all();
+        calls_flush();
         sources_set_text(NULL, &why);
         buffer_free(&why);
-    }
-}
-
-void calls_flush(void) {
-    fortran_flush();
-    if (startup_is_done) {
-        barrier_all();
     }
 }
 

@@ -55,3 +55,8 @@ ssize_t quiet_next(char *buffer, size_t size, int timeout_ms) {
     return first != NULL ? first(buffer, size, timeout_ms)
                          : host_queue_take(buffer, buffer != NULL ? size : 0, timeout_ms);
 }
+
+size_t quiet_queued(void) {
+    __typeof__(quiet_queued) *first = in_first_copy(__func__);
+    return first != NULL ? first() : host_queue_size();
+}

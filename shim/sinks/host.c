@@ -26,7 +26,7 @@ static struct {
     struct lock lock; // over the next three
     struct buffer stored;
     size_t start; // of the oldest record
-    size_t message_bytes;
+    _Atomic size_t message_bytes;
 
     _Atomic uint32_t arrivals;
     _Atomic uint32_t readers_waiting;
@@ -156,6 +156,10 @@ ssize_t host_queue_take(char *out, size_t size, int timeout_ms) {
         futex_wait(&queue.arrivals, arrivals, left < RECHECK_MS ? (int)left : RECHECK_MS);
         queue.readers_waiting--;
     }
+}
+
+size_t host_queue_size(void) {
+    return queue.message_bytes;
 }
 
 void host_queue_spill(void) {

@@ -11,8 +11,9 @@ void host_queue_open(void);
 // Returns 0 or an errno value: EAGAIN when the queue is full.
 int host_send(const struct destination *to, const struct message *message);
 
-// See quiet_next.
+// See quiet_next and quiet_queued.
 ssize_t host_queue_take(char *out, size_t size, int timeout_ms);
+size_t host_queue_size(void);
 
 // Whether anything was ever queued.
 bool host_queue_is_in_use(void);

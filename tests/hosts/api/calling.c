@@ -99,6 +99,7 @@ static void taking(char **unused) {
     require(CALL(quiet_next)(buffer, sizeof buffer, 20) == 0);
     puts("noise 1");
     fputs("noise 22\n", stderr);
+    require(CALL(quiet_queued)() == 8 + 9);
     require(CALL(quiet_next)(NULL, 0, 0) == 8 && CALL(quiet_next)(buffer, 7, 0) == 8);
     require(strcmp(buffer, "untouched") == 0);
     require(CALL(quiet_next)(buffer, 8, 0) == 8 && strcmp(buffer, "noise 1\nd") == 0);
