@@ -4,7 +4,7 @@
 #include "cli/child.h"
 #include "cli/outbox.h"
 #include "cli/report.h"
-#include "cli/sieve.h"
+#include "cli/service/relaying.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -50,30 +50,25 @@ static int end_like(int status) {
 }
 
 int relay(struct ruleset *rules, char *const *argv) {
+    struct relaying relaying;
+    relaying_begin(&relaying, rules);
     struct child child;
     const int failure = child_start(&child, argv, one_pipe_will_do(rules));
     if (failure != 0) {
+        relaying_free(&relaying);
         return failure;
     }
-    struct sinks *sinks = sieve_create_sinks(rules);
-    struct sieve sieves[STREAM_COUNT];
-    for (enum stream stream = STREAM_STDOUT; stream < child.count; stream++) {
-        sieve_begin(&sieves[stream], rules, sinks, stream, NULL);
-        sieves[stream].offline.pid = child.pid;
-        child.outputs[stream].consumer = &SIEVE_CONSUMER;
-        child.outputs[stream].context = &sieves[stream];
+    for (size_t i = 0; i < child.count; i++) {
+        relaying_add(&relaying, &child.outputs[i], child.pid);
     }
     const int status = child_attend(&child);
     // What the command left running keeps a relay, and the caller does not wait for either.
     const bool is_handed_over = !pump_remainder(child.outputs, child.count) && fork() > 0;
     if (!is_handed_over) {
         pump(child.outputs, child.count, -1);
-        sieve_conclude(&sieves[STREAM_STDOUT]);
+        relaying_conclude(&relaying);
     }
-    sinks_free(sinks);
-    for (size_t i = 0; i < child.count; i++) {
-        offline_free(&sieves[i].offline);
-    }
+    relaying_free(&relaying);
     const bool has_lost_output = report_lost_output();
     return has_lost_output && status == 0 ? EXIT_FAILURE : end_like(status);
 }

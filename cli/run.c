@@ -8,6 +8,7 @@
 #include "cli/report.h"
 #include "cli/show.h"
 #include "loader/relayed.h"
+#include "service/supply.h"
 
 #include <stdlib.h>
 
@@ -70,8 +71,6 @@ int command_run(const struct options *options) {
     }
     struct load_request request = options_request(options);
     request.program = basename(argv[0]);
-    struct ruleset *rules = load_rules(&request);
-    const int status = rules != NULL ? run_under(rules, options) : EXIT_NOT_STARTED;
-    ruleset_free(rules);
-    return status;
+    struct ruleset *rules = supply_load(&request);
+    return rules != NULL ? run_under(rules, options) : EXIT_NOT_STARTED;
 }

@@ -34,10 +34,14 @@ static int write_stream(void *context, enum stream stream, struct text bytes) {
     return outbox_error(stream);
 }
 
-struct sinks *sieve_create_sinks(const struct ruleset *rules) {
+const struct sinks_host *sieve_sinks_host(void) {
     static struct sinks_host host;
     host = (struct sinks_host){.write_stream = write_stream, .warn = OFFLINE_HOST.warn};
-    struct sinks *sinks = sinks_create(rules, &host);
+    return &host;
+}
+
+struct sinks *sieve_create_sinks(const struct ruleset *rules) {
+    struct sinks *sinks = sinks_create(rules, sieve_sinks_host());
     require_memory(sinks != NULL);
     return sinks;
 }

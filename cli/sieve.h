@@ -21,6 +21,7 @@ struct sieve {
 // Its context is a sieve.
 extern const struct consumer SIEVE_CONSUMER;
 
+const struct sinks_host *sieve_sinks_host(void);
 struct sinks *sieve_create_sinks(const struct ruleset *rules);
 
 // Without rules, everything passes. Call offline_free when done.
