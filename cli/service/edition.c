@@ -11,18 +11,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
-static bool has_file(struct text list, const char *path) {
-    for (struct text item; unpack_item(&list, &item);) {
-        if (strcmp(item.bytes, path) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void keep_file(void *context, const struct rule_file *file) {
     struct buffer *files = context;
-    if (!has_file(buffer_text(files), file->path)) {
+    if (!has_packed_file(buffer_text(files), file->path)) {
         pack_file(file, files);
         require_memory(!files->failed);
     }

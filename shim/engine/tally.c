@@ -7,10 +7,6 @@ enum {
     CLOCK_SLACK_MS = 5000
 };
 
-static struct tally_state *state_of(const struct tally *tally) {
-    return tally->state != NULL ? tally->state : (struct tally_state *)&tally->until_init;
-}
-
 bool tally_init(struct tally *tally) {
     tally->state = memory_allocate(sizeof *tally->state);
     if (tally->state != NULL) {
@@ -56,21 +52,16 @@ void tally_carry_over(struct tally *tallies, const struct tally *old) {
 }
 
 void tally_message(struct tally *tally, enum outcome outcome, struct text message) {
-    if (!tally->only_in_service) {
-        atomic_fetch_add_explicit(&state_of(tally)->counts[outcome], 1, memory_order_relaxed);
+    if (!tally->only_in_service && tally->state != NULL) {
+        atomic_fetch_add_explicit(&tally->state->counts[outcome], 1, memory_order_relaxed);
     }
     if (tally->service != NULL) {
         tally->service->count(tally->row, outcome, message);
     }
 }
 
-void tally_count(struct tally *tally, enum outcome outcome) {
-    state_of(tally)->counts[outcome]++;
-    state_of(tally)->counts[OUTCOME_MATCHED] -= outcome != OUTCOME_MATCHED;
-}
-
 uint64_t tally_read(const struct tally *tally, enum outcome outcome) {
-    const _Atomic uint64_t *counts = state_of(tally)->counts;
+    const _Atomic uint64_t *counts = tally->state->counts;
     if (outcome != OUTCOME_MATCHED) {
         return counts[outcome];
     }
@@ -106,7 +97,7 @@ static bool admit(struct window *window, uint32_t first, uint32_t most, int64_t 
 
 bool tally_admit(struct tally *tally, uint32_t first, int64_t per_ms, int64_t now_ms) {
     if (tally->service == NULL) {
-        return admit(&state_of(tally)->window, first, UINT32_MAX, per_ms, now_ms);
+        return admit(&tally->state->window, first, UINT32_MAX, per_ms, now_ms);
     }
     return admit(tally->service->window(tally->row), first, tally->largest_first, per_ms, now_ms);
 }
@@ -117,7 +108,7 @@ bool tally_admit_key(struct tally *tally, uint64_t key, uint32_t first, int64_t 
 }
 
 void tally_after_fork(struct tally *tally) {
-    struct tally_state *state = state_of(tally);
+    struct tally_state *state = tally->state;
     // Reading first spares the child a copy of every page.
     if (tally_read(tally, OUTCOME_MATCHED) != 0) {
         *state = (struct tally_state){.users = state->users};

@@ -39,9 +39,8 @@ struct tally_service {
 // What rules of one name share.
 struct tally {
     const char *name;
-    struct tally *next; // in rule order
-    struct tally_state *state;
-    struct tally_state until_init;
+    struct tally *next;        // in rule order
+    struct tally_state *state; // NULL for rules that are only shown, and counted elsewhere
 
     const struct tally_service *service; // NULL outside one
     uint32_t row;                        // among the service's counts
@@ -59,7 +58,6 @@ void tally_carry_over(struct tally *tallies, const struct tally *old);
 
 // Counts a message, once its outcome is known.
 void tally_message(struct tally *tally, enum outcome outcome, struct text message);
-void tally_count(struct tally *tally, enum outcome outcome);
 // This process's count.
 uint64_t tally_read(const struct tally *tally, enum outcome outcome);
 

@@ -22,7 +22,6 @@ void leave_rules_to_the_relay(struct loading *loading) {
         struct tally *unlisted = checked(loading, ruleset_allocate(set, sizeof *unlisted));
         if (unlisted != NULL) {
             unlisted->name = rule->tally->name;
-            unlisted->state = &unlisted->until_init;
             rule->tally = unlisted;
             rule->shown = true;
         }

@@ -65,7 +65,7 @@ bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads
         struct tally *tally = rule->tally;
         tally->largest_first =
             rule->first > tally->largest_first ? rule->first : tally->largest_first;
-        if (tally->service != NULL) {
+        if (tally->service != NULL || tally->state == NULL) {
             continue;
         }
         tally->row = row_for(counts, &enrolment, tally->name);

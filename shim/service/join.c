@@ -109,11 +109,6 @@ static bool goes_on(const char *name, uint64_t token) {
            runs_as_other_user(name, token);
 }
 
-static bool starts_paused(void) {
-    const char *value = environment_get("QUIET_PAUSED");
-    return value != NULL && strcmp(value, "1") == 0;
-}
-
 static void begin(struct control *control, const char *name) {
     uint64_t token = inherited_token(name);
     if (token == 0 && getrandom(&token, sizeof token, GRND_NONBLOCK) != sizeof token) {
@@ -122,7 +117,7 @@ static void begin(struct control *control, const char *name) {
     control->magic = 0;
     remove_other_users_shares(name, control->token);
     segment_remove(name, geteuid(), SEGMENT_COUNTS);
-    control_begin(control, name, token, starts_paused());
+    control_begin(control, name, token, environment_is_on("QUIET_PAUSED"));
 }
 
 static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t size) {

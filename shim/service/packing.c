@@ -80,6 +80,15 @@ void pack_file(const struct rule_file *file, struct buffer *list) {
     buffer_append(list, file->text);
 }
 
+bool has_packed_file(struct text list, const char *path) {
+    for (struct text item; unpack_item(&list, &item);) {
+        if (strcmp(item.bytes, path) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool unpack_files(struct text list, struct buffer *array, struct load_request *request) {
     for (struct rule_file file; unpack_item(&list, &file.text);) {
         file.path = unpack_string(&file.text);

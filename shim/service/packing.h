@@ -14,5 +14,8 @@ bool unpack_item(struct text *list, struct text *item);
 
 void pack_file(const struct rule_file *file, struct buffer *list);
 
-// Gives the request a list's files. `array` holds them, and is the caller's to free.
+// For a list that this process has made.
+bool has_packed_file(struct text list, const char *path);
+
+// Adds a list's files to the request's. `array` holds them, and is the caller's to free.
 bool unpack_files(struct text list, struct buffer *array, struct load_request *request);

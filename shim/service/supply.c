@@ -18,11 +18,18 @@ static const _Atomic uint64_t NO_STEERING;
 const _Atomic uint64_t *_Atomic supply_steering_word = &NO_STEERING;
 _Atomic uint64_t supply_steering_taken;
 
+// The application's own rules, and what they meant when it gave them.
+struct given_text {
+    struct buffer text;
+    struct buffer folder;
+    struct buffer files; // those that only it includes
+};
+
 // Copies, as the host may change its environment, and servers overwrite their argv.
 static struct {
     struct buffer setup;
     struct buffer files;
-    struct buffer text;
+    struct given_text given;
     struct buffer program;
     int64_t read_ms;
     bool has_mistake; // in the setup or the files
@@ -67,10 +74,8 @@ static bool names_a_relative_file(const char *list) {
     return false;
 }
 
-// Only where it matters, so that processes in different folders can have one setup.
-static void find_folder(const char *config, struct buffer *folder) {
-    if (names_a_relative_file(config) && buffer_reserve(folder, PATH_MAX + 1) &&
-        getcwd(folder->bytes, PATH_MAX) != NULL) {
+static void find_working_folder(struct buffer *folder) {
+    if (buffer_reserve(folder, PATH_MAX + 1) && getcwd(folder->bytes, PATH_MAX) != NULL) {
         folder->length = strlen(folder->bytes);
         buffer_append(folder, (struct text){"/", sizeof "/"});
     }
@@ -78,7 +83,10 @@ static void find_folder(const char *config, struct buffer *folder) {
 
 struct ruleset *supply_load(const struct load_request *request) {
     struct buffer folder = {0};
-    find_folder(request->config, &folder);
+    // Only where it matters, so that processes in different folders can have one setup.
+    if (names_a_relative_file(request->config)) {
+        find_working_folder(&folder);
+    }
     struct load_request own = *request;
     own.folder = folder.length > 0 ? folder.bytes : NULL;
     own.note_file = keep_file;
@@ -87,7 +95,7 @@ struct ruleset *supply_load(const struct load_request *request) {
         own.program = program();
     }
     if (request->text.bytes != NULL) {
-        buffer_append(&inputs.text, request->text);
+        buffer_append(&inputs.given.text, request->text);
     }
     pack_setup(&own, &inputs.setup);
     inputs.read_ms = clock_wall_ms();
@@ -109,30 +117,46 @@ struct ruleset *supply_load_nothing(void) {
     return rules != NULL ? rules : load_rules(&request);
 }
 
+// A load after the first.
+struct later_load {
+    const struct buffer *files; // the environment's; with NULL, the text is loaded alone
+    struct given_text *given;
+    bool is_new_text;   // whose files must be read from the disk
+    struct buffer *why; // gets the first mistake, unless it is NULL
+};
+
 static void describe_first_mistake(void *context, const struct mistake *mistake) {
-    struct buffer *why = context;
-    if (why != NULL && why->length == 0) {
-        mistake_describe(mistake, why);
+    const struct later_load *load = context;
+    if (load->why != NULL && load->why->length == 0) {
+        mistake_describe(mistake, load->why);
     }
 }
 
-// With no `files`, the text is loaded alone.
-static struct ruleset *load_again(const struct buffer *files, struct text text,
-                                  struct buffer *why) {
+static void keep_included_file(void *context, const struct rule_file *file) {
+    const struct later_load *load = context;
+    if (load->files == NULL || !has_packed_file(buffer_text(load->files), file->path)) {
+        pack_file(file, &load->given->files);
+    }
+}
+
+static struct ruleset *load_again(struct later_load *load) {
+    const struct given_text *given = load->given;
     struct load_request request = {0};
     struct buffer array = {0};
-    if (files != NULL && (!unpack_setup(buffer_text(&inputs.setup), &request) ||
-                          !unpack_files(buffer_text(files), &array, &request))) {
-        buffer_free(&array);
-        describe_first_mistake(why, &(struct mistake){.file = "rules", .message = "out of memory"});
-        return NULL;
+    bool is_ready =
+        load->files == NULL || (unpack_setup(buffer_text(&inputs.setup), &request) &&
+                                unpack_files(buffer_text(load->files), &array, &request));
+    is_ready = is_ready && unpack_files(buffer_text(&given->files), &array, &request);
+    if (request.folder == NULL && given->folder.length > 0) {
+        request.folder = given->folder.bytes;
     }
-    request.text = text;
-    request.only_supplied_files = true;
+    request.text = buffer_text(&given->text);
+    request.only_supplied_files = !load->is_new_text;
+    request.note_file = load->is_new_text ? keep_included_file : NULL;
     request.program = program();
     request.report = describe_first_mistake;
-    request.context = why;
-    struct ruleset *rules = load_rules(&request);
+    request.context = load;
+    struct ruleset *rules = is_ready ? load_rules(&request) : NULL;
     buffer_free(&array);
     return rules;
 }
@@ -166,21 +190,25 @@ static void take_over(struct ruleset *rules, struct ruleset *old) {
     }
 }
 
-static void replace(struct buffer *kept, struct buffer next) {
-    struct buffer previous = *kept;
-    *kept = next;
-    buffer_free(&previous);
+static void free_given_text(struct given_text *given) {
+    buffer_free(&given->text);
+    buffer_free(&given->folder);
+    buffer_free(&given->files);
 }
 
 struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, struct buffer *why) {
-    struct ruleset *rules = load_again(inputs.has_mistake ? NULL : &inputs.files, text, why);
-    struct buffer copy = {0};
-    if (rules == NULL || !buffer_append(&copy, text)) {
-        describe_first_mistake(why, &(struct mistake){.file = "text", .message = "out of memory"});
+    struct given_text given = {0};
+    find_working_folder(&given.folder);
+    struct later_load load = {inputs.has_mistake ? NULL : &inputs.files, &given, true, why};
+    struct ruleset *rules = buffer_append(&given.text, text) ? load_again(&load) : NULL;
+    if (rules == NULL || given.files.failed) {
         ruleset_free(rules);
+        free_given_text(&given);
         return NULL;
     }
-    replace(&inputs.text, copy);
+    struct given_text previous = inputs.given;
+    inputs.given = given;
+    free_given_text(&previous);
     take_over(rules, old);
     return rules;
 }
@@ -251,7 +279,8 @@ static bool fetch_files(struct buffer *files) {
 struct ruleset *supply_take_news(struct ruleset *old, struct buffer *warning) {
     struct buffer files = {0};
     const bool has_files = fetch_files(&files);
-    struct ruleset *rules = has_files ? load_again(&files, buffer_text(&inputs.text), NULL) : NULL;
+    struct later_load load = {.files = &files, .given = &inputs.given};
+    struct ruleset *rules = has_files ? load_again(&load) : NULL;
     if (rules == NULL) {
         if (has_files || files.failed) {
             warn(warning, "this process cannot load the new rules", "it keeps those that it has");
@@ -259,7 +288,10 @@ struct ruleset *supply_take_news(struct ruleset *old, struct buffer *warning) {
         buffer_free(&files);
         return NULL;
     }
-    replace(&inputs.files, files);
+    // In this order, so that a child that is forked meanwhile has no freed list.
+    struct buffer previous = inputs.files;
+    inputs.files = files;
+    buffer_free(&previous);
     inputs.has_mistake = false;
     take_over(rules, old);
     return rules;

@@ -1,6 +1,6 @@
 // This process's rules over time: the first set, and those that follow from a service's reloads
-// or from a text that the application gives. Only the first load reads the disk, so the later ones
-// work in a chroot and under another user. One thread at a time may call these.
+// or from a text that the application gives. No file is read twice, so the later loads work in a
+// chroot and under another user. One thread at a time may call these.
 #pragma once
 
 #include "loader/loader.h"
@@ -14,7 +14,7 @@ struct ruleset *supply_load(const struct load_request *request);
 struct ruleset *supply_load_nothing(void);
 
 // The latest rules, with `text` in place of the request's. NULL after a mistake in it, which is
-// described in `why`. `old` may be NULL.
+// described in `why`, or when memory ran out. `old` may be NULL.
 struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, struct buffer *why);
 
 // Joins the service that the rules name, if any, unless the process is in one. Call it before the

@@ -259,6 +259,23 @@ static void commands_name_what_is_missing(void **state) {
     assert_has(quiet_on_service("reload").err, "has ended");
 }
 
+// The shim sees the C library's lines first, and the relay sees those that it lets pass.
+static void go_program_with_relay_and_shim_counts_each_line_once(void **state) {
+    (void)state;
+    const char *library = build_library("cli/vendor.c", "libvendor.so", NULL);
+    const char *compiler =
+        formatted("CGO_LDFLAGS='%s' GOCACHE='" BUILD_DIR "/go-cache' go build", library);
+    const char *host = build((Host){.source = "cli/calls_vendor.go", .compiler = compiler});
+    Command command = member_command(
+        "rules = ({ name = \"a\"; match = \"a$\"; action = \"drop\"; },"
+        "         { name = \"vendor\"; library = \"libvendor*\"; action = \"drop\"; });");
+    command.shim = false;
+    command.argv = LIST((QUIET_COMMAND), "run", host, "a", "b");
+    assert_text(lines_without(run(command).err, "through pipes"), "go b\n");
+    assert_counts("a", 2, 2, 0, 0);
+    assert_counts("vendor", 1, 1, 0, 0);
+}
+
 static void bash_completes_commands_and_services(void **state) {
     (void)state;
     run_member(ONLY_NOISE_RULE, "");
@@ -332,6 +349,7 @@ int main(void) {
         SERVICE_TEST(tail_follows_through_a_restart),
         SERVICE_TEST(forget_frees_only_an_ended_service),
         SERVICE_TEST(commands_name_what_is_missing),
+        SERVICE_TEST(go_program_with_relay_and_shim_counts_each_line_once),
         SERVICE_TEST(bash_completes_commands_and_services),
         SERVICE_TEST(gunicorn_with_workers_of_another_user),
     };

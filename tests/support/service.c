@@ -22,7 +22,7 @@ Command member_command(const char *rules) {
         write_file("rules.conf", rules);
     }
     const char **argv = test_memory(2 * sizeof *argv);
-    argv[0] = build_host("service/member.c", NULL);
+    argv[0] = build_host("service/member.c", "-ldl");
     const char **env = test_memory(3 * sizeof *env);
     env[0] = formatted("QUIET_SERVICE=%s", service_name());
     env[1] = formatted("QUIET_CONFIG=%s", scratch_path("rules.conf"));
@@ -75,7 +75,7 @@ void prepare_for_nobody(void) {
     if (geteuid() != 0 || run((Command){.shell = AS_NOBODY "true"}).status != 0) {
         skip_because("it needs root, to change the user");
     }
-    const char *member = build_host("service/member.c", NULL);
+    const char *member = build_host("service/member.c", "-ldl");
     assert_output(run((Command){.argv = LIST("cp", QUIET_COMMAND, LIBQUIET, member, ".")}), "", "");
     assert_output(run((Command){.shell = "chmod -R a+rX ."}), "", "");
 }

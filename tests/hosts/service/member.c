@@ -1,4 +1,5 @@
 // A server that does what each line of its stdin says, and then prints "done N" on stderr.
+#include <dlfcn.h>
 #include <grp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -74,6 +75,15 @@ static void give_up_root(const char *folder) {
     require(setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0, "setuid");
 }
 
+static void enter(const char *folder) {
+    require(chdir(folder) == 0, "chdir");
+}
+
+static void start_own_rules(const char *rules) {
+    int (*const start)(const char *) = (int (*)(const char *))dlsym(RTLD_DEFAULT, "quiet_start");
+    require(start != NULL && start(rules) == 0, "quiet_start");
+}
+
 static struct talker {
     pthread_t thread;
     long lines;
@@ -121,6 +131,8 @@ static const struct {
     {"threads", noise_in_four_threads},
     {"workers", noise_in_twenty_workers},
     {"give-up-root", give_up_root},
+    {"enter", enter},
+    {"start", start_own_rules},
     {"start-talk", start_talk},
     {"end-talk", end_talk},
 };
