@@ -20,7 +20,7 @@ static bool send(void *context, const struct destination *to, const struct messa
     const struct sieve *sieve = context;
     if (message->stays) {
         const bool is_own = message->stream == sieve->offline.lane.stream;
-        outbox_add(is_own ? sieve->output : message->stream, message->bytes);
+        outbox_add_line(is_own ? sieve->output : message->stream, message->bytes);
         return true;
     }
     return sinks_send(sieve->sinks, to, message, context);
