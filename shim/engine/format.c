@@ -58,7 +58,7 @@ bool format_imitates_json(const struct format *format) {
 static void write_value(const struct writer *writer, struct text value) {
     if (writer->out->length > OUTPUT_LIMIT) {
         writer->out->failed = true;
-    } else if (writer->escapes) {
+    } else if (writer->escapes && value.length > 0) {
         json_append_escaped(writer->out, value);
     } else {
         buffer_append(writer->out, value);
