@@ -26,6 +26,10 @@ enum {
     // JIT compilation costs as much as a few hundred interpreted matches. Most regexes in most
     // processes never earn it.
     MATCHES_BEFORE_JIT = 100,
+    // Machine code takes over 1 KB for each regex. That of thousands overflows the processor's
+    // caches, and then runs five times slower than the interpreter.
+    MOST_JITTED = 512,
+    MOST_JITTED_THAT_MISS = 128,
 };
 
 // Before 10.41, the interpreter keeps 20 KB on the stack.
@@ -45,6 +49,8 @@ struct regex {
     bool needs_text;
     bool literal;
 };
+
+static _Atomic size_t jitted_count;
 
 // One run of PCRE2.
 struct attempt {
@@ -151,6 +157,7 @@ struct regex *regex_trust(const char *pattern, bool literal, struct regex_error 
 void regex_free(struct regex *regex) {
     if (regex != NULL) {
         pcre2_code_free(regex->interpreted);
+        jitted_count -= regex->jitted != NULL;
         regex_jit_free(regex->jitted);
         regex_jit_free(regex->metered);
         memory_free(regex);
@@ -196,11 +203,13 @@ const char *regex_name(const struct regex *regex, uint32_t index) {
     return (const char *)name_entry(regex, index) + 2;
 }
 
-static void publish(pcre2_code *_Atomic *place, pcre2_code *code) {
+static bool publish(pcre2_code *_Atomic *place, pcre2_code *code) {
     pcre2_code *none = NULL;
-    if (!atomic_compare_exchange_strong(place, &none, code)) {
+    const bool is_first = atomic_compare_exchange_strong(place, &none, code);
+    if (!is_first) {
         regex_jit_free(code);
     }
+    return is_first;
 }
 
 static void prepare_interpreted(void *argument) {
@@ -224,7 +233,7 @@ static void prepare_jitted(void *argument) {
     struct regex *regex = argument;
     pcre2_code *code = pcre2_code_copy(regex->interpreted);
     if (code != NULL && regex_jit_compile(code)) {
-        publish(&regex->jitted, code);
+        jitted_count += publish(&regex->jitted, code);
     } else {
         regex->stays_interpreted = true;
         pcre2_code_free(code);
@@ -424,13 +433,18 @@ static bool is_answer(int result) {
     return result >= PCRE2_ERROR_NOMATCH;
 }
 
+static bool earns_jit(struct regex *regex, int result) {
+    return jitted_count < (result >= 0 ? MOST_JITTED : MOST_JITTED_THAT_MISS) &&
+           ++regex->matches >= MATCHES_BEFORE_JIT;
+}
+
 // The interpreter and the machine code reach their limits on different lines. So each is asked
 // where the other has no answer, and it does not matter which of them is asked first.
 __attribute__((noinline)) static int match_quickly_at_first(struct regex *regex,
                                                             const struct attempt *attempt) {
     const int result = interpret_quickly(regex, attempt);
     if (regex->stays_interpreted || !regex_jit_is_possible() || regex->interpreted == NULL ||
-        (is_answer(result) && ++regex->matches < MATCHES_BEFORE_JIT)) {
+        (is_answer(result) && !earns_jit(regex, result))) {
         return result;
     }
     prepare(prepare_jitted, regex, attempt->scratch);
