@@ -1,4 +1,4 @@
-"""Rule sets for the benchmark: anchored, unanchored and case-insensitive, in the log's own words."""
+"""The benchmark's rules: anchored, unanchored and case-insensitive, in the log's own words."""
 
 import random
 
@@ -16,12 +16,22 @@ TEN = [
     r"^Skipped \d+ configs for \S+",
 ]
 
-WORDS = """request finished cache lookup done kernel launched model warning sent level info event
-configs tuning while resnet50 skipped device memory stream buffer failed missing unknown retry
-timeout driver plugin tensor layer shape format codec frame socket handle queue worker""".split()
+VOCABULARY = """request finished cache lookup done kernel launched model warning sent level info
+event configs tuning while resnet50 skipped device memory stream buffer failed missing unknown
+retry timeout driver plugin tensor layer shape format codec frame socket handle queue worker"""
+WORDS = VOCABULARY.split()
 
-LOGGED_PAIRS = ["request finished", "cache lookup", "lookup done", "kernel launched",
-                "model warning", "warning sent", "while tuning", "tuning kernel", "model resnet50"]
+LOGGED_PAIRS = [
+    "request finished",
+    "cache lookup",
+    "lookup done",
+    "kernel launched",
+    "model warning",
+    "warning sent",
+    "while tuning",
+    "tuning kernel",
+    "model resnet50",
+]
 
 SHAPES = [
     r"^{0} {1}: {2} \d+ {3}",
@@ -41,6 +51,14 @@ def patterns(count: int) -> list[str]:
             words[:2] = generator.choice(LOGGED_PAIRS).split()
         generated.append(generator.choice(SHAPES).format(*words))
     return generated + TEN
+
+
+def patterns_without_literals(count: int) -> list[str]:
+    """All different, and each is tried on every line. Only the last matches anything."""
+    generated = [
+        rf"[#@]\d{{{number % 100 + 1}}}[!?]\w{{{number // 100 + 1}}}" for number in range(count - 1)
+    ]
+    return [*generated, r"^[S][a-z]+\s\d"]
 
 
 def rule_file(regexes: list[str], keys_of_last: str = "") -> str:
