@@ -2,7 +2,13 @@
 
 #include "cli/suggest/alarm.h"
 
+#include <ctype.h>
 #include <stdio.h>
+
+// In a value that stands for a word, as "core.12" does.
+enum {
+    FEWEST_LETTERS = 3
+};
 
 static bool looks_like_error(struct group *group) {
     if (group->alarm[0] == '\0') {
@@ -52,14 +58,23 @@ static bool looks_like_result(const struct group *group) {
     return has_figure && group->origin->stream == STREAM_STDOUT;
 }
 
+static size_t count_letters(struct text text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        count += isalpha((unsigned char)text.bytes[i]) != 0;
+    }
+    return count;
+}
+
 static enum doubt doubt_about_pattern(const struct group *group) {
     bool has_word = false;
     for (const struct slot *slot = group->slots; slot < group->slots + group->slot_count; slot++) {
         if (slot_is_status(slot) && slot->has_too_many) {
             return HAS_OPEN_STATUS;
         }
-        const bool is_spelt = slot->token.form == FORM_WORD || slot->token.form == FORM_PATH ||
-                              slot->token.form == FORM_ID;
+        const bool is_spelt =
+            slot->token.form == FORM_WORD ||
+            count_letters(token_text(group->example, &slot->token)) >= FEWEST_LETTERS;
         has_word |= is_spelt && !slot->letters_varied && slot->token.role == ROLE_NONE;
     }
     return has_word ? NO_DOUBT : TOO_BROAD;

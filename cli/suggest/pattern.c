@@ -58,15 +58,14 @@ static size_t write_per_run_numbers(struct group_line line, size_t start, struct
 // Where no blank ends a value, as in JSON, the mark after it must.
 static char closing_mark(struct group_line line, size_t index) {
     const struct slot *next = &line.slots[index + 1];
-    if (!is_mark_at(line, index + 1, "\"',;|") || next->token.gap > 0) {
+    if (!is_mark_at(line, index + 1, "\"',;|=:()[]{}<>") || next->token.gap > 0) {
         return '\0';
     }
-    const char mark = line.example.bytes[next->token.start];
     const bool is_crowded = next[1].token.gap == 0 && !token_ends_line(&next[1].token);
-    if (!is_crowded || (line.slots[index].marks & bit_of_mark(mark)) != 0) {
+    if (!is_crowded) {
         return '\0';
     }
-    return mark;
+    return line.example.bytes[next->token.start];
 }
 
 void pattern_write(struct group_line line, struct buffer *regex) {

@@ -187,7 +187,7 @@ void render_rule_file(const struct study *study, const struct policy *policy,
 void render_outcome(const struct study *study, const struct policy *policy,
                     const struct proposals *proposals) {
     const size_t presets = count_presets(study);
-    if (proposals->count + presets == 0) {
+    if (proposals->count + proposals->left_out + presets == 0) {
         report_note("no rule, as no line came %" PRIu64 " times or more (lines read: %" PRIu64 ")",
                     policy->min_count ?: FEWEST_REPEATS, study->lines - study->given_lines);
         return;

@@ -77,7 +77,7 @@ static void note_choice(struct slot *slot, enum form form, struct text text) {
 
 uint16_t bit_of_mark(char mark) {
     const char *found = strchr(VALUE_MARKS, mark);
-    return found != NULL && mark != '\0' ? (uint16_t)(1U << (found - VALUE_MARKS)) : 0;
+    return (uint16_t)(found != NULL && mark != '\0' ? 1U << (found - VALUE_MARKS) : 0);
 }
 
 static void note_spelling(struct slot *slot, enum form form, struct text text) {

@@ -57,7 +57,7 @@ void wildcard_write_literal(struct text text, struct buffer *regex) {
     }
 }
 
-void wildcard_write_class(const char *members, uint16_t marks, struct buffer *regex) {
+static void write_set(const char *members, uint16_t marks, struct buffer *regex) {
     const bool needs_brackets = marks != 0 || strlen(members) > strlen("\\d");
     buffer_append_string(regex, needs_brackets ? "[" : "");
     buffer_append_string(regex, members);
@@ -66,7 +66,12 @@ void wildcard_write_class(const char *members, uint16_t marks, struct buffer *re
             buffer_append_byte(regex, *mark);
         }
     }
-    buffer_append_string(regex, needs_brackets ? "]+" : "+");
+    buffer_append_string(regex, needs_brackets ? "]" : "");
+}
+
+void wildcard_write_class(const char *members, uint16_t marks, struct buffer *regex) {
+    write_set(members, marks, regex);
+    buffer_append_byte(regex, '+');
 }
 
 static struct buffer *next_choice(struct choices *choices) {
@@ -95,31 +100,43 @@ static void write_with_any_numbers(const struct slot *slot, struct text text,
     wildcard_write_literal(text_from(text, written), regex);
 }
 
-// A run of anything but blanks, with `needed` in it unless that is NULL.
-static void write_run(const char *needed, char closing_mark, struct buffer *regex) {
-    char any[sizeof "[^\\s\\x]"] = "\\S";
-    if (closing_mark != '\0') {
-        snprintf(any, sizeof any, "[^\\s%s%c]", closing_mark == '"' ? "\\" : "", closing_mark);
+static void write_byte_of_run(const struct slot *slot, char closing_mark, struct buffer *regex) {
+    if (closing_mark == '\0') {
+        buffer_append_string(regex, "\\S");
+    } else if ((slot->marks & bit_of_mark(closing_mark)) != 0) {
+        write_set("\\w\\x80-\\xff", slot->marks, regex);
+    } else {
+        buffer_append_string(regex, "[^\\s");
+        wildcard_write_literal((struct text){&closing_mark, 1}, regex);
+        buffer_append_byte(regex, ']');
     }
-    buffer_append_string(regex, any);
+}
+
+// A run of anything but blanks, with `needed` in it unless that is NULL. "\S*\d\S*" would try
+// every digit of every such run before it let another line pass.
+static void write_run(const struct slot *slot, const char *needed, char closing_mark,
+                      struct buffer *regex) {
     if (needed != NULL) {
+        buffer_append_string(regex, "(?=");
+        write_byte_of_run(slot, closing_mark, regex);
         buffer_append_byte(regex, '*');
         buffer_append_string(regex, needed);
-        buffer_append_string(regex, any);
+        buffer_append_byte(regex, ')');
     }
-    buffer_append_byte(regex, needed != NULL ? '*' : '+');
+    write_byte_of_run(slot, closing_mark, regex);
+    buffer_append_byte(regex, '+');
 }
 
 // None of these takes a plain word, as "open /a/b" must not take "open failed".
 static void add_values(const struct slot *slot, char closing_mark, struct choices *choices) {
     const unsigned with_digit = slot->forms & FORMS_WITH_DIGIT;
     if (slot_has_form(slot, FORM_PATH)) {
-        write_run(with_digit != 0 ? "(?:\\d|[/.]\\w)" : "[/.]\\S", closing_mark,
+        write_run(slot, with_digit != 0 ? "(?:\\d|[/.]\\w)" : "[/.]\\S", closing_mark,
                   next_choice(choices));
     } else if (with_digit == 1U << FORM_POINTER) {
         buffer_append_string(next_choice(choices), "0x\\w+");
     } else if ((with_digit & ~(unsigned)NUMERIC_FORMS) != 0) {
-        write_run("\\d", closing_mark, next_choice(choices));
+        write_run(slot, "\\d", closing_mark, next_choice(choices));
     } else if (with_digit != 0) {
         buffer_append_string(next_choice(choices), slot->has_sign ? "[-+]?" : "");
         wildcard_write_class(slot_has_form(slot, FORM_HEX) ? "\\da-fA-F" : "\\d", slot->marks,
@@ -158,7 +175,7 @@ static void add_choices(const struct slot *slot, struct text first, char closing
         buffer_append_string(&choices->text, slot->has_bracket ? ".+?" : "[^]]+");
     } else if (is_keyed_name || (slot->has_too_many && slot_has_form(slot, FORM_WORD))) {
         buffer_append_string(next_choice(choices), is_keyed_name ? "" : NO_LEVEL);
-        write_run(NULL, closing_mark, &choices->text);
+        write_run(slot, NULL, closing_mark, &choices->text);
     } else {
         add_values(slot, closing_mark, choices);
         if (!slot->has_too_many) {

@@ -325,6 +325,22 @@ static void options_choose_the_lines_and_the_rules(void **state) {
     assert_text(mistaken.out, "");
 }
 
+static void rule_with_many_wildcards_does_not_give_up(void **state) {
+    (void)state;
+    const char *const rows[][2] = {
+        {"job12345678x ", "run87654321y "},
+        {"job1,0.12345678,b/x.c,", "run2,1.5e-05,d/y.h,"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const char *one = repeated(rows[i][0], 12);
+        const char *other = repeated(rows[i][1], 12);
+        const char *log = repeated(formatted("row %s 1 left\nrow %s 2 left\n", one, other), 2);
+        suggest_for(bytes_of(log));
+        const char *unlike = formatted("row %s no left\n", one);
+        assert_text(filtered(bytes_of(formatted("%s%s", log, unlike))), unlike);
+    }
+}
+
 static void noisiest_come_first_and_rare_lines_get_no_rule(void **state) {
     (void)state;
     const char *log = formatted("once\ntwice 1\ntwice 2\n%s%s%s", repeated("low\n", 3),
@@ -535,6 +551,7 @@ int main(void) {
         E2E_TEST(block_comes_before_the_rule_for_its_first_line),
         E2E_TEST(file_is_written_for_people),
         E2E_TEST(options_choose_the_lines_and_the_rules),
+        E2E_TEST(rule_with_many_wildcards_does_not_give_up),
         E2E_TEST(noisiest_come_first_and_rare_lines_get_no_rule),
         E2E_TEST(outcome_counts_every_line_that_a_rule_takes),
         E2E_TEST(doubtful_rules_are_commented_out),
