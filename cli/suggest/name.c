@@ -6,6 +6,7 @@ enum {
     NAME_BYTES = 36,
     FEWEST_WORDS = 2,
     TAG_WORDS = 2,
+    LONGEST_PATH = 16,
 };
 
 // After the time, the level and the "[thread]" or "program[7]" that come with them. Of several
@@ -49,6 +50,9 @@ static bool append_word(struct text word, struct buffer *name) {
 
 static bool is_telling(const struct group *group, const struct slot *slot) {
     const struct text word = token_text(group->example, &slot->token);
+    if (slot->token.form == FORM_PATH) {
+        return !slot->has_varied && word.bytes[0] == '/' && word.length <= LONGEST_PATH;
+    }
     const bool is_class =
         memchr(word.bytes, '.', word.length) != memrchr(word.bytes, '.', word.length);
     return slot->token.form == FORM_WORD && !slot->has_varied && word.length > 2 && !is_class &&
