@@ -5,8 +5,9 @@
 static void observe(void *context, const struct rule *rule, enum verdict verdict,
                     struct text bytes) {
     const struct judge *judge = context;
-    // A rule that caps or copies lines has not said that they are wanted.
-    const bool is_left = rule == NULL || verdict == VERDICT_PASS || rule->first > 0 || rule->copy;
+    // A rule that copies lines, or caps any line at all, has not said that they are wanted.
+    const bool is_left = rule == NULL || verdict == VERDICT_PASS || rule->copy ||
+                         (rule->first > 0 && rule->pattern == NULL);
     while (bytes.length > 0) {
         const struct line line = line_first(bytes);
         const struct ruling ruling = {judge->origin, text_slice(bytes, 0, line.body),

@@ -59,10 +59,11 @@ static void after_presets(void *context, const struct ruling *ruling) {
     }
     // The lines before and after this one are not one message.
     messages_finish(&lane->messages);
-    for (size_t i = 0; i < builtin_preset_count && ruling->verdict == VERDICT_DROP; i++) {
+    const bool is_dropped = ruling->verdict == VERDICT_DROP;
+    for (size_t i = 0; i < builtin_preset_count; i++) {
         if (ruling->rule->file == builtin_presets[i].name) {
-            lane->study->preset_uses[i].applies = true;
-            lane->study->preset_uses[i].lines += ruling->ends_line;
+            lane->study->preset_uses[i].applies |= is_dropped || ruling->rule->first > 0;
+            lane->study->preset_uses[i].lines += is_dropped && ruling->ends_line;
         }
     }
 }

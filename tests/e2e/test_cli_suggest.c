@@ -309,9 +309,10 @@ static void options_choose_the_lines_and_the_rules(void **state) {
     (void)state;
     const char *png = "libpng warning: iCCP: known incorrect sRGB profile\n";
     write_file("log", formatted("%stwice\ntwice\n%s", png, repeated("tick\ntock\nit failed\n", 3)));
-    write_file("old.conf", "rules = ({ contains = \"tock\"; action = \"keep\"; });");
-    const Bytes rest =
-        suggest(QUIET("suggest", "-p", "libpng", "-d", "^tick", "-c", "old.conf", "log")).out;
+    write_file("old.conf", "rules = ({ contains = \"tock\"; action = \"keep\"; first = 1; });");
+    const Bytes rest = suggest(QUIET("suggest", "-p", "libpng", "-p", "floods", "-d", "^tick", "-c",
+                                     "old.conf", "log"))
+                           .out;
     assert_lacks(rest, "presets");
     assert_lacks(rest, ACTIVE_RULE);
     assert_int_equal(count_text(rest, INACTIVE_RULE), 1);
