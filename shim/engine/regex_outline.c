@@ -175,30 +175,58 @@ bool regex_outline_read(const char *pattern, bool literal, struct regex_outline 
     return !reader.in_doubt && *reader.at == '\0';
 }
 
-static bool is_escaped(const char *pattern, size_t at) {
-    size_t start = at;
-    while (start > 0 && pattern[start - 1] == '\\') {
-        start--;
-    }
-    // In \c\ the second backslash escapes nothing.
-    const bool follows_control = start >= 2 && strncmp(pattern + start - 2, "\\c", 2) == 0;
-    return (at - start) % 2 == 1 && !follows_control;
+// From the backslash. NULL for what quotes or takes in further characters.
+static const char *after_escape(const char *at) {
+    return at[1] == 'Q' || at[1] == 'E' || at[1] == 'c' || at[1] == '\0' ? NULL : at + 2;
 }
 
-static bool could_start_group(const char *pattern, const char *bracket) {
-    const bool captures_nothing =
-        bracket[1] == '?' && (bracket[2] == ':' || bracket[2] == '=' || bracket[2] == '!');
-    return !captures_nothing && !is_escaped(pattern, (size_t)(bracket - pattern));
+// From the bracket. NULL if it holds another.
+static const char *after_class(const char *at) {
+    at += at[1] == '^' ? 2 : 1;
+    at += *at == ']';
+    while (at != NULL && *at != ']') {
+        if (*at == '[' || *at == '\0') {
+            return NULL;
+        }
+        at = *at == '\\' ? after_escape(at) : at + 1;
+    }
+    return at != NULL ? at + 1 : NULL;
+}
+
+// From the bracket. NULL for a name, a verb, or anything else that is unusual.
+static const char *after_opening(const char *at, uint32_t *group_count) {
+    if (at[1] != '?') {
+        (*group_count)++;
+        return at[1] != '*' ? at + 1 : NULL;
+    }
+    const char *kind = at + 2 + (at[2] == 'i' || at[2] == '<');
+    return *kind == ':' || *kind == '=' || *kind == '!' || *kind == ')' ? kind + 1 : NULL;
+}
+
+static bool count_groups(const char *at, uint32_t *group_count) {
+    while (at != NULL && *at != '\0') {
+        if (*at == '\\') {
+            at = after_escape(at);
+        } else if (*at == '[') {
+            at = after_class(at);
+        } else {
+            at = *at == '(' ? after_opening(at, group_count) : at + 1;
+        }
+    }
+    return at != NULL;
+}
+
+static bool only_opens_plain_groups(const char *pattern) {
+    const char *at = strchr(pattern, '(');
+    while (at != NULL && at[1] == '?' && at[2] == ':') {
+        at = strchr(at + 1, '(');
+    }
+    return at == NULL;
 }
 
 bool regex_outline_glance(const char *pattern, bool literal, struct regex_outline *outline) {
-    const char first = *pattern;
-    const bool starts_with_text = is_alphanumeric(first) && pattern[1] != '{';
+    const bool starts_with_text = is_alphanumeric(pattern[0]) && pattern[1] != '{';
     *outline = (struct regex_outline){.could_be_anchored = !literal && !starts_with_text};
-    for (const char *at = pattern; !literal && (at = strchr(at, '(')) != NULL; at++) {
-        if (could_start_group(pattern, at)) {
-            return false;
-        }
-    }
-    return true;
+    return literal || only_opens_plain_groups(pattern) ||
+           count_groups(pattern, &outline->group_count);
 }

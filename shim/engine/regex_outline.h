@@ -14,6 +14,6 @@ struct regex_outline {
 // True only if PCRE2 is sure to compile the pattern, and to say the same of it.
 bool regex_outline_read(const char *pattern, bool literal, struct regex_outline *outline);
 
-// For a pattern that is known to compile. True only if it surely has no groups and no verbs. Of the
-// rest it claims no more than is plain from the first character.
+// For a pattern that is known to compile. True only if it surely has no names and no verbs. It
+// counts the groups, and of the rest claims no more than is plain from the first character.
 bool regex_outline_glance(const char *pattern, bool literal, struct regex_outline *outline);

@@ -103,7 +103,8 @@ static void check_glance(const char *pattern) {
     struct regex_outline outline;
     pcre2_code *code = plain_regex_compile(pattern, false);
     if (code != NULL && regex_outline_glance(pattern, false, &outline) &&
-        (number_about(code, PCRE2_INFO_CAPTURECOUNT) != 0 ||
+        (number_about(code, PCRE2_INFO_CAPTURECOUNT) != outline.group_count ||
+         number_about(code, PCRE2_INFO_NAMECOUNT) != 0 ||
          (!outline.could_be_anchored &&
           (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0))) {
         fail_msg("a glance at %s misleads", pattern);
