@@ -1,5 +1,6 @@
 #include "libc/unwind.h"
 
+#include "base/memory.h"
 #include "libc/stack_memory.h"
 
 #include <stdatomic.h>
@@ -8,7 +9,8 @@
 
 enum {
     MOST_FRAMES = 8192,
-    CACHE_BITS = 9,
+    MOST_KNOWN = 16384,
+    BUCKET_BITS = 9,
 };
 
 // Another library may since have been loaded at the same address. So a frame of one that can be
@@ -18,50 +20,28 @@ struct proof {
     uint32_t fingerprint; // 0 if no proof is needed
 };
 
-// Readers take no lock. They copy a slot, and check that its version stayed the same.
-struct slot {
-    _Alignas(64) _Atomic uint32_t version; // odd while it is being written
-    _Atomic uintptr_t return_address;
+// Never changed or freed, so readers need neither a lock nor a copy.
+struct known_frame {
+    const struct known_frame *next;
+    uintptr_t return_address;
     struct frame frame;
     struct proof proof;
 };
 
-// Each return address has two neighbouring slots to choose from.
-static struct slot cache[1 << CACHE_BITS];
+static const struct known_frame *_Atomic known_frames[1 << BUCKET_BITS];
+static _Atomic size_t known_count;
 
-static size_t slot_for(uintptr_t return_address) {
-    return return_address * 0x9E3779B97F4A7C15 >> (64 - CACHE_BITS);
-}
-
-static inline bool recall(uintptr_t return_address, struct frame *frame, struct proof *proof) {
-    const size_t first = slot_for(return_address);
-    const struct slot *slot = &cache[first];
-    if (atomic_load_explicit(&slot->return_address, memory_order_relaxed) != return_address) {
-        slot = &cache[first ^ 1];
-    }
-    const uint32_t version = atomic_load_explicit(&slot->version, memory_order_acquire);
-    const uintptr_t found = atomic_load_explicit(&slot->return_address, memory_order_relaxed);
-    *frame = slot->frame;
-    *proof = slot->proof;
-    atomic_thread_fence(memory_order_acquire);
-    return found == return_address &&
-           atomic_load_explicit(&slot->version, memory_order_relaxed) == (version & ~1U);
+static const struct known_frame *_Atomic *bucket_of(uintptr_t return_address) {
+    return &known_frames[return_address * 0x9E3779B97F4A7C15 >> (64 - BUCKET_BITS)];
 }
 
 static void remember(uintptr_t return_address, const struct frame *frame, struct proof proof) {
-    struct slot *slot = &cache[slot_for(return_address)];
-    struct slot *other = &cache[slot_for(return_address) ^ 1];
-    if (slot->return_address != return_address &&
-        (other->return_address == return_address || other->version < slot->version)) {
-        slot = other;
-    }
-    uint32_t version = slot->version & ~1U;
-    if (atomic_compare_exchange_strong(&slot->version, &version, version + 1)) {
-        atomic_thread_fence(memory_order_release);
-        slot->return_address = return_address;
-        slot->frame = *frame;
-        slot->proof = proof;
-        slot->version = version + 2;
+    struct known_frame *known = known_count++ < MOST_KNOWN ? memory_allocate(sizeof *known) : NULL;
+    if (known != NULL) {
+        const struct known_frame *_Atomic *bucket = bucket_of(return_address);
+        *known = (struct known_frame){*bucket, return_address, *frame, proof};
+        while (!atomic_compare_exchange_weak(bucket, &known->next, known)) {
+        }
     }
 }
 
@@ -82,15 +62,16 @@ static bool find_object(struct unwinder *unwinder) {
     return object->end != 0;
 }
 
-__attribute__((noinline)) static bool holds(struct unwinder *unwinder, struct proof proof) {
-    const struct object_name *name = unwinder->frame.object;
+__attribute__((noinline)) static bool holds(struct unwinder *unwinder,
+                                            const struct known_frame *known) {
+    const struct object_name *name = known->frame.object;
     if (!find_object(unwinder) ||
         (unwinder->object_name != name && !object_has_name(&unwinder->object, name))) {
         return false;
     }
     unwinder->object_name = name;
-    return unwind_table_fingerprint(unwinder->object.unwind_index, proof.entry) ==
-           proof.fingerprint;
+    return unwind_table_fingerprint(unwinder->object.unwind_index, known->proof.entry) ==
+           known->proof.fingerprint;
 }
 
 static bool is_allocator(uintptr_t function) {
@@ -107,7 +88,8 @@ static bool looks_like_signal_return(uintptr_t address) {
 }
 
 __attribute__((noinline)) static void look_up_frame(struct unwinder *unwinder) {
-    struct frame *frame = &unwinder->frame;
+    struct frame *frame = &unwinder->looked_up;
+    unwinder->frame = frame;
     const struct loaded_object *object = find_object(unwinder) ? &unwinder->object : NULL;
     *frame = (struct frame){.object = object != NULL ? object_name_of(object) : NULL,
                             .layout = {.top_register = REGISTER_OTHER}};
@@ -131,11 +113,16 @@ __attribute__((noinline)) static void look_up_frame(struct unwinder *unwinder) {
 }
 
 static inline void find_frame(struct unwinder *unwinder) {
-    struct proof proof;
-    if (!recall(unwinder->return_address, &unwinder->frame, &proof) ||
-        (proof.fingerprint != 0 && !holds(unwinder, proof))) {
-        look_up_frame(unwinder);
+    const uintptr_t address = unwinder->return_address;
+    for (const struct known_frame *known = *bucket_of(address); known != NULL;
+         known = known->next) {
+        if (known->return_address == address &&
+            (known->proof.fingerprint == 0 || holds(unwinder, known))) {
+            unwinder->frame = &known->frame;
+            return;
+        }
     }
+    look_up_frame(unwinder);
 }
 
 __attribute__((noinline)) static bool make_readable(struct unwinder *unwinder, uintptr_t address) {
@@ -159,7 +146,7 @@ static inline uintptr_t word_at(struct unwinder *unwinder, uintptr_t address) {
 }
 
 static inline uintptr_t top_of_frame(struct unwinder *unwinder) {
-    const struct frame_layout *layout = &unwinder->frame.layout;
+    const struct frame_layout *layout = &unwinder->frame->layout;
     const uintptr_t base = layout->top_register == REGISTER_STACK
                                ? unwinder->stack_pointer
                                : word_at(unwinder, unwinder->saved[layout->top_register]);
@@ -168,7 +155,7 @@ static inline uintptr_t top_of_frame(struct unwinder *unwinder) {
 }
 
 static inline void note_saved(struct unwinder *unwinder, enum unwind_register which) {
-    const struct frame_layout *layout = &unwinder->frame.layout;
+    const struct frame_layout *layout = &unwinder->frame->layout;
     const uintptr_t offset = (uintptr_t)layout->saved_offsets[which];
     if (layout->saved_at[which] == SAVED_AT_TOP) {
         unwinder->saved[which] = unwinder->stack_pointer + offset;
@@ -195,7 +182,7 @@ void unwind_from_first(struct unwinder *unwinder) {
 }
 
 bool unwind_next(struct unwinder *unwinder) {
-    if (unwinder->frame.layout.top_register == REGISTER_OTHER || --unwinder->frames_left == 0) {
+    if (unwinder->frame->layout.top_register == REGISTER_OTHER || --unwinder->frames_left == 0) {
         return false;
     }
     unwinder->stack_pointer = top_of_frame(unwinder);

@@ -16,7 +16,7 @@ struct frame {
 };
 
 struct unwinder {
-    struct frame frame;
+    const struct frame *frame;
     uintptr_t return_address;
     uintptr_t stack_pointer;
     uintptr_t saved[SAVED_REGISTERS]; // the address of each register's value; 0 if it is lost
@@ -25,6 +25,7 @@ struct unwinder {
     size_t frames_left;
     struct loaded_object object; // the latest that was looked up
     const struct object_name *object_name;
+    struct frame looked_up; // one that was not known
     struct registers first;
 };
 
