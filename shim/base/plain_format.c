@@ -53,21 +53,33 @@ static struct conversion read_conversion(const char **format) {
     return conversion;
 }
 
-static inline char *put_digits_before(char *end, unsigned long number, unsigned base) {
+static char *put_hex_before(char *end, unsigned long number) {
     do {
-        *--end = "0123456789abcdef"[number % base];
-        number /= base;
+        *--end = "0123456789abcdef"[number % 16];
+        number /= 16;
     } while (number != 0);
     return end;
+}
+
+static char *put_decimal_before(char *end, unsigned long number) {
+    static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    for (; number >= 100; number /= 100) {
+        end -= 2;
+        memcpy(end, PAIRS + 2 * (number % 100), 2);
+    }
+    memcpy(end - 2, PAIRS + 2 * number, 2);
+    return number >= 10 ? end - 2 : end - 1;
 }
 
 static bool add_integer(struct space *space, struct conversion conversion, unsigned long magnitude,
                         bool is_negative) {
     char text[WIDEST];
     char *const end = text + sizeof text;
-    // Each base is a constant, so that neither needs a division instruction.
-    char *start = conversion.letter == 'x' ? put_digits_before(end, magnitude, 16)
-                                           : put_digits_before(end, magnitude, 10);
+    char *start = conversion.letter == 'x' ? put_hex_before(end, magnitude)
+                                           : put_decimal_before(end, magnitude);
     while (conversion.padding == '0' && (size_t)(end - start) + is_negative < conversion.width) {
         *--start = '0';
     }
