@@ -4,10 +4,11 @@
 #include "api/fortran.h"
 #include "attach/attach.h"
 #include "engine/format.h"
+#include "output/thread.h"
 #include "sinks/host.h"
-#include "streams/for_api.h"
+#include "streams/finish.h"
 #include "streams/startup.h"
-#include "watch/current.h"
+#include "watch/process.h"
 #include "watch/sources.h"
 
 #include <errno.h>
@@ -18,9 +19,7 @@ static int fail(const char *why) {
 
 // With QUIET_OFF there are never any rules, and the process is left as it is.
 static bool is_on(void) {
-    struct rules_in_use *used = current_rules_take();
-    current_rules_give(used);
-    return used != NULL;
+    return process.is_active;
 }
 
 void calls_flush(void) {
@@ -49,7 +48,7 @@ int calls_start(const char *rules) {
     if (rules == NULL) {
         return fail("quiet: the rules are NULL; pass the text of a rule file");
     }
-    if (!startup_ensure()) {
+    if (!startup_await()) {
         return fail("quiet: the library cannot start yet; call it from main or later");
     }
     if (!is_on()) {
@@ -93,7 +92,7 @@ int calls_set(const char *name, const char *value) {
     if (format_field_named(name) != FIELD_NAMED) {
         return fail("quiet: that is the name of a built-in field; choose another");
     }
-    struct workspace *workspace = startup_ensure() ? thread_workspace() : NULL;
+    struct workspace *workspace = startup_await() ? thread_workspace() : NULL;
     if (workspace == NULL) {
         return 0; // the shim is off, and no message will ask
     }

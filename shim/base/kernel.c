@@ -80,6 +80,11 @@ bool kernel_wait_writable(int fd, int milliseconds) {
     return ready != 0;
 }
 
+bool kernel_is_hung_up(int fd) {
+    struct pollfd wanted = {.fd = fd};
+    return syscall(SYS_ppoll, &wanted, 1, &(struct timespec){0}, NULL, 0) > 0;
+}
+
 // A pipe or socket that is writable may still block on more than PIPE_BUF bytes.
 static size_t safe_step(int fd, size_t length) {
     struct stat status;

@@ -35,6 +35,9 @@ ssize_t kernel_write_quietly(int fd, struct text text);
 // True when a write would now make progress or fail at once.
 bool kernel_wait_writable(int fd, int milliseconds);
 
+// True when a pipe or socket has lost its reader, or a terminal its line.
+bool kernel_is_hung_up(int fd);
+
 // Writes quietly, and stops when the reader has taken nothing for `patience_ms`.
 // Returns how much was written; errno says why if that is not all.
 size_t kernel_write_patiently(int fd, struct text text, int patience_ms);

@@ -1,10 +1,10 @@
 #include "base/lock.h"
 
+#include "base/alone.h"
 #include "base/clock.h"
 #include "base/futex.h"
 
 #include <stddef.h>
-#include <sys/single_threaded.h>
 
 // A holder that jumps away can miss its wake-up call, so waiters look again this often.
 enum {
@@ -29,14 +29,14 @@ static uint32_t own_token(void) {
     return held.token;
 }
 
-static bool is_own(const struct lock *lock) {
+bool lock_is_own(const struct lock *lock) {
     const uint32_t holder = atomic_load_explicit(&lock->holder, memory_order_relaxed);
     return (holder & ~HAS_WAITERS) == own_token();
 }
 
 static bool claim(struct lock *lock, uint32_t token) {
     uint32_t holder = 0;
-    if (!__libc_single_threaded) {
+    if (!thread_is_alone()) {
         return atomic_compare_exchange_strong(&lock->holder, &holder, token);
     }
     if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != 0) {
@@ -48,7 +48,7 @@ static bool claim(struct lock *lock, uint32_t token) {
 }
 
 static void unclaim(struct lock *lock) {
-    if (__libc_single_threaded) {
+    if (thread_is_alone()) {
         atomic_store_explicit(&lock->holder, 0, memory_order_release);
     } else if (atomic_exchange(&lock->holder, 0) & HAS_WAITERS) {
         futex_wake(&lock->holder);
@@ -56,7 +56,7 @@ static void unclaim(struct lock *lock) {
 }
 
 __attribute__((noinline)) static bool wait_and_claim(struct lock *lock, int milliseconds) {
-    if (is_own(lock)) {
+    if (lock_is_own(lock)) {
         return false;
     }
     const int64_t deadline = clock_monotonic_ms() + milliseconds;
@@ -106,7 +106,7 @@ void lock_give(struct lock *lock) {
 void lock_give_all(void) {
     for (; held.count > 0; held.count--) {
         struct lock *lock = held.locks[held.count - 1];
-        if (lock != NULL && is_own(lock)) {
+        if (lock != NULL && lock_is_own(lock)) {
             unclaim(lock);
         }
     }

@@ -19,6 +19,8 @@ struct lock {
 bool lock_try(struct lock *lock);
 bool lock_take_within(struct lock *lock, int milliseconds);
 
+bool lock_is_own(const struct lock *lock);
+
 // Locks are given back in the reverse order of taking.
 void lock_give(struct lock *lock);
 void lock_give_all(void);

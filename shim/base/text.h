@@ -26,6 +26,19 @@ static inline bool text_ends_with(struct text text, char last) {
     return text.length > 0 && text.bytes[text.length - 1] == last;
 }
 
+static inline bool text_contains(struct text text, char byte) {
+    return memchr(text.bytes, byte, text.length) != NULL;
+}
+
+// The length up to and with the last '\n', or 0.
+static inline size_t text_whole_lines(struct text text) {
+    if (text.length == 0 || text_ends_with(text, '\n')) {
+        return text.length;
+    }
+    const char *last = memrchr(text.bytes, '\n', text.length);
+    return last != NULL ? (size_t)(last - text.bytes) + 1 : 0;
+}
+
 static inline bool text_starts_with(struct text text, const char *prefix) {
     const size_t length = strlen(prefix);
     return text.length >= length && memcmp(text.bytes, prefix, length) == 0;

@@ -16,13 +16,25 @@ struct feed {
     struct engine *engine;
     struct text input;
     enum lane_mode first_mode;
+    bool must_not_hold;
     size_t done; // the input before this is written, held or hidden
     size_t at;   // from `done` to here it has passed, and waits to be written in one piece
+    size_t end_of_lines;
+    struct skim skim;
 };
 
 static void pass(struct feed *feed, struct text bytes) {
     engine_observe(feed->engine, NULL, VERDICT_PASS, bytes);
     feed->at += bytes.length;
+}
+
+// False if the next line is one that some rule could match, or is not whole.
+static bool pass_ordinary_lines(struct feed *feed) {
+    const size_t start = feed->at;
+    if (start < feed->end_of_lines) {
+        feed->at = decide_skip(feed->engine, feed->input, start, &feed->skim);
+    }
+    return feed->at > start;
 }
 
 // The mode in which a line's bytes leave the lane when they have passed.
@@ -58,6 +70,19 @@ static void consume(struct feed *feed, size_t length) {
     feed->done = feed->at;
 }
 
+void engine_let_pass(struct engine *engine) {
+    struct lane *lane = engine->lane;
+    held_lines_cut_block(engine);
+    const struct text unfinished = lane_held(lane);
+    lane->start = lane->finished = lane->held.length;
+    if (unfinished.length > 0) {
+        engine_observe(engine, NULL, VERDICT_PASS, unfinished);
+        engine_emit(engine, unfinished);
+    }
+    lane_reset(lane);
+    lane->mode = LANE_PASSING;
+}
+
 static void pass_rest_of_line(struct feed *feed, struct line line) {
     pass(feed, line.bytes);
     feed->engine->lane->mode = mode_after_passing(line.bytes);
@@ -65,23 +90,11 @@ static void pass_rest_of_line(struct feed *feed, struct line line) {
 
 // For a line that is too long, or that there is no memory for.
 static void give_up_on_line(struct feed *feed, struct line line) {
-    struct engine *engine = feed->engine;
-    struct lane *lane = engine->lane;
-    if (lane_held(lane).length > 0) {
-        engine_cut_block(engine);
-        const struct text unfinished = lane_held(lane);
-        lane->start = lane->finished = lane->held.length;
-        if (unfinished.length > 0) {
-            engine_observe(engine, NULL, VERDICT_PASS, unfinished);
-            engine_emit(engine, unfinished);
-        }
-        lane_reset(lane);
-    }
-    lane->mode = LANE_PASSING;
+    engine_let_pass(feed->engine);
     if (feed->at == 0) {
         feed->first_mode = LANE_PASSING;
     }
-    if (!engine->stopped) {
+    if (!feed->engine->stopped) {
         pass_rest_of_line(feed, line);
     }
 }
@@ -101,35 +114,52 @@ static bool hold(struct feed *feed, struct line line) {
     return true;
 }
 
-static void judge_in_place(struct feed *feed, struct line line) {
-    struct engine *engine = feed->engine;
-    struct subject subject = {0};
+// These rules work on held text, or decide how the text after the line is read.
+static bool needs_lane(const struct engine *engine, const struct rule *rule) {
+    return rule->block.kind != BLOCK_NONE || rule->frame ||
+           (rule->split && !rule_is_shown(engine, rule));
+}
+
+static struct rule *decide_line(const struct engine *engine, struct subject *subject,
+                                struct line line) {
     regex_begin_line(&engine->workspace->regex);
-    struct rule *rule = subject_read(engine, &subject, line) ? decide(engine, &subject, 0) : NULL;
-    if (rule == NULL) {
-        pass(feed, line.bytes);
-        return;
-    }
+    return subject_read(engine, subject, line) ? decide(engine, subject, 0) : NULL;
+}
+
+static void act_in_place(struct feed *feed, struct rule *rule, struct subject *subject) {
+    struct engine *engine = feed->engine;
+    const struct text bytes = subject->line.bytes;
     const bool plain = act_is_plain_pass(engine, rule);
     if (!plain && !catch_up(feed)) {
         return;
     }
-    if (rule->block.kind != BLOCK_NONE || (rule->split && !rule->shown)) {
-        if (catch_up(feed) && hold(feed, line)) {
-            held_lines_finish(
-                engine, (struct resumption){rule_index(engine, rule), subject.remembered_now});
-        }
-    } else if (!plain && !act_is_allowed(engine)) {
-        pass(feed, line.bytes);
-    } else if (!act(engine, rule, &subject, line.bytes)) {
-        consume(feed, line.bytes.length);
+    if (!plain && !act_is_allowed(engine)) {
+        pass(feed, bytes);
+    } else if (!act(engine, rule, subject, bytes)) {
+        consume(feed, bytes.length);
     } else if (!plain && rule->first > 0) {
         // It has used up its place among the first. Offered again after a failed write, it would
         // be dropped, so the host must keep it.
-        engine_emit(engine, line.bytes);
-        consume(feed, line.bytes.length);
+        engine_emit(engine, bytes);
+        consume(feed, bytes.length);
     } else {
-        feed->at += line.bytes.length;
+        feed->at += bytes.length;
+    }
+}
+
+static void judge_in_place(struct feed *feed, struct line line) {
+    struct engine *engine = feed->engine;
+    struct subject subject = {0};
+    struct rule *rule = decide_line(engine, &subject, line);
+    if (rule == NULL) {
+        pass(feed, line.bytes);
+    } else if (!needs_lane(engine, rule)) {
+        act_in_place(feed, rule, &subject);
+    } else if (feed->must_not_hold) {
+        engine->stopped = true;
+    } else if (catch_up(feed) && hold(feed, line)) {
+        const struct resumption resumption = {rule_index(engine, rule), subject.remembered_now};
+        held_lines_finish(engine, resumption);
     }
 }
 
@@ -170,14 +200,43 @@ static void take_after_cr(struct feed *feed, struct text rest) {
     lane->mode = LANE_JUDGING;
 }
 
-static void take_next_line(struct feed *feed) {
+static void take_frame(struct feed *feed, struct text rest) {
     struct engine *engine = feed->engine;
     struct lane *lane = engine->lane;
-    const struct text rest = text_from(feed->input, feed->at);
-    if (lane->mode == LANE_AFTER_CR || lane->mode == LANE_AFTER_CUT_CR) {
-        take_after_cr(feed, rest);
-        return;
+    struct frame ahead = lane->frame;
+    const struct text bytes = text_slice(rest, 0, frame_skip(&ahead, rest));
+    const struct text written = text_slice(bytes, 0, engine->host->pass(engine->context, bytes));
+    engine_observe(engine, NULL, VERDICT_PASS, written);
+    consume(feed, frame_skip(&lane->frame, written));
+    engine->stopped = written.length < bytes.length;
+    if (frame_has_ended(&lane->frame)) {
+        lane->mode = LANE_JUDGING;
     }
+}
+
+static void let_held_rest_pass(struct engine *engine) {
+    const enum lane_mode mode = mode_after_passing(lane_held(engine->lane));
+    engine_let_pass(engine);
+    engine->lane->mode = mode;
+}
+
+static void take_rest_of_released_line(struct feed *feed, struct text rest) {
+    struct engine *engine = feed->engine;
+    struct lane *lane = engine->lane;
+    const struct line line = line_first(rest);
+    if (engine->holds_rest && !line_is_finished(line, rest) && !holds_cr(lane) &&
+        lane->held.length + line.body <= LINE_LIMIT && buffer_append(&lane->held, line.bytes)) {
+        consume(feed, line.bytes.length);
+    } else if (lane->held.length > 0) {
+        let_held_rest_pass(engine);
+    } else {
+        pass_rest_of_line(feed, line);
+    }
+}
+
+static void take_line_to_judge(struct feed *feed, struct text rest) {
+    struct engine *engine = feed->engine;
+    struct lane *lane = engine->lane;
     const bool holds_nothing = lane->start == lane->held.length;
     if (!holds_nothing && holds_cr(lane)) {
         const size_t newline = rest.bytes[0] == '\n' ? 1 : 0;
@@ -186,28 +245,91 @@ static void take_next_line(struct feed *feed) {
         }
         return;
     }
+    if (holds_nothing && pass_ordinary_lines(feed)) {
+        return;
+    }
     const struct line line = line_first(rest);
     const bool finishes = line_is_finished(line, rest);
-    if (lane->mode == LANE_JUDGING && lane_unfinished_length(lane) + line.body > LINE_LIMIT) {
+    if (lane_unfinished_length(lane) + line.body > LINE_LIMIT) {
         give_up_on_line(feed, line);
-    } else if (lane->mode == LANE_JUDGING && holds_nothing && finishes) {
+    } else if (holds_nothing && finishes) {
         judge_in_place(feed, line);
-    } else if (lane->mode == LANE_PASSING ||
-               (holds_nothing && can_release_early(engine, line.bytes))) {
+    } else if (holds_nothing && can_release_early(engine, line.bytes)) {
         pass_rest_of_line(feed, line);
     } else {
         add_to_held(feed, line, finishes);
     }
 }
 
+static void take_next(struct feed *feed) {
+    const struct text rest = text_from(feed->input, feed->at);
+    switch (feed->engine->lane->mode) {
+    case LANE_JUDGING:
+        take_line_to_judge(feed, rest);
+        break;
+    case LANE_PASSING:
+        take_rest_of_released_line(feed, rest);
+        break;
+    case LANE_AFTER_CR:
+    case LANE_AFTER_CUT_CR:
+        take_after_cr(feed, rest);
+        break;
+    case LANE_IN_FRAME:
+        take_frame(feed, rest);
+        break;
+    }
+}
+
 size_t engine_feed(struct engine *engine, struct text input) {
     struct feed feed = {.engine = engine, .input = input, .first_mode = engine->lane->mode};
+    feed.end_of_lines = text_whole_lines(input);
     engine->stopped = false;
     while (feed.at < input.length && !engine->stopped) {
-        take_next_line(&feed);
+        take_next(&feed);
     }
     catch_up(&feed);
     return feed.done;
+}
+
+size_t engine_judge_lines(struct engine *engine, struct text lines) {
+    struct feed feed = {.engine = engine, .input = lines, .must_not_hold = true};
+    feed.end_of_lines = text_whole_lines(lines);
+    engine->stopped = false;
+    while (feed.at < lines.length && !engine->stopped) {
+        if (pass_ordinary_lines(&feed)) {
+            continue;
+        }
+        const struct line line = line_first(text_from(lines, feed.at));
+        if (line.body > LINE_LIMIT) {
+            pass(&feed, line.bytes);
+        } else {
+            judge_in_place(&feed, line);
+        }
+    }
+    catch_up(&feed);
+    return feed.done;
+}
+
+bool engine_passes_with(struct engine *engine, struct text rest) {
+    struct lane *lane = engine->lane;
+    if (lane_unfinished_length(lane) + rest.length > LINE_LIMIT ||
+        !buffer_append(&lane->held, rest)) {
+        return false;
+    }
+    struct subject subject = {.caller = lane_last_caller(lane), .caller_known = true};
+    struct rule *rule = decide_line(engine, &subject, line_first(lane_unfinished(lane)));
+    const bool passes =
+        rule == NULL || (!needs_lane(engine, rule) && act_is_plain_pass(engine, rule) &&
+                         act(engine, rule, &subject, subject.line.bytes));
+    lane_shorten(lane, rest.length);
+    return passes;
+}
+
+bool engine_singles_out(const struct engine *engine, struct text line) {
+    struct subject subject = {.remembered_by = UINT64_MAX};
+    const struct rule *rule = decide_line(engine, &subject, line_first(line));
+    return rule != NULL && !act_is_plain_pass(engine, rule) &&
+           (rule->pattern != NULL || rule->library != NULL || rule->via != NULL);
 }
 
 void engine_cut_block(struct engine *engine) {
@@ -215,22 +337,27 @@ void engine_cut_block(struct engine *engine) {
 }
 
 void engine_finish(struct engine *engine) {
-    if (lane_unfinished_length(engine->lane) > 0) {
+    struct lane *lane = engine->lane;
+    if (lane->mode == LANE_PASSING) {
+        engine_let_pass(engine);
+    } else if (lane_unfinished_length(lane) > 0) {
         held_lines_finish(engine, (struct resumption){0});
     }
     engine_cut_block(engine);
-    engine->lane->mode = LANE_JUDGING;
+    lane->mode = LANE_JUDGING;
 }
 
 void engine_release(struct engine *engine) {
     struct lane *lane = engine->lane;
-    if (holds_cr(lane)) {
+    if (lane->mode == LANE_PASSING) {
+        let_held_rest_pass(engine);
+    } else if (holds_cr(lane)) {
         engine_finish(engine);
         lane->mode = lane->last_passed ? LANE_AFTER_CR : LANE_AFTER_CUT_CR;
-        return;
-    }
-    engine_cut_block(engine);
-    if (lane_unfinished_length(lane) > 0) {
-        held_lines_release_unfinished(engine);
+    } else {
+        engine_cut_block(engine);
+        if (lane_unfinished_length(lane) > 0) {
+            held_lines_release_unfinished(engine);
+        }
     }
 }

@@ -163,6 +163,17 @@ static void extend_block(struct round *round, struct rule *rule) {
     settle_block(round, rule, block_offer(round->engine, line));
 }
 
+// Held lines that follow would have been part of the frame, so only the last one can begin it.
+static void begin_frame(struct round *round, struct rule *rule, struct subject *subject) {
+    struct lane *lane = round->lane;
+    const struct text length = regex_group(&round->engine->workspace->regex, subject->text, 1);
+    const bool has_length = frame_begin(&lane->frame, length);
+    act_on(round, rule, subject, subject->line.bytes);
+    if (has_length && lane->start == lane->held.length) {
+        lane->mode = LANE_IN_FRAME;
+    }
+}
+
 static void judge_first_line(struct round *round) {
     struct engine *engine = round->engine;
     struct subject subject;
@@ -173,8 +184,10 @@ static void judge_first_line(struct round *round) {
         pass(round, subject.line.bytes);
     } else if (rule->block.kind != BLOCK_NONE) {
         begin_block(round, rule, subject.line);
-    } else if (rule->split && !rule->shown) {
+    } else if (rule->split && !rule_is_shown(engine, rule)) {
         split(round, rule, &subject);
+    } else if (rule->frame) {
+        begin_frame(round, rule, &subject);
     } else {
         act_on(round, rule, &subject, subject.line.bytes);
     }
@@ -208,6 +221,15 @@ void held_lines_cut_block(struct engine *engine) {
     judge_finished_lines(begin_round(engine, (struct resumption){0}), true);
 }
 
+// Releasing cuts a `while` block short after its first line, and its conditions may then fail.
+static bool fails_at_once(struct engine *engine, struct rule *rule, struct line line) {
+    const bool fails = rule->block.kind == BLOCK_WHILE &&
+                       block_begin(engine, rule, line) == BLOCK_OPEN &&
+                       block_cut_short(engine) == BLOCK_FAILED;
+    engine->lane->block.rule = NULL;
+    return fails;
+}
+
 void held_lines_release_unfinished(struct engine *engine) {
     struct lane *lane = engine->lane;
     // An unfinished line would leave half a value behind.
@@ -216,7 +238,10 @@ void held_lines_release_unfinished(struct engine *engine) {
     while (lane->start < lane->finished) {
         struct subject subject;
         struct rule *rule = read_first_line(&round, &subject) ? decide(engine, &subject, 0) : NULL;
-        if (rule == NULL || rule->action != ACTION_ROUTE || rule->shown ||
+        while (rule != NULL && fails_at_once(engine, rule, subject.line)) {
+            rule = decide(engine, &subject, rule_index(engine, rule) + 1);
+        }
+        if (rule == NULL || rule->action != ACTION_ROUTE || rule_is_shown(engine, rule) ||
             rule->block.kind != BLOCK_NONE || !act_is_allowed(engine)) {
             pass(&round, subject.line.bytes);
         } else if (rule->split) {

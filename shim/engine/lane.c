@@ -48,6 +48,10 @@ const struct caller *lane_first_caller(const struct lane *lane) {
     return caller_at(lane, lane->start);
 }
 
+const struct caller *lane_last_caller(const struct lane *lane) {
+    return caller_at(lane, lane->finished);
+}
+
 static size_t shifted(size_t position, size_t by) {
     return position > by ? position - by : 0;
 }
@@ -74,19 +78,8 @@ void lane_compact(struct lane *lane) {
     lane->failed_until = shifted(lane->failed_until, spent);
 }
 
-bool lane_hand_over(struct lane *from, struct lane *to) {
-    if (lane_unfinished_length(to) > 0 || to->mode != LANE_JUDGING) {
-        return false;
-    }
-    lane_note_caller(to, caller_at(from, from->finished));
-    if (!buffer_append(&to->held, text_from(buffer_text(&from->held), from->finished))) {
-        return false;
-    }
-    to->mode = from->mode;
-    from->mode = LANE_JUDGING;
-    from->held.length = from->finished;
-    lane_compact(from);
-    return true;
+void lane_shorten(struct lane *lane, size_t length) {
+    lane->held.length -= length;
 }
 
 void lane_reset(struct lane *lane) {

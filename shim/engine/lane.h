@@ -1,6 +1,7 @@
 // The lines that one writer has begun, and the record of who printed them.
 #pragma once
 
+#include "engine/frame.h"
 #include "engine/host.h"
 
 enum lane_mode {
@@ -8,6 +9,7 @@ enum lane_mode {
     LANE_PASSING,      // the start of the line has been released, so its rest passes
     LANE_AFTER_CR,     // a line that ended in '\r' has passed, and a '\n' would belong to it
     LANE_AFTER_CUT_CR, // the same for a line that did not pass
+    LANE_IN_FRAME,
 };
 
 struct open_block {
@@ -19,7 +21,7 @@ struct open_block {
     bool having_met;
 };
 
-// The text that one thread has in flight on one stream. All zeros is a fresh one for stdout.
+// How far one writer's text has been judged. All zeros is a fresh one for stdout.
 struct lane {
     enum stream stream;
     enum lane_mode mode;
@@ -29,9 +31,10 @@ struct lane {
     size_t start;
     size_t finished;
     struct open_block block;
+    struct frame frame;
     struct buffer callers; // who printed the held lines
 
-    // What bounds the judging of held lines again and again: see queue.c.
+    // What bounds the judging of held lines again and again: see held_lines.c.
     int64_t scan_credit;
     const struct rule *failed_rule;
     size_t failed_until;
@@ -51,8 +54,22 @@ static inline bool lane_has_block(const struct lane *lane) {
     return lane->block.rule != NULL;
 }
 
-// Moves an unfinished line to a lane that has none. False if that cannot be done.
-bool lane_hand_over(struct lane *from, struct lane *to);
+static inline struct text lane_unfinished(const struct lane *lane) {
+    return text_from(buffer_text(&lane->held), lane->finished);
+}
+
+static inline bool lane_is_idle(const struct lane *lane) {
+    return lane->mode == LANE_JUDGING && lane->held.length == 0;
+}
+
+// Whether the next byte continues a line, be its start held or out.
+static inline bool lane_is_in_line(const struct lane *lane) {
+    const struct text unfinished = lane_unfinished(lane);
+    return unfinished.length > 0 ? !text_ends_with(unfinished, '\r') : lane->mode == LANE_PASSING;
+}
+
+// Takes bytes off the end of the unfinished line.
+void lane_shorten(struct lane *lane, size_t length);
 
 // Forgets whatever is held. The lane stays usable.
 void lane_reset(struct lane *lane);
@@ -62,6 +79,7 @@ void lane_free(struct lane *lane);
 void lane_note_caller(struct lane *lane, const struct caller *caller);
 // The caller of the line at lane->start.
 const struct caller *lane_first_caller(const struct lane *lane);
+const struct caller *lane_last_caller(const struct lane *lane);
 
 // Lets go of the bytes before lane->start, when that is worth the copying.
 void lane_compact(struct lane *lane);

@@ -1,18 +1,16 @@
-// The ways out that run no exit handler, and the host's view of its crash signals.
+// The ways out that run no exit handler.
 #include "hooks/export.h"
-#include "streams/barriers.h"
-#include "streams/crash.h"
-#include "streams/timer.h"
+#include "output/log.h"
+#include "release/barriers.h"
+#include "streams/finish.h"
 
 void _exit(int status) {
-    barrier_exit(false);
-    real()->_exit(status);
+    real()->_exit(finish_process(status, false));
     __builtin_unreachable();
 }
 
 void _Exit(int status) {
-    barrier_exit(false);
-    real()->_exit(status);
+    real()->_exit(finish_process(status, false));
     __builtin_unreachable();
 }
 
@@ -36,30 +34,23 @@ void __assert_perror_fail(int error, const char *file, unsigned line, const char
 
 static bool would_end_or_stop_process(int signal) {
     struct sigaction current;
-    return signal != SIGCHLD && signal != SIGCONT && signal != SIGURG && signal != SIGWINCH &&
+    return signal > 0 && signal < NSIG && signal != SIGCHLD && signal != SIGCONT &&
+           signal != SIGURG && signal != SIGWINCH &&
            real()->sigaction(signal, NULL, &current) == 0 && current.sa_handler == SIG_DFL;
 }
 
-// A host's own handler often ends by restoring the default action and raising its signal again.
+// No handler of the shim's sees SIGKILL, or a signal whose handler the kernel has just reset.
 int raise(int signal) {
-    if (timer_is_running() && signal != 0 && would_end_or_stop_process(signal)) {
+    if (logs_hold_text() && would_end_or_stop_process(signal)) {
         barrier_abort();
     }
     return real()->raise(signal);
 }
 
-int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
-    const sighandler_t handler = wanted != NULL ? wanted->sa_handler : SIG_IGN;
-    const int result = real()->sigaction(signal, wanted, before);
-    if (result == 0 && before != NULL && crash_is_own_handler(before->sa_handler)) {
-        *before = (struct sigaction){.sa_handler = SIG_DFL};
+int kill(pid_t target, int signal) {
+    if (logs_hold_text() && (target == 0 || target == getpid()) &&
+        would_end_or_stop_process(signal)) {
+        barrier_abort();
     }
-    crash_note_handler(signal, handler);
-    return result;
-}
-
-sighandler_t signal(int signal, sighandler_t handler) {
-    const sighandler_t before = real()->signal(signal, handler);
-    crash_note_handler(signal, handler);
-    return crash_is_own_handler(before) ? SIG_DFL : before;
+    return real()->kill(target, signal);
 }

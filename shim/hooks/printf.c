@@ -1,9 +1,9 @@
 #include "base/plain_format.h"
 #include "hooks/draft.h"
 #include "hooks/export.h"
-#include "streams/barriers.h"
+#include "release/barriers.h"
 #include "streams/buffered.h"
-#include "streams/raw.h"
+#include "streams/direct.h"
 #include "streams/startup.h"
 
 static int real_print(FILE *file, int fortify, const char *format, va_list arguments) {
@@ -24,7 +24,6 @@ __attribute__((noinline)) static int print_watched(FILE *file, int fortify, cons
     draft_add_formatted(&draft, fortify, format, arguments);
     int length = -1;
     if (draft.failed) {
-        barrier_bypass(file->_fileno);
         length = real_print(file, fortify, format, arguments);
     } else if (buffered_write(file, draft_text(&draft)) == draft.length) {
         length = (int)draft.length;
@@ -49,7 +48,7 @@ static int print_to_descriptor(int fd, int fortify, const char *format, va_list 
     if (draft.failed) {
         barrier_bypass(fd);
         length = real_print_to_descriptor(fd, fortify, format, arguments);
-    } else if (raw_write_all(fd, draft_text(&draft)) == draft.length) {
+    } else if (direct_write_all(fd, draft_text(&draft))) {
         length = (int)draft.length;
     }
     draft_end(&draft);

@@ -1,29 +1,30 @@
-// Starting and replacing processes. fork itself is seen through pthread_atfork.
+// Starting threads and processes, and replacing them. fork itself is seen through pthread_atfork.
 #include "hooks/export.h"
-#include "streams/barriers.h"
+#include "output/call.h"
+#include "release/barriers.h"
 #include "streams/startup.h"
 #include "watch/foreign.h"
+#include "watch/process.h"
 
 #include <fcntl.h>
 
+// Old glibc has none, but a program that looks for it finds the hook.
 pid_t _Fork(void) {
-    barrier_alone();
-    const pid_t child = real()->_Fork();
+    startup_before_fork();
+    const pid_t child = real()->_Fork != NULL ? real()->_Fork() : fork();
     if (child == 0) {
         startup_in_child();
     }
     return child;
 }
 
-// The kernel refuses a new user namespace to a process that has more than one thread.
-int unshare(int flags) {
-    barrier_alone();
-    return real()->unshare(flags);
-}
-
-int setns(int fd, int kind) {
-    barrier_alone();
-    return real()->setns(fd, kind);
+// The shim's own call comes here as well, by way of any sanitizer.
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                   void *argument) {
+    if (!call_is_under_way()) {
+        process.is_threaded = true;
+    }
+    return real()->pthread_create(thread, attributes, run, argument);
 }
 
 // A child must find the log in its environment, even if it is started before main.
@@ -82,8 +83,8 @@ static int start_fexecve(const struct launch *launch) {
 }
 
 static int start_execveat(const struct launch *launch) {
-    return real()->execveat(launch->folder, launch->path, launch->words, launch->variables,
-                            launch->flags);
+    return (int)syscall(SYS_execveat, launch->folder, launch->path, launch->words,
+                        launch->variables, launch->flags);
 }
 
 static int execute_path(const char *path, char *const words[], char *const variables[]) {

@@ -108,11 +108,9 @@ int putchar_unlocked(int character) {
 // Inline putc_unlocked comes here when the buffer is full, and for every byte of a line-buffered
 // FILE. EOF asks for a flush.
 int __overflow(FILE *file, int character) {
-    if (!is_watched_file(file)) {
+    if (character == EOF || !is_watched_file(file)) {
         return real()->__overflow(file, character);
     }
-    if (character == EOF) {
-        return buffered_flush(file) == 0 ? real()->__overflow(file, EOF) : EOF;
-    }
+    buffered_catch_up(file, true);
     return put_byte(character, file);
 }

@@ -1,48 +1,29 @@
-#include "streams/wide.h"
+// libc converts wide text itself. The hooks only see that it is judged in the call that prints it.
 #include "hooks/draft.h"
 #include "hooks/export.h"
+#include "streams/libc_print.h"
 
-#include <errno.h>
-
-static int real_print(FILE *file, int fortify, const wchar_t *format, va_list arguments) {
-    return fortify == NOT_FORTIFIED ? real()->vfwprintf(file, format, arguments)
-                                    : real()->__vfwprintf_chk(file, fortify, format, arguments);
-}
-
-// vswprintf does not say how much room it needs, so a memory stream takes the text.
 static int print(FILE *file, int fortify, const wchar_t *format, va_list arguments) {
-    if (!wide_orient(file)) {
-        return real_print(file, fortify, format, arguments);
-    }
-    wchar_t *text = NULL;
-    size_t size = 0;
-    FILE *memory = open_wmemstream(&text, &size);
-    if (memory == NULL) {
-        return -1;
-    }
-    const int length = real_print(memory, fortify, format, arguments);
-    const bool written = real()->fclose(memory) == 0 && wide_write(file, text, size);
-    free(text);
-    return written ? length : -1;
+    struct libc_print print;
+    libc_print_begin(&print, file, LIBC_PRINTS_WIDE_TEXT);
+    const int length = fortify == NOT_FORTIFIED
+                           ? real()->vfwprintf(file, format, arguments)
+                           : real()->__vfwprintf_chk(file, fortify, format, arguments);
+    return libc_print_end(&print) ? length : -1;
 }
 
 static wint_t put_character(wchar_t character, FILE *file) {
-    if (!wide_orient(file)) {
-        return real()->fputwc(character, file);
-    }
-    return wide_write(file, &character, 1) ? (wint_t)character : WEOF;
+    struct libc_print print;
+    libc_print_begin(&print, file, LIBC_PRINTS_WIDE_TEXT);
+    const wint_t result = real()->fputwc(character, file);
+    return libc_print_end(&print) ? result : WEOF;
 }
 
 static int put_string(const wchar_t *string, FILE *file) {
-    if (!wide_orient(file)) {
-        return real()->fputws(string, file);
-    }
-    return wide_write(file, string, wcslen(string)) ? 1 : EOF;
-}
-
-int fwide(FILE *file, int mode) {
-    const bool converted = mode > 0 ? wide_orient(file) : wide_is_converted(file);
-    return converted ? 1 : real()->fwide(file, mode);
+    struct libc_print print;
+    libc_print_begin(&print, file, LIBC_PRINTS_WIDE_TEXT);
+    const int result = real()->fputws(string, file);
+    return libc_print_end(&print) ? result : EOF;
 }
 
 wint_t fputwc(wchar_t character, FILE *file) {

@@ -1,12 +1,12 @@
 #include "hooks/export.h"
-#include "streams/raw.h"
+#include "streams/direct.h"
 #include "streams/startup.h"
 
 ssize_t write(int fd, const void *bytes, size_t length) {
-    return is_watched(fd) ? raw_write(fd, (struct text){bytes, length})
+    return is_watched(fd) ? direct_write(fd, (struct text){bytes, length})
                           : real()->write(fd, bytes, length);
 }
 
 ssize_t writev(int fd, const struct iovec *parts, int count) {
-    return is_watched(fd) ? raw_writev(fd, parts, count) : real()->writev(fd, parts, count);
+    return is_watched(fd) ? direct_writev(fd, parts, count) : real()->writev(fd, parts, count);
 }

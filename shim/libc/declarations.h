@@ -2,9 +2,15 @@
 #pragma once
 
 #include <assert.h>
+#include <dlfcn.h>
 #include <err.h>
+#include <execinfo.h>
 #include <fcntl.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <netdb.h>
 #include <printf.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
@@ -12,8 +18,12 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
+#include <syslog.h>
+#include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -30,6 +40,11 @@ int __vdprintf_chk(int fd, int flag, const char *format, va_list arguments);
 int __vfwprintf_chk(FILE *file, int flag, const wchar_t *format, va_list arguments);
 int __vsnprintf_chk(char *out, size_t size, int flag, size_t capacity, const char *format,
                     va_list arguments);
+ssize_t __read_chk(int fd, void *out, size_t size, size_t capacity);
+ssize_t __pread_chk(int fd, void *out, size_t size, off_t offset, size_t capacity);
+ssize_t __pread64_chk(int fd, void *out, size_t size, off64_t offset, size_t capacity);
+void __syslog_chk(int priority, int flag, const char *format, ...);
+void __vsyslog_chk(int priority, int flag, const char *format, va_list arguments);
 #ifdef NDEBUG
 void __assert_fail(const char *claim, const char *file, unsigned line, const char *function);
 void __assert_perror_fail(int error, const char *file, unsigned line, const char *function);
@@ -40,6 +55,10 @@ void __assert_perror_fail(int error, const char *file, unsigned line, const char
 
 // What putc was in programs built before glibc 2.28.
 int _IO_putc(int character, FILE *file);
+
+// No header of glibc's declares these today.
+int capset(cap_user_header_t header, cap_user_data_t data);
+sighandler_t bsd_signal(int signal, sighandler_t handler);
 
 // See hooks/messages.c.
 void hook_warn(const char *format, ...);

@@ -7,6 +7,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 // NULL where this glibc is too old to have the function.
 struct real_functions {
 #define FORWARDING(name) __typeof__(name) *(name);
@@ -14,6 +16,7 @@ struct real_functions {
 #define VERSIONED(name) __typeof__(hook_##name) *(name);
 #include "libc/hook_list.h"
 };
+#pragma GCC diagnostic pop
 
 extern struct real_functions real_table;
 extern _Atomic bool real_table_is_filled;

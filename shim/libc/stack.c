@@ -114,7 +114,7 @@ static const struct object_name *add_libraries(struct unwinder *unwinder, struct
     return NULL;
 }
 
-const struct caller *(stack_caller)(bool whole_stack) {
+const struct caller *stack_caller(bool whole_stack) {
     struct unwinder unwinder;
     unwind_begin(&unwinder);
     struct names names;

@@ -6,8 +6,6 @@
 // Who is printing, or NULL. The result stays valid for good. With `whole_stack`, it also names the
 // shared objects beyond frames of the main program.
 const struct caller *stack_caller(bool whole_stack);
-// No argument means true.
-#define stack_caller(...) stack_caller(true __VA_OPT__(&&(__VA_ARGS__)))
 
 // The innermost object that is neither the shim nor a runtime.
 struct printer {

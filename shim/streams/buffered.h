@@ -1,20 +1,15 @@
-// Text on its way through a FILE on a watched descriptor. See files.h for where it waits.
+// Text on its way into a FILE on a watched descriptor. A line is judged in the call that ends it,
+// where its thread and its caller are known, and what passes waits in the FILE's own buffer.
 #pragma once
 
-#include "streams/call.h"
-#include "streams/visit.h"
+#include "streams/flush.h"
 
 // Returns how much was written; errno says why if that is not all.
 size_t buffered_write(FILE *file, struct text text);
-// The same for wide text that has been converted, and libc's messages, which suit either kind.
-size_t buffered_write_any(FILE *file, struct text text);
 
-// Returns 0 or EOF, as fflush does.
-int buffered_flush(FILE *file);
+// Judges what inline putc_unlocked has put in the buffer. With `is_callers`, the calling code did.
+void buffered_catch_up(FILE *file, bool is_callers);
 
-// Makes what is written next, even inline, the calling thread's.
-void buffered_claim(FILE *file);
-
-// Ends a channel's text, with its tail unless only a block is cut, and puts it in the FILE. The
-// visit must hold the FILE's lock, and no thread's. Returns 0 or an errno value.
-int buffered_settle(struct visit *visit, struct channel *channel, enum ending ending);
+// Judges the calling thread's unfinished line as a line, and leaves what passes in the buffer. The
+// tail of a frame is otherwise left to the next thread that prints.
+void buffered_finish_line(FILE *file, bool takes_shared);

@@ -1,14 +1,18 @@
 // Starts the shim, in its constructor or at the first hook that needs it, and again after a fork.
 #pragma once
 
-#include "streams/files.h"
-#include "streams/watch.h"
+#include "libc/file.h"
+#include "watch/watch.h"
 
 extern _Atomic bool startup_is_done;
 
 // False while the shim cannot be used yet: text then passes.
 bool startup_from_hook(void);
 
+// The same, but it waits for another thread that is starting the shim just now.
+bool startup_await(void);
+
+void startup_before_fork(void);
 void startup_in_child(void);
 
 static inline bool startup_ensure(void) {
@@ -19,11 +23,11 @@ static inline bool startup_ensure(void) {
 static inline bool is_watched(int fd) {
     const enum watch_cached cached = watch_recall(fd);
     if (__builtin_expect(cached == UNKNOWN, 0)) {
-        return startup_ensure() && watch_lookup(fd).outlet != NULL;
+        return startup_ensure() && watch_lookup(fd).file != NULL;
     }
     return cached == WATCHED;
 }
 
 static inline bool is_watched_file(const FILE *file) {
-    return is_watched(file_descriptor(file)) && file->_mode <= 0;
+    return is_watched(file_descriptor(file)) && !file_is_wide(file);
 }

@@ -1,6 +1,6 @@
 #include "watch/current.h"
 
-#include "base/memory.h"
+#include "watch/watch.h"
 
 static const struct sinks_host *sinks_host;
 static struct rules_in_use *_Atomic current;
@@ -12,27 +12,23 @@ void current_rules_start(const struct sinks_host *host) {
 }
 
 void current_rules_give(struct rules_in_use *used) {
-    if (used != NULL && --used->users == 0) {
-        sinks_free(used->sinks);
-        ruleset_free(used->rules);
-        memory_free(used);
-    }
+    rules_in_use_give(used);
 }
 
 bool current_rules_replace(struct ruleset *rules) {
-    struct rules_in_use *next = memory_allocate(sizeof *next);
-    if (next == NULL) {
-        ruleset_free(rules);
+    struct rules_in_use *next = rules_in_use_create(rules, sinks_host);
+    if (next == NULL || !lock_take_within(&changing, LOCK_BRIEF_MS)) {
+        rules_in_use_give(next);
         return false;
     }
-    *next = (struct rules_in_use){rules, sinks_create(rules, sinks_host), 1};
-    if (next->sinks == NULL || !lock_take_within(&changing, LOCK_BRIEF_MS)) {
-        current_rules_give(next);
-        return false;
+    struct rules_in_use *previous = current;
+    if (previous != NULL) {
+        sinks_take_over(next->sinks, previous->sinks);
     }
-    struct rules_in_use *previous = atomic_exchange(&current, next);
+    current = next;
+    watch_set_scope(rules->scope_all);
     lock_give(&changing);
-    current_rules_give(previous);
+    rules_in_use_give(previous);
     return true;
 }
 
@@ -40,10 +36,7 @@ struct rules_in_use *current_rules_take(void) {
     if (!lock_take_within(&changing, LOCK_BRIEF_MS)) {
         return NULL;
     }
-    struct rules_in_use *used = current;
-    if (used != NULL) {
-        used->users++;
-    }
+    struct rules_in_use *used = current != NULL ? rules_in_use_share(current) : NULL;
     lock_give(&changing);
     return used;
 }

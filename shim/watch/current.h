@@ -2,13 +2,7 @@
 // keeps it alive, and moves on to the next when it has no line or block open.
 #pragma once
 
-#include "sinks/sinks.h"
-
-struct rules_in_use {
-    struct ruleset *rules;
-    struct sinks *sinks;
-    _Atomic size_t users;
-};
+#include "sinks/rules_in_use.h"
 
 // Call once, before the first rules.
 void current_rules_start(const struct sinks_host *host);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "loader/loader.h"
+#include "watch/process.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -116,6 +117,7 @@ bool inherit_log(struct file_id *log) {
     const char *mark = mark_in(preload);
     struct stat status;
     *log = NO_LOG;
+    process.has_relatives = told != NULL || mark != NULL;
     if (told != NULL) {
         char *end = NULL;
         log->device = strtoull(told, &end, 10);

@@ -114,6 +114,7 @@ int main(void) {
         EVERY_WAY(values_belong_to_their_thread),
         EVERY_WAY(next_takes_messages_in_order),
         MAIN_WAYS(full_queue_leaves_messages_on_their_stream),
+        MAIN_WAYS(queue_goes_back_to_its_streams_at_the_end),
         E2E_TEST(command_has_no_host_to_send_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

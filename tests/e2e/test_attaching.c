@@ -164,6 +164,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         EVERY_WAY(rules_reach_earlier_and_later_libraries),
         E2E_TEST(program_may_be_bound_in_any_way),
+        E2E_TEST(preload_sees_deepbind_plugins),
         E2E_TEST(dlopen_still_searches_its_callers_path),
         E2E_TEST(another_interposer_keeps_its_turn),
         E2E_TEST(two_preloaded_copies_judge_a_line_once),
@@ -171,6 +172,7 @@ int main(void) {
         E2E_TEST(opens_when_static_tls_is_used_up),
         E2E_TEST(attaches_while_threads_load_libraries),
         E2E_TEST(threads_may_attach_at_once),
+        WAY_TEST(switching_loses_no_line_and_no_memory, OPENED),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,12 +49,11 @@ static void closed_descriptor_fails(void **state) {
     assert_every_call_fails_with("EBADF", "piece");
 }
 
-static void broken_pipe_fails_a_line(void **state) {
+static void broken_pipe_fails_a_line_and_a_piece_of_one(void **state) {
     (void)state;
-    // fputc is left out: the pieces of its line are held, and so count as written.
-    for (size_t call = 0; call < COUNT_OF(calls) - 1; call++) {
-        const char *const *steps = LIST("ignore_sigpipe", "fail_with:EPIPE",
-                                        formatted("%s:line\n", calls[call]), "try_flush");
+    for (size_t i = 0; i < COUNT_OF(calls) * 2; i++) {
+        const char *step = formatted("%s:%s", calls[i / 2], i % 2 == 0 ? "line\n" : "piece");
+        const char *const *steps = LIST("ignore_sigpipe", "fail_with:EPIPE", step, "try_flush");
         assert_has(assert_only_noise_is_lost(playing_on("stderr", steps)).notes, "EPIPE");
     }
 }
@@ -70,9 +69,9 @@ static void broken_pipe_raises_sigpipe(void **state) {
     }
 }
 
-static Bytes notes_after_breaking_the_pipe(const char *hold, const char *const *steps) {
+static Bytes notes_with_a_pipe(const char *hold, const char *const *steps) {
     Command command =
-        playing_on("stdout", joined(LIST("ignore_sigpipe", "fail_with:EPIPE"), steps));
+        playing_on("stdout", joined(LIST("ignore_sigpipe", "pipe_with_reader"), steps));
     command.rules = formatted("scope = \"all\"; %s" DROP_NOISE_ANYWHERE, hold);
     command.shim = true;
     Observation seen = observe(command);
@@ -82,27 +81,27 @@ static Bytes notes_after_breaking_the_pipe(const char *hold, const char *const *
 
 static void error_on_held_text_is_reported_by_the_end_of_its_line(void **state) {
     (void)state;
-    assert_has(notes_after_breaking_the_pipe(LONG_HOLD, LIST("try_write:held", "try_write:\n")),
+    assert_has(notes_with_a_pipe(LONG_HOLD, LIST("try_write:held", "lose_reader", "try_write:\n")),
                "write -1, EPIPE");
 }
 
 static void error_on_held_text_is_reported_by_fclose(void **state) {
     (void)state;
-    assert_has(notes_after_breaking_the_pipe(LONG_HOLD, LIST("flushed:held", "try_fclose")),
+    assert_has(notes_with_a_pipe(LONG_HOLD, LIST("flushed:held", "lose_reader", "try_fclose")),
                "fclose -1, EPIPE");
-    assert_has(notes_after_breaking_the_pipe(LONG_HOLD, LIST("fputs:held", "try_fclose")),
+    assert_has(notes_with_a_pipe(LONG_HOLD, LIST("fputs:held", "lose_reader", "try_fclose")),
                "fclose -1, EPIPE");
 }
 
 // Neither later call has anything of its own to write that could fail.
 static void error_that_the_timer_met_is_reported_by_a_later_call(void **state) {
     (void)state;
-    assert_has(notes_after_breaking_the_pipe(
-                   "", LIST("try_write:held", "wait_until_alone", "try_write:more")),
+    assert_has(notes_with_a_pipe(
+                   "", LIST("try_write:held", "lose_reader", "wait_until_alone", "try_write:more")),
                "write -1, EPIPE");
-    assert_has(
-        notes_after_breaking_the_pipe("", LIST("flushed:held", "wait_until_alone", "try_fclose")),
-        "fclose -1, EPIPE");
+    assert_has(notes_with_a_pipe(
+                   "", LIST("flushed:held", "lose_reader", "wait_until_alone", "try_fclose")),
+               "fclose -1, EPIPE");
 }
 
 static void dropped_and_held_text_counts_as_written(void **state) {
@@ -202,7 +201,7 @@ int main(void) {
         E2E_TEST(full_device_fails_a_line),
         E2E_TEST(full_device_fails_an_unfinished_line_at_once),
         E2E_TEST(closed_descriptor_fails),
-        E2E_TEST(broken_pipe_fails_a_line),
+        E2E_TEST(broken_pipe_fails_a_line_and_a_piece_of_one),
         E2E_TEST(broken_pipe_raises_sigpipe),
         E2E_TEST(error_on_held_text_is_reported_by_the_end_of_its_line),
         E2E_TEST(error_on_held_text_is_reported_by_fclose),

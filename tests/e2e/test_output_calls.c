@@ -147,21 +147,29 @@ static void library_needs_only_libc(void **state) {
     Result needed =
         run((Command){.shell = "objdump -p \"$LIBQUIET\" | awk '$1 == \"NEEDED\" { print $2 }'"});
     // The dynamic loader is a part of glibc.
-    assert_text(lines_without(needed.out, "ld-linux"), "libc.so.6\n");
+    Bytes others = lines_without(needed.out, "ld-linux");
+    // So are these two, which old glibc keeps apart.
+    assert_text(lines_without(lines_without(others, "libdl.so"), "libpthread.so"), "libc.so.6\n");
 }
 
-static void library_exports_only_the_names_of_libc(void **state) {
+static void library_exports_only_the_names_of_libc_and_its_header(void **state) {
     (void)state;
     Lines libc_path = split_lines(run((Command){.shell = "cc -print-file-name=libc.so.6"}).out);
     assert_int_equal(libc_path.count, 1);
-    Bytes libc_names = dynamic_symbols("--defined-only", libc_path.line[0]);
+    // Old glibc lacks the last few, or has them in another of its libraries.
+    Bytes libc_names =
+        bytes_of(formatted("%s\n_Fork\nclose_range\nclosefrom\nexecveat\ndlopen\npthread_create\n",
+                           dynamic_symbols("--defined-only", libc_path.line[0]).data));
+    Bytes header = read_file(SOURCE_DIR "/include/quiet.h");
     Bytes exported = dynamic_symbols("--defined-only", LIBQUIET);
     assert_has(exported, "\nwrite\n");
 
     Lines names = split_lines(exported);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.line[i];
-        if (*name != '\0' && strcmp(name, "__asan_default_options") != 0) {
+        if (strncmp(name, "quiet_", strlen("quiet_")) == 0) {
+            assert_has(header, formatted("%s(", name));
+        } else if (*name != '\0' && strcmp(name, "__asan_default_options") != 0) {
             assert_has(libc_names, formatted("\n%s\n", name));
         }
     }
@@ -187,7 +195,7 @@ int main(void) {
         E2E_TEST(fortran),
         E2E_TEST(before_and_after_main),
         E2E_TEST(library_needs_only_libc),
-        E2E_TEST(library_exports_only_the_names_of_libc),
+        E2E_TEST(library_exports_only_the_names_of_libc_and_its_header),
     };
     int failures = cmocka_run_group_tests(rows, NULL, NULL);
     return failures + cmocka_run_group_tests(tests, NULL, NULL);

@@ -87,22 +87,6 @@ static void a_start_that_no_rule_could_match_is_not_held(void **state) {
     assert_holds(&recorder->stream, "now\nCompiling...");
 }
 
-static void an_unfinished_line_can_move_to_another_lane(void **state) {
-    (void)state;
-    struct recorder *first = scene_start(DROP_NOISE);
-    struct recorder second;
-    recorder_start(&second, first->engine.rules);
-    scene_print("noi");
-    assert_true(lane_hand_over(&first->lane, &second.lane));
-    scene_print("own");
-    assert_false(lane_hand_over(&first->lane, &second.lane));
-    scene_print_last("\n");
-    recorder_feed(&second, text_of("se\n"));
-    assert_holds(&first->stream, "own\n");
-    assert_holds(&second.stream, "");
-    recorder_free(&second);
-}
-
 static void a_short_write_stops_before_anything_is_dropped(void **state) {
     (void)state;
     struct recorder *recorder = scene_start(DROP_NOISE);
@@ -142,7 +126,6 @@ int main(void) {
         cmocka_unit_test(released_text_that_a_route_applies_to_is_routed),
         cmocka_unit_test(a_late_newline_shares_the_fate_of_its_carriage_return),
         cmocka_unit_test(a_start_that_no_rule_could_match_is_not_held),
-        cmocka_unit_test(an_unfinished_line_can_move_to_another_lane),
         cmocka_unit_test(a_short_write_stops_before_anything_is_dropped),
         cmocka_unit_test(a_split_joins_what_was_around_the_match),
         cmocka_unit_test(a_kept_split_is_a_line_of_its_own),

@@ -98,6 +98,19 @@ static void fail_with(const char *error) {
     }
 }
 
+static int reader;
+
+static void pipe_with_reader(const char *text) {
+    int ends[2];
+    require(pipe(ends) == 0, "pipe");
+    reader = ends[0];
+    replace_descriptor(ends[1]);
+}
+
+static void lose_reader(const char *text) {
+    close(reader);
+}
+
 static void ignore_sigpipe(const char *text) {
     signal(SIGPIPE, SIG_IGN);
 }
@@ -131,6 +144,8 @@ static const Step steps[] = {
     {"try_fclose", try_fclose},
     {"try_long_write", try_long_write},
     {"fail_with", fail_with},
+    {"pipe_with_reader", pipe_with_reader},
+    {"lose_reader", lose_reader},
     {"ignore_sigpipe", ignore_sigpipe},
     {"limit_file_size", limit_file_size},
     {NULL, NULL},

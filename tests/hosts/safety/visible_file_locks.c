@@ -3,6 +3,7 @@
 #include <sanitizer/tsan_interface.h>
 #include <stdio.h>
 
+int _IO_fflush(FILE *stream);
 void _IO_flockfile(FILE *stream);
 int _IO_ftrylockfile(FILE *stream);
 void _IO_funlockfile(FILE *stream);
@@ -23,4 +24,12 @@ int ftrylockfile(FILE *stream) {
 void funlockfile(FILE *stream) {
     __tsan_release(stream);
     _IO_funlockfile(stream);
+}
+
+int fflush(FILE *stream) {
+    FILE *locked = stream != NULL ? stream : stdout;
+    flockfile(locked);
+    int result = _IO_fflush(stream);
+    funlockfile(locked);
+    return result;
 }

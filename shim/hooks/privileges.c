@@ -1,0 +1,167 @@
+// Calls by which a thread gives up privileges. The timer's thread must not be there for them: it
+// would keep what the host has given up, glibc aborts if set*id succeeds in only some threads, and
+// the kernel refuses a new user namespace to a process with two.
+#include "hooks/export.h"
+#include "libc/symbols.h"
+#include "release/barriers.h"
+#include "release/sandbox.h"
+#include "streams/direct.h"
+#include "streams/startup.h"
+#include "watch/process.h"
+
+#include <linux/seccomp.h>
+
+// What the headers of Linux 4.18 lack. The number is the same on every architecture.
+enum {
+    LANDLOCK_RESTRICT_SELF = 446
+};
+
+int setuid(uid_t user) {
+    barrier_alone();
+    return real()->setuid(user);
+}
+
+int setgid(gid_t group) {
+    barrier_alone();
+    return real()->setgid(group);
+}
+
+int seteuid(uid_t user) {
+    barrier_alone();
+    return real()->seteuid(user);
+}
+
+int setegid(gid_t group) {
+    barrier_alone();
+    return real()->setegid(group);
+}
+
+int setreuid(uid_t actual, uid_t effective) {
+    barrier_alone();
+    return real()->setreuid(actual, effective);
+}
+
+int setregid(gid_t actual, gid_t effective) {
+    barrier_alone();
+    return real()->setregid(actual, effective);
+}
+
+int setresuid(uid_t actual, uid_t effective, uid_t saved) {
+    barrier_alone();
+    return real()->setresuid(actual, effective, saved);
+}
+
+int setresgid(gid_t actual, gid_t effective, gid_t saved) {
+    barrier_alone();
+    return real()->setresgid(actual, effective, saved);
+}
+
+int setgroups(size_t count, const gid_t *groups) {
+    barrier_alone();
+    return real()->setgroups(count, groups);
+}
+
+int initgroups(const char *user, gid_t group) {
+    barrier_alone();
+    return real()->initgroups(user, group);
+}
+
+int capset(cap_user_header_t header, cap_user_data_t data) {
+    barrier_alone();
+    return real()->capset(header, data);
+}
+
+int unshare(int flags) {
+    barrier_alone();
+    return real()->unshare(flags);
+}
+
+int setns(int fd, int kind) {
+    barrier_alone();
+    return real()->setns(fd, kind);
+}
+
+// Libraries probe the kernel with a filter that is NULL.
+static void prepare_for_filter(long address) {
+    const struct sock_fprog *filter = pointer_at((uintptr_t)address);
+    if (filter != NULL && startup_ensure() && process.is_active &&
+        direct_can_read((struct text){(const char *)filter, sizeof *filter}) &&
+        direct_can_read(
+            (struct text){(const char *)filter->filter, filter->len * sizeof *filter->filter})) {
+        sandbox_prepare(filter);
+    }
+}
+
+static void prepare_for_strict_mode(void) {
+    startup_ensure();
+    sandbox_prepare(NULL);
+}
+
+static void prepare_for_prctl(int option, long mode, long address) {
+    if (option == PR_SET_SECCOMP && (int)mode == SECCOMP_MODE_FILTER) {
+        prepare_for_filter(address);
+    } else if (option == PR_SET_SECCOMP && (int)mode == SECCOMP_MODE_STRICT) {
+        prepare_for_strict_mode();
+    } else if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS ||
+               option == PR_CAPBSET_DROP || option == PR_CAP_AMBIENT ||
+               option == PR_SET_NO_NEW_PRIVS) {
+        barrier_alone();
+    }
+}
+
+static void prepare_for_system_call(long number, const long words[6]) {
+    switch (number) {
+    case SYS_seccomp:
+        if ((int)words[0] == SECCOMP_SET_MODE_FILTER) {
+            prepare_for_filter(words[2]);
+        } else if ((int)words[0] == SECCOMP_SET_MODE_STRICT && (int)words[1] == 0) {
+            prepare_for_strict_mode();
+        }
+        break;
+    case SYS_prctl:
+        prepare_for_prctl((int)words[0], words[1], words[2]);
+        break;
+    case SYS_setuid:
+    case SYS_setgid:
+    case SYS_setreuid:
+    case SYS_setregid:
+    case SYS_setresuid:
+    case SYS_setresgid:
+    case SYS_setgroups:
+    case SYS_capset:
+    case SYS_unshare:
+    case SYS_setns:
+    case LANDLOCK_RESTRICT_SELF:
+        barrier_alone();
+        break;
+    default:
+        break;
+    }
+}
+
+// Like libc, these two read the optional arguments whether or not there are any.
+static void read_words(long *words, size_t count, va_list arguments) {
+    for (size_t i = 0; i < count; i++) {
+        words[i] = va_arg(arguments, long);
+    }
+}
+
+int prctl(int option, ...) {
+    long words[4];
+    va_list arguments;
+    va_start(arguments, option);
+    read_words(words, 4, arguments);
+    va_end(arguments);
+    prepare_for_prctl(option, words[0], words[1]);
+    return real()->prctl(option, words[0], words[1], words[2], words[3]);
+}
+
+long syscall(long number, ...) {
+    long words[6];
+    va_list arguments;
+    va_start(arguments, number);
+    read_words(words, 6, arguments);
+    va_end(arguments);
+    prepare_for_system_call(number, words);
+    return real()->syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}

@@ -1,0 +1,45 @@
+// The host's view of its signal handlers, among which the shim's own do not appear.
+#include "hooks/export.h"
+#include "release/fatal_signals.h"
+
+int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
+    const sighandler_t handler = wanted != NULL ? wanted->sa_handler : SIG_IGN;
+    const int result = real()->sigaction(signal, wanted, before);
+    if (result == 0 && before != NULL) {
+        fatal_signals_hide(signal, before);
+    }
+    fatal_signals_note_handler(signal, handler);
+    return result;
+}
+
+static sighandler_t set_with(__typeof__(signal) *set, int signal, sighandler_t handler) {
+    struct sigaction before = {.sa_handler = set(signal, handler)};
+    fatal_signals_hide(signal, &before);
+    fatal_signals_note_handler(signal, handler);
+    return before.sa_handler;
+}
+
+sighandler_t signal(int signal, sighandler_t handler) {
+    return set_with(real()->signal, signal, handler);
+}
+
+sighandler_t bsd_signal(int signal, sighandler_t handler) {
+    return set_with(real()->signal, signal, handler);
+}
+
+sighandler_t ssignal(int signal, sighandler_t handler) {
+    return set_with(real()->signal, signal, handler);
+}
+
+// What signal is in strict ISO C.
+sighandler_t __sysv_signal(int signal, sighandler_t handler) {
+    return set_with(real()->__sysv_signal, signal, handler);
+}
+
+sighandler_t sysv_signal(int signal, sighandler_t handler) {
+    return set_with(real()->__sysv_signal, signal, handler);
+}
+
+sighandler_t sigset(int signal, sighandler_t handler) {
+    return set_with(real()->sigset, signal, handler);
+}

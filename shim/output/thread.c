@@ -1,0 +1,89 @@
+#include "output/thread.h"
+
+#include "base/memory.h"
+#include "watch/process.h"
+
+#include <pthread.h>
+
+_Thread_local struct thread *own_thread;
+
+static struct thread *_Atomic threads;
+static _Atomic size_t threads_in_use;
+static pthread_key_t end_key;
+
+// Early keys have room in the thread itself, so setting this one does not allocate.
+bool threads_start(void (*at_end)(void *thread)) {
+    return pthread_key_create(&end_key, at_end) == 0;
+}
+
+static struct thread *reuse_or_create(void) {
+    for (struct thread *thread = threads; thread != NULL; thread = thread->next) {
+        if (!thread->is_in_use && thread->author.writers == 0 &&
+            !atomic_exchange(&thread->is_in_use, true)) {
+            workspace_recycle(&thread->author.workspace);
+            return thread;
+        }
+    }
+    struct thread *thread = memory_allocate_zeroed(1, sizeof *thread);
+    if (thread != NULL) {
+        thread->is_in_use = true;
+        thread->next = threads;
+        while (!atomic_compare_exchange_weak(&threads, &thread->next, thread)) {
+        }
+    }
+    return thread;
+}
+
+__attribute__((noinline)) static void claim(void) {
+    struct thread *thread = process.is_active && !process_is_borrowed() ? reuse_or_create() : NULL;
+    if (thread == NULL) {
+        return;
+    }
+    thread->author.tid = gettid();
+    // libc starts threads of its own, which no hook sees.
+    if (threads_in_use++ > 0) {
+        process.is_threaded = true;
+    }
+    own_thread = thread;
+    pthread_setspecific(end_key, thread);
+}
+
+struct thread *thread_claim(void) {
+    if (own_thread == NULL) {
+        claim();
+    }
+    return own_thread;
+}
+
+void thread_retire(void) {
+    struct thread *thread = own_thread;
+    struct rules_in_use *rules = thread->rules;
+    own_thread = NULL;
+    thread->rules = NULL;
+    thread->author.tid = 0;
+    thread->files_with_pieces = 0;
+    rules_in_use_give(rules);
+    threads_in_use--;
+    thread->is_in_use = false;
+}
+
+struct workspace *thread_workspace(void) {
+    return thread_claim() != NULL ? &own_thread->author.workspace : NULL;
+}
+
+bool thread_is_lone_printer(void) {
+    return own_thread != NULL && atomic_load_explicit(&threads_in_use, memory_order_relaxed) == 1;
+}
+
+// The other threads' state may be half changed, so it is left behind.
+void threads_after_fork(void) {
+    struct thread *own = own_thread;
+    workspace_after_fork();
+    threads = own;
+    threads_in_use = own != NULL;
+    if (own != NULL) {
+        own->next = NULL;
+        own->author.tid = gettid();
+        own->author.writers = 0;
+    }
+}

@@ -1,0 +1,39 @@
+// Each printing thread's state. It is never freed, only reused, so that text may outlive its
+// author.
+#pragma once
+
+#include "queue/state.h"
+
+struct thread {
+    struct author author;
+    struct thread *next;
+    _Atomic bool is_in_use;
+
+    struct rules_in_use *rules; // the newest that it has seen
+    struct lane lane;           // for judging whole lines, so it never holds text
+    struct buffer joined;       // the parts of a writev
+
+    uint32_t files_with_pieces; // a bit for each FILE in whose buffer it may have left a line open
+    size_t dropped_bytes;       // since it could last have been cancelled
+    uint64_t ordinary_signal_mask;
+    int64_t checks_tick_ms;
+    unsigned checks_this_tick;
+};
+
+// NULL until the thread has printed.
+extern _Thread_local struct thread *own_thread;
+
+// `at_end` runs when a thread that has printed ends, and must call thread_retire.
+bool threads_start(void (*at_end)(void *thread));
+
+// The calling thread's state, which it gets now if it has none. NULL if that fails.
+struct thread *thread_claim(void);
+void thread_retire(void);
+
+// The calling thread's values, for quiet_set. NULL if the shim is off.
+struct workspace *thread_workspace(void);
+
+// No other thread that has printed is still running.
+bool thread_is_lone_printer(void);
+
+void threads_after_fork(void);

@@ -1,0 +1,369 @@
+// A piece of text comes from one thread, for one descriptor. The pair is a writer, which exists
+// while it has a line or a block open:
+//
+//     piece --> writer: block, unfinished line --> outgoing --> descriptor
+//                        |                            ^
+//                        +--> dropped, routed         +-- whole lines, as soon as they have passed
+//
+// Between two uses of a queue these hold. check_invariants asserts them in test builds.
+//
+//   1. Every byte that was added is in one place: in a writer's lane, outgoing, written, or taken
+//      by a rule. Nothing is left in the buffers that ending a writer uses.
+//   2. Every listed writer has something open: text, or a line whose start is out.
+//   3. A thread has at most one writer for a descriptor, so its text there keeps its order. Only a
+//      shared writer outlives its thread.
+//   4. A writer holds at most an open block and one unfinished line. Whole lines do not wait, and
+//      they alone overtake the pieces of other writers.
+//   5. A writer's arrivals tile its unfinished line, with rising counts. Unfinished text leaves in
+//      the order of those counts.
+//   6. A writer keeps a ruleset alive exactly while it has a block open.
+//   7. The text of an interruption lies within the unfinished line.
+//   8. The hints say what is so.
+#include "queue/queue.h"
+
+#include "queue/ending.h"
+#include "queue/interruption.h"
+#include "queue/writer.h"
+
+#include <limits.h>
+
+#ifdef QUIET_CHECKED
+#include <assert.h>
+
+static void check_writer(const struct queue *queue, const struct writer *writer) {
+    const struct lane *lane = &writer->lane;
+    const size_t unfinished = lane_unfinished_length(lane);
+    assert(writer->ending == KEEP_WAITING && writer->released.length == 0);           // 1
+    assert(!lane_is_idle(lane) || writer_holds_text(writer));                         // 2
+    assert(writer->author != NULL ? writer->author->writers > 0 : writer->is_shared); // 3
+    assert(writer->author == NULL || writer_find(queue, writer->author, writer->fd) == writer);
+    assert(lane->finished - lane->start == (lane_has_block(lane) ? lane->block.length : 0)); // 4
+    assert(!text_contains(lane_unfinished(lane), '\n'));
+    const struct arrival *arrivals = writer_arrivals(writer);
+    const size_t count = writer_piece_count(writer);
+    assert(count > 0 ? arrivals[0].start == 0 : unfinished == 0); // 5
+    for (size_t i = 0; i < count; i++) {
+        assert(arrivals[i].start < (i + 1 < count ? arrivals[i + 1].start : unfinished));
+        assert(arrivals[i].count < (i + 1 < count ? arrivals[i + 1].count : queue->arrivals + 1));
+    }
+    assert((writer->block_rules != NULL) == writer_has_block(writer));                       // 6
+    assert(!writer->interruption.is_under_way || writer->interruption.length <= unfinished); // 7
+}
+
+static void check_invariants(const struct queue *queue) {
+    bool holds_text = queue->outgoing.bytes.length > 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        check_writer(queue, writer);
+        holds_text |= writer_holds_text(writer);
+        assert(queue->has_shared_writer || !writer->is_shared); // 8
+    }
+    assert(queue->active == NULL && queue->holds_text == holds_text);
+}
+#else
+static void check_invariants(const struct queue *queue) {
+    (void)queue;
+}
+#endif
+
+// Threads that each print a line end one within a few turns. Those that go on taking turns are
+// writing one text together, as a pool of I/O threads does. A single byte weighs less, since lines
+// are also printed a character at a time.
+enum {
+    TURN_WEIGHT = 8,
+    MOST_TURNS_EACH = 24 * TURN_WEIGHT
+};
+
+// A blank line in CRLF ends a header, and what follows is its body.
+static const uint32_t END_OF_HEADER = '\n' << 16 | '\r' << 8 | '\n';
+
+static const struct selection EVERYTHING = {OF_ALL_THREADS, 0, UINT_MAX};
+
+static bool follows_header(const struct queue *queue) {
+    return (queue->last_bytes & 0xffffff) == END_OF_HEADER;
+}
+
+static void note_last_bytes(struct queue *queue, struct text text) {
+    for (size_t i = text.length > 3 ? text.length - 3 : 0; i < text.length; i++) {
+        queue->last_bytes = queue->last_bytes << 8 | (unsigned char)text.bytes[i];
+    }
+}
+
+static void note_line_end(struct queue *queue) {
+    queue->latest_line_end = ++queue->arrivals;
+    queue->turns = 0;
+}
+
+static void end_one(struct queue_call *call, struct writer *writer, enum ending ending) {
+    writer->ending = ending;
+    ending_carry_out(call);
+}
+
+// Among several threads, whole lines matter more than the order of stdout and stderr.
+static void release_other_descriptors(struct queue_call *call, const struct piece *piece) {
+    if (!piece->is_lone_printer && call->newest_rules->rules->whole_lines) {
+        return;
+    }
+    for (struct writer *other = call->queue->writers; other != NULL; other = other->next) {
+        if (other->fd != piece->fd && writer_holds_text(other)) {
+            end_one(call, other, RELEASE);
+        }
+    }
+}
+
+static size_t add_passed(struct queue_call *call, struct writer *writer,
+                         const struct piece *piece) {
+    if (writer != NULL && piece->kind == PIECE_PASSED_REST) {
+        interruption_end(call, writer, RELEASE);
+        engine_let_pass(writer_begin_judging(call, writer, &writer->lane));
+        writer_end_judging(call, writer);
+    } else if (writer != NULL) {
+        end_one(call, writer, RELEASE);
+    }
+    if (writer != NULL) {
+        writer_reset(writer);
+        lane_reset(&writer->lane);
+    }
+    note_line_end(call->queue);
+    call->fd = piece->fd;
+    call->stream = piece->stream;
+    return outgoing_pass(call, piece->text);
+}
+
+static size_t count_writers_in_order(const struct queue *queue) {
+    size_t count = 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        count += writer_is_in_order(queue, writer);
+    }
+    return count;
+}
+
+static size_t count_writers(const struct queue *queue) {
+    size_t count = 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        count++;
+    }
+    return count;
+}
+
+static void count_turn(struct queue_call *call, const struct writer *writer, struct text text) {
+    struct queue *queue = call->queue;
+    if (queue->latest_writer == writer) {
+        return;
+    }
+    queue->latest_writer = writer;
+    queue->turns += text.length > 1 ? TURN_WEIGHT : 1;
+    if (queue->turns >= 2 * MOST_TURNS_EACH && writer_is_in_order(queue, writer) &&
+        queue->turns / MOST_TURNS_EACH >= count_writers(queue)) {
+        queue->turns = 0;
+        queue_end(call, EVERYTHING, RELEASE);
+    }
+}
+
+static void note_printer(struct queue_call *call, struct writer *writer) {
+    const struct printer printer = call->host->printer(call);
+    // The rules take all but one object's text, which must not go with another's.
+    if (call->newest_rules->rules->spares_callers && writer->printer.object != NULL &&
+        printer.object != writer->printer.object) {
+        end_one(call, writer, FINISH);
+    }
+    interruption_note_printer(call, writer, printer);
+}
+
+// Text waits only for a reason: a rule could match it, or someone could print into its line.
+static size_t judge(struct queue_call *call, struct writer *writer, const struct piece *piece,
+                    struct text text) {
+    struct queue *queue = call->queue;
+    const bool is_message = interruption_wants(call, writer, text);
+    const bool could_be_torn =
+        piece->must_stay_whole || (piece->among_threads && !writer->is_shared);
+    const bool is_released = writer->lane.mode == LANE_PASSING;
+    const bool would_overtake = is_released && count_writers_in_order(queue) > 0;
+    struct engine *engine = writer_begin_judging(call, writer, &writer->lane);
+    engine->release_early = !is_message && !could_be_torn;
+    engine->holds_rest = is_message || would_overtake;
+    const size_t done = engine_feed(engine, text);
+    writer_end_judging(call, writer);
+    interruption_note_added(writer, done);
+    return done;
+}
+
+static size_t add_unjudged(struct queue_call *call, struct writer *writer,
+                           const struct piece *piece) {
+    struct queue *queue = call->queue;
+    const bool was_in_line = lane_is_in_line(&writer->lane);
+    const bool is_own = piece->author == call->author;
+    if (is_own && (was_in_line || writer->interruption.is_under_way)) {
+        note_printer(call, writer);
+    }
+    const bool ends_line = text_whole_lines(piece->text) > 0;
+    const bool continues_frame = !ends_line && (writer->is_shared || follows_header(queue));
+    writer->is_shared =
+        piece->ends_frame || continues_frame || !call->newest_rules->rules->whole_lines;
+    writer->waiting.may_be_prompt = piece->is_own_flush;
+    writer->waiting.idle_ms = 0;
+    if (ends_line) {
+        note_line_end(queue);
+    }
+
+    size_t done = interruption_take(call, writer, piece->text);
+    if (done < piece->text.length) {
+        const size_t added = judge(call, writer, piece, text_from(piece->text, done));
+        writer_note_arrival(queue, writer, added);
+        done += added;
+    }
+    const bool has_begun_line = !was_in_line || (ends_line && !writer->interruption.is_under_way);
+    if (has_begun_line && lane_is_in_line(&writer->lane)) {
+        writer->printer = is_own ? call->host->printer(call) : (struct printer){0};
+    }
+    if (!ends_line) {
+        count_turn(call, writer, piece->text);
+    }
+    return done;
+}
+
+size_t queue_add(struct queue_call *call, const struct piece *piece) {
+    struct queue *queue = call->queue;
+    release_other_descriptors(call, piece);
+    struct writer *writer = writer_find(queue, piece->author, piece->fd);
+    if (writer == NULL && piece->kind == PIECE_UNJUDGED) {
+        writer = writer_open(queue, piece->fd);
+    }
+    size_t done = 0;
+    if (writer != NULL && piece->kind == PIECE_UNJUDGED) {
+        writer_give_to(writer, piece->author);
+        writer->lane.stream = piece->stream;
+        done = add_unjudged(call, writer, piece);
+    } else {
+        done = add_passed(call, writer, piece);
+    }
+    note_last_bytes(queue, text_slice(piece->text, 0, done));
+    writers_tidy(queue);
+    return done;
+}
+
+enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece) {
+    struct writer *writer = writer_find(call->queue, piece->author, piece->fd);
+    if (writer == NULL) {
+        return REST_IS_NEW_LINE;
+    }
+    const struct lane *lane = &writer->lane;
+    if (!writer->waiting.may_be_prompt || writer_has_block(writer) || lane->mode == LANE_IN_FRAME) {
+        return REST_MUST_COME;
+    }
+    if (!lane_is_in_line(lane) && piece->text.bytes[0] != '\n') {
+        return REST_IS_NEW_LINE; // after a carriage return
+    }
+    if (writer->interruption.is_under_way || lane->mode == LANE_AFTER_CUT_CR ||
+        (lane_is_in_line(lane) && call->host->printer(call).object != writer->printer.object)) {
+        return REST_MUST_COME;
+    }
+    if (lane->mode != LANE_JUDGING) {
+        return REST_PASSES;
+    }
+    struct engine *engine = writer_begin_judging(call, writer, &writer->lane);
+    const bool passes = engine_passes_with(engine, piece->text);
+    writer_end_judging(call, writer);
+    return passes ? REST_PASSES : REST_MUST_COME;
+}
+
+void queue_note_flush(struct queue_call *call, int fd) {
+    struct writer *writer = writer_find(call->queue, call->author, fd);
+    if (writer != NULL) {
+        writer->waiting.may_be_prompt = true;
+    }
+}
+
+static bool is_selected(const struct queue_call *call, struct selection selection,
+                        const struct writer *writer) {
+    if ((unsigned)writer->fd < selection.first_fd || (unsigned)writer->fd > selection.last_fd) {
+        return false;
+    }
+    if (writer->is_shared) {
+        return selection.whose != OF_ENDING_THREAD;
+    }
+    return selection.whose == OF_ALL_THREADS || writer->author == call->author;
+}
+
+void queue_end(struct queue_call *call, struct selection selection, enum ending ending) {
+    for (struct writer *writer = call->queue->writers; writer != NULL; writer = writer->next) {
+        if (is_selected(call, selection, writer)) {
+            writer->ending = ending;
+        } else if (selection.whose == OF_ENDING_THREAD && writer->author == call->author) {
+            writer_give_to(writer, NULL);
+        }
+    }
+    ending_carry_out(call);
+}
+
+bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms) {
+    struct queue *queue = call->queue;
+    const int hold_ms = call->newest_rules->rules->hold_ms;
+    for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        struct waiting *waiting = &writer->waiting;
+        waiting->has_block = writer_has_block(writer);
+        // Releasing the text that a block interrupts would cut that block short.
+        const struct lane *lane = &writer->interruption.lane;
+        waiting->has_line = lane_unfinished_length(lane_has_block(lane) ? lane : &writer->lane) > 0;
+        waiting->quiet_ms = quiet_ms;
+        policy_add_tick(&waiting->line_ms, waiting->has_line ? elapsed_ms : 0, hold_ms);
+        policy_add_tick(&waiting->idle_ms, elapsed_ms, hold_ms);
+        writer->ending = writer_holds_text(writer) ? policy_due(waiting, hold_ms) : KEEP_WAITING;
+    }
+    ending_carry_out(call);
+    if (queue->outgoing.error == 0) {
+        outgoing_write(call);
+    }
+    // An error is left for the application's next call to meet.
+    bool is_waiting = queue->outgoing.bytes.length > 0 && queue->outgoing.error == 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        is_waiting |= writer_holds_text(writer);
+    }
+    return is_waiting;
+}
+
+void queue_conclude(struct queue_call *call) {
+    writers_tidy(call->queue);
+    check_invariants(call->queue);
+}
+
+void queue_spill(struct queue_call *call, bool is_sound) {
+    struct queue *queue = call->queue;
+    ending_spill(call);
+    if (is_sound) {
+        outgoing_discard(queue);
+        for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+            writer_reset(writer);
+        }
+        writers_tidy(queue);
+    }
+}
+
+void queue_recover(struct queue *queue) {
+    struct writer *writer = queue->active;
+    if (writer != NULL) {
+        struct lane *lane = &writer->lane;
+        struct queue_call call = {.queue = queue, .fd = writer->fd, .stream = lane->stream};
+        call.error = EINTR; // so that nothing is written from here
+        if (lane->start < lane->held.length) {
+            outgoing_emit(&call, lane_held(lane));
+        }
+        lane->finished = lane->held.length;
+        writer_reset(writer);
+        lane->mode = LANE_JUDGING;
+    }
+    queue->active = NULL;
+    writers_tidy(queue);
+}
+
+bool queue_holds_text_of(const struct queue *queue, const struct author *author, int fd) {
+    const struct writer *writer = writer_find(queue, author, fd);
+    return writer != NULL && writer_holds_text(writer);
+}
+
+bool queue_holds_stdout(const struct queue *queue) {
+    bool holds = queue->outgoing.bytes.length > 0 && queue->outgoing.stream == STREAM_STDOUT;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        holds |= writer_holds_text(writer) && writer->lane.stream == STREAM_STDOUT;
+    }
+    return holds;
+}

@@ -1,0 +1,17 @@
+// Lets held text out when a signal ends the process, without the host noticing a handler.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+// Handles those that nobody else does. This waits until text is first held: a runtime that starts
+// up (Rust's) installs its own handler only where it finds none.
+void fatal_signals_handle(void);
+// Leaves them to the kernel again.
+void fatal_signals_let_go(void);
+
+// Call after the host has set a handler: if it restored the default, the shim steps in again.
+void fatal_signals_note_handler(int signal, sighandler_t handler);
+
+// Turns an action that the kernel reported into the one that the host believes is in force.
+void fatal_signals_hide(int signal, struct sigaction *action);

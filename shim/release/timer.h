@@ -1,0 +1,17 @@
+// Releases held text that has waited long enough: prompts, progress, blocks that never end.
+// Its thread is a guest: small, deaf to signals, and there only while there is such text.
+#pragma once
+
+#include <stdbool.h>
+
+// Call once, at start-up.
+void timer_prepare(void);
+
+// Call after the queue's lock has been given back. False if no timer can be had.
+bool timer_request(void);
+
+// These end the timer's thread, and wait until it has gone. They keep errno.
+void timer_dismiss(void);
+void timer_dismiss_if_idle(void);
+
+void timer_after_fork(void);

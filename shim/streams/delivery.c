@@ -1,0 +1,126 @@
+#include "streams/delivery.h"
+
+#include "release/fatal_signals.h"
+#include "release/timer.h"
+#include "sinks/host.h"
+#include "watch/process.h"
+
+// The copies that runtimes make of stdout are the ones that they close behind libc's back.
+bool delivery_begin(struct call *call) {
+    struct log *log = log_of(call->watch.file);
+    if ((call->writing.fd > STDERR_FILENO && !judging_confirm_file(call)) ||
+        !call_lock_queue(call, log)) {
+        return false;
+    }
+    atomic_store_explicit(&log->uses, log->uses + 1, memory_order_relaxed);
+    outgoing_write(&call->use);
+    return true;
+}
+
+size_t delivery_add(struct call *call, struct piece piece, enum occasion occasion) {
+    if (call->use.error != 0) {
+        return 0;
+    }
+    piece.fd = call->writing.fd;
+    piece.stream = call->watch.stream;
+    piece.is_own_flush = occasion == ASKED_FOR && piece.author == call->use.author;
+    piece.is_lone_printer = thread_is_lone_printer();
+    piece.among_threads = process_is_threaded();
+    piece.must_stay_whole =
+        !text_ends_with(piece.text, '\n') &&
+        (occasion >= EARLY || watch_is_shared(call->watch.file, call->writing.fd));
+    return queue_add(&call->use, &piece);
+}
+
+// A handler runs with more signals blocked than the code it interrupts, so the stack is only
+// searched when the mask is one not seen before.
+static bool is_in_signal_handler(struct thread *thread) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    uint64_t mask = 0;
+    memcpy(&mask, &blocked, sizeof mask);
+    if (mask == 0 || mask == thread->ordinary_signal_mask) {
+        return false;
+    }
+    if (stack_context().in_signal_handler) {
+        return true;
+    }
+    thread->ordinary_signal_mask = mask;
+    return false;
+}
+
+static struct selection on_own_descriptor(const struct call *call, enum whose whose) {
+    return (struct selection){whose, (unsigned)call->writing.fd, (unsigned)call->writing.fd};
+}
+
+size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
+                        enum occasion occasion) {
+    struct queue_call *use = &call->use;
+    const size_t lines = text_whole_lines(text);
+    struct piece piece = {.text = text, .kind = PIECE_UNJUDGED, .author = use->author};
+    piece.ends_frame = may_end_frame && lines > 0 && lines < text.length;
+    if (watch_finds_binary(call->watch, text)) {
+        piece.kind = PIECE_PASSED;
+    }
+    // A handler's line must not be taken for the end of the noise that it interrupted.
+    if (lines > 0 && queue_holds_text_of(use->queue, use->author, call->writing.fd) &&
+        is_in_signal_handler(call->thread)) {
+        queue_end(use, on_own_descriptor(call, OF_OWN_THREAD), RELEASE);
+    }
+    return delivery_add(call, piece, occasion);
+}
+
+static bool can_wait(struct call *call) {
+    if (call->use.rules->rules->hold_ms == 0 || process.is_exiting || process.is_sandboxed ||
+        !judging_spot_check_file(call) ||
+        log_would_fail(log_of(call->watch.file), call->writing.fd)) {
+        return false;
+    }
+    fatal_signals_handle();
+    return timer_request();
+}
+
+static void write_and_unlock(struct call *call, struct delivery_result *result) {
+    struct queue_call *use = &call->use;
+    if (!outgoing_write(use) && !is_temporary_error(use->error)) {
+        outgoing_discard(use->queue);
+        result->has_lost_text = true;
+    }
+    result->error = use->error;
+    call_unlock_queue(call);
+}
+
+// The timer is started with no lock held, as that goes through the host's allocator.
+struct delivery_result delivery_end(struct call *call, enum occasion occasion) {
+    struct delivery_result result = {0};
+    struct log *log = call->locked_log;
+    if (occasion == LAST) {
+        queue_end(&call->use, on_own_descriptor(call, OF_ALL_THREADS), FINISH);
+    }
+    write_and_unlock(call, &result);
+    if (log->queue.holds_text && occasion <= EARLY && !can_wait(call) && occasion != EARLY &&
+        call_lock_queue(call, log)) {
+        queue_end(&call->use, (struct selection){OF_ALL_THREADS, 0, (unsigned)-1}, RELEASE);
+        write_and_unlock(call, &result);
+    }
+    if (host_queue_is_in_use()) {
+        fatal_signals_handle();
+    }
+    return result;
+}
+
+int delivery_note_flush(int fd) {
+    const struct watched_file *file = watch_lookup(fd).file;
+    struct call call;
+    if (file == NULL || !log_of(file)->queue.awaits_flush || !call_begin(&call)) {
+        return 0;
+    }
+    int error = 0;
+    if (judging_begin(&call, fd) && delivery_begin(&call)) {
+        judging_set_caller(&call, NULL);
+        queue_note_flush(&call.use, fd);
+        error = delivery_end(&call, ASKED_FOR).error;
+    }
+    call_end(&call, 0);
+    return is_temporary_error(error) ? 0 : error;
+}

@@ -1,0 +1,16 @@
+// Text on its way straight to a watched descriptor: write, writev and dprintf.
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/uio.h>
+
+// These behave as the libc calls do.
+ssize_t direct_write(int fd, struct text text);
+ssize_t direct_writev(int fd, const struct iovec *parts, int count);
+
+// Goes on after short writes, as stdio does. False, with errno set, if it could not write all.
+bool direct_write_all(int fd, struct text text);
+
+// The kernel answers a bad pointer with EFAULT, where reading it would crash. Keeps errno.
+bool direct_can_read(struct text text);

@@ -1,0 +1,184 @@
+#include "streams/flush.h"
+
+#include "libc/real.h"
+#include "release/barriers.h"
+#include "streams/direct.h"
+#include "watch/process.h"
+
+static const struct flush BY_HOST = {.occasion = ASKED_FOR};
+
+static const struct flush *flush_under_way(const struct call *call, const FILE *file) {
+    const struct call *outer = call->outer;
+    if (outer == NULL || outer->flush == NULL) {
+        return &BY_HOST;
+    }
+    return outer->file == file || outer->flush->is_perror ? outer->flush : &BY_HOST;
+}
+
+// Whole lines keep their place after the unfinished text of the thread that printed them, and
+// overtake any other's.
+static struct author *author_of(const struct call *call, const struct run *run) {
+    if (thread_is_lone_printer() || run->tid == call->use.tid) {
+        return call->use.author;
+    }
+    if (run->kind == PIECE_PASSED) {
+        return NULL;
+    }
+    return run->kind == PIECE_PASSED_REST ? run_author(run) : run_author(run) ?: call->use.author;
+}
+
+static size_t deliver_run(struct call *call, const struct run *run, struct text text,
+                          enum occasion occasion) {
+    const struct piece piece = {.text = text,
+                                .kind = run->kind,
+                                .author = author_of(call, run),
+                                .ends_frame = run->is_shared};
+    use_caller_of(call, run);
+    return delivery_add(call, piece, occasion);
+}
+
+static size_t deliver_buffer(struct call *call, struct runs *runs, struct text text,
+                             enum occasion occasion) {
+    size_t done = 0;
+    if (runs != NULL) {
+        runs_extend_last_piece(runs, text.length);
+    }
+    for (size_t i = 0; runs != NULL && i < runs->count && done < text.length; i++) {
+        struct run *run = &runs->each[i];
+        const size_t length = run->length < text.length - done ? run->length : text.length - done;
+        const struct text part = text_slice(text, done, done + length);
+        const size_t taken = run->is_delivered ? length : deliver_run(call, run, part, occasion);
+        done += taken;
+        if (taken < length) {
+            return done;
+        }
+        run->is_delivered = true;
+    }
+    judging_set_caller(call, NULL);
+    return done < text.length
+               ? done + delivery_add_own(call, text_from(text, done), false, occasion)
+               : done;
+}
+
+static bool is_buffer_of(const FILE *file, struct text text) {
+    return text.bytes == file_pending(file).bytes && !file_is_wide(file) &&
+           !file_is_unbuffered(file);
+}
+
+// Returns how much was written, or -1 if the text must pass instead.
+static ssize_t deliver(struct call *call, FILE *file, struct runs *runs, struct text text) {
+    const struct flush *flush = flush_under_way(call, file);
+    const enum occasion occasion = flush->occasion;
+    const bool is_buffer = is_buffer_of(file, text);
+    if (!judging_begin(call, file_descriptor(flush->is_perror ? call->outer->file : file))) {
+        return -1;
+    }
+    call->writing.is_by_stdio = true;
+    call->writing.is_cancellable = file_is_cancellable(file) && occasion != EARLY;
+    if (call->writing.is_cancellable && !thread_is_alone()) {
+        pthread_testcancel();
+    }
+    if (!delivery_begin(call)) {
+        return -1;
+    }
+    size_t done = 0;
+    if (flush->run != NULL) {
+        done = deliver_run(call, flush->run, text, occasion);
+    } else if (is_buffer && !flush->is_perror) {
+        done = deliver_buffer(call, runs, text, occasion);
+    } else {
+        done = delivery_add_own(call, text, !file_is_wide(file) && occasion < EARLY, occasion);
+    }
+    const struct delivery_result result = delivery_end(call, occasion);
+    done = result.has_lost_text ? 0 : done;
+    file_note_written(file, done, call->has_edited);
+    if (done < text.length) {
+        file_note_error(file);
+        call->hosts_errno = result.error;
+    }
+    return (ssize_t)done;
+}
+
+// libc's own flush at exit takes no lock, so it must stay out of the runs.
+static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
+    const struct text text = {bytes, (size_t)length};
+    struct runs *runs = is_buffer_of(file, text) ? runs_find(file) : NULL;
+    const int fd = file_descriptor(file);
+    ssize_t done = -1;
+    struct call call;
+    if (watch_lookup(fd).file != NULL && (runs != NULL || direct_can_read(text)) &&
+        call_begin(&call)) {
+        runs = process.is_exiting && call.outer == NULL && !thread_is_alone() ? NULL : runs;
+        done = deliver(&call, file, runs, text);
+        call_end(&call, 0);
+    }
+    if (done < 0) {
+        barrier_bypass(fd);
+        done = file_real_io.write(file, bytes, length);
+    }
+    if (runs != NULL) {
+        runs_forget(runs, text.length);
+    }
+    return done;
+}
+
+static ssize_t read_for_file(FILE *file, void *out, ssize_t size) {
+    barrier_position(file_descriptor(file));
+    return file_real_io.read(file, out, size);
+}
+
+static off64_t seek_for_file(FILE *file, off64_t offset, int whence) {
+    barrier_seek(file_descriptor(file), offset, whence);
+    return file_real_io.seek(file, offset, whence);
+}
+
+// stdio asks for the length before it seeks to the end, and for the block size before it has a
+// buffer.
+static int stat_for_file(FILE *file, void *status) {
+    if (file_capacity(file) > 0) {
+        barrier_position(file_descriptor(file));
+    }
+    return file_real_io.stat(file, status);
+}
+
+int flush_take_over_stdio(void) {
+    return file_replace_io(&(struct file_io){
+        .read = read_for_file,
+        .write = write_for_file,
+        .seek = seek_for_file,
+        .stat = stat_for_file,
+    });
+}
+
+bool flush_passed(struct call *call, const struct runs *runs, enum occasion occasion) {
+    if (runs->passed_length == 0) {
+        return true;
+    }
+    call_enter_libc(call, &(struct flush){.occasion = occasion});
+    const bool is_written = file_flush_front(call->file, runs->passed_length);
+    call_leave_libc(call);
+    return is_written;
+}
+
+bool flush_all(struct call *call, enum occasion occasion) {
+    FILE *file = call->file;
+    call_enter_libc(call, &(struct flush){.occasion = occasion});
+    const bool is_written = file_is_wide(file) ? real()->fflush_unlocked(file) == 0
+                                               : file_flush_front(file, file_pending(file).length);
+    call_leave_libc(call);
+    return is_written;
+}
+
+bool flush_with(struct call *call, const struct runs *runs, struct run run, struct text text,
+                enum occasion occasion) {
+    if (text.length == 0) {
+        return true;
+    }
+    if (!flush_passed(call, runs, occasion == EARLY ? EARLY : MORE_FOLLOWS)) {
+        return false;
+    }
+    call_enter_libc(call, &(struct flush){.occasion = occasion, .run = &run});
+    const bool is_written = file_write_ahead(call->file, text);
+    call_leave_libc(call);
+    return is_written;
+}

@@ -1,3 +1,0 @@
-#include "streams/process.h"
-
-struct process process;

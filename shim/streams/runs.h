@@ -1,0 +1,79 @@
+// Who printed which of the bytes that wait in a FILE's buffer, and how far they have been judged.
+// The text itself stays where libc has it:
+//
+//     [ lines that have passed | pieces of unfinished lines | bytes that no hook has seen ]
+//
+// Everything but finding a FILE's runs needs the FILE's lock.
+#pragma once
+
+#include "libc/file.h"
+#include "queue/queue.h"
+
+enum {
+    // The text of further FILEs is judged when it is flushed.
+    MOST_FILES = 16,
+    MOST_RUNS = 128,
+};
+
+struct run {
+    size_t length;
+    enum piece_kind kind;
+    pid_t tid; // 0 for passed lines of several threads
+    struct author *author;
+    const struct caller *caller; // NULL if no rule could ask
+    bool is_from_stack;          // the calling code prints it; never so once it is in the buffer
+    bool is_shared;              // whoever prints next continues this piece
+    bool is_delivered;           // by a flush that was then cancelled
+};
+
+struct runs {
+    FILE *_Atomic file;
+    uint32_t bit; // its own, among all FILEs
+    size_t count;
+    size_t length;
+    size_t passed_count;
+    size_t passed_length;
+    struct run each[MOST_RUNS];
+
+    // Scratch space for one call.
+    struct buffer unseen;
+    struct buffer line;
+    struct buffer passed;
+};
+
+// NULL if the FILE has none.
+struct runs *runs_find(const FILE *file);
+// NULL if there are too many FILEs, or memory ran out.
+struct runs *runs_find_or_add(FILE *file);
+// NULL if that place is free.
+struct runs *runs_at(size_t place);
+void runs_remove(struct runs *runs);
+
+// NULL if the thread has ended.
+static inline struct author *run_author(const struct run *run) {
+    return run->author != NULL && run->author->tid == run->tid ? run->author : NULL;
+}
+
+// A call adds no more than this leaves room for.
+static inline bool runs_are_many(const struct runs *runs) {
+    return runs->count + 8 > MOST_RUNS;
+}
+
+// These put the text in the buffer as `run`, whose length they set. False if there is no room.
+bool runs_add_passed(struct runs *runs, struct run run, struct text text);
+bool runs_add_piece(struct runs *runs, struct run run, struct text text);
+
+// Moves the author's pieces and the shared ones to the end of `line`. Returns the first of them.
+struct run runs_take_pieces(struct runs *runs, const struct author *author, bool takes_shared);
+
+// Takes the bytes that no hook has seen out of the buffer.
+struct text runs_take_unseen(struct runs *runs);
+
+// Takes the bytes up to `end` that no hook has seen for more of the last piece, if there is one.
+void runs_extend_last_piece(struct runs *runs, size_t end);
+
+// So many bytes have left the front of the buffer.
+void runs_forget(struct runs *runs, size_t length);
+
+// Another thread's unfinished line is the parent's to write.
+void runs_after_fork(const struct author *survivor, pid_t parents_tid);

@@ -1,0 +1,3 @@
+#include "watch/process.h"
+
+struct process process;

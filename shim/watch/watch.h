@@ -1,0 +1,79 @@
+// Which descriptors lead to the log. Files are watched, not numbers.
+#pragma once
+
+#include "base/kernel.h"
+#include "engine/binary.h"
+#include "engine/rules.h"
+
+// One for each reason that there can be to watch a file.
+enum {
+    MOST_WATCHED_FILES = 5
+};
+
+enum sharing {
+    SHARING_UNKNOWN,
+    NOT_SHARED,
+    SHARED
+};
+
+struct watched_file {
+    _Atomic unsigned roles; // why it is watched; 0 for a free place
+    _Atomic dev_t device;
+    _Atomic ino_t inode;
+    _Atomic bool is_regular;
+    _Atomic enum sharing sharing;
+
+    struct lock sniffer_lock;
+    struct binary_sniffer sniffer;
+    _Atomic bool is_sniffed;
+    _Atomic bool is_binary;
+};
+
+extern struct watched_file watched_files[MOST_WATCHED_FILES];
+
+struct watch {
+    struct watched_file *file; // NULL when the descriptor is not watched
+    enum stream stream;
+};
+
+static inline struct file_id watched_file_id(const struct watched_file *file) {
+    return (struct file_id){file->device, file->inode};
+}
+
+// `log` is the stdout of the first process that loaded the shim, or NULL if that was closed.
+void watch_start(const struct file_id *log);
+// With `all`, whatever descriptor 1 leads to is watched as well, from now on.
+void watch_set_scope(bool all);
+
+enum watch_cached {
+    UNKNOWN,
+    UNWATCHED,
+    WATCHED
+};
+
+// What is already known. It makes no system call.
+enum watch_cached watch_recall(int fd);
+struct watch watch_lookup(int fd);
+
+// Whether text could be held for any descriptor in the range.
+bool watch_was_ever_used(unsigned first, unsigned last);
+
+// Call these after the fact.
+void watch_note_closed(unsigned first, unsigned last);
+void watch_note_copied(int original, int copy);
+// The host has given the descriptor another file on purpose, by dup2 or freopen.
+void watch_note_redirected(int fd);
+
+// The file that will stop being watched if the descriptor is closed or redirected, or NULL.
+const struct watched_file *watch_file_tied_to(int fd);
+
+// These forget what is cached, which is always safe, even in a child of vfork.
+void watch_doubt(int fd);
+void watch_doubt_all(void);
+void watch_after_fork(void);
+
+// Whether another process could be printing to the file, as far as that can be told.
+bool watch_is_shared(struct watched_file *file, int fd);
+
+// Takes the next bytes that are printed. True once a stdout has proved binary, and is let go.
+bool watch_finds_binary(struct watch watch, struct text bytes);
