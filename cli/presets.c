@@ -6,13 +6,19 @@
 
 #include <stdlib.h>
 
-// A preset's first line is a comment that describes it.
+// The comment that starts at `line`, up to the first of the characters in `ends`.
+static struct text comment_at(const char *line, const char *ends) {
+    const char *start = line + strspn(line, "# \n");
+    return (struct text){start, strcspn(start, ends)};
+}
+
+// A preset's first line describes it. Its second says how it was tried, with details after a colon.
 static void list(void) {
     for (size_t i = 0; i < builtin_preset_count; i++) {
-        const char *description = builtin_presets[i].text.bytes;
-        description += strspn(description, "# ");
-        printf("%-12s %.*s\n", builtin_presets[i].name, (int)strcspn(description, "\n"),
-               description);
+        const struct text what = comment_at(builtin_presets[i].text.bytes, "\n");
+        const struct text tried = comment_at(what.bytes + what.length, ":\n");
+        printf("%-12s %-66.*s  %.*s\n", builtin_presets[i].name, (int)what.length, what.bytes,
+               (int)tried.length, tried.bytes);
     }
 }
 
