@@ -3,20 +3,17 @@
 #include "base/clock.h"
 #include "base/futex.h"
 #include "base/hash.h"
+#include "service/mix.h"
 
 enum {
     HOLDER_PATIENCE_MS = 500,
     QUEUE_PATIENCE_MS = 5000, // for a lock that keeps changing hands
 };
 
-static uint64_t checksum_of(const uint64_t *words, size_t count) {
-    return hash_text((struct text){(const char *)words, count * sizeof *words});
-}
-
 // The high half checks the low half, so that stray bytes cannot pause a service.
 static uint64_t steering_word(struct steering steering) {
     const uint64_t low = steering.reloads << 1 | steering.paused;
-    return checksum_of(&low, 1) << 32 | low;
+    return mix(SERVICE_MAGIC, low) << 32 | low;
 }
 
 bool steering_read(uint64_t word, struct steering *steering) {
@@ -86,8 +83,7 @@ static struct text within(const char *bytes, const volatile uint32_t *length, si
 }
 
 static uint64_t publication_checksum(uint32_t reloads, uint64_t setups, struct text files) {
-    const uint64_t words[] = {reloads, setups, hash_text(files)};
-    return checksum_of(words, sizeof words / sizeof *words);
+    return mix(mix(hash_text(files), setups), reloads);
 }
 
 void control_publish(struct control *control, uint32_t reloads, uint64_t setups,

@@ -1,10 +1,10 @@
 #include "service/counts.h"
 
 #include "base/hash.h"
+#include "service/mix.h"
 
 static uint64_t id_of(uint64_t hash, uint64_t variant) {
-    const uint64_t words[] = {hash, variant};
-    return hash_text((struct text){(const char *)words, sizeof words}) | 1;
+    return mix(hash, variant) | 1; // never 0, which is free
 }
 
 // ROWS_MOST if all are taken. Members that race for a row agree on it, with no lock.

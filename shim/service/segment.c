@@ -1,6 +1,7 @@
 #include "service/segment.h"
 
 #include "base/hash.h"
+#include "service/mix.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -11,8 +12,7 @@ enum {
 };
 
 static key_t key_of(const char *name, uid_t user, enum segment_kind kind, int choice) {
-    const uint64_t parts[] = {hash_text(text_of(name)), user, kind, (uint64_t)choice};
-    const uint64_t hash = hash_text((struct text){(const char *)parts, sizeof parts});
+    const uint64_t hash = mix(mix(mix(hash_text(text_of(name)), user), kind), (uint64_t)choice);
     return (key_t)(hash >> 33) | 1; // never IPC_PRIVATE
 }
 

@@ -75,7 +75,7 @@ static void command_in_the_services_environment_is_no_member(void **state) {
     run_member("rules = ({ name = \"all\"; match = \"NOISE|test\"; action = \"drop\"; });",
                "noise 1\n");
     Command command = member_command(NULL);
-    command.argv = LIST(QUIET_COMMAND, "tail", service_name());
+    command.argv = LIST((QUIET_COMMAND), "tail", service_name());
     assert_has(run(command).out, "all: NOISE 0\n");
     assert_counts("all", 1, 1, 0, 0);
 }
@@ -104,7 +104,7 @@ static void table_shows_what_works_what_never_matched_and_what_fails(void **stat
                              "route to file:no/such.log \\(has failed\\)\n"
                              "  idle          0        0       0       0  never     drop\n$",
                              service_name(), pid_of(idle.process)));
-    assert_has(run((Command){.argv = LIST(QUIET_COMMAND, "status")}).out,
+    assert_has(run((Command){.argv = LIST((QUIET_COMMAND), "status")}).out,
                formatted("%s: 1 process", service_name()));
 }
 
@@ -222,7 +222,7 @@ static void tail_follows_through_a_restart(void **state) {
     (void)state;
     Member member = start_member(member_command(ONLY_NOISE_RULE));
     order(&member, "say NOISE old");
-    Process *tail = start((Command){.argv = LIST(QUIET_COMMAND, "tail", "-f", service_name())});
+    Process *tail = start((Command){.argv = LIST((QUIET_COMMAND), "tail", "-f", service_name())});
     await_out(tail, "NOISE old\n");
     order(&member, "say NOISE new");
     await_out(tail, "NOISE new\n");

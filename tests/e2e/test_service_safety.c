@@ -159,7 +159,7 @@ static void tail_that_stalls_holds_nothing_up(void **state) {
     Member member = start_member(member_command(ONLY_NOISE_RULE));
     order(&member, "say NOISE first");
     Process *tail =
-        start((Command){.argv = LIST(QUIET_COMMAND, "tail", "-f", service_name()), .out = TO_FILE});
+        start((Command){.argv = LIST((QUIET_COMMAND), "tail", "-f", service_name()), .out = TO_FILE});
     await_out(tail, "NOISE first\n");
     assert_return_code(kill(pid_of(tail), SIGSTOP), errno);
     order(&member, "noise 200000");
@@ -176,7 +176,7 @@ static void system_that_refuses_the_memory_gives_one_warning(void **state) {
         Command command = member_command(ONLY_NOISE_RULE);
         command.shim = false;
         command.argv = LIST(build_host("service/without_shm.c", NULL), CALLS[i], "env",
-                            "LD_PRELOAD=" LIBQUIET, "sh", "-c", "/bin/echo NOISE; /bin/echo kept");
+                            ("LD_PRELOAD=" LIBQUIET), "sh", "-c", "/bin/echo NOISE; /bin/echo kept");
         const Result result = run(command);
         if (WEXITSTATUS(result.status) == 77) {
             skip_because("it needs seccomp");
@@ -227,7 +227,7 @@ static void other_users_service_of_the_same_name_stays_apart(void **state) {
     order(&member, "noise 1");
     assert_counts("noise", 1, 1, 0, 0);
     const char *label = formatted("nobody/%s", service_name());
-    assert_has(run((Command){.argv = LIST(QUIET_COMMAND, "status", "--json", label)}).out,
+    assert_has(run((Command){.argv = LIST((QUIET_COMMAND), "status", "--json", label)}).out,
                "\"matched\": 7");
     assert_filters(&member, NULL);
 }
