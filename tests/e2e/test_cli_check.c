@@ -272,7 +272,7 @@ static void wrong_usage_exits_with_2_and_says_what_to_do(void **state) {
         {"filter --stream stdin", "use stdout or stderr"},
         {"suggest --", "name a log, or a command"},
         {"suggest ls -l", "quiet suggest -- CMD"},
-        {"suggest --config x", "unknown option \"--config\""},
+        {"suggest --min-count 0", "a whole number from 1 on"},
         {"presets alsaa", "did you mean \"alsa\"?"},
         {"presets alsa glib", "name one preset"},
     };
