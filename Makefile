@@ -183,6 +183,8 @@ download: all $(MAN_PAGES) $(NOTICES)
 	$(MAKE) install DESTDIR=$(BUILD) PREFIX=/$(NAME)
 	tar -c -z -f $(DOWNLOADS)/$(NAME).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 \
 	    --numeric-owner --mode=go-w,a+rX $(NAME)
+	packaging/check-wheel $(TOOLCHAIN)/tools/bin/auditwheel "$$(python3 -B python/build_backend.py \
+	    $(BUILD) manylinux_$(subst .,_,$(OLDEST_GLIBC))_$(ARCHITECTURE) $(DOWNLOADS))"
 
 version:
 	@echo $(VERSION)
@@ -192,7 +194,7 @@ toolchain-folder:
 
 # Tests
 
-.PHONY: test test-e2e test-programs e2e-programs fuzzers
+.PHONY: test test-e2e test-python test-attached test-programs e2e-programs fuzzers
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -DQUIET_CHECKED
 TEST_FLAGS = $(LANGUAGE) -Wall -Wextra -O1 -g -MMD -MP \
@@ -224,6 +226,17 @@ test: test-programs
 # With TESTED_PREFIX, they test the library and command that are installed or unpacked there.
 test-e2e: $(if $(TESTED_PREFIX),,all $(BUILD)/checked/libquiet.so) $(E2E_PROGRAMS)
 	@scripts/run-tests $(E2E_PROGRAMS)
+
+# Debian's Python, as another may come first in PATH. With WHEEL, they test that wheel.
+test-python: all
+	BUILD=$(BUILD) /usr/bin/python3 -B -m pytest -q tests/python
+
+# The end-to-end tests again, with the library opened by dlopen instead of preloaded.
+test-attached: $(BUILD)/attacher.so
+	@TEST_PRELOAD=$(abspath $<) TEST_SKIPS=$(CURDIR)/tests/attached.skips $(MAKE) test-e2e
+
+$(BUILD)/attacher.so: tests/hosts/api/attacher.c include/quiet.h
+	$(CC) -I. -shared -fPIC -o $@ $< -ldl
 
 # The library with its invariants asserted.
 $(BUILD)/checked/libquiet.so: FORCE

@@ -5,18 +5,8 @@
 #include "cli/reach.h"
 #include "cli/report.h"
 #include "cli/show.h"
-#include "loader/builtin.h"
 
 #include <stdlib.h>
-
-static bool is_from_preset(const struct rule *rule) {
-    for (size_t i = 0; i < builtin_preset_count; i++) {
-        if (rule->file == builtin_presets[i].name) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
@@ -24,7 +14,7 @@ static const char *plural(size_t count) {
 
 static bool has_only_presets(const struct ruleset *rules) {
     for (size_t i = 0; i < rules->count; i++) {
-        if (!is_from_preset(&rules->rules[i])) {
+        if (!rule_is_from_preset(&rules->rules[i])) {
             return false;
         }
     }
@@ -39,7 +29,7 @@ static bool check_rules(struct ruleset *rules, const char *title, size_t warning
     size_t failures = 0;
     struct reach reach = reach_begin(rules);
     for (struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
-        if (only_presets || !is_from_preset(rule)) {
+        if (only_presets || !rule_is_from_preset(rule)) {
             examined++;
             warnings += reach_warn(&reach, rule);
             examples += rule->examples.count + rule->counterexamples.count;

@@ -1,6 +1,7 @@
 #include "cli/examples.h"
 
 #include "cli/offline.h"
+#include "cli/reach.h"
 #include "cli/report.h"
 
 struct trial {
@@ -82,7 +83,8 @@ static bool example_holds(struct ruleset *rules, struct rule *rule, const char *
     struct trial trial;
     try_on_its_streams(&trial, rules, rule, text);
     const char *name = rule->tally->name;
-    if (trial.applied && !trial.missed_some) {
+    if ((trial.applied && !trial.missed_some) ||
+        (trial.rival != NULL && rules_may_overlap(trial.rival, rule))) {
         return true;
     }
     if (trial.applied) {

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "cli/report.h"
 #include "cli/show.h"
+#include "loader/builtin.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -105,8 +106,22 @@ static bool origin_covers(const struct rule *wide, const struct rule *narrow) {
            glob_covers(wide->after, narrow->after) && wide->except_library.count == 0;
 }
 
+bool rule_is_from_preset(const struct rule *rule) {
+    for (size_t i = 0; i < builtin_preset_count; i++) {
+        if (rule->file == builtin_presets[i].name) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool rules_may_overlap(const struct rule *one, const struct rule *other) {
+    return one->file != other->file && rule_is_from_preset(one) && rule_is_from_preset(other);
+}
+
 static bool could_hide(const struct rule *earlier, const struct rule *rule) {
-    return always_decides(earlier) && origin_covers(earlier, rule);
+    return always_decides(earlier) && origin_covers(earlier, rule) &&
+           !rules_may_overlap(earlier, rule);
 }
 
 // The prefilter spares trying every earlier regex for every rule.

@@ -13,3 +13,8 @@ void reach_free(struct reach *reach);
 
 // True if it gave a warning.
 bool reach_warn(const struct reach *reach, const struct rule *rule);
+
+bool rule_is_from_preset(const struct rule *rule);
+
+// Two presets may know the same message, and the user cannot change either.
+bool rules_may_overlap(const struct rule *one, const struct rule *other);

@@ -1,5 +1,7 @@
 // The recipes give the output that they show, and every rule file in the docs passes the check.
 #include <glob.h>
+#include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/e2e.h"
@@ -26,15 +28,38 @@ static Bytes without_time_and_ids(const char *text) {
     return run((Command){.argv = LIST("sed", "-E", script), .input = text}).out;
 }
 
-static void assert_recipe_works(const char *recipe) {
-    const char *library = build_library("docs/take_turns.c", "libmigraphx_gpu.so", NULL);
-    const char *app = build((Host){.source = "docs/empty.c", .flags = library, .name = "app"});
+static const char *app_with(const char *source, const char *library_source, const char *library) {
+    const char *path = build_library(library_source, library, NULL);
+    return build((Host){.source = source, .flags = path, .name = "app"});
+}
+
+// All that it prints comes from its library.
+static const char *printing_app(void) {
+    return app_with("docs/empty.c", "docs/take_turns.c", "libmigraphx_gpu.so");
+}
+
+static Result run_commands(const char *script) {
+    const char *home = mkdtemp(formatted("%s/home-XXXXXX", scratch_folder()));
+    const char *path = formatted("PATH=%s:%s:%s", dirname(formatted("%s", QUIET_COMMAND)),
+                                 dirname(formatted("%s", printing_app())), getenv("PATH"));
+    return run((Command){.shell = script,
+                         .env = LIST(path, formatted("HOME=%s", home), "XDG_CONFIG_HOME=")});
+}
+
+static Result run_with_rules(const char *recipe) {
+    const char *logged = block_of(recipe, "logged");
     const char *interleaved = block_of(recipe, "interleaved");
+    const char *app =
+        logged ? app_with("docs/callback.c", "rules/printer.c", "libllama.so") : printing_app();
     const char *rules = write_file("my.conf", block_of(recipe, "conf"));
-    const char *command = QUIET_COMMAND;
-    Result result =
-        run((Command){.argv = LIST(command, "run", "-c", rules, "--", app, interleaved ? "2" : "1"),
-                      .input = interleaved ? interleaved : block_of(recipe, "printed")});
+    return run((Command){
+        .argv = LIST((QUIET_COMMAND), "run", "-c", rules, "--", app, interleaved ? "2" : "1"),
+        .input = logged ?: interleaved ?: block_of(recipe, "printed")});
+}
+
+static void assert_recipe_works(const char *recipe) {
+    const char *commands = block_of(recipe, "sh");
+    Result result = commands != NULL ? run_commands(commands) : run_with_rules(recipe);
     assert_exited(result, 0);
     assert_text(result.out, block_of(recipe, "stdout"));
     assert_bytes(without_time_and_ids(result.err.data),
@@ -50,7 +75,7 @@ static void recipes_give_what_they_show(void **state) {
         assert_recipe_works(next ? copy_bytes((Bytes){heading, next - heading}).data : heading);
         heading = next;
     }
-    assert_true(recipes >= 6);
+    assert_true(recipes >= 18);
 }
 
 static void rule_files_in_the_docs_pass_the_check(void **state) {

@@ -11,8 +11,7 @@ static Result succeed(const char *script) {
 // The clone is of the files as they are now, whether or not they have been committed.
 static void clone_the_project(void) {
     succeed("mkdir origin; cd origin; git init -q\n"
-            "(cd '" SOURCE_DIR
-            "' && tar c --exclude=./build --exclude=./.git .) | tar x\n"
+            "(cd '" SOURCE_DIR "' && tar c --exclude=./build --exclude=./.git .) | tar x\n"
             "git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm all\n"
             "cd ..; git clone -q \"file://$PWD/origin\" checkout; rm -rf origin");
 }
@@ -42,6 +41,16 @@ static void assert_has_manual(const char *prefix) {
     assert_has(rules.out, "(?<configs>\\d+)");
     assert_text(command.err, "");
     assert_text(rules.err, "");
+}
+
+static void assert_links_the_manuals_example(const char *prefix) {
+    const char *script =
+        formatted("sed -n '/^```c$/,/^```$/{/```/!p}' '" SOURCE_DIR "/docs/api.md' >example.c\n"
+                  "export PKG_CONFIG_PATH='%1$s/lib/pkgconfig:%1$s/share/pkgconfig'\n"
+                  "cc -o example example.c $(pkg-config --cflags --libs libquiet)\n"
+                  "LD_LIBRARY_PATH='%1$s/lib' ./example",
+                  prefix);
+    assert_text(succeed(script).out, "got resnet50: Skipped 3 configs\n");
 }
 
 static Bytes completions(const char *prefix, const char *words) {
@@ -78,6 +87,7 @@ static void installs_and_uninstalls(void **state) {
         assert_does_the_main_job(prefixes[i]);
         assert_has_manual(prefixes[i]);
         assert_completes(prefixes[i]);
+        assert_links_the_manuals_example(prefixes[i]);
     }
     assert_has(read_file("unpacked/usr/share/doc/libquiet/libconfig.copyright"), "Lindner");
     assert_has(read_file("unpacked/usr/share/doc/libquiet/pcre2.copyright"), "Cambridge");

@@ -1,5 +1,7 @@
 // The input is a template on one line, and then a message. JSON is valid and holds the message,
-// and a template is accepted and filled in just as a naive expansion says.
+// and a template is accepted and filled in just as a naive expansion says, under each key that
+// takes one.
+#include "engine/json.h"
 #include "engine/line.h"
 #include "fuzz.h"
 #include "tests/unit/json_record.h"
@@ -30,33 +32,54 @@ static void check_json(struct text line, struct text text) {
     ruleset_free(rules);
 }
 
-// Expands the field or doubled brace at the start. Returns its length, or 0 if it is neither.
-static size_t expand_brace(struct text rest, struct text text, struct buffer *expected) {
+// Its bytes are NULL if there is no such field.
+static struct text value_of(struct text name, struct text text) {
     const struct {
-        const char *written;
+        const char *name;
         struct text value;
-    } meanings[] = {
-        {"{{", text_of("{")},
-        {"}}", text_of("}")},
-        {"{message}", text},
-        {"{1}", text},
-        {"{all}", text},
-        {"{rule}", text_of("fuzz")},
-        {"{level}", text_of("info")},
-        {"{stream}", text_of("stdout")},
-        {"{time}", text_of("1970-01-01T00:00:00.000Z")},
-        {"{pid}", text_of("41")},
-        {"{tid}", text_of("42")},
-        {"{program}", text_of("app")},
-        {"{library}", text_of("")},
+    } fields[] = {
+        {"message", text},
+        {"1", text},
+        {"all", text},
+        {"rule", text_of("fuzz")},
+        {"level", text_of("info")},
+        {"stream", text_of("stdout")},
+        {"time", text_of("1970-01-01T00:00:00.000Z")},
+        {"pid", text_of("41")},
+        {"tid", text_of("42")},
+        {"program", text_of("app")},
+        {"library", text_of("")},
+        {"stack", text_of("")},
     };
-    for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++) {
-        if (text_starts_with(rest, meanings[i].written)) {
-            buffer_append(expected, meanings[i].value);
-            return strlen(meanings[i].written);
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        if (text_equals(name, fields[i].name)) {
+            return fields[i].value.length > 0 ? fields[i].value : text_of("");
         }
     }
-    return 0;
+    const bool is_context = text_starts_with(name, "context.") && !text_equals(name, "context.");
+    return is_context ? text_of("") : (struct text){NULL, 0};
+}
+
+// Expands the field or doubled brace at the start. Returns its length, or 0 if it is neither.
+static size_t expand_brace(struct text rest, struct text text, struct buffer *expected) {
+    if (text_starts_with(rest, "{{") || text_starts_with(rest, "}}")) {
+        buffer_append_byte(expected, rest.bytes[0]);
+        return strlen("{{");
+    }
+    const struct text name = {rest.bytes + 1, strcspn(rest.bytes + 1, "{}:\" ")};
+    const struct text after = text_from(rest, 1 + name.length);
+    const struct text value = value_of(name, text);
+    if (rest.bytes[0] != '{' || value.bytes == NULL) {
+        return 0;
+    }
+    if (text_starts_with(after, ":json}")) {
+        buffer_append_byte(expected, '"');
+        json_append_escaped(expected, value); // which check_json holds to account
+        buffer_append_byte(expected, '"');
+        return name.length + strlen("{:json}");
+    }
+    buffer_append(expected, value);
+    return text_starts_with(after, "}") ? name.length + strlen("{}") : 0;
 }
 
 // False if the template is a mistake.
@@ -79,10 +102,12 @@ static bool expand(struct text template, struct text text, struct buffer *expect
     return has_field;
 }
 
-static struct ruleset *load_template(const char *template) {
+static struct ruleset *load_template(const char *keys, const char *template) {
     struct buffer file = {0};
-    buffer_append_string(&file, "rules = ( { name = \"fuzz\"; match = \"^(?<all>.*)\"; "
-                                "action = \"keep\"; format = \"");
+    buffer_printf(
+        &file,
+        "dropped = \"stderr\"; rules = ( { name = \"fuzz\"; match = \"^(?<all>.*)\"; %s = \"",
+        keys);
     for (const char *at = template; *at != '\0'; at++) {
         if (*at == '\r') {
             buffer_append_string(&file, "\\r");
@@ -102,15 +127,26 @@ static struct ruleset *load_template(const char *template) {
 static void check_template(const char *template, struct text line, struct text text) {
     struct buffer expected = {0};
     const bool valid = expand(text_of(template), text, &expected);
-    struct ruleset *rules = load_template(template);
-    require(valid == (rules != NULL), "just the valid templates are accepted");
-    if (rules != NULL) {
-        struct recorder recorder;
-        run(&recorder, rules, line);
-        require(buffers_equal(&recorder.stream, &expected), "each field is filled in, once");
-        recorder_free(&recorder);
+    struct recorder recorder;
+    const struct {
+        const char *keys;
+        const struct buffer *result;
+    } uses[] = {
+        {"action = \"keep\"; format", &recorder.stream},
+        {"action = \"drop\"; dropped_format", &recorder.dropped},
+        {"action = \"keep\"; first = 1; by", NULL},
+    };
+    for (size_t i = 0; i < sizeof uses / sizeof *uses; i++) {
+        struct ruleset *rules = load_template(uses[i].keys, template);
+        require(valid == (rules != NULL), "just the valid templates are accepted");
+        if (rules != NULL) {
+            run(&recorder, rules, line);
+            require(uses[i].result == NULL || buffers_equal(uses[i].result, &expected),
+                    "each field is filled in, once");
+            recorder_free(&recorder);
+        }
+        ruleset_free(rules);
     }
-    ruleset_free(rules);
     buffer_free(&expected);
 }
 
@@ -126,8 +162,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const struct line line = line_first(input);
     const struct text text = line_text(line, &scratch);
     check_json(line.bytes, text);
-    if (strcasecmp(buffer_string(&template), "json") != 0) {
-        check_template(buffer_string(&template), line.bytes, text);
+    const char *written = buffer_string(&template);
+    if (strcasecmp(written, "json") != 0 && strcasecmp(written, "shape") != 0) {
+        check_template(written, line.bytes, text);
     }
     buffer_free(&template);
     buffer_free(&scratch);

@@ -4,10 +4,15 @@
 #include <error.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "steps.h"
+
+#ifndef AT_MINSIGSTKSZ
+#define AT_MINSIGSTKSZ 51
+#endif
 
 enum {
     STATUS = 3,
@@ -90,7 +95,7 @@ static void handle_crash(const char *step) {
 // overflow.
 static void use_small_signal_stack(const char *text) {
     size_t guard = (size_t)getpagesize();
-    size_t size = (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK;
+    size_t size = (getauxval(AT_MINSIGSTKSZ) ?: 4096) + HANDLER_STACK;
     char *memory =
         mmap(NULL, guard + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(memory, guard, PROT_NONE);
