@@ -50,7 +50,8 @@ static int64_t now_us(void) {
 __attribute__((noinline)) static struct stripe *take_stripe(void) {
     struct stripe *taken = NULL;
     struct stripe *next = &shared->stripes[shared->stripes_taken++ % STRIPE_COUNT];
-    return atomic_compare_exchange_strong(&own_stripe, &taken, next) ? next : taken;
+    atomic_compare_exchange_strong(&own_stripe, &taken, next);
+    return own_stripe;
 }
 
 static void count(uint32_t row, enum outcome outcome, struct text message) {

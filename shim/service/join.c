@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // NAME:TOKEN
@@ -77,8 +78,8 @@ static bool last_member_is_in_exec(const char *name) {
     buffer_append_string(&path, "/proc/");
     buffer_append_number(&path, (uint64_t)presence.status.shm_lpid);
     buffer_append(&path, (struct text){"/exe", sizeof "/exe"});
-    const bool is_alive =
-        presence.status.shm_lpid == getpid() || (!path.failed && access(path.bytes, F_OK) == 0);
+    const bool is_alive = presence.status.shm_lpid == getpid() ||
+                          (!path.failed && stat(path.bytes, &(struct stat){0}) == 0);
     buffer_free(&path);
     return is_alive;
 }
@@ -215,7 +216,16 @@ static const char *try_to_join(const char *name, struct text setup, struct membe
     return why;
 }
 
+// The shim leaves this word when it sees a filter installed that would kill for joining.
+static bool is_forbidden_by_filter(void) {
+    const char *sandbox = environment_get("QUIET_SANDBOXED");
+    return sandbox != NULL && strcmp(sandbox, "no-shm") == 0;
+}
+
 const char *join_service(const char *name, struct text setup, struct membership *membership) {
+    if (is_forbidden_by_filter()) {
+        return "a seccomp filter forbids shared memory";
+    }
     const char *why = REMOVED;
     for (int attempt = 0; attempt < ATTEMPTS && why == REMOVED; attempt++) {
         why = try_to_join(name, setup, membership);

@@ -158,8 +158,8 @@ static void tail_that_stalls_holds_nothing_up(void **state) {
     (void)state;
     Member member = start_member(member_command(ONLY_NOISE_RULE));
     order(&member, "say NOISE first");
-    Process *tail =
-        start((Command){.argv = LIST((QUIET_COMMAND), "tail", "-f", service_name()), .out = TO_FILE});
+    Process *tail = start(
+        (Command){.argv = LIST((QUIET_COMMAND), "tail", "-f", service_name()), .out = TO_FILE});
     await_out(tail, "NOISE first\n");
     assert_return_code(kill(pid_of(tail), SIGSTOP), errno);
     order(&member, "noise 200000");
@@ -175,8 +175,9 @@ static void system_that_refuses_the_memory_gives_one_warning(void **state) {
     for (size_t i = 0; i < COUNT_OF(CALLS); i++) {
         Command command = member_command(ONLY_NOISE_RULE);
         command.shim = false;
-        command.argv = LIST(build_host("service/without_shm.c", NULL), CALLS[i], "env",
-                            ("LD_PRELOAD=" LIBQUIET), "sh", "-c", "/bin/echo NOISE; /bin/echo kept");
+        command.argv =
+            LIST(build_host("service/without_shm.c", NULL), CALLS[i], "env",
+                 ("LD_PRELOAD=" LIBQUIET), "sh", "-c", "/bin/echo NOISE; /bin/echo kept");
         const Result result = run(command);
         if (WEXITSTATUS(result.status) == 77) {
             skip_because("it needs seccomp");

@@ -101,6 +101,7 @@ static void *talk(void *argument) {
         }
         printf(" line %ld end\n", self->lines);
     }
+    fflush(stdout);
     return NULL;
 }
 
