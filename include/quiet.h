@@ -20,8 +20,8 @@ int quiet_start(const char *rules);
 /* Lets held text out, and takes those rules away. */
 void quiet_stop(void);
 
-/* Has all that was printed so far judged at once, unfinished lines and what Fortran's runtime
- * still buffers included. quiet_start and quiet_stop begin with this. */
+/* Has what was printed so far judged at once, with this thread's unfinished lines and what
+ * Fortran's runtime buffers. quiet_start and quiet_stop begin with this. */
 void quiet_flush(void);
 
 /* Why this thread's last failed call failed, or "". Valid until its next one, or its end. */

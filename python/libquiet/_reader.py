@@ -29,7 +29,7 @@ def collect() -> None:
     with _collecting:
         receivers = _current
         by_tag = {b"%d" % each.tag: each for each in receivers}
-        for message in _native.take_messages() if receivers else []:
+        for message in _native.take_messages() if receivers or _thread else []:
             tag, _, record = message.partition(b" ")
             if not (tag.isdigit() and record.startswith(b'{"time":')):
                 _strays.append(message)
@@ -58,6 +58,7 @@ def _run() -> None:
         _receivers.run_handlers()
         with _collecting:
             if not _current:
+                collect()  # what other threads were printing just as the rules went
                 _thread = None
                 return
 
@@ -76,8 +77,10 @@ def set_receivers(receivers: list[Receiver]) -> None:
 
 def close() -> None:
     """At exit. The thread may be ended at any moment, so it must take no more."""
+    global _thread
     with _collecting:
         set_receivers([])
+        _thread = None
         _receivers.write_all(2, b"".join(_strays))
         _strays.clear()
 

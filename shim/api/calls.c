@@ -17,13 +17,8 @@ static int fail(const char *why) {
     return failure_note(text_of(why));
 }
 
-// With QUIET_OFF there are never any rules, and the process is left as it is.
-static bool is_on(void) {
-    return process.is_active;
-}
-
 void calls_flush(void) {
-    if (startup_is_done && is_on()) {
+    if (startup_is_done && process.is_active) {
         fortran_flush();
         barrier_all();
     }
@@ -51,8 +46,8 @@ int calls_start(const char *rules) {
     if (!startup_await()) {
         return fail("quiet: the library cannot start yet; call it from main or later");
     }
-    if (!is_on()) {
-        return 0;
+    if (!process.is_active) {
+        return 0; // QUIET_OFF leaves the process as it is
     }
     host_queue_open();
     struct buffer why = {0};
@@ -62,7 +57,7 @@ int calls_start(const char *rules) {
 }
 
 void calls_stop(void) {
-    if (startup_is_done && is_on()) {
+    if (startup_is_done && process.is_active) {
         struct buffer why = {0};
         calls_flush();
         sources_set_text(NULL, &why);
@@ -72,7 +67,7 @@ void calls_stop(void) {
 
 void calls_attach_if_possible(void) {
     const int hosts_errno = errno;
-    if (startup_ensure() && is_on()) {
+    if (startup_ensure() && process.is_active) {
         attach();
     }
     errno = hosts_errno;

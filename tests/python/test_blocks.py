@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections import Counter
 
 import pytest
 from conftest import BUILD
@@ -314,3 +315,56 @@ def test_quiet_off_shows_everything(python):
         print(messages)
     """
     assert python(script, QUIET_OFF="1") == ("[]\n", "noise\n")
+
+
+def test_no_line_is_lost_or_doubled_at_the_edges_of_captures(python):
+    script = """
+        done, captured = threading.Event(), []
+        library = ctypes.CDLL(vendor.__file__)
+
+        def keep_printing():
+            calls = 0
+            while not done.wait(0.0001):
+                library.print_lines(10, 10)
+                calls += 1
+            os.write(2, b"%d\\n" % calls)
+
+        threads = [threading.Thread(target=keep_printing) for _ in range(4)]
+        for thread in threads:
+            thread.start()
+        for _ in range(500):
+            with libquiet.capture() as messages:
+                done.wait(0.0001)
+            captured += [message.text for message in messages]
+        done.set()
+        for thread in threads:
+            thread.join()
+        print("".join(f"{text}\\n" for text in captured), end="")
+    """
+    out, err = python(script)
+    calls = sum(map(int, err.split()))
+    assert Counter(out.splitlines()) == {f"line {i:<4}": calls for i in range(10)}
+
+
+def test_line_that_another_thread_ends_after_the_block_is_not_delayed(python):
+    script = """
+        import time
+        libc = ctypes.CDLL(None)
+        begun, ended = threading.Event(), threading.Event()
+
+        def print_slowly():
+            libc.write(1, b"begun ", 6)
+            begun.set()
+            ended.wait()
+            libc.write(1, b"ended\\n", 6)
+
+        thread = threading.Thread(target=print_slowly)
+        with libquiet.capture() as messages:
+            thread.start()
+            begun.wait()
+        ended.set()
+        thread.join()
+        time.sleep(0.5)
+        os.write(1, b"later %d\\n" % len(messages))
+    """
+    assert python(script) == ("begun ended\nlater 0\n", "")

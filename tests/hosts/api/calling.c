@@ -148,7 +148,7 @@ static void leaving(char **way) {
     if (strcmp(way[0], "abort") == 0) {
         abort();
     } else if (strcmp(way[0], "crash") == 0) {
-        *(volatile int *)getenv("NOWHERE") = 0;
+        *(volatile char *)"read-only" = 0;
     } else if (strcmp(way[0], "exec") == 0) {
         execlp("true", "true", NULL);
     } else if (strcmp(way[0], "_exit") == 0) {
