@@ -1,5 +1,6 @@
 // Has libraries print from stacks that are hard to walk. They are found in the current folder.
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <signal.h>
 #include <stdatomic.h>
