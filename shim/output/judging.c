@@ -37,9 +37,15 @@ static struct printer printer(struct queue_call *use) {
 
 static const struct queue_host QUEUE_HOST = {write_to_log, may_gather, printer};
 
+// A notice starts a line of its own, even after unfinished last words.
 static bool send_message(void *context, const struct destination *to,
                          const struct message *message) {
     const struct call *call = context;
+    const struct watched_file *file =
+        message->stays ? watch_lookup(stream_descriptor(message->stream)).file : NULL;
+    if (file != NULL && log_of(file)->is_in_line) {
+        log_write_routed(message->stream, text_of("\n"));
+    }
     return sinks_send(call->use.rules->sinks, to, message, context);
 }
 

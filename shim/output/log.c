@@ -139,6 +139,9 @@ size_t log_write(struct log *log, const struct writing *writing, int fd, struct 
         writing->manner == BY_APPLICATION
             ? write_for_application(log, writing, target, text)
             : kernel_write_patiently(target, text, patience_for(writing->manner, target));
+    if (done > 0) {
+        atomic_store_explicit(&log->is_in_line, text.bytes[done - 1] != '\n', memory_order_relaxed);
+    }
     if (is_locked) {
         const int error = errno;
         lock_give(&log->write_lock);
@@ -166,6 +169,7 @@ int log_write_routed(enum stream stream, struct text bytes) {
         lock_give(&log->write_lock);
     }
     log->is_stalled = error == EAGAIN;
+    log->is_in_line = log->is_in_line && error != 0;
     return error;
 }
 

@@ -22,6 +22,7 @@ struct log {
 
     // A pipe or socket may mix a write of more than PIPE_BUF bytes with any other.
     struct lock write_lock;
+    _Atomic bool is_in_line; // the last byte that this process wrote ended none
     _Atomic bool is_stalled; // a routed message has waited in vain for the reader
 
     _Atomic int64_t next_check_ms;

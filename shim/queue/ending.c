@@ -114,7 +114,7 @@ static void share_mixed_line(struct queue *queue) {
             continue;
         }
         if (first != NULL && first->fd == writer->fd) {
-            first->is_shared = true;
+            writer_share(queue, first);
         }
         first = first != NULL ? first : writer;
     }

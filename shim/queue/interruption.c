@@ -68,6 +68,19 @@ void interruption_note_printer(struct queue_call *call, struct writer *writer,
     writer->printer = printer;
 }
 
+bool interruption_would_take(struct queue_call *call, struct writer *writer, struct text line) {
+    const struct printer printer = call->host->printer(call);
+    if (printer.object == NULL || writer->printer.object == NULL ||
+        printer.object == writer->printer.object) {
+        return false;
+    }
+    const struct engine *engine = writer_begin_judging(call, writer, &writer->interruption.lane);
+    const bool would_take =
+        engine->rules->spares_callers || (printer.is_library && engine_singles_out(engine, line));
+    writer_end_judging(call, writer);
+    return would_take;
+}
+
 // False if the line is no message of its own, and belongs to the text before it.
 static bool take_message(struct queue_call *call, struct writer *writer, struct text end_of_line) {
     struct interruption *interruption = &writer->interruption;

@@ -7,6 +7,9 @@
 void interruption_note_printer(struct queue_call *call, struct writer *writer,
                                struct printer printer);
 
+// Whether this line, which the calling code prints next, is to be judged apart from the writer's.
+bool interruption_would_take(struct queue_call *call, struct writer *writer, struct text line);
+
 // Takes the lines at the start of `text` that rules single out, and returns their length.
 size_t interruption_take(struct queue_call *call, struct writer *writer, struct text text);
 

@@ -10,8 +10,9 @@
 //   1. Every byte that was added is in one place: in a writer's lane, outgoing, written, or taken
 //      by a rule. Nothing is left in the buffers that ending a writer uses.
 //   2. Every listed writer has something open: text, or a line whose start is out.
-//   3. A thread has at most one writer for a descriptor, so its text there keeps its order. Only a
-//      shared writer outlives its thread.
+//   3. A thread has at most one writer for a descriptor, and a descriptor at most one that is
+//      shared, so a thread's text keeps its order. Only a shared writer outlives its thread, or
+//      holds the text of several.
 //   4. A writer holds at most an open block and one unfinished line. Whole lines do not wait, and
 //      they alone overtake the pieces of other writers.
 //   5. A writer's arrivals tile its unfinished line, with rising counts. Unfinished text leaves in
@@ -36,6 +37,7 @@ static void check_writer(const struct queue *queue, const struct writer *writer)
     assert(writer->ending == KEEP_WAITING && writer->released.length == 0);           // 1
     assert(!lane_is_idle(lane) || writer_holds_text(writer));                         // 2
     assert(writer->author != NULL ? writer->author->writers > 0 : writer->is_shared); // 3
+    assert(writer->is_shared ? writer_find(queue, NULL, writer->fd) == writer : !writer->is_mixed);
     assert(writer->author == NULL || writer_find(queue, writer->author, writer->fd) == writer);
     assert(lane->finished - lane->start == (lane_has_block(lane) ? lane->block.length : 0)); // 4
     assert(!text_contains(lane_unfinished(lane), '\n'));
@@ -197,8 +199,10 @@ static size_t add_unjudged(struct queue_call *call, struct writer *writer,
     }
     const bool ends_line = text_whole_lines(piece->text) > 0;
     const bool continues_frame = !ends_line && (writer->is_shared || follows_header(queue));
-    writer->is_shared =
-        piece->ends_frame || continues_frame || !call->newest_rules->rules->whole_lines;
+    writer->is_shared = false;
+    if (piece->ends_frame || continues_frame || !call->newest_rules->rules->whole_lines) {
+        writer_share(queue, writer);
+    }
     writer->waiting.may_be_prompt = piece->is_own_flush;
     writer->waiting.idle_ms = 0;
     if (ends_line) {
@@ -221,6 +225,27 @@ static size_t add_unjudged(struct queue_call *call, struct writer *writer,
     return done;
 }
 
+// A block holds one thread's lines: it must neither take another's with it, nor let its thread's
+// later lines overtake those that it holds.
+static size_t add_to_writer(struct queue_call *call, struct writer *writer,
+                            const struct piece *piece) {
+    const bool untangles = call->newest_rules->rules->whole_lines;
+    if (writer->author != piece->author && writer_holds_text(writer)) {
+        writer->is_mixed = true;
+        if (untangles && writer_has_block(writer)) {
+            end_one(call, writer, CUT_BLOCK);
+        }
+    }
+    writer_give_to(writer, piece->author);
+    writer->lane.stream = piece->stream;
+    const size_t done = add_unjudged(call, writer, piece);
+    if (writer->is_mixed && !writer->is_shared) {
+        end_one(call, writer, lane_unfinished_length(&writer->lane) > 0 ? RELEASE : CUT_BLOCK);
+    }
+    writer->is_mixed &= writer_holds_text(writer) && writer->is_shared;
+    return done;
+}
+
 size_t queue_add(struct queue_call *call, const struct piece *piece) {
     struct queue *queue = call->queue;
     release_other_descriptors(call, piece);
@@ -230,9 +255,7 @@ size_t queue_add(struct queue_call *call, const struct piece *piece) {
     }
     size_t done = 0;
     if (writer != NULL && piece->kind == PIECE_UNJUDGED) {
-        writer_give_to(writer, piece->author);
-        writer->lane.stream = piece->stream;
-        done = add_unjudged(call, writer, piece);
+        done = add_to_writer(call, writer, piece);
     } else {
         done = add_passed(call, writer, piece);
     }
@@ -241,20 +264,30 @@ size_t queue_add(struct queue_call *call, const struct piece *piece) {
     return done;
 }
 
+// While other threads print, a line whose start is out and whose rest is not would be torn.
+static bool has_company(const struct queue *queue, const struct writer *writer) {
+    bool found = writer_holds_text(writer) && !writer_is_in_order(queue, writer);
+    for (const struct writer *other = queue->writers; other != NULL; other = other->next) {
+        found |= other->author != writer->author;
+    }
+    return found;
+}
+
 enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece) {
     struct writer *writer = writer_find(call->queue, piece->author, piece->fd);
     if (writer == NULL) {
         return REST_IS_NEW_LINE;
     }
     const struct lane *lane = &writer->lane;
-    if (!writer->waiting.may_be_prompt || writer_has_block(writer) || lane->mode == LANE_IN_FRAME) {
+    if (!writer->waiting.may_be_prompt || writer_has_block(writer) || lane->mode == LANE_IN_FRAME ||
+        has_company(call->queue, writer)) {
         return REST_MUST_COME;
     }
     if (!lane_is_in_line(lane) && piece->text.bytes[0] != '\n') {
         return REST_IS_NEW_LINE; // after a carriage return
     }
     if (writer->interruption.is_under_way || lane->mode == LANE_AFTER_CUT_CR ||
-        (lane_is_in_line(lane) && call->host->printer(call).object != writer->printer.object)) {
+        (lane_is_in_line(lane) && interruption_would_take(call, writer, piece->text))) {
         return REST_MUST_COME;
     }
     if (lane->mode != LANE_JUDGING) {

@@ -28,6 +28,7 @@ struct writer {
     pid_t tid;
     int fd;
     bool is_shared; // the line belongs to the descriptor, and whoever prints next continues it
+    bool is_mixed;  // it holds text of an earlier author
 
     struct lane lane;
     struct buffer arrivals; // when each piece of the unfinished line came

@@ -25,6 +25,7 @@ struct writer *writer_open(struct queue *queue, int fd) {
     if (writer != NULL) {
         writer->fd = fd;
         writer->is_shared = false;
+        writer->is_mixed = false;
         writer->next = queue->writers;
         queue->writers = writer;
     }
@@ -45,6 +46,10 @@ void writer_give_to(struct writer *writer, struct author *author) {
     if (previous != NULL) {
         previous->writers--;
     }
+}
+
+void writer_share(const struct queue *queue, struct writer *writer) {
+    writer->is_shared |= writer_find(queue, NULL, writer->fd) == NULL;
 }
 
 static void keep_rules_of_block(struct writer *writer, struct rules_in_use *rules) {

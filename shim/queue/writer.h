@@ -14,6 +14,8 @@ struct writer *writer_find(const struct queue *queue, const struct author *autho
 // NULL if memory ran out.
 struct writer *writer_open(struct queue *queue, int fd);
 void writer_give_to(struct writer *writer, struct author *author);
+// Unless its descriptor has a shared writer already.
+void writer_share(const struct queue *queue, struct writer *writer);
 // Forgets its text, and lets the rest of its line pass.
 void writer_reset(struct writer *writer);
 // Closes the writers that have nothing open, and updates the queue's hints.

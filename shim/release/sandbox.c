@@ -54,6 +54,13 @@ static const struct system_call FOR_REACHING_OUT[] = {
     {SYS_memfd_create, {0}},
 };
 
+// For a program that is started later to join a service.
+static const struct system_call FOR_JOINING[] = {
+    {SYS_shmget, {0}},  {SYS_shmat, {0}},     {SYS_shmctl, {0}},
+    {SYS_shmdt, {0}},   {SYS_madvise, {0}},   {SYS_getrandom, {0}},
+    {SYS_geteuid, {0}}, {SYS_faccessat, {0}}, {SYS_getcwd, {0}},
+};
+
 static bool spares_all(const struct sock_fprog *filter, const struct system_call *calls,
                        size_t count) {
     bool spares = filter != NULL;
@@ -105,7 +112,11 @@ void sandbox_prepare(const struct sock_fprog *filter) {
     sweep_queues((struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE, .manner = AT_BARRIER});
     timer_dismiss();
     fatal_signals_let_go();
-    environment_set(VARIABLE, "1");
+    if (!spares_all(filter, FOR_JOINING, sizeof FOR_JOINING / sizeof *FOR_JOINING)) {
+        environment_set(VARIABLE, "no-shm");
+    } else if (environment_get(VARIABLE) == NULL) {
+        environment_set(VARIABLE, "1");
+    }
     if (!prepare_to_go_on(filter)) {
         sweep_notices(false);
         environment_set("QUIET_OFF", "1");

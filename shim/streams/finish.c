@@ -186,6 +186,10 @@ int finish_process(int status, bool flushes_files) {
     const int error = finish_all_text(flushes_files) ?: (is_first ? barriers_lost_stdout() : 0);
     sweep_notices(!atomic_exchange(&has_sent_summary, true));
     host_queue_close();
+    // A leak checker would report the memory of a thread that is still there.
+    if (flushes_files && !call_is_under_way()) {
+        timer_dismiss_if_idle();
+    }
     if (error != 0) {
         report_lost_stdout(error);
     }

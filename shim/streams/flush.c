@@ -40,7 +40,9 @@ static size_t deliver_run(struct call *call, const struct run *run, struct text 
 static size_t deliver_buffer(struct call *call, struct runs *runs, struct text text,
                              enum occasion occasion) {
     size_t done = 0;
-    if (runs != NULL) {
+    const size_t seen = runs != NULL && runs->length < text.length ? runs->length : text.length;
+    if (runs != NULL && runs->count > runs->passed_count &&
+        !watch_finds_binary(call->watch, text_from(text, seen))) {
         runs_extend_last_piece(runs, text.length);
     }
     for (size_t i = 0; runs != NULL && i < runs->count && done < text.length; i++) {

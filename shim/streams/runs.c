@@ -75,12 +75,23 @@ bool runs_add_passed(struct runs *runs, struct run run, struct text text) {
     return true;
 }
 
+// A thread that has begun a line of its own goes on with that.
+static bool may_continue_shared(const struct runs *runs, const struct author *author) {
+    bool has_own_line = false;
+    for (size_t i = runs->passed_count; i < runs->count; i++) {
+        const struct run *run = &runs->each[i];
+        has_own_line |= run->tid == author->tid && !run->is_shared;
+    }
+    return !has_own_line;
+}
+
 bool runs_add_piece(struct runs *runs, struct run run, struct text text) {
     if (runs->count == MOST_RUNS || !file_insert(runs->file, runs->length, text)) {
         return false;
     }
     struct run *last = runs->count > runs->passed_count ? &runs->each[runs->count - 1] : NULL;
-    if (last != NULL && !last->is_delivered && (last->tid == run.tid || last->is_shared)) {
+    if (last != NULL && !last->is_delivered &&
+        (last->tid == run.tid || (last->is_shared && may_continue_shared(runs, run.author)))) {
         last->length += text.length;
         last->is_shared |= run.is_shared;
     } else {
@@ -102,6 +113,7 @@ struct run runs_take_pieces(struct runs *runs, const struct author *author, bool
     struct run first = {0};
     size_t offset = runs->passed_length;
     buffer_trim(&runs->line);
+    takes_shared = takes_shared && may_continue_shared(runs, author);
     for (size_t i = runs->passed_count; i < runs->count;) {
         const struct run *run = &runs->each[i];
         const struct text pending = file_pending(runs->file);

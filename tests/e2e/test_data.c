@@ -2,7 +2,7 @@
 #include "tests/support/baseline.h"
 #include "tests/support/e2e.h"
 
-#define RULES LONG_HOLD DROP_NOISE_ANYWHERE
+#define RULES DROP_NOISE_ANYWHERE
 
 typedef struct {
     const char *name;

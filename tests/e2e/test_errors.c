@@ -16,7 +16,7 @@ static Command playing_on(const char *stream, const char *const *steps) {
     const char *const *opening = LIST(build_host("safety/errors.c", "-O0 -fno-builtin"), other,
                                       "write:NOISE\n", formatted("stream:%s", stream));
     return (Command){.argv = joined(opening, steps),
-                     .rules = "scope = \"all\";" LONG_HOLD DROP_NOISE_ANYWHERE};
+                     .rules = "scope = \"all\";" DROP_NOISE_ANYWHERE};
 }
 
 static void assert_every_call_fails_with(const char *error, const char *text) {
@@ -131,6 +131,50 @@ static void file_that_fills_up_takes_a_short_write_and_then_none(void **state) {
     assert_has(seen.notes, "EFBIG");
 }
 
+static Result run_out_of_room(const char *stream, const char *const *steps) {
+    Command command = playing_on(stream, steps);
+    command.rules = LONG_HOLD DROP_NOISE_ANYWHERE;
+    command.out = strcmp(stream, "stdout") == 0 ? TO_FILE : TO_PIPE;
+    command.err = strcmp(stream, "stderr") == 0 ? TO_FILE : TO_PIPE;
+    return run_with_shim(command);
+}
+
+static void full_disk_is_never_a_silent_success(void **state) {
+    (void)state;
+    const char *message = "quiet: the end of the output could not be written to stdout: "
+                          "File too large\n";
+    const char *const endings[] = {"exit:0", "_exit:0", "quick_exit:0", "fputs:more",
+                                   "fail_with:EPIPE"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        Result result =
+            run_out_of_room("stdout", LIST("flushed:held", "limit_file_size:0", endings[i]));
+        assert_exited(result, 1);
+        assert_text(result.err, message);
+    }
+    Result result = run_out_of_room("stdout", LIST("flushed:held", "limit_file_size:0", "exit:5"));
+    assert_exited(result, 5);
+    assert_text(result.err, message);
+}
+
+static void no_other_failure_changes_the_status(void **state) {
+    (void)state;
+    assert_output(run_out_of_room("stderr", LIST("flushed:held", "limit_file_size:0")), "", "");
+    assert_output(run_out_of_room("stdout", LIST("limit_file_size:0", "fputs:unflushed")), "", "");
+    assert_output(
+        run_out_of_room("stdout", LIST("flushed:held", "limit_file_size:0", "try_write:\n")), "",
+        "");
+    assert_text(notes_with_a_pipe(LONG_HOLD, LIST("flushed:held", "lose_reader")), "");
+}
+
+static void disk_that_is_full_already_fails_an_unfinished_line_at_once(void **state) {
+    (void)state;
+    Command command = playing_on(
+        "stdout", LIST("write:a line longer than the limit, which is more than the notes need\n",
+                       "limit_file_size:60", "fputs:piece", "try_flush"));
+    command.out = TO_FILE;
+    assert_has(assert_only_noise_is_lost(command).notes, "fflush -1, EFBIG");
+}
+
 // Reads nothing until the host has had a write refused, which a shim that waited would never allow.
 static Result run_until_refused_then_read(Command command) {
     unlink("refused");
@@ -149,7 +193,7 @@ static void assert_short_writes_lose_nothing(const char *error) {
     const char *const sizes[] = {"7", "100", "5000", "1000000"};
     for (size_t i = 0; i < COUNT_OF(sizes) * 2; i++) {
         Command command = {.argv = LIST(host, error, i % 2 == 0 ? "write" : "writev", sizes[i / 2]),
-                           .rules = LONG_HOLD DROP_NOISE_ANYWHERE};
+                           .rules = DROP_NOISE_ANYWHERE};
         Result baseline = run_until_refused_then_read(command);
         command.shim = true;
         Result result = run_until_refused_then_read(command);
@@ -181,7 +225,7 @@ static void real_programs_report_their_errors(void **state) {
         for (size_t i = 0; i < COUNT_OF(redirections); i++) {
             Command command = {
                 .shell = formatted("LD_PRELOAD=$PRELOAD %s %s", programs[program], redirections[i]),
-                .rules = LONG_HOLD DROP_NOISE_ANYWHERE};
+                .rules = DROP_NOISE_ANYWHERE};
             Result baseline = run(command);
             command.env = LIST("PRELOAD=" LIBQUIET);
             assert_same_result(run(command), baseline);
@@ -209,6 +253,9 @@ int main(void) {
         E2E_TEST(dropped_and_held_text_counts_as_written),
         E2E_TEST(odd_arguments_get_the_usual_answers),
         E2E_TEST(file_that_fills_up_takes_a_short_write_and_then_none),
+        E2E_TEST(full_disk_is_never_a_silent_success),
+        E2E_TEST(no_other_failure_changes_the_status),
+        E2E_TEST(disk_that_is_full_already_fails_an_unfinished_line_at_once),
         E2E_TEST(full_nonblocking_pipe_loses_and_repeats_nothing),
         E2E_TEST(interrupted_writes_lose_and_repeat_nothing),
         E2E_TEST(real_programs_report_their_errors),

@@ -191,6 +191,7 @@ int main(void) {
         E2E_TEST(template_makes_the_key),
         E2E_TEST(library_makes_the_key),
         E2E_TEST(notice_goes_where_the_rules_messages_go_in_their_format),
+        E2E_TEST(notice_starts_a_line_of_its_own),
         E2E_TEST(notice_quotes_only_the_start_of_a_long_line),
         E2E_TEST(notice_comes_when_the_window_has_closed),
         E2E_TEST(forked_child_does_not_tell_of_its_parents_lines),

@@ -9,7 +9,7 @@ static void works_beside_jemalloc_in_either_order(void **state) {
     (void)state;
     const char *options = "MALLOC_CONF=unknown:1,background_thread:true";
     Command command = {.argv = LIST(build_host("safety/allocating.c", "-O2")),
-                       .rules = LONG_HOLD DROP_NOISE_ANYWHERE,
+                       .rules = DROP_NOISE_ANYWHERE,
                        .env = LIST(options, "LD_PRELOAD=" JEMALLOC)};
     Result baseline = run(command);
     assert_has(baseline.err, "<jemalloc>");
@@ -39,7 +39,7 @@ static void host_may_redefine_a_conversion(void **state) {
 static Command sanitized(const char *argument) {
     const char *host = build_host("safety/allocating.c", "-O1 -g -fsanitize=address");
     return (Command){.argv = joined(LIST("setarch", "-R", host), LIST(argument)),
-                     .rules = LONG_HOLD DROP_NOISE_ANYWHERE};
+                     .rules = DROP_NOISE_ANYWHERE};
 }
 
 static void address_sanitizer_finds_nothing_in_a_sound_host(void **state) {
@@ -68,8 +68,7 @@ static void functions_of_the_host_are_never_called(void **state) {
 static Command go_playing(const char *scenario) {
     const char *host = build((Host){.source = "safety/calls_c.go",
                                     .compiler = "GOCACHE='" BUILD_DIR "/go-cache' go build"});
-    return (Command){.argv = joined(LIST(host), LIST(scenario)),
-                     .rules = LONG_HOLD DROP_NOISE_ANYWHERE};
+    return (Command){.argv = joined(LIST(host), LIST(scenario)), .rules = DROP_NOISE_ANYWHERE};
 }
 
 static void c_code_under_go_is_filtered(void **state) {

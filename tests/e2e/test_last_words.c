@@ -1,5 +1,6 @@
 // An unfinished line at a barrier comes out as it would without the shim.
 #include <signal.h>
+#include <string.h>
 
 #include "tests/support/baseline.h"
 #include "tests/support/e2e.h"
@@ -38,6 +39,15 @@ static const Barrier barriers[] = {
     {"segfault", ENDINGS, RELEASES, .after = {"segfault"}},
     {"bus_error", ENDINGS, RELEASES, .after = {"bus_error"}},
     {"trap", ENDINGS, RELEASES, .after = {"trap"}},
+    {"SIGTERM", ENDINGS, RELEASES, .after = {"be_killed:TERM"}},
+    {"SIGINT", ENDINGS, RELEASES, .after = {"be_killed:INT"}},
+    {"SIGHUP", ENDINGS, RELEASES, .after = {"be_killed:HUP"}},
+    {"SIGQUIT", ENDINGS, RELEASES, .after = {"be_killed:QUIT"}},
+    {"SIGALRM", ENDINGS, RELEASES, .after = {"be_killed:ALRM"}},
+    {"SIGTERM_with_a_live_thread", ENDINGS, RELEASES,
+     .wrapper = "in_staying_thread:", .after = {"be_killed:TERM"}},
+    {"SIGTERM_from_its_own_handler", ENDINGS, RELEASES, .before = "pass_on_sigterm",
+     .after = {"be_killed:TERM"}},
     {"arithmetic_error", ENDINGS, RELEASES, .after = {"arithmetic_error"}},
     {"crash_handler_that_exits", ENDINGS, CONTINUES_LINE, .before = "handle_crash:end_by:_exit",
      .after = {"segfault"}},
@@ -94,12 +104,13 @@ static Command reaching(const Barrier *barrier, const char *stream, const char *
         joined(LIST(build_host(barrier->host, "-O2"), stream, "write:NOISE\n", barrier->before),
                LIST(formatted("%s%s", wrapper, printing_step)));
     return (Command){.argv = joined(opening, barrier->after),
-                     .rules = LONG_HOLD DROP_NOISE_ANYWHERE,
+                     .rules = DROP_NOISE_ANYWHERE,
                      .timeout_seconds = 60};
 }
 
 static void assert_effect_on_noise(const Barrier *barrier) {
     Command command = reaching(barrier, "stream:stdout", "write:last NOISE");
+    command.rules = LONG_HOLD DROP_NOISE_ANYWHERE;
     Result baseline = run_without_shim(command);
     Result result = run_with_shim(command);
     assert_has(baseline.out, "last NOISE");
@@ -159,7 +170,7 @@ static void fork_leaves_the_line_of_another_thread_to_the_parent(void **state) {
     (void)state;
     const char *host = build_host(HANDOVERS, "-O2");
     Result result = run_with_shim((Command){.argv = LIST(host, "fork_during_other_line:other"),
-                                            .rules = LONG_HOLD DROP_NOISE_ANYWHERE});
+                                            .rules = DROP_NOISE_ANYWHERE});
     assert_output(result, "child\nother ends\n", "");
 }
 
@@ -203,6 +214,23 @@ static void exit_handlers_are_filtered_after_the_main_thread_has_ended(void **st
                                "write:held ", "write:line\n", "end_by:pthread_exit")});
 }
 
+// The signal mostly finds the thread inside the shim.
+static void sigterm_at_any_moment_loses_no_flushed_byte(void **state) {
+    (void)state;
+    for (int delay = 0; delay < 40; delay++) {
+        const char *step = formatted("count_until_killed:%d", 500 + 37 * delay);
+        Result result = run_with_shim((Command){.argv = LIST(build_host(ENDINGS, "-O2"), step),
+                                                .rules = DROP_NOISE_ANYWHERE,
+                                                .out = TO_FILE});
+        assert_killed(result, SIGTERM);
+        size_t written = 0;
+        memcpy(&written, read_file("count").data, sizeof written);
+        assert_in_range(result.out.size, written, written + 1);
+        const char *expected = repeated("abcdefg\n", written / 8 + 2);
+        assert_bytes(result.out, ((Bytes){expected, result.out.size}));
+    }
+}
+
 static void holding_off_lets_any_thread_flush_a_line(void **state) {
     (void)state;
     assert_only_noise_is_lost(
@@ -224,6 +252,7 @@ int main(void) {
         E2E_TEST(crash_handler_reports_a_wild_jump),
         E2E_TEST(crash_handler_reports_from_a_small_stack),
         E2E_TEST(exit_handlers_are_filtered_after_the_main_thread_has_ended),
+        E2E_TEST(sigterm_at_any_moment_loses_no_flushed_byte),
         E2E_TEST(holding_off_lets_any_thread_flush_a_line),
         E2E_TEST(holding_off_loses_nothing_to_sigkill),
     };

@@ -9,7 +9,7 @@ static Command threads_playing(const char *scenario, const char *option) {
     const char *host = build_host("safety/threads.c", "-O2 -rdynamic -ldl");
     return (Command){.argv = joined(LIST(host), LIST(scenario, option)),
                      .shim = true,
-                     .rules = LONG_HOLD DROP_NOISE_ANYWHERE,
+                     .rules = DROP_NOISE_ANYWHERE,
                      .timeout_seconds = 90};
 }
 

@@ -10,7 +10,7 @@ static Observation weather_storm(const char *scenario, const char *way, Channel 
     Observation seen =
         observe((Command){.argv = LIST(build_host("safety/signal_storm.c", "-O2"), scenario, way),
                           .shim = true,
-                          .rules = LONG_HOLD DROP_NOISE_ANYWHERE,
+                          .rules = DROP_NOISE_ANYWHERE,
                           .out = channel,
                           .timeout_seconds = 60});
     assert_exited(seen.result, 0);
@@ -98,6 +98,7 @@ typedef struct {
 static const Script scripts[] = {
     {"crash_signals_look_unhandled", {"note_actions", "write:held", "note_actions"}},
     {"signal_returns_the_default", {"write:held", "set_actions:own", "note_actions"}},
+    {"old_forms_of_signal_return_the_default", {"write:held", "set_in_old_ways", "send:TERM"}},
     {"earlier_handler_stays", {"set_actions:own", "write:held", "note_actions", "send:SEGV"}},
     {"later_handler_wins", {"write:held", "set_actions:own", "write:\nagain", "send:SEGV"}},
     {"ignored_signal_stays_ignored", {"set_actions:ignored", "write:held", "send:SEGV"}},

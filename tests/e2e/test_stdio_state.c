@@ -63,7 +63,7 @@ static const Script scripts[] = {
 static void behaves_as_without_the_shim(void **state) {
     const Script *script = *state;
     const char *host = build_host("safety/stdio_state.c", "-O2");
-    const char *const rules[] = {LONG_HOLD DROP_NOISE_ANYWHERE, LONG_HOLD DROP_NOISE_AT_START};
+    const char *const rules[] = {DROP_NOISE_ANYWHERE, DROP_NOISE_AT_START};
     const Channel channels[] = {TO_PIPE, TO_TERMINAL};
 
     // The noise that every run needs goes to stderr, where it moves no position in stdout.

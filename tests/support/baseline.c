@@ -31,9 +31,17 @@ static bool same_observation(Observation first, Observation second) {
            same_bytes(first.result.err, second.result.err);
 }
 
+void assert_same_observation(Command command, Observation actual, Observation expected) {
+    if (!same_observation(actual, expected)) {
+        print_command(command);
+    }
+    assert_same_result(actual.result, expected.result);
+    assert_bytes(actual.notes, expected.notes);
+}
+
 Observation assert_only_noise_is_lost(Command command) {
     if (command.rules == NULL) {
-        command.rules = LONG_HOLD DROP_NOISE_ANYWHERE;
+        command.rules = DROP_NOISE_ANYWHERE;
     }
     command.shim = false;
     Observation expected = observe(command);
@@ -45,11 +53,7 @@ Observation assert_only_noise_is_lost(Command command) {
 
     command.shim = true;
     Observation actual = observe(command);
-    if (!same_observation(actual, expected)) {
-        print_command(command);
-    }
-    assert_same_result(actual.result, expected.result);
-    assert_bytes(actual.notes, expected.notes);
+    assert_same_observation(command, actual, expected);
     return actual;
 }
 

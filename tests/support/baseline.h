@@ -7,7 +7,8 @@
 #define DROP_NOISE_ANYWHERE "rules = ({ contains = \"NOISE\"; action = \"drop\"; });"
 #define DROP_NOISE_AT_START "rules = ({ match = \"^NOISE\"; action = \"drop\"; });"
 
-// Outlasts the timeout of every command, so that the timer releases nothing.
+// Outlasts the timeout of every command, so that the timer releases nothing. Only for tests that
+// must tell the timer from a barrier, or whose noise comes in flushed pieces that load could part.
 #define LONG_HOLD "hold_ms = 600000;"
 
 // What a command gave, with the file `notes` in which a host records what its calls returned.
@@ -18,9 +19,12 @@ typedef struct {
 
 Observation observe(Command command);
 
+// A failure shows the command.
+void assert_same_observation(Command command, Observation actual, Observation expected);
+
 // Runs the command both ways, and returns the run under the shim. Its status, notes and output must
 // be those of the baseline, less the lines that hold NOISE. There must be such a line, which proves
-// that the shim was at work. The default rules are LONG_HOLD and DROP_NOISE_ANYWHERE.
+// that the shim was at work. The default rules are DROP_NOISE_ANYWHERE.
 Observation assert_only_noise_is_lost(Command command);
 
 // The strings of one list and then those of another.

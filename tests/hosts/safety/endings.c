@@ -182,6 +182,48 @@ static void replace_program(const char *text) {
     execlp("echo", "echo", "next program", NULL);
 }
 
+// Past libc, as if another process had sent it.
+static void be_killed(const char *name) {
+    static const struct {
+        const char *name;
+        int number;
+    } signals[] = {
+        {"TERM", SIGTERM}, {"INT", SIGINT}, {"HUP", SIGHUP}, {"QUIT", SIGQUIT}, {"ALRM", SIGALRM}};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        if (strcmp(name, signals[i].name) == 0) {
+            syscall(SYS_kill, getpid(), signals[i].number);
+        }
+    }
+    pause();
+}
+
+static void raise_again(int number) {
+    raise(number);
+}
+
+static void pass_on_sigterm(const char *text) {
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = raise_again, .sa_flags = SA_RESETHAND},
+              NULL);
+}
+
+// The file `count` has how many bytes the calls that returned have written.
+static void count_until_killed(const char *microseconds) {
+    int file = open("count", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    require(ftruncate(file, sizeof(size_t)) == 0, "ftruncate");
+    volatile size_t *count = mmap(NULL, sizeof *count, PROT_WRITE, MAP_SHARED, file, 0);
+    pid_t printer = getpid();
+    if (fork() == 0) {
+        while (*count < 100) {
+            usleep(100);
+        }
+        usleep(strtoul(microseconds, NULL, 10));
+        _exit(kill(printer, SIGTERM));
+    }
+    for (;; ++*count) {
+        require(write(STDOUT_FILENO, &"abcdefg\n"[*count % 8], 1) == 1, "write");
+    }
+}
+
 static const Step steps[] = {
     {"end_by", end_by},
     {"assert", fail_assertion},
@@ -191,6 +233,9 @@ static const Step steps[] = {
     {"trap", run_trap_instruction},
     {"arithmetic_error", raise_arithmetic_error},
     {"wild_jump", jump_to_nowhere},
+    {"be_killed", be_killed},
+    {"pass_on_sigterm", pass_on_sigterm},
+    {"count_until_killed", count_until_killed},
     {"sigkill", kill_self},
     {"small_signal_stack", use_small_signal_stack},
     {"handle_crash", handle_crash},

@@ -131,6 +131,18 @@ static void try_long_write(const char *count) {
     free(text);
 }
 
+static void end_by_exit(const char *status) {
+    exit((int)strtol(status, NULL, 10));
+}
+
+static void end_at_once(const char *status) {
+    _exit((int)strtol(status, NULL, 10));
+}
+
+static void end_quickly(const char *status) {
+    quick_exit((int)strtol(status, NULL, 10));
+}
+
 static const Step steps[] = {
     {"try_write", try_write},
     {"try_writev", try_writev},
@@ -148,6 +160,9 @@ static const Step steps[] = {
     {"lose_reader", lose_reader},
     {"ignore_sigpipe", ignore_sigpipe},
     {"limit_file_size", limit_file_size},
+    {"exit", end_by_exit},
+    {"_exit", end_at_once},
+    {"quick_exit", end_quickly},
     {NULL, NULL},
 };
 

@@ -1,8 +1,14 @@
-// Plays a random sequence of output calls, flushes and buffering modes on stdout and stderr.
-// Arguments: a seed, and the most bytes to print. It notes a checksum of what the calls returned.
+// Plays a random sequence of output calls, flushes, buffering modes, seeks, redirections, threads
+// and children on stdout and stderr.
+// Arguments: a seed, the most bytes to print, and "flush" or "mix": whether buffers are flushed
+// before a call that goes past them. It notes a checksum of what the calls returned.
+#include <err.h>
+#include <error.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio_ext.h>
 #include <sys/uio.h>
+#include <wchar.h>
 
 #include "host.h"
 
@@ -87,6 +93,84 @@ static long by_dprintf(FILE *stream, const char *text) {
     return dprintf(fileno(stream), "%s", text);
 }
 
+static long by_locked_inline_putc(FILE *stream, const char *text) {
+    flockfile(stream);
+    long sum = by_inline_putc(stream, text);
+    funlockfile(stream);
+    return sum;
+}
+
+static long by_perror(FILE *stream, const char *text) {
+    errno = ENOENT;
+    perror(text);
+    return 0;
+}
+
+static long by_warnx(FILE *stream, const char *text) {
+    warnx("%s", text);
+    return 0;
+}
+
+static long by_error(FILE *stream, const char *text) {
+    error(0, ENOENT, "%s", text);
+    return error_message_count;
+}
+
+static long by_other_file(FILE *stream, const char *text) {
+    FILE *other = fdopen(dup(fileno(stream)), "w");
+    return fputs(text, other) + fclose(other);
+}
+
+static long by_wide_file(FILE *stream, const char *text) {
+    FILE *other = fdopen(dup(fileno(stream)), "w");
+    for (; *text != '\0'; text++) {
+        fputwc((unsigned char)*text, other);
+    }
+    return fwprintf(other, L"%d", 7) + fclose(other);
+}
+
+static FILE *handed_stream;
+static const char *handed_text;
+
+static void write_handed_text(int number) {
+    by_write(handed_stream, handed_text);
+}
+
+static long by_signal_handler(FILE *stream, const char *text) {
+    handed_stream = stream;
+    handed_text = text;
+    signal(SIGUSR1, write_handed_text);
+    return raise(SIGUSR1);
+}
+
+static long by_child(FILE *stream, const char *text) {
+    pid_t child = fork();
+    if (child == 0) {
+        by_write(stream, text);
+        _exit(0);
+    }
+    return wait_for_child(child);
+}
+
+static void *print_handed_text(void *unused) {
+    by_inline_putc(handed_stream, handed_text);
+    by_write(handed_stream, "thread");
+    return unused;
+}
+
+// Only each thread's own order is promised, so lines are ended and blocks cut before the handover.
+static long by_thread(FILE *stream, const char *text) {
+    handed_stream = stream;
+    handed_text = strlen(text) < 100 ? text : "";
+    fputc('\n', stdout);
+    fputc('\n', stderr);
+    fflush(NULL);
+    fdatasync(STDOUT_FILENO);
+    fdatasync(STDERR_FILENO);
+    pthread_join(start_thread(print_handed_text, NULL), NULL);
+    return fflush(stream);
+}
+
 typedef struct {
     const char *name;
     long (*print)(FILE *stream, const char *text);
@@ -101,6 +185,15 @@ static const Call calls[] = {
     {"puts", by_puts, false},
     {"fputc", by_fputc, false},
     {"inline putc", by_inline_putc, false},
+    {"inline putc under flockfile", by_locked_inline_putc, false},
+    {"perror", by_perror, true},
+    {"warnx", by_warnx, true},
+    {"error", by_error, true},
+    {"another FILE", by_other_file, true},
+    {"a wide FILE", by_wide_file, true},
+    {"a signal handler", by_signal_handler, true},
+    {"a child", by_child, true},
+    {"a thread", by_thread, true},
     {"write", by_write, true},
     {"writev", by_writev, true},
     {"dprintf", by_dprintf, true},
@@ -127,30 +220,45 @@ static void change_buffering(FILE *stream) {
     fflush(stream);
 }
 
-// While the shim holds text, it treats more text on a line-buffered stream as flushed, since libc
-// may flush that stream by itself. So it lets no later call overtake such text, as libc would.
-static void flush_if_overtaken(FILE *next, bool bypasses_buffer) {
-    FILE *streams[] = {stdout, stderr};
-    for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        if (__flbf(streams[i]) && (streams[i] != next || bypasses_buffer)) {
-            fflush(streams[i]);
-        }
+// Never backward: the test reads a file as it grows.
+static long ask_or_move(FILE *stream) {
+    size_t choice = random_below(5);
+    trace("position", stream, (const char[]){(char)('0' + choice), '\0'});
+    switch (choice) {
+    case 0:
+        return ftell(stream);
+    case 1:
+        return fseek(stream, 0, SEEK_END);
+    case 2:
+        return fflush(stream) + lseek(fileno(stream), 0, SEEK_CUR);
+    case 3:
+        return fflush(stream) + lseek(fileno(stream), 0, SEEK_END);
+    default:
+        _flushlbf();
+        return 0;
     }
 }
 
+// For a moment, it leads where the other stream does.
+static void redirect(FILE *stream) {
+    trace("dup2", stream, "");
+    int saved = dup(fileno(stream));
+    dup2(stream == stdout ? STDERR_FILENO : STDOUT_FILENO, fileno(stream));
+    by_write(stream, "redirected");
+    dup2(saved, fileno(stream));
+    close(saved);
+}
+
 int main(int argc, char **argv) {
-    require(argc == 3, "two arguments");
+    require(argc == 4, "three arguments");
     random_state = strtoull(argv[1], NULL, 10);
     size_t room = strtoul(argv[2], NULL, 10);
-    // The shim cuts a full buffer at a line end, so a write that overtakes one lands elsewhere.
-    bool buffers_may_fill = room > 1000;
+    bool flushes_first = strcmp(argv[3], "flush") == 0;
     uint64_t checksum = 0;
 
-    write_text(STDOUT_FILENO, "NOISE\n");
     while (room > 0) {
         FILE *stream = random_below(3) == 0 ? stderr : stdout;
         size_t action = random_below(40);
-        flush_if_overtaken(stream, action == 1);
         if (action == 0) {
             change_buffering(stream);
         } else if (action == 1) {
@@ -159,14 +267,17 @@ int main(int argc, char **argv) {
         } else if (action < 8) {
             trace("fflush", stream, "");
             fflush(stream);
+        } else if (action < 10) {
+            checksum = checksum * 31 + (uint64_t)ask_or_move(stream);
+        } else if (action == 10) {
+            fflush(NULL);
+            redirect(stream);
         } else {
             const Call *call = &calls[random_below(COUNT_OF(calls))];
             const char *text = random_text(room);
-            if (call->bypasses_buffer && buffers_may_fill) {
-                trace("fflush", stream, "");
-                fflush(stream);
+            if (call->bypasses_buffer && flushes_first) {
+                fflush(NULL);
             }
-            flush_if_overtaken(call->print == by_puts ? stdout : stream, call->bypasses_buffer);
             trace(call->name, stream, text);
             checksum = checksum * 31 + (uint64_t)call->print(stream, text);
             room -= strlen(text);

@@ -4,7 +4,8 @@
 
 #include "steps.h"
 
-static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+static const int fatal_signals[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE, SIGABRT, SIGTRAP,
+                                    SIGSYS,  SIGTERM, SIGINT, SIGHUP, SIGPIPE};
 
 static void report_and_exit(int number) {
     write_text(STDERR_FILENO, "own handler\n");
@@ -19,18 +20,31 @@ static const char *name_of(sighandler_t handler) {
 }
 
 static void note_actions(const char *text) {
-    for (size_t i = 0; i < COUNT_OF(crash_signals); i++) {
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
         struct sigaction action;
-        sigaction(crash_signals[i], NULL, &action);
-        note("%s %s, SA_SIGINFO %d", sigabbrev_np(crash_signals[i]), name_of(action.sa_handler),
+        sigaction(fatal_signals[i], NULL, &action);
+        note("%s %s, SA_SIGINFO %d", sigabbrev_np(fatal_signals[i]), name_of(action.sa_handler),
              (action.sa_flags & SA_SIGINFO) != 0);
     }
 }
 
 static void set_actions(const char *name) {
     sighandler_t handler = strcmp(name, "own") == 0 ? report_and_exit : SIG_IGN;
-    for (size_t i = 0; i < COUNT_OF(crash_signals); i++) {
-        note("was %s", name_of(signal(crash_signals[i], handler)));
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+        note("was %s", name_of(signal(fatal_signals[i], handler)));
+    }
+}
+
+sighandler_t bsd_signal(int number, sighandler_t handler);
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+// In strict ISO C, signal is __sysv_signal.
+static void set_in_old_ways(const char *text) {
+    sighandler_t (*const ways[])(int, sighandler_t) = {__sysv_signal, sysv_signal, bsd_signal,
+                                                       ssignal, sigset};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        note("was %s", name_of(ways[i](SIGTERM, SIG_IGN)));
+        note("was %s", name_of(ways[i](SIGTERM, SIG_DFL)));
     }
 }
 
@@ -100,6 +114,7 @@ static void exec_self(const char *step) {
 static const Step steps[] = {
     {"note_actions", note_actions},
     {"set_actions", set_actions},
+    {"set_in_old_ways", set_in_old_ways},
     {"note_mask", note_mask},
     {"block_and_collect", block_and_collect},
     {"send", send_to_self},

@@ -1,0 +1,133 @@
+// usage: turns SCENARIO [OPTION]
+// Threads and processes whose order matters, or whose lines are easily torn.
+#include <condition_variable>
+#include <cstdio>
+#include <functional>
+#include <iostream>
+#include <mutex>
+#include <string>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+
+namespace {
+
+void write_text(int descriptor, const std::string &text) {
+    if (write(descriptor, text.data(), text.size()) != ssize_t(text.size())) {
+        std::abort();
+    }
+}
+
+void in_threads(int count, const std::function<void(int)> &work) {
+    std::vector<std::thread> threads;
+    threads.reserve(count);
+    for (int number = 0; number < count; number++) {
+        threads.emplace_back(work, number);
+    }
+    for (std::thread &thread : threads) {
+        thread.join();
+    }
+}
+
+// Four threads take strict turns, and none ends before the last turn is over.
+void take_turns(int turns, const std::function<void(int)> &play) {
+    std::mutex mutex;
+    std::condition_variable changed;
+    int next = 0;
+    in_threads(4, [&](int number) {
+        std::unique_lock<std::mutex> lock(mutex);
+        while (next < turns) {
+            if (next % 4 == number) {
+                play(next++);
+                changed.notify_all();
+            } else {
+                changed.wait(lock);
+            }
+        }
+    });
+}
+
+void send_frame(const std::string &way, int turn) {
+    const std::string body = "{\"id\":" + std::to_string(turn) + "}";
+    const std::string header = "Content-Length: " + std::to_string(body.size()) + "\r\n\r\n";
+    if (way == "one_write") {
+        write_text(STDOUT_FILENO, header + body);
+    } else if (way == "two_writes") {
+        write_text(STDOUT_FILENO, header);
+        write_text(STDOUT_FILENO, body);
+    } else if (way == "cout") {
+        std::cout << header << body << std::flush;
+    } else {
+        std::printf("%s%s", header.c_str(), body.c_str());
+    }
+}
+
+void print_mixed_lines(int number) {
+    const std::string name = std::to_string(number);
+    std::printf("printf %d ", number);
+    std::printf("end\n");
+    write_text(STDOUT_FILENO, "write " + name);
+    write_text(STDOUT_FILENO, " end\n");
+    std::cout << "cout " << name << " end" << std::endl;
+}
+
+void print_inline(const char *text) {
+    flockfile(stdout);
+    for (; *text != '\0'; text++) {
+        putc_unlocked(*text, stdout);
+    }
+    funlockfile(stdout);
+}
+
+void print_in_three_calls(int worker) {
+    for (int i = 0; i < 300; i++) {
+        std::fprintf(stderr, "worker %d", worker);
+        std::this_thread::yield();
+        std::fputs(" e", stderr);
+        std::fputs("nd\n", stderr);
+    }
+}
+
+} // namespace
+
+int main(int, char **argv) {
+    const std::string scenario = argv[1];
+    write_text(STDOUT_FILENO, "NOISE\n");
+    if (scenario == "frames") {
+        take_turns(40, [&](int turn) { send_frame(argv[2], turn); });
+    } else if (scenario == "numbers") {
+        take_turns(std::stoi(argv[2]),
+                   [](int turn) { write_text(STDOUT_FILENO, std::to_string(turn) + ","); });
+    } else if (scenario == "buffered_numbers") {
+        take_turns(12, [](int turn) { std::printf("%d%s", turn, turn < 11 ? "," : "\n"); });
+    } else if (scenario == "short_threads") {
+        for (int round = 0; round < 250; round++) {
+            in_threads(8, print_mixed_lines);
+        }
+    } else if (scenario == "flushed_starts") {
+        take_turns(8, [](int turn) {
+            std::printf(turn < 4 ? "start %d" : " end\n", turn);
+            if (turn < 4) {
+                std::fflush(stdout);
+            }
+        });
+    } else if (scenario == "inline") {
+        in_threads(8, [](int) {
+            for (int i = 0; i < 2000; i++) {
+                print_inline(i % 2 == 0 ? "some NOISE here\n" : "inline 0 end\n");
+            }
+        });
+    } else if (scenario == "worker") {
+        print_in_three_calls(0);
+    } else {
+        for (int worker = 0; worker < 6; worker++) {
+            if (fork() == 0) {
+                print_in_three_calls(worker);
+                _exit(0);
+            }
+        }
+        while (wait(nullptr) > 0) {
+        }
+    }
+}

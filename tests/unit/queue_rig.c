@@ -1,0 +1,122 @@
+#include "queue_rig.h"
+
+#include "base/memory.h"
+#include "recorder.h"
+#include "unit.h"
+
+static size_t write_to_memory(struct queue_call *call, int fd, struct text text, bool is_input) {
+    (void)fd;
+    (void)is_input;
+    struct rig *rig = (struct rig *)call;
+    const size_t length = text.length < rig->room ? text.length : rig->room;
+    buffer_append(&rig->file, text_slice(text, 0, length));
+    rig->room -= length;
+    call->error = length < text.length ? EAGAIN : call->error;
+    return length;
+}
+
+static bool may_gather(struct queue_call *call) {
+    return ((struct rig *)call)->room > SIZE_MAX / 2;
+}
+
+static struct printer printer(struct queue_call *call) {
+    return ((struct rig *)call)->printer;
+}
+
+static const struct queue_host QUEUE_HOST = {write_to_memory, may_gather, printer};
+static const struct engine_host ENGINE_HOST = {.pass = outgoing_pass, .emit = outgoing_emit};
+static const struct sinks_host NO_SINKS = {0};
+
+void rig_replace_rules(struct rig *rig, const char *rules) {
+    rules_in_use_give(rig->rules);
+    rig->rules = rules_in_use_create(rules_from_text(rules), &NO_SINKS);
+}
+
+void rig_start(struct rig *rig, const char *rules) {
+    *rig = (struct rig){
+        .piece = {.fd = STDOUT_FILENO, .is_own_flush = true, .among_threads = true},
+        .room = SIZE_MAX,
+    };
+    rig_replace_rules(rig, rules);
+}
+
+static void free_writers(struct writer *writer) {
+    while (writer != NULL) {
+        struct writer *next = writer->next;
+        lane_free(&writer->lane);
+        lane_free(&writer->interruption.lane);
+        buffer_free(&writer->arrivals);
+        buffer_free(&writer->released);
+        memory_free(writer);
+        writer = next;
+    }
+}
+
+void rig_free(struct rig *rig) {
+    rig->room = SIZE_MAX;
+    rig_end(rig, 0, OF_ALL_THREADS, FINISH);
+    assert_false(rig->queue.is_in_use);
+    assert_int_equal(rig->rules->users, 1);
+    for (size_t i = 0; i < RIG_AUTHORS; i++) {
+        assert_int_equal(rig->authors[i].writers, 0);
+        workspace_free(&rig->authors[i].workspace);
+    }
+    free_writers(rig->queue.spare_writers);
+    buffer_free(&rig->queue.outgoing.bytes);
+    buffer_free(&rig->queue.joined);
+    buffer_free(&rig->file);
+    rules_in_use_give(rig->rules);
+}
+
+static struct queue_call *begin(struct rig *rig, size_t author) {
+    rig->call = (struct queue_call){
+        .queue = &rig->queue,
+        .host = &QUEUE_HOST,
+        .engine = {.workspace = &rig->authors[author].workspace,
+                   .host = &ENGINE_HOST,
+                   .context = rig},
+        .author = &rig->authors[author],
+        .newest_rules = rig->rules,
+        .rules = rig->rules,
+    };
+    return &rig->call;
+}
+
+static void conclude(struct rig *rig) {
+    outgoing_write(&rig->call);
+    queue_conclude(&rig->call);
+}
+
+size_t rig_add(struct rig *rig, size_t author, struct text text) {
+    struct queue_call *call = begin(rig, author);
+    struct piece piece = rig->piece;
+    const size_t lines = text_whole_lines(text);
+    piece.text = text;
+    piece.author = call->author;
+    piece.ends_frame = lines > 0 && lines < text.length;
+    const size_t done = outgoing_write(call) ? queue_add(call, &piece) : 0;
+    conclude(rig);
+    return done;
+}
+
+void rig_print(struct rig *rig, size_t author, const char *text) {
+    assert_int_equal(rig_add(rig, author, text_of(text)), strlen(text));
+}
+
+void rig_end(struct rig *rig, size_t author, enum whose whose, enum ending ending) {
+    queue_end(begin(rig, author), (struct selection){whose, 0, (unsigned)-1}, ending);
+    conclude(rig);
+}
+
+void rig_spill(struct rig *rig) {
+    queue_spill(begin(rig, 0), true);
+    conclude(rig);
+}
+
+void rig_wait(struct rig *rig, int milliseconds, bool is_quiet) {
+    const int tick_ms = policy_tick_ms(rig->rules->rules->hold_ms);
+    for (int passed_ms = tick_ms; passed_ms <= milliseconds; passed_ms += tick_ms) {
+        queue_tick(begin(rig, 0), tick_ms, is_quiet ? passed_ms : 0);
+        conclude(rig);
+    }
+}
