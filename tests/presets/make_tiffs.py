@@ -1,4 +1,4 @@
-"""Writes TIFF files of one pixel: one for each harmless quirk, and cut.tif, which lacks its pixel."""
+"""Writes TIFF files: one for each harmless quirk, and cut.tif, which is truncated."""
 
 import struct
 

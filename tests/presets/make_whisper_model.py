@@ -1,4 +1,4 @@
-"""Writes tiny.bin, a whisper model with no tensors, which loads as a test model, and silence.wav."""
+"""Writes silence.wav, and tiny.bin: a whisper model with no tensors, which loads as a test."""
 
 import struct
 import wave

@@ -3,9 +3,10 @@
 # apt: qemu-user
 cat >train.py <<'END'
 import sys, torch
-torch.distributed.init_process_group("gloo", "tcp://127.0.0.1:29500", rank=0, world_size=1)
+torch.distributed.init_process_group("gloo", "tcp://127.0.0.1:29500", rank=int(sys.argv[1]), world_size=2)
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 2), find_unused_parameters=True)
 model(torch.ones(2)).sum().backward()
+torch.distributed.destroy_process_group()
 END
 cat >unreachable.py <<'END'
 import datetime, torch
@@ -17,7 +18,7 @@ torch.backends.mkldnn.enabled = False
 torch.conv2d(torch.ones(16, 3, 8, 8), torch.ones(3, 3, 3, 3))
 END
 
-run env GLOO_SOCKET_IFNAME=lo python train.py
+run env GLOO_SOCKET_IFNAME=lo sh -c 'python train.py 1 & python train.py 0; wait'
 hidden pytorch-gloo-connected pytorch-client-hostname pytorch-unused-parameters
 only
 
