@@ -79,6 +79,23 @@ static void large_messages_stay_whole(void **state) {
     }
 }
 
+static void no_length_falls_between_short_and_long(void **state) {
+    (void)state;
+    Buffer messages = {0};
+    for (size_t length = 32720; length < 32780; length++) {
+        append_text(&messages,
+                    formatted("{\"result\":\"%s\",\"jsonrpc\":\"2.0\"}\n", repeated("x", length)));
+    }
+    assert_sorted(messages.bytes.data, messages.bytes.data, "");
+}
+
+static void a_large_log_record_goes_to_stderr(void **state) {
+    (void)state;
+    const char *record =
+        formatted("{\"level\":30,\"rows\":[%s0]}\n", repeated("{\"id\":1},", 60000));
+    assert_sorted(record, "", record);
+}
+
 static void a_framed_body_passes_whatever_it_holds(void **state) {
     (void)state;
     const char *body = "{\n  \"jsonrpc\": \"2.0\",\n  \"method\": \"exit\"\n}";
@@ -99,6 +116,8 @@ int main(void) {
         E2E_TEST(unfinished_text_that_waits_goes_to_stderr),
         E2E_TEST(a_message_survives_a_pause_at_any_point),
         E2E_TEST(large_messages_stay_whole),
+        E2E_TEST(no_length_falls_between_short_and_long),
+        E2E_TEST(a_large_log_record_goes_to_stderr),
         E2E_TEST(a_framed_body_passes_whatever_it_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -79,9 +79,7 @@ static void no_preset_hides_any_presets_failures(void **state) {
 
 static void all_presets_together_pass_the_check(void **state) {
     (void)state;
-    const char *presets = all_that_hide_noise();
-    presets += strlen("@absl:"); // Both drop Abseil's preamble: absl and tensorflow.
-    const char *config = formatted("QUIET_CONFIG=%s:@jsonrpc", presets);
+    const char *config = formatted("QUIET_CONFIG=%s:@jsonrpc", all_that_hide_noise());
     const Result result = run((Command){.argv = QUIET("check"), .env = LIST(config)});
     assert_exited(result, 0);
     assert_text(result.err, "");

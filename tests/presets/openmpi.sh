@@ -2,11 +2,12 @@
 # apt: openmpi-bin libopenmpi-dev libhwloc-plugins xvfb xauth mesa-utils
 cat >ranks.c <<'END'
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
     if (count > 1)
-        MPI_Abort(MPI_COMM_WORLD, 3);
+        raise(SIGKILL);
     puts("result");
     MPI_Finalize();
 }
@@ -22,12 +23,13 @@ run env UCX_TSL=tcp UCX_NET_DEVICES=absent:1 "$@" --mca pml ucx --mca pml_ucx_tl
     --mca pml_ucx_devices any ./ranks
 shown UCX_TSL "network device 'absent:1' is not available"
 
-run "$@" ./ranks abort
-shown "MPI_ABORT was invoked"
+run "$@" ./ranks die
+shown "exited on" "signal 9"
 
 # The rest is gone from Open MPI 5.
 if [ "$trial" = openmpi ]; then
     # Debian's transports do not report a missing adapter, so the ranks call what others' would.
+    # Open MPI 4.1.4 sometimes garbles a rank's help message ("ORTE_ERROR_LOG"): then run this again.
     OMPI_CC=cc mpicc -x c -o no-adapter - -lopen-pal <<'END'
 #include <mpi.h>
 void mca_btl_base_error_no_nics(const char *transport, const char *kind);
@@ -41,14 +43,16 @@ END
     hidden openmpi-no-adapter openmpi-more-ranks
     only
 
-    run xvfb-run -n 0 env XAUTHORITY=absent "$@" ./ranks
+    # hwloc tries the displays :0 to :9.
+    run xvfb-run -n 1 -a env XAUTHORITY=absent "$@" ./ranks
     hidden openmpi-display-probe
     only '^result$'
 
-    run xvfb-run -n 0 sh -c 'xauth -f wrong add :0 . 00 2>/dev/null; XAUTHORITY=wrong "$@"' sh "$@" ./ranks
+    # shellcheck disable=SC2016 # the inner shell expands these
+    run xvfb-run -n 1 -a sh -c 'xauth -f wrong add "$DISPLAY" . 00 2>/dev/null; XAUTHORITY=wrong "$@"' sh "$@" ./ranks
     hidden openmpi-display-cookie
     only '^result$'
 
-    run xvfb-run -n 0 env XAUTHORITY=absent glxinfo
+    run xvfb-run -n 1 -a env XAUTHORITY=absent glxinfo
     shown "Authorization required"
 fi
