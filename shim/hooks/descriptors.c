@@ -97,6 +97,10 @@ int dup3(int original, int copy, int flags) {
 
 // Like libc, this reads the optional argument whether or not there is one.
 static int control(int fd, int command, va_list arguments) {
+    // O_APPEND changes where text lands.
+    if (command == F_SETFL) {
+        barrier_position(fd);
+    }
     const int result = real()->fcntl64(fd, command, va_arg(arguments, void *));
     return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? copied(fd, result) : result;
 }

@@ -99,6 +99,16 @@ int ftruncate64(int fd, off64_t length) {
     return real()->ftruncate64(fd, length);
 }
 
+int truncate(const char *path, off_t length) {
+    barrier_path(path);
+    return real()->truncate64(path, length);
+}
+
+int truncate64(const char *path, off64_t length) {
+    barrier_path(path);
+    return real()->truncate64(path, length);
+}
+
 int fallocate(int fd, int mode, off_t offset, off_t length) {
     barrier_position(fd);
     return real()->fallocate64(fd, mode, offset, length);

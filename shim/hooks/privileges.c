@@ -6,14 +6,16 @@
 #include "release/barriers.h"
 #include "release/sandbox.h"
 #include "streams/direct.h"
+#include "streams/finish.h"
 #include "streams/startup.h"
 #include "watch/process.h"
 
 #include <linux/seccomp.h>
 
-// What the headers of Linux 4.18 lack. The number is the same on every architecture.
+// What the headers of Linux 4.18 lack. The numbers are the same on every architecture.
 enum {
-    LANDLOCK_RESTRICT_SELF = 446
+    CLONE3 = 435,
+    LANDLOCK_RESTRICT_SELF = 446,
 };
 
 int setuid(uid_t user) {
@@ -109,7 +111,7 @@ static void prepare_for_prctl(int option, long mode, long address) {
     }
 }
 
-static void prepare_for_system_call(long number, const long words[6]) {
+static void prepare_for_system_call(long number, long words[6]) {
     switch (number) {
     case SYS_seccomp:
         if ((int)words[0] == SECCOMP_SET_MODE_FILTER) {
@@ -120,6 +122,13 @@ static void prepare_for_system_call(long number, const long words[6]) {
         break;
     case SYS_prctl:
         prepare_for_prctl((int)words[0], words[1], words[2]);
+        break;
+    case SYS_exit_group:
+        words[0] = finish_process((int)words[0], false);
+        break;
+    case SYS_clone:
+    case CLONE3:
+        startup_before_fork();
         break;
     case SYS_setuid:
     case SYS_setgid:

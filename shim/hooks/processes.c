@@ -27,6 +27,18 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     return real()->pthread_create(thread, attributes, run, argument);
 }
 
+// The child gets a copy of what is held, and no handler of pthread_atfork runs in it.
+int clone(int (*run)(void *), void *stack, int flags, void *argument, ...) {
+    va_list rest;
+    va_start(rest, argument);
+    pid_t *parents_tid = va_arg(rest, pid_t *);
+    void *thread_pointer = va_arg(rest, void *);
+    pid_t *childs_tid = va_arg(rest, pid_t *);
+    va_end(rest);
+    startup_before_fork();
+    return real()->clone(run, stack, flags, argument, parents_tid, thread_pointer, childs_tid);
+}
+
 // A child must find the log in its environment, even if it is started before main.
 static void prepare_to_spawn(void) {
     startup_ensure();

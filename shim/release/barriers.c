@@ -59,7 +59,7 @@ void barrier_bypass(int fd) {
 }
 
 static void release_if_regular(enum whose whose, int fd) {
-    const struct watched_file *file = logs_hold_text() ? watch_lookup(fd).file : NULL;
+    const struct watched_file *file = logs_hold_text() ? watch_file_behind(fd) : NULL;
     if (file != NULL && file->is_regular) {
         release(whose, log_of(file));
     }
@@ -67,6 +67,18 @@ static void release_if_regular(enum whose whose, int fd) {
 
 void barrier_position(int fd) {
     release_if_regular(OF_ALL_THREADS, fd);
+}
+
+void barrier_path(const char *path) {
+    const int hosts_errno = errno;
+    struct stat status;
+    const bool exists = logs_hold_text() && stat(path, &status) == 0;
+    errno = hosts_errno;
+    for (size_t i = 0; exists && i < MOST_WATCHED_FILES; i++) {
+        if (file_id_equals(watched_file_id(&watched_files[i]), file_id_of(&status))) {
+            release(OF_ALL_THREADS, &logs[i]);
+        }
+    }
 }
 
 // Merely asking for the position is no reason to tear another thread's line.

@@ -16,6 +16,7 @@ void barrier_abort(void);
 void barrier_bypass(int fd);
 // The file's position or length is about to change, or its content to be read.
 void barrier_position(int fd);
+void barrier_path(const char *path);
 void barrier_seek(int fd, off_t offset, int whence);
 
 // The descriptors will take no more text. Returns 0, or the errno value of a failure to write what

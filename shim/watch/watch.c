@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/sysmacros.h>
+#include <termios.h>
 
 // Why a file is watched. It may have several roles, and keeps its place while it has any.
 enum role {
@@ -22,7 +23,8 @@ enum {
 };
 
 struct descriptor {
-    _Atomic uint8_t verdict; // from WATCHED on, it is WATCHED + place * STREAM_COUNT + stream
+    _Atomic uint8_t verdict;  // from WATCHED on, it is WATCHED + place * STREAM_COUNT + stream
+    _Atomic uint8_t leads_to; // the place of its file plus 1, also if it is exempt; or 0
     _Atomic bool copy_of_stderr;
     _Atomic bool ever_watched;
 };
@@ -137,6 +139,7 @@ static uint8_t classify(int fd) {
         return UNKNOWN;
     }
     struct watched_file *file = find(file_id_of(&status));
+    use(fd)->leads_to = file != NULL ? (uint8_t)(file - watched_files + 1) : 0;
     if (file == NULL || is_exempt(fd, &status)) {
         return UNWATCHED;
     }
@@ -145,6 +148,7 @@ static uint8_t classify(int fd) {
         return UNWATCHED;
     }
     file->is_regular = S_ISREG(status.st_mode);
+    file->is_terminal = S_ISCHR(status.st_mode) && status.st_rdev != makedev(1, 3);
     use(fd)->ever_watched = true;
     return (uint8_t)(WATCHED + (file - watched_files) * STREAM_COUNT + stream);
 }
@@ -178,6 +182,12 @@ struct watch watch_lookup(int fd) {
     }
     verdict -= WATCHED;
     return (struct watch){&watched_files[verdict / STREAM_COUNT], verdict % STREAM_COUNT};
+}
+
+const struct watched_file *watch_file_behind(int fd) {
+    watch_lookup(fd);
+    const unsigned place = is_tracked(fd) ? descriptors[fd].leads_to : 0;
+    return place > 0 ? &watched_files[place - 1] : NULL;
 }
 
 bool watch_was_ever_used(unsigned first, unsigned last) {
@@ -275,19 +285,27 @@ static bool parent_prints_to(struct file_id id, int fd) {
 }
 
 // A parent that has the file may have given it to other children, as a script or a launcher does.
-// But every command that is typed shares the terminal with its shell, which only waits.
+// That says nothing of a terminal, which every typed command shares with a shell that only waits.
 static bool seems_shared(const struct watched_file *file, int fd) {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || S_ISCHR(status.st_mode)) {
-        return false;
-    }
     return (kernel_fcntl(fd, F_GETFL, 0) & O_APPEND) != 0 ||
            parent_prints_to(watched_file_id(file), STDOUT_FILENO) ||
            parent_prints_to(watched_file_id(file), STDERR_FILENO);
 }
 
+// An editor or a shell that takes single keys has its terminal to itself, and answers each at once.
+static bool is_taking_keys(int fd) {
+    struct termios settings;
+    return tcgetattr(fd, &settings) == 0 && (settings.c_lflag & ICANON) == 0;
+}
+
 bool watch_is_shared(struct watched_file *file, int fd) {
-    if (file->sharing == SHARING_UNKNOWN && !process.has_relatives && !process.is_sandboxed) {
+    if (process.is_sandboxed) {
+        return process.has_relatives;
+    }
+    if (file->is_terminal) {
+        return process.has_relatives && !is_taking_keys(fd);
+    }
+    if (file->sharing == SHARING_UNKNOWN && !process.has_relatives) {
         file->sharing = seems_shared(file, fd) ? SHARED : NOT_SHARED;
     }
     return process.has_relatives || file->sharing == SHARED;

@@ -21,6 +21,7 @@ struct watched_file {
     _Atomic dev_t device;
     _Atomic ino_t inode;
     _Atomic bool is_regular;
+    _Atomic bool is_terminal;
     _Atomic enum sharing sharing;
 
     struct lock sniffer_lock;
@@ -54,6 +55,9 @@ enum watch_cached {
 // What is already known. It makes no system call.
 enum watch_cached watch_recall(int fd);
 struct watch watch_lookup(int fd);
+
+// The watched file that the descriptor leads to, be it only for reading; or NULL.
+const struct watched_file *watch_file_behind(int fd);
 
 // Whether text could be held for any descriptor in the range.
 bool watch_was_ever_used(unsigned first, unsigned last);

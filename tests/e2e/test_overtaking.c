@@ -20,10 +20,10 @@ static void file_may_be_opened_and_moved_through_in_any_way(void **state) {
     const char *const modes[] = {"w", "w+", "r+", "a", "a+"};
     const char *const prints[] = {"flushed:ABCDE", "write:ABCDE", "flush_long_text"};
     const char *const moves[] = {
-        "stdio:rewind",     "stdio:fgets",       "stdio:fsetpos",        "stdio:ftell",
-        "stdio:from_end",   "stdio:from_here",   "descriptor:read",      "descriptor:readv",
-        "descriptor:pread", "descriptor:pwrite", "descriptor:ftruncate", "descriptor:fallocate",
-        "descriptor:lseek"};
+        "stdio:rewind",        "stdio:fgets",       "stdio:fsetpos",         "stdio:ftell",
+        "stdio:from_end",      "stdio:from_here",   "descriptor:read",       "descriptor:readv",
+        "descriptor:pread",    "descriptor:pwrite", "descriptor:ftruncate",  "descriptor:fallocate",
+        "descriptor:truncate", "descriptor:append", "descriptor:open_again", "descriptor:lseek"};
     for (size_t mode = 0; mode < COUNT_OF(modes); mode++) {
         for (size_t print = 0; print < COUNT_OF(prints); print++) {
             for (size_t move = 0; move < COUNT_OF(moves); move++) {

@@ -57,6 +57,15 @@ static void prompt_that_no_anchored_rule_can_match_waits_for_no_timer(void **sta
     assert_prompts_appear(LONG_HOLD DROP_NOISE_AT_START);
 }
 
+// The harness's terminal is raw, as an editor's is.
+static void keys_are_echoed_at_once_by_a_process_that_has_relatives(void **state) {
+    (void)state;
+    Command command =
+        playing(LONG_HOLD DROP_NOISE_AT_START, LIST("continue_in_child", "write:k", "wait"));
+    command.out = TO_TERMINAL;
+    assert_text(answer_prompt(command, "k"), "k");
+}
+
 static void prompt_appears_when_holding_is_off(void **state) {
     (void)state;
     assert_prompts_appear("hold_ms = 0;" DROP_NOISE_ANYWHERE);
@@ -265,6 +274,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         E2E_TEST(prompt_appears_under_an_unanchored_rule),
         E2E_TEST(prompt_that_no_anchored_rule_can_match_waits_for_no_timer),
+        E2E_TEST(keys_are_echoed_at_once_by_a_process_that_has_relatives),
         E2E_TEST(prompt_appears_when_holding_is_off),
         E2E_TEST(prompt_that_starts_like_noise_appears),
         E2E_TEST(prompt_appears_after_flushing_all_streams),

@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <err.h>
 #include <error.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -197,6 +198,20 @@ static void be_killed(const char *name) {
     pause();
 }
 
+static void exit_group(const char *text) {
+    syscall(SYS_exit_group, 0);
+}
+
+static int print_and_leave(void *unused) {
+    write_text(descriptor, "child\n");
+    _exit(0);
+}
+
+static void clone_and_wait(const char *text) {
+    static _Alignas(16) char stack[256 * 1024];
+    wait_for_child(clone(print_and_leave, stack + sizeof stack, SIGCHLD, NULL));
+}
+
 static void raise_again(int number) {
     raise(number);
 }
@@ -233,6 +248,8 @@ static const Step steps[] = {
     {"trap", run_trap_instruction},
     {"arithmetic_error", raise_arithmetic_error},
     {"wild_jump", jump_to_nowhere},
+    {"exit_group", exit_group},
+    {"clone_and_wait", clone_and_wait},
     {"be_killed", be_killed},
     {"pass_on_sigterm", pass_on_sigterm},
     {"count_until_killed", count_until_killed},

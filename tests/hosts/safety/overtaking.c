@@ -65,6 +65,12 @@ static void move_by_descriptor(const char *how) {
         result = pwrite(descriptor, "#", 1, 1);
     } else if (strcmp(how, "ftruncate") == 0) {
         result = ftruncate(descriptor, 1);
+    } else if (strcmp(how, "truncate") == 0) {
+        result = truncate("log", 1);
+    } else if (strcmp(how, "append") == 0) {
+        result = fcntl(descriptor, F_SETFL, O_APPEND);
+    } else if (strcmp(how, "open_again") == 0) {
+        result = read(open("log", O_RDONLY), bytes, sizeof bytes - 1);
     } else if (strcmp(how, "fallocate") == 0) {
         result = posix_fallocate(descriptor, 0, 5000);
     } else {
