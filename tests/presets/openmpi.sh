@@ -29,7 +29,6 @@ shown "exited on" "signal 9"
 # The rest is gone from Open MPI 5.
 if [ "$trial" = openmpi ]; then
     # Debian's transports do not report a missing adapter, so the ranks call what others' would.
-    # Open MPI 4.1.4 sometimes garbles a rank's help message ("ORTE_ERROR_LOG"): then run this again.
     OMPI_CC=cc mpicc -x c -o no-adapter - -lopen-pal <<'END'
 #include <mpi.h>
 void mca_btl_base_error_no_nics(const char *transport, const char *kind);
@@ -39,7 +38,11 @@ int main(void) {
     MPI_Finalize();
 }
 END
-    run "$@" --mca btl_base_warn_component_unused 1 ./no-adapter
+    # On a busy machine Open MPI 4.1.4 garbles every other help message, with the shim or without.
+    for _ in $(seq 20); do
+        run "$@" --mca btl_base_warn_component_unused 1 ./no-adapter
+        grep -q ORTE_ERROR_LOG kept || break
+    done
     hidden openmpi-no-adapter openmpi-more-ranks
     only
 
