@@ -6,21 +6,27 @@
 #include "streams/startup.h"
 
 // Some of what the application takes to be in the buffer may be in the queue.
-static int flushed(FILE *file, int result) {
-    const int error = result == 0 && is_watched(file_descriptor(file))
-                          ? delivery_note_flush(file_descriptor(file))
-                          : 0;
-    if (error == 0) {
-        return result;
-    }
-    file_note_error(file);
-    errno = error;
-    return EOF;
+static int error_of_held_text(int fd) {
+    return is_watched(fd) ? delivery_note_flush(fd) : 0;
 }
 
+// The host may have closed and freed what `stdout` and `stderr` point to.
 static int flush_with_libc(int (*flush)(FILE *), FILE *file) {
     const int result = flush(file);
-    return file != NULL ? flushed(file, result) : flushed(stdout, flushed(stderr, result));
+    if (result != 0) {
+        return result;
+    }
+    const int error = file != NULL
+                          ? error_of_held_text(file_descriptor(file))
+                          : error_of_held_text(STDERR_FILENO) ?: error_of_held_text(STDOUT_FILENO);
+    if (error == 0) {
+        return 0;
+    }
+    if (file != NULL) {
+        file_note_error(file);
+    }
+    errno = error;
+    return EOF;
 }
 
 int fflush(FILE *file) {

@@ -30,10 +30,10 @@ static uintptr_t page_of(uintptr_t address) {
 // which valgrind would complain; but it refuses read-only pages that belong to no file.
 bool stack_memory_is_readable(uintptr_t address) {
     static const struct timespec NO_TIME = {0};
-    const uintptr_t page = page_of(address);
+    const uintptr_t word = address & ~(sizeof(uint32_t) - 1);
     const int saved_errno = errno;
-    const bool readable = syscall(SYS_futex, page, FUTEX_WAKE, 0) >= 0 ||
-                          syscall(SYS_futex, page, FUTEX_WAIT_PRIVATE, 1, &NO_TIME) == 0 ||
+    const bool readable = syscall(SYS_futex, word, FUTEX_WAKE, 0) >= 0 ||
+                          syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 1, &NO_TIME) == 0 ||
                           errno == EAGAIN || errno == ETIMEDOUT || errno == EINTR;
     errno = saved_errno;
     return readable;
@@ -48,14 +48,14 @@ static void find_own_stack(void) {
 }
 
 // A guard page lies between the thread's stack and any other.
-static void explore_from(uintptr_t first_page) {
-    for (uintptr_t page = first_page; page < own.readable; page += SMALLEST_PAGE) {
-        if (!stack_memory_is_readable(page)) {
-            own.floor = page;
+__attribute__((noinline)) static void explore_from(uintptr_t stack_pointer) {
+    for (uintptr_t at = stack_pointer; at < own.readable; at = page_of(at) + SMALLEST_PAGE) {
+        if (!stack_memory_is_readable(at)) {
+            own.floor = page_of(at);
             return;
         }
     }
-    own.readable = first_page;
+    own.readable = page_of(stack_pointer);
 }
 
 uintptr_t stack_memory_end(uintptr_t stack_pointer) {
@@ -63,7 +63,7 @@ uintptr_t stack_memory_end(uintptr_t stack_pointer) {
         find_own_stack();
     }
     if (stack_pointer < own.readable && stack_pointer > own.floor) {
-        explore_from(page_of(stack_pointer));
+        explore_from(stack_pointer);
     }
     const bool is_own = stack_pointer >= own.readable && stack_pointer < own.end;
     return is_own ? own.end : page_of(stack_pointer) + SMALLEST_PAGE;

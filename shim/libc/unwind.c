@@ -127,7 +127,7 @@ static inline void find_frame(struct unwinder *unwinder) {
 
 __attribute__((noinline)) static bool make_readable(struct unwinder *unwinder, uintptr_t address) {
     const uintptr_t page = address & ~(uintptr_t)(SMALLEST_PAGE - 1);
-    if (page == 0 || address % sizeof address != 0 || !stack_memory_is_readable(page)) {
+    if (page == 0 || address % sizeof address != 0 || !stack_memory_is_readable(address)) {
         return false;
     }
     unwinder->readable_start = page;

@@ -72,7 +72,9 @@ void writer_reset(struct writer *writer) {
     writer->ending = KEEP_WAITING;
     buffer_trim(&writer->arrivals);
     buffer_trim(&writer->released);
-    keep_rules_of_block(writer, NULL);
+    struct rules_in_use *kept = writer->block_rules;
+    writer->block_rules = NULL;
+    rules_in_use_give(kept);
 }
 
 static void close_writer(struct queue *queue, struct writer **link) {

@@ -24,11 +24,11 @@ bool direct_can_read(struct text text) {
         stack_is_in_object(text.bytes, text.length)) {
         return true;
     }
-    uintptr_t page = start & ~(uintptr_t)(SMALLEST_PAGE - 1);
-    while (page < end && stack_memory_is_readable(page)) {
-        page += SMALLEST_PAGE;
+    uintptr_t at = start;
+    while (at < end && stack_memory_is_readable(at)) {
+        at = (at | (SMALLEST_PAGE - 1)) + 1;
     }
-    return page >= end;
+    return at >= end;
 }
 
 // Text that is dropped or held never reaches the cancellation point that it was sent to.
