@@ -1,5 +1,7 @@
 #include "base/plain_format.h"
 
+#include "base/short_text.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
@@ -35,7 +37,8 @@ static bool add(struct space *space, const char *bytes, size_t length) {
     if (length > (size_t)(space->end - space->next)) {
         return false;
     }
-    space->next = mempcpy(space->next, bytes, length);
+    short_text_copy(space->next, (struct text){bytes, length});
+    space->next += length;
     return true;
 }
 

@@ -34,8 +34,12 @@ enum regex_result decide_match(const struct engine *engine, struct rule *rule, s
     return result;
 }
 
+static bool is_in_force_on(enum stream stream, const struct rule *rule) {
+    return rule->on_stream[stream] && !rule->for_other_program;
+}
+
 static bool is_in_force(const struct engine *engine, const struct rule *rule) {
-    return rule->on_stream[engine->lane->stream] && !rule->for_other_program;
+    return is_in_force_on(engine->lane->stream, rule);
 }
 
 static bool any_matches(const char *glob, const struct caller *caller, size_t from, size_t to) {
@@ -115,18 +119,29 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
     return NULL;
 }
 
-static bool must_see_every_line(const struct engine *engine) {
-    const struct rule_numbers unindexed = prefilter_unindexed(engine->rules->prefilter);
+static bool must_see_every_line(const struct ruleset *rules, enum stream stream) {
+    const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
     for (size_t i = 0; i < unindexed.count; i++) {
-        if (is_in_force(engine, &engine->rules->rules[unindexed.numbers[i]])) {
+        if (is_in_force_on(stream, &rules->rules[unindexed.numbers[i]])) {
             return true;
         }
     }
-    return unindexed.numbers == NULL || engine->host->observe != NULL;
+    return unindexed.numbers == NULL;
+}
+
+bool decide_passes_all(struct ruleset *rules, enum stream stream, struct text lines) {
+    if (must_see_every_line(rules, stream) || !prefilter_finds_nothing(rules->prefilter, lines)) {
+        return false;
+    }
+    if (rules->needs_previous) {
+        atomic_store_explicit(&rules->previous[stream], NULL, memory_order_relaxed);
+    }
+    return true;
 }
 
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim) {
-    if (skim->past_first_hit == 0 && must_see_every_line(engine)) {
+    if (skim->past_first_hit == 0 && (engine->host->observe != NULL ||
+                                      must_see_every_line(engine->rules, engine->lane->stream))) {
         skim->past_first_hit = SIZE_MAX;
     }
     const size_t end = prefilter_skim(engine->rules->prefilter, input, at, skim);

@@ -12,6 +12,9 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
 // lasts as long as `at` moves forward in it. The lane must hold nothing.
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim);
 
+// The same for all the lines or none, which needs no engine.
+bool decide_passes_all(struct ruleset *rules, enum stream stream, struct text lines);
+
 // Matches one of the rule's regexes. If it gives up, this warns, once for each rule.
 enum regex_result decide_match(const struct engine *engine, struct rule *rule, struct regex *regex,
                                struct text text);

@@ -296,7 +296,8 @@ size_t engine_judge_lines(struct engine *engine, struct text lines) {
     feed.end_of_lines = text_whole_lines(lines);
     engine->stopped = false;
     while (feed.at < lines.length && !engine->stopped) {
-        if (pass_ordinary_lines(&feed)) {
+        // The caller has mostly looked already, and the first line is mostly the only one.
+        if (feed.at > 0 && pass_ordinary_lines(&feed)) {
             continue;
         }
         const struct line line = line_first(text_from(lines, feed.at));

@@ -210,6 +210,20 @@ static size_t first_hit(const struct search *search, size_t pass) {
     return escape != NULL ? (size_t)(escape - text.bytes) : text.length;
 }
 
+bool prefilter_finds_nothing(struct prefilter *filter, struct text lines) {
+    const struct search search = {index_of(filter), lines, NULL};
+    if (search.index == NULL) {
+        return false;
+    }
+#pragma GCC unroll 4
+    for (size_t pass = 0; pass < SKIM_PASSES; pass++) {
+        if (first_hit(&search, pass) < lines.length) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // Each pass goes on only when its hit has been left behind, so no byte is looked at again and
 // again.
 size_t prefilter_skim(struct prefilter *filter, struct text input, size_t at, struct skim *skim) {

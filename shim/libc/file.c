@@ -102,13 +102,14 @@ bool file_begin_collecting(FILE *file) {
 
 bool file_insert(FILE *file, size_t offset, struct text text) {
     const size_t pending = file_pending(file).length;
+    if (offset == pending) {
+        return file_append(file, text);
+    }
     if (offset > pending || text.length > file_room(file)) {
         return false;
     }
     char *place = file->_IO_write_base + offset;
-    if (offset < pending) {
-        memmove(place + text.length, place, pending - offset);
-    }
+    memmove(place + text.length, place, pending - offset);
     memcpy(place, text.bytes, text.length);
     file->_IO_write_ptr += text.length;
     return true;

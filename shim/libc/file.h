@@ -2,7 +2,7 @@
 // or is the only thread.
 #pragma once
 
-#include "base/text.h"
+#include "base/short_text.h"
 
 #include <stdio.h>
 #include <sys/types.h>
@@ -83,8 +83,29 @@ static inline size_t file_room(const FILE *file) {
 }
 
 // These edit the pending bytes. What is out of bounds is refused, and changes nothing.
+static inline bool file_append(FILE *file, struct text text) {
+    char *next = file->_IO_write_ptr;
+    if (text.length > file_room(file)) {
+        return false;
+    }
+    short_text_copy(next, text);
+    file->_IO_write_ptr = next + text.length;
+    return true;
+}
+
 bool file_insert(FILE *file, size_t offset, struct text text);
 bool file_remove(FILE *file, size_t offset, size_t length);
+
+// The pending bytes from `offset` on, as they would be with `text` appended. Empty if it has no
+// room.
+static inline struct text file_preview(FILE *file, size_t offset, struct text text) {
+    const struct text pending = file_pending(file);
+    if (offset >= pending.length || text.length > file_room(file)) {
+        return text_of("");
+    }
+    short_text_copy(file->_IO_write_ptr, text);
+    return (struct text){pending.bytes + offset, pending.length - offset + text.length};
+}
 
 // Writes the first `length` pending bytes as a flush would, and keeps the others.
 bool file_flush_front(FILE *file, size_t length);

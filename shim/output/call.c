@@ -28,8 +28,12 @@ static _Thread_local struct {
     volatile int signal_put_off;
 } own;
 
+bool call_is_sanitized(void) {
+    return AnnotateIgnoreWritesBegin != NULL;
+}
+
 static bool hides_from_sanitizer(void) {
-    return AnnotateIgnoreWritesBegin != NULL && !IS_INSTRUMENTED;
+    return call_is_sanitized() && !IS_INSTRUMENTED;
 }
 
 static void stop_work(void) {

@@ -40,6 +40,9 @@ void call_end(struct call *call, int error);
 // Whether the thread is at work inside the shim.
 bool call_is_under_way(void);
 
+// Whether the host has ThreadSanitizer, from which only a call can hide its work.
+bool call_is_sanitized(void);
+
 // Between these two the thread is in libc, holds no lock of the shim's, and may come in again.
 void call_enter_libc(struct call *call, const struct flush *flush);
 void call_leave_libc(struct call *call);

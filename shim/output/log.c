@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 enum {
@@ -87,7 +88,7 @@ static struct text next_step(const struct log *log, int fd, struct text text) {
 static ssize_t write_once(const struct log *log, const struct writing *writing, int fd,
                           struct text text) {
     if (!writing->is_cancellable || (writing->is_by_stdio && log_file(log)->is_regular)) {
-        return kernel_write(fd, text);
+        return real()->syscall(SYS_write, fd, text.bytes, text.length);
     }
     return (writing->is_by_stdio ? __write : real()->write)(fd, text.bytes, text.length);
 }
@@ -115,7 +116,12 @@ static int patience_for(enum manner manner, int fd) {
     }
     const bool would_have_waited =
         thread_is_lone_printer() && (kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0;
-    return would_have_waited ? INT_MAX : BARRIER_PATIENCE_MS;
+    if (!would_have_waited) {
+        return BARRIER_PATIENCE_MS;
+    }
+    // A handler would have interrupted that wait.
+    const bool is_interrupted = !kernel_wait_writable(fd, 0) && stack_context().in_signal_handler;
+    return is_interrupted ? ENDING_PATIENCE_MS : INT_MAX;
 }
 
 // The host may have closed the descriptor by a raw system call, and reused its number.

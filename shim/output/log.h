@@ -39,6 +39,11 @@ static inline struct watched_file *log_file(const struct log *log) {
     return &watched_files[log - logs];
 }
 
+// With the queue's lock held.
+static inline void log_note_use(struct log *log) {
+    atomic_store_explicit(&log->uses, log->uses + 1, memory_order_relaxed);
+}
+
 // Whether any queue holds text. It takes no lock.
 bool logs_hold_text(void);
 

@@ -273,6 +273,11 @@ static bool has_company(const struct queue *queue, const struct writer *writer) 
     return found;
 }
 
+void queue_note_bypassed(struct queue *queue, struct text lines) {
+    note_line_end(queue);
+    note_last_bytes(queue, lines);
+}
+
 enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece) {
     struct writer *writer = writer_find(call->queue, piece->author, piece->fd);
     if (writer == NULL) {

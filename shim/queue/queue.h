@@ -28,6 +28,9 @@ struct piece {
 // Returns how much of the text is dealt with: all of it, unless a write fell short.
 size_t queue_add(struct queue_call *call, const struct piece *piece);
 
+// Passed lines were written without being added, while the queue was not in use.
+void queue_note_bypassed(struct queue *queue, struct text lines);
+
 enum rest {
     REST_IS_NEW_LINE, // the author has no line open
     REST_PASSES,

@@ -4,6 +4,7 @@
 #include "libc/real.h"
 #include "release/fatal_signals.h"
 #include "sinks/host.h"
+#include "streams/shortcut.h"
 #include "watch/process.h"
 
 // One call's work on one FILE. A step that returns false has met a failed write, and set errno.
@@ -49,13 +50,14 @@ static bool follows_passed_lines(const struct printing *printing) {
 }
 
 // The line's start may have been flushed, and be waiting in the queue.
-static enum rest judge_as_rest(struct printing *printing, struct text line) {
+static enum rest judge_as_rest(struct printing *printing, struct text lines) {
     struct call *call = printing->call;
     struct log *log = log_of(call->watch.file);
     if ((call->use.author->writers == 0 && !log->queue.has_shared_writer) ||
         follows_passed_lines(printing)) {
         return REST_IS_NEW_LINE;
     }
+    const struct text line = line_first(lines).bytes;
     if (!call_lock_queue(call, log)) {
         return REST_MUST_COME;
     }
@@ -89,9 +91,9 @@ static bool put_lines(struct printing *printing, struct run run, struct text lin
         return true;
     }
     use_caller_of(call, &run);
-    const struct text first = line_first(lines).bytes;
-    const enum rest rest = judge_as_rest(printing, first);
+    const enum rest rest = judge_as_rest(printing, lines);
     if (rest == REST_PASSES) {
+        const struct text first = line_first(lines).bytes;
         if (!put_passed(printing, PIECE_PASSED_REST, first)) {
             return false;
         }
@@ -103,7 +105,8 @@ static bool put_lines(struct printing *printing, struct run run, struct text lin
             return false;
         }
     }
-    return flush_with(call, printing->runs, run, lines, occasion_to_judge(call->file));
+    return lines.length == 0 ||
+           flush_with(call, printing->runs, run, lines, occasion_to_judge(call->file));
 }
 
 // Takes the start of the thread's line out of the buffer, into runs->line.
@@ -125,9 +128,13 @@ static bool send_long_text(struct printing *printing, struct run start, struct r
 }
 
 static bool add_lines(struct printing *printing, struct text lines) {
+    const struct run run = own_run(printing, PIECE_UNJUDGED);
+    if (printing->runs->count == printing->runs->passed_count &&
+        lines.length <= file_capacity(printing->call->file)) {
+        return put_lines(printing, run, lines);
+    }
     struct buffer *line = &printing->runs->line;
     struct run start = take_start(printing, true);
-    const struct run run = own_run(printing, PIECE_UNJUDGED);
     const struct text end = line->length > 0 ? line_first(lines).bytes : text_of("");
     if (line->length + lines.length > file_capacity(printing->call->file) ||
         !buffer_append(line, end)) {
@@ -189,6 +196,7 @@ static bool add_text(struct printing *printing, struct text text, bool is_one_ca
 // Bytes that were put there inline continue the piece before them, whoever that belongs to.
 static bool add_unseen(struct printing *printing, bool is_callers) {
     struct runs *runs = printing->runs;
+    runs_close_piece(runs);
     if (runs_are_many(runs)) {
         return flush_all(printing->call, EARLY);
     }
@@ -243,20 +251,38 @@ static size_t write_by_libc(FILE *file, struct text text) {
     return real()->fwrite(text.bytes, 1, text.length, file);
 }
 
-size_t buffered_write(FILE *file, struct text text) {
+// Ends the call.
+__attribute__((noinline)) static size_t write_in_full(struct call *call, FILE *file,
+                                                      struct text text) {
+    struct printing printing;
+    if (!prepare(&printing, call, file)) {
+        call_end(call, 0);
+        return write_by_libc(file, text);
+    }
+    const bool is_written = add_unseen(&printing, false) && add_text(&printing, text, true);
+    if (is_written) {
+        shortcut_allow_continuing(printing.runs, call->watch, call->use.tid);
+    }
+    conclude(&printing, is_written ? 0 : errno);
+    return is_written ? text.length : 0;
+}
+
+__attribute__((noinline)) static size_t write_in_call(FILE *file, struct text text) {
     struct call call;
     if (text.length == 0 || file_is_unbuffered(file) || !call_begin(&call)) {
         return write_by_libc(file, text);
     }
     call_lock_file(&call, file);
-    struct printing printing;
-    if (!prepare(&printing, &call, file)) {
-        call_end(&call, 0);
-        return write_by_libc(file, text);
+    if (!shortcut_add(&call, file, text)) {
+        return write_in_full(&call, file, text);
     }
-    const bool is_written = add_unseen(&printing, false) && add_text(&printing, text, true);
-    conclude(&printing, is_written ? 0 : errno);
-    return is_written ? text.length : 0;
+    call_end(&call, 0);
+    return text.length;
+}
+
+size_t buffered_write(FILE *file, struct text text) {
+    return text.length > 0 && shortcut_continue(file, text) ? text.length
+                                                            : write_in_call(file, text);
 }
 
 void buffered_catch_up(FILE *file, bool is_callers) {

@@ -12,7 +12,7 @@ bool delivery_begin(struct call *call) {
         !call_lock_queue(call, log)) {
         return false;
     }
-    atomic_store_explicit(&log->uses, log->uses + 1, memory_order_relaxed);
+    log_note_use(log);
     outgoing_write(&call->use);
     return true;
 }

@@ -67,19 +67,52 @@ static bool is_buffer_of(const FILE *file, struct text text) {
            !file_is_unbuffered(file);
 }
 
+static void begin_writing(struct call *call, const FILE *file, enum occasion occasion) {
+    call->writing.is_by_stdio = true;
+    call->writing.is_cancellable = file_is_cancellable(file) && occasion != EARLY;
+    if (call->writing.is_cancellable && !thread_is_alone()) {
+        pthread_testcancel();
+    }
+}
+
+// Lines that have passed need no judge, and while the queue is empty they have nothing to wait for.
+// Returns how much was written, or -1 if it is not that simple.
+static ssize_t write_passed(struct call *call, FILE *file, struct log *log, struct text text) {
+    const struct flush *flush = flush_under_way(call, file);
+    const int fd = file_descriptor(file);
+    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO || log->queue.is_in_use) {
+        return -1;
+    }
+    call->writing = (struct writing){.manner = BY_APPLICATION, .fd = fd};
+    begin_writing(call, file, flush->occasion);
+    if (!call_lock_queue(call, log)) {
+        return -1;
+    }
+    if (log->queue.is_in_use) {
+        call_unlock_queue(call);
+        return -1;
+    }
+    log_note_use(log);
+    const size_t done = log_write(log, &call->writing, fd, text);
+    queue_note_bypassed(&log->queue, text_slice(text, 0, done));
+    file_note_written(file, done, false);
+    if (done < text.length) {
+        file_note_error(file);
+        call->hosts_errno = errno;
+    }
+    return (ssize_t)done;
+}
+
 // Returns how much was written, or -1 if the text must pass instead.
-static ssize_t deliver(struct call *call, FILE *file, struct runs *runs, struct text text) {
+__attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, struct runs *runs,
+                                                 struct text text) {
     const struct flush *flush = flush_under_way(call, file);
     const enum occasion occasion = flush->occasion;
     const bool is_buffer = is_buffer_of(file, text);
     if (!judging_begin(call, file_descriptor(flush->is_perror ? call->outer->file : file))) {
         return -1;
     }
-    call->writing.is_by_stdio = true;
-    call->writing.is_cancellable = file_is_cancellable(file) && occasion != EARLY;
-    if (call->writing.is_cancellable && !thread_is_alone()) {
-        pthread_testcancel();
-    }
+    begin_writing(call, file, occasion);
     if (!delivery_begin(call)) {
         return -1;
     }
@@ -108,10 +141,13 @@ static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
     const int fd = file_descriptor(file);
     ssize_t done = -1;
     struct call call;
-    if (watch_lookup(fd).file != NULL && (runs != NULL || direct_can_read(text)) &&
-        call_begin(&call)) {
+    const struct watched_file *watched = watch_lookup(fd).file;
+    if (watched != NULL && (runs != NULL || direct_can_read(text)) && call_begin(&call)) {
         runs = process.is_exiting && call.outer == NULL && !thread_is_alone() ? NULL : runs;
-        done = deliver(&call, file, runs, text);
+        if (runs != NULL && runs_start_with_passed(runs, text.length)) {
+            done = write_passed(&call, file, log_of(watched), text);
+        }
+        done = done < 0 ? deliver(&call, file, runs, text) : done;
         call_end(&call, 0);
     }
     if (done < 0) {

@@ -56,22 +56,26 @@ static void shift(struct runs *runs, size_t to, size_t from) {
     runs->count = to + moved;
 }
 
+static void note_passed(struct runs *runs, const struct run *run, size_t length) {
+    struct run *last = runs->passed_count > 0 ? &runs->each[runs->passed_count - 1] : NULL;
+    if (last != NULL && last->kind == PIECE_PASSED && run->kind == PIECE_PASSED &&
+        !last->is_delivered) {
+        last->length += length;
+        last->tid = last->tid == run->tid ? run->tid : 0;
+    } else {
+        shift(runs, runs->passed_count + 1, runs->passed_count);
+        runs->each[runs->passed_count] = *run;
+        runs->each[runs->passed_count++].length = length;
+    }
+    runs->passed_length += length;
+    runs->length += length;
+}
+
 bool runs_add_passed(struct runs *runs, struct run run, struct text text) {
     if (runs->count == MOST_RUNS || !file_insert(runs->file, runs->passed_length, text)) {
         return false;
     }
-    struct run *last = runs->passed_count > 0 ? &runs->each[runs->passed_count - 1] : NULL;
-    if (last != NULL && last->kind == PIECE_PASSED && run.kind == PIECE_PASSED &&
-        !last->is_delivered) {
-        last->length += text.length;
-        last->tid = last->tid == run.tid ? run.tid : 0;
-    } else {
-        run.length = text.length;
-        shift(runs, runs->passed_count + 1, runs->passed_count);
-        runs->each[runs->passed_count++] = run;
-    }
-    runs->passed_length += text.length;
-    runs->length += text.length;
+    note_passed(runs, &run, text.length);
     return true;
 }
 
@@ -83,6 +87,25 @@ static bool may_continue_shared(const struct runs *runs, const struct author *au
         has_own_line |= run->tid == author->tid && !run->is_shared;
     }
     return !has_own_line;
+}
+
+void runs_pass_all(struct runs *runs, struct run run) {
+    runs->count = runs->passed_count;
+    runs->length = runs->passed_length;
+    note_passed(runs, &run, file_pending(runs->file).length - runs->passed_length);
+}
+
+void runs_close_piece(struct runs *runs) {
+    const size_t end = runs->open_end;
+    if (end == 0) {
+        return;
+    }
+    runs->open_end = 0;
+    atomic_store_explicit(&runs->open_tid, 0, memory_order_relaxed);
+    // A signal handler may have come between the two stores of shortcut_continue.
+    if (end <= file_pending(runs->file).length) {
+        runs_extend_last_piece(runs, end);
+    }
 }
 
 bool runs_add_piece(struct runs *runs, struct run run, struct text text) {
@@ -132,6 +155,7 @@ struct run runs_take_pieces(struct runs *runs, const struct author *author, bool
 
 struct text runs_take_unseen(struct runs *runs) {
     const struct text pending = file_pending(runs->file);
+    runs_close_piece(runs);
     buffer_trim(&runs->unseen);
     // Something has emptied the buffer without writing it.
     if (pending.length < runs->length) {
@@ -156,6 +180,7 @@ void runs_forget(struct runs *runs, size_t length) {
     const bool keeps_pieces = length == runs->passed_length;
     shift(runs, 0, keeps_pieces ? runs->passed_count : MOST_RUNS);
     runs->length = keeps_pieces ? runs->length - length : 0;
+    runs->open_end = 0;
     runs->passed_count = 0;
     runs->passed_length = 0;
 }
@@ -183,6 +208,7 @@ void runs_after_fork(const struct author *survivor, pid_t parents_tid) {
         struct runs *runs = runs_at(i);
         if (runs != NULL) {
             runs->unseen = runs->line = runs->passed = (struct buffer){0};
+            runs_close_piece(runs);
             leave_pieces_to_parent(runs, survivor, parents_tid);
         }
     }

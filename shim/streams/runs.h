@@ -33,6 +33,12 @@ struct runs {
     size_t length;
     size_t passed_count;
     size_t passed_length;
+
+    // While this is not 0, the last piece really reaches up to here, and `open_tid` may add to it
+    // with a single store. All else starts with runs_close_piece, which counts those bytes in.
+    size_t open_end;
+    _Atomic pid_t open_tid;
+
     struct run each[MOST_RUNS];
 
     // Scratch space for one call.
@@ -58,6 +64,26 @@ static inline struct author *run_author(const struct run *run) {
 static inline bool runs_are_many(const struct runs *runs) {
     return runs->count + 8 > MOST_RUNS;
 }
+
+static inline bool runs_end_in_piece_of(const struct runs *runs, pid_t tid) {
+    if (runs->count == runs->passed_count) {
+        return false;
+    }
+    const struct run *last = &runs->each[runs->count - 1];
+    return last->tid == tid && !last->is_shared && !last->is_delivered;
+}
+
+// Whether the first `length` bytes are whole lines that have passed, and nothing else.
+static inline bool runs_start_with_passed(const struct runs *runs, size_t length) {
+    const struct run *first = &runs->each[0];
+    return runs->passed_count == 1 && first->length == length && first->kind == PIECE_PASSED &&
+           !first->is_delivered;
+}
+
+void runs_close_piece(struct runs *runs);
+
+// All that follows the passed lines in the buffer has passed too, as `run`.
+void runs_pass_all(struct runs *runs, struct run run);
 
 // These put the text in the buffer as `run`, whose length they set. False if there is no room.
 bool runs_add_passed(struct runs *runs, struct run run, struct text text);

@@ -1,0 +1,111 @@
+#include "streams/shortcut.h"
+
+#include "libc/real.h"
+#include "watch/current.h"
+#include "watch/process.h"
+#include "watch/sources.h"
+
+static bool is_known_to_be_text(struct watch watch) {
+    return watch.stream != STREAM_STDOUT || (watch.file->is_sniffed && !watch.file->is_binary);
+}
+
+void shortcut_allow_continuing(struct runs *runs, struct watch watch, pid_t tid) {
+    if (runs_end_in_piece_of(runs, tid) && is_known_to_be_text(watch) && !call_is_sanitized()) {
+        runs->open_end = runs->length;
+        atomic_store_explicit(&runs->open_tid, tid, memory_order_relaxed);
+    }
+}
+
+__attribute__((always_inline)) static inline bool append(struct runs *runs, FILE *file,
+                                                         struct text text) {
+    const size_t end = runs->open_end;
+    if (end == 0 || end != file_pending(file).length || short_text_has_newline(text) ||
+        !file_append(file, text)) {
+        return false;
+    }
+    runs->open_end = end + text.length;
+    return true;
+}
+
+static bool is_open_to(const struct runs *runs, const struct thread *thread) {
+    return atomic_load_explicit(&runs->open_tid, memory_order_relaxed) == thread->author.tid;
+}
+
+__attribute__((noinline)) static bool lock_and_append(struct runs *runs, FILE *file,
+                                                      struct text text) {
+    const struct thread *thread = own_thread;
+    if (thread == NULL || !is_open_to(runs, thread)) {
+        return false;
+    }
+    real()->flockfile(file);
+    const bool is_added =
+        runs->file == file && is_open_to(runs, thread) && append(runs, file, text);
+    real()->funlockfile(file);
+    return is_added;
+}
+
+bool shortcut_continue(FILE *file, struct text text) {
+    struct runs *runs = text_ends_with(text, '\n') ? NULL : runs_find(file);
+    if (runs == NULL) {
+        return false;
+    }
+    return thread_is_alone() ? append(runs, file, text) : lock_and_append(runs, file, text);
+}
+
+static bool has_current_rules(const struct thread *thread) {
+    return thread != NULL && thread->rules != NULL &&
+           supply_steering() == sources_steering_in_force && current_rules_are(thread->rules);
+}
+
+static bool add_piece(struct thread *thread, struct runs *runs, struct watch watch,
+                      struct text text) {
+    const struct ruleset *rules = thread->rules->rules;
+    const struct run run = {
+        .kind = PIECE_UNJUDGED, .tid = thread->author.tid, .author = &thread->author};
+    if (!rules->whole_lines || rules->needs_caller || short_text_has_newline(text)) {
+        return false;
+    }
+    thread->files_with_pieces |= runs->bit;
+    if (!runs_add_piece(runs, run, text)) {
+        return false;
+    }
+    shortcut_allow_continuing(runs, watch, run.tid);
+    return true;
+}
+
+// The lines are judged in the buffer's free space, where they join their start.
+static bool add_lines(struct thread *thread, struct runs *runs, struct watch watch,
+                      struct text text) {
+    FILE *file = runs->file;
+    const pid_t tid = thread->author.tid;
+    const size_t pieces = runs->count - runs->passed_count;
+    if (file_is_line_buffered(file) || thread->author.writers > 0 ||
+        log_of(watch.file)->queue.has_shared_writer ||
+        (pieces > 0 && (pieces > 1 || !runs_end_in_piece_of(runs, tid)))) {
+        return false;
+    }
+    const struct text lines = pieces > 0 ? file_preview(file, runs->passed_length, text) : text;
+    if (lines.length == 0 || !decide_passes_all(thread->rules->rules, watch.stream, lines) ||
+        !file_append(file, text)) {
+        return false;
+    }
+    runs_pass_all(runs, (struct run){.kind = PIECE_PASSED, .tid = tid, .author = &thread->author});
+    return true;
+}
+
+bool shortcut_add(const struct call *call, FILE *file, struct text text) {
+    struct thread *thread = own_thread;
+    struct runs *runs = runs_find(file);
+    if (call->outer != NULL || runs == NULL || process.is_exiting || !has_current_rules(thread) ||
+        !file_is_collecting(file)) {
+        return false;
+    }
+    runs_close_piece(runs);
+    const struct watch watch = watch_lookup(file_descriptor(file));
+    if (watch.file == NULL || !is_known_to_be_text(watch) || runs_are_many(runs) ||
+        runs->length != file_pending(file).length) {
+        return false;
+    }
+    return text_ends_with(text, '\n') ? add_lines(thread, runs, watch, text)
+                                      : add_piece(thread, runs, watch, text);
+}
