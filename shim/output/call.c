@@ -81,6 +81,7 @@ bool call_begin(struct call *call) {
     call->locked_file = NULL;
     call->locked_log = NULL;
     call->flush = NULL;
+    call->thread = NULL;
     _pthread_cleanup_push(&call->cleanup, abandon, call);
     own.is_at_work = true;
     own.innermost = call;

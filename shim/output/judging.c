@@ -165,16 +165,25 @@ __attribute__((noinline)) static void take_current_rules(struct call *call) {
     rules_in_use_give(old);
 }
 
-// An outer call is still using the thread's rules, so they stay.
+static bool is_inside_judging(const struct call *call) {
+    const struct call *outer = call->outer;
+    while (outer != NULL && outer->thread == NULL) {
+        outer = outer->outer;
+    }
+    return outer != NULL;
+}
+
+// While an outer call is using the thread's rules, they stay.
 static bool take_rules(struct call *call) {
+    const bool may_change = !is_inside_judging(call);
     struct thread *thread = call->thread;
     if (thread->rules == NULL) {
         take_current_rules(call);
     }
-    if (call->outer == NULL && call->writing.manner == BY_APPLICATION) {
+    if (may_change && call->writing.manner == BY_APPLICATION) {
         sources_poll();
     }
-    if (call->outer == NULL && !current_rules_are(thread->rules)) {
+    if (may_change && !current_rules_are(thread->rules)) {
         take_current_rules(call);
     }
     if (thread->rules != NULL) {

@@ -9,6 +9,7 @@ _Thread_local struct thread *own_thread;
 
 static struct thread *_Atomic threads;
 static _Atomic size_t threads_in_use;
+static _Atomic unsigned threads_ended;
 static pthread_key_t end_key;
 
 // Early keys have room in the thread itself, so setting this one does not allocate.
@@ -63,6 +64,7 @@ void thread_retire(void) {
     thread->author.tid = 0;
     thread->files_with_pieces = 0;
     rules_in_use_give(rules);
+    threads_ended++;
     threads_in_use--;
     thread->is_in_use = false;
 }
@@ -73,6 +75,17 @@ struct workspace *thread_workspace(void) {
 
 bool thread_is_lone_printer(void) {
     return own_thread != NULL && atomic_load_explicit(&threads_in_use, memory_order_relaxed) == 1;
+}
+
+void thread_note_line_start(struct author *author) {
+    if (author->writers == 0) {
+        atomic_store_explicit(&author->ends_seen, threads_ended, memory_order_relaxed);
+    }
+}
+
+bool thread_has_printed_alone(void) {
+    return thread_is_lone_printer() &&
+           (own_thread->author.writers == 0 || own_thread->author.ends_seen == threads_ended);
 }
 
 // The other threads' state may be half changed, so it is left behind.

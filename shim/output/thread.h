@@ -36,4 +36,9 @@ struct workspace *thread_workspace(void);
 // No other thread that has printed is still running.
 bool thread_is_lone_printer(void);
 
+// Call it before the author's text is added to a queue.
+void thread_note_line_start(struct author *author);
+// It is the lone printer, and no other has ended since it began the line that it has open.
+bool thread_has_printed_alone(void);
+
 void threads_after_fork(void);

@@ -9,8 +9,9 @@
 // A thread, as far as queues know it.
 struct author {
     struct workspace workspace;
-    _Atomic pid_t tid;        // 0 once the thread has ended
-    _Atomic unsigned writers; // in all queues
+    _Atomic pid_t tid;          // 0 once the thread has ended
+    _Atomic unsigned writers;   // in all queues
+    _Atomic unsigned ends_seen; // of threads, when it last had no writer
 };
 
 // A shared library that has begun to print behind another object's unfinished text.

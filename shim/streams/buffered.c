@@ -42,7 +42,7 @@ static bool put_passed(struct printing *printing, enum piece_kind kind, struct t
 // Lines of the thread's own that have passed stand between the queue's text and this.
 static bool follows_passed_lines(const struct printing *printing) {
     const struct runs *runs = printing->runs;
-    bool follows = runs->passed_count > 0 && thread_is_lone_printer();
+    bool follows = runs->passed_count > 0 && thread_has_printed_alone();
     for (size_t i = 0; i < runs->passed_count && !follows; i++) {
         follows = runs->each[i].tid == printing->call->use.tid;
     }

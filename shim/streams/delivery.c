@@ -21,6 +21,9 @@ size_t delivery_add(struct call *call, struct piece piece, enum occasion occasio
     if (call->use.error != 0) {
         return 0;
     }
+    if (piece.author != NULL) {
+        thread_note_line_start(piece.author);
+    }
     piece.fd = call->writing.fd;
     piece.stream = call->watch.stream;
     piece.is_own_flush = occasion == ASKED_FOR && piece.author == call->use.author;

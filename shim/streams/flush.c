@@ -18,7 +18,7 @@ static const struct flush *flush_under_way(const struct call *call, const FILE *
 // Whole lines keep their place after the unfinished text of the thread that printed them, and
 // overtake any other's.
 static struct author *author_of(const struct call *call, const struct run *run) {
-    if (thread_is_lone_printer() || run->tid == call->use.tid) {
+    if (thread_has_printed_alone() || run->tid == call->use.tid) {
         return call->use.author;
     }
     if (run->kind == PIECE_PASSED) {

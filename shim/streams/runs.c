@@ -20,8 +20,10 @@ __attribute__((noinline)) static struct runs *add(FILE *file) {
     }
     struct runs *runs = NULL;
     for (size_t i = 0; runs == NULL && i < MOST_FILES; i++) {
-        if (all_runs[i] == NULL &&
-            (all_runs[i] = memory_allocate_zeroed(1, sizeof *runs)) == NULL) {
+        if (all_runs[i] == NULL) {
+            all_runs[i] = memory_allocate_zeroed(1, sizeof *runs);
+        }
+        if (all_runs[i] == NULL) {
             break;
         }
         if (all_runs[i]->file == NULL) {
