@@ -64,6 +64,16 @@ static void stopping(char **unused) {
     raise(SIGKILL);
 }
 
+// No hook sees this text until exit flushes it.
+static void bypassing(char **unused) {
+    (void)unused;
+    __typeof__(puts) *libcs_puts = dlsym(open_library("libc.so.6", RTLD_NOW), "puts");
+    require(CALL(quiet_start)(DROP_NOISE) == 0);
+    libcs_puts("noise 1\nother 1");
+    CALL(quiet_stop)();
+    libcs_puts("other 2\nnoise 2");
+}
+
 static void *print_with_own_value(void *unused) {
     puts("noise unset");
     require(CALL(quiet_set)("job", "second") == 0);
@@ -160,7 +170,7 @@ int main(int argc, char **argv) {
     static const struct scenario SCENARIOS[] = {
         {"replacing", replacing}, {"failing", failing},         {"with_text", with_text},
         {"stopping", stopping},   {"setting", setting},         {"taking", taking},
-        {"leaving", leaving},     {"overflowing", overflowing},
+        {"leaving", leaving},     {"overflowing", overflowing}, {"bypassing", bypassing},
     };
     return argc > 1 ? play(SCENARIOS, argv) : 2;
 }
