@@ -80,6 +80,8 @@ static void bad_pointers_get_the_kernels_answer(void **state) {
 static void watchdog_exits_though_the_log_is_full(void **state) {
     (void)state;
     assert_exited(assert_only_noise_is_lost(playing(LIST("exit_with_full_pipe"))).result, 7);
+    assert_exited(assert_only_noise_is_lost(playing(LIST("exit_from_alarm_with_full_pipe"))).result,
+                  7);
 }
 
 static void buffered_line_is_no_cancellation_point(void **state) {

@@ -86,6 +86,13 @@ static void threads_that_flush_only_the_start_of_a_line_tear_none_as_they_end(vo
     assert_whole_lines(run_with_shim(command).out, 4);
 }
 
+static void line_stays_whole_when_the_last_other_thread_has_just_ended(void **state) {
+    (void)state;
+    Command command = {.argv = LIST(host(), "outlive_the_other"),
+                       .rules = LONG_HOLD DROP_NOISE_ANYWHERE};
+    assert_whole_lines(run_with_shim(command).out, 2);
+}
+
 static void noise_printed_inline_under_flockfile_never_leaks(void **state) {
     (void)state;
     Command command = {.argv = LIST(host(), "inline"), .rules = DROP_NOISE_ANYWHERE};
@@ -125,6 +132,7 @@ int main(void) {
         E2E_TEST(clangd_keeps_its_protocol),
         E2E_TEST(short_threads_that_mix_their_calls_tear_no_line),
         E2E_TEST(threads_that_flush_only_the_start_of_a_line_tear_none_as_they_end),
+        E2E_TEST(line_stays_whole_when_the_last_other_thread_has_just_ended),
         E2E_TEST(noise_printed_inline_under_flockfile_never_leaks),
         E2E_TEST(processes_that_share_a_log_tear_no_line),
         E2E_TEST(text_that_a_child_of_vfork_releases_follows_its_route),

@@ -112,6 +112,13 @@ int main(int, char **argv) {
                 std::fflush(stdout);
             }
         });
+    } else if (scenario == "outlive_the_other") {
+        std::printf("main 0");
+        in_threads(1, [](int) {
+            std::fflush(stdout);
+            std::printf("other 1 end\n");
+        });
+        std::printf(" end\n");
     } else if (scenario == "inline") {
         in_threads(8, [](int) {
             for (int i = 0; i < 2000; i++) {

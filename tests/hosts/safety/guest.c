@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -150,6 +151,22 @@ static void exit_with_full_pipe(const char *text) {
     _exit(7);
 }
 
+static void exit_now(int number) {
+    _exit(7);
+}
+
+// The pipe is full already, so without the shim it is this write that the alarm interrupts.
+static void exit_from_alarm_with_full_pipe(const char *text) {
+    int ends[2];
+    require(pipe2(ends, O_NONBLOCK) == 0, "pipe");
+    while (write(ends[1], "x\n", 2) > 0) {
+    }
+    require(fcntl(ends[1], F_SETFL, 0) == 0 && dup2(ends[1], STDERR_FILENO) >= 0, "dup2");
+    signal(SIGALRM, exit_now);
+    ualarm(20000, 0);
+    begin_line_and_stay(NULL);
+}
+
 static _Atomic int stage;
 
 static void *print_while_cancelled(void *unused) {
@@ -182,6 +199,7 @@ static const Step steps[] = {
     {"note_address_space", note_address_space},
     {"write_bad_pointers", write_bad_pointers},
     {"exit_with_full_pipe", exit_with_full_pipe},
+    {"exit_from_alarm_with_full_pipe", exit_from_alarm_with_full_pipe},
     {"cancel_before_buffered_line", cancel_before_buffered_line},
     {NULL, NULL},
 };
