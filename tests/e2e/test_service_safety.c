@@ -188,6 +188,20 @@ static void system_that_refuses_the_memory_gives_one_warning(void **state) {
     }
 }
 
+static void child_under_a_filter_that_kills_stays_out(void **state) {
+    (void)state;
+    Command command = member_command(ONLY_NOISE_RULE);
+    command.argv =
+        LIST(build_host("service/without_shm.c", NULL), "kill", "printf", "NOISE\\nkept\\n");
+    const Result result = run(command);
+    if (WEXITSTATUS(result.status) == 77) {
+        skip_because("it needs seccomp");
+    }
+    assert_exited(result, 0);
+    assert_text(result.out, "kept\n");
+    assert_matches(result.err, "^quiet: service [^\n]*seccomp[^\n]*on its own\n$");
+}
+
 static Result as_nobody(const char *words) {
     return run((Command){.shell = formatted(AS_NOBODY "./quiet %s", words)});
 }
@@ -282,6 +296,7 @@ int main(void) {
         SERVICE_TEST(writers_that_are_killed_or_stopped_harm_nobody),
         SERVICE_TEST(tail_that_stalls_holds_nothing_up),
         SERVICE_TEST(system_that_refuses_the_memory_gives_one_warning),
+        SERVICE_TEST(child_under_a_filter_that_kills_stays_out),
         SERVICE_TEST(other_user_can_neither_read_nor_steer),
         SERVICE_TEST(other_users_service_of_the_same_name_stays_apart),
         SERVICE_TEST(memory_that_another_user_planted_is_not_used),

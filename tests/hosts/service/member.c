@@ -101,7 +101,6 @@ static void *talk(void *argument) {
         }
         printf(" line %ld end\n", self->lines);
     }
-    fflush(stdout);
     return NULL;
 }
 

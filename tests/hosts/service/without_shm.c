@@ -1,4 +1,5 @@
-// Runs a command on a system that refuses one call: without_shm shmget|shmat CMD [ARG...]
+// Runs a command on a system that refuses one call, or kills for shmget:
+// without_shm shmget|shmat|kill CMD [ARG...]
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -12,11 +13,12 @@ int main(int argc, char **argv) {
     if (argc < 3) {
         return 2;
     }
-    const unsigned call = strcmp(argv[1], "shmget") == 0 ? SYS_shmget : SYS_shmat;
+    const unsigned call = strcmp(argv[1], "shmat") == 0 ? SYS_shmat : SYS_shmget;
+    const unsigned refusal = SECCOMP_RET_ERRNO | (call == SYS_shmget ? ENOSYS : ENOMEM);
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (call == SYS_shmget ? ENOSYS : ENOMEM)),
+        BPF_STMT(BPF_RET | BPF_K, strcmp(argv[1], "kill") == 0 ? SECCOMP_RET_KILL : refusal),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     const struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
