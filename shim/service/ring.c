@@ -2,6 +2,10 @@
 
 static const uint64_t STEP = alignof(struct ring_record);
 
+// The next atomic step waits for a record's stores, so their cache lines are asked for early.
+static const uint64_t PREFETCH_BYTES = 1024;
+static const uint64_t CACHE_LINE = 64;
+
 static size_t offset_of(uint64_t position) {
     return position % RING_BYTES & ~(STEP - 1);
 }
@@ -22,6 +26,8 @@ void ring_write(struct ring *ring, struct ring_note note, struct text message) {
     const uint64_t size = size_of(message.length);
     const uint64_t position = atomic_fetch_add(&ring->end, size);
     struct ring_record *record = (struct ring_record *)(ring->bytes + offset_of(position));
+    __builtin_prefetch(ring->bytes + offset_of(position + PREFETCH_BYTES), 1);
+    __builtin_prefetch(ring->bytes + offset_of(position + PREFETCH_BYTES + CACHE_LINE), 1);
     record->length = (uint32_t)message.length;
     record->note = note;
     memcpy(record->text, message.bytes, kept_of(message.length));
