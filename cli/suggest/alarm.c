@@ -1,7 +1,10 @@
 #include "cli/suggest/alarm.h"
 
+#include "base/buffer.h"
 #include "cli/report.h"
 #include "engine/regex.h"
+
+#include <errno.h>
 
 static const char ALARMING[] =
     // Also inside a word, as in "IOException".
@@ -13,30 +16,60 @@ static const char ALARMING[] =
     "schwerwiegend|错误|失败|エラー|[Оо]шибка|ОШИБКА)[a-z]*|"
     // Only as a word, or as part of a name such as "MPI_ERR_RANK".
     "(?<![a-z])(?:deny|unresolved|undefined (?:symbol|reference)|terminate called|"
-    "errs?|erro|eror|errno|ftl|crit|severe|grave|alert|alarm|emerg|emergency|bug|oops|"
+    "errs?|erro|eror|errno|ftl|fata|pani|crit|crt|severe|grave|alert|alarm|emerg|emergency|emg|"
+    "bug|oops|severed|halted|lockup|machine check|timing out|"
     "oom|faults?|faulty|bad|wrong|broken|lost|loss of|missing|dead|died|dying|kill|killed|killing|"
     "hung|hang|stuck|stall|stalled|leak|leaked|down|offline|nan|problem|trouble|insufficient|"
     "sig(?:segv|abrt|bus|kill|ill|fpe)|core dumped|stack ?trace|call trace|caused by|giving up|"
     "gave up|reset by peer|out of (?:memory|range|bounds|space)|too (?:many|long|large|big)|"
     "(?:is|disk|queue|buffer|table) full|(?:could|can|did|does|will) ?not|(?:couldn|can|didn)'t|"
-    "no (?:such|space|route|response|more)|"
-    "not[ _-](?:ok|found|able|enough|available|responding|running|ready|permitted|allowed))"
+    "won't|no (?:such|space|route|response|answer|reply|more|free)|"
+    "not[ _-](?:ok|found|able|enough|available|responding|running|ready|permitted|allowed|"
+    "answer|answering|reachable|connected|working|(?:fully )?functional))"
     "(?![a-z])|"
     // The names of errno values, and X.org's level.
     "(?-i)\\b(?:E(?:NO[A-Z]+|CONN[A-Z]+|ACCES|PERM|INVAL|IO|PIPE|BUSY|TIMEDOUT)|EE)\\b";
 
-struct text alarm_in(struct text text) {
-    static struct regex *regex;
-    static struct regex_scratch scratch;
-    if (regex == NULL) {
-        struct regex_error error;
-        regex = regex_compile(ALARMING, false, &error);
-        require_memory(regex != NULL);
+static struct regex *compiled(const char *pattern) {
+    struct regex_error error;
+    struct regex *regex = regex_compile(pattern, false, &error);
+    require_memory(regex != NULL);
+    return regex;
+}
+
+// What perror prints. Half of these have no alarming word: "Read-only file system".
+static struct regex *compiled_errno_texts(void) {
+    struct buffer pattern = {0};
+    buffer_append_string(&pattern, "(?i)\\b(?:");
+    for (int number = EPERM; number <= EHWPOISON; number++) {
+        buffer_append_string(&pattern, number > EPERM ? "\\E|\\Q" : "\\Q");
+        buffer_append_string(&pattern, strerror(number));
     }
+    buffer_append_string(&pattern, "\\E)\\b");
+    require_memory(buffer_append_byte(&pattern, '\0') && !pattern.failed);
+    struct regex *regex = compiled(pattern.bytes);
+    buffer_free(&pattern);
+    return regex;
+}
+
+static struct text first_match(struct regex *regex, struct text text) {
+    static struct regex_scratch scratch;
     regex_begin_line(&scratch);
     const enum regex_result result = regex_match(regex, text, &scratch);
     if (result == REGEX_MATCH) {
         return regex_group(&scratch, text, 0);
     }
     return result == REGEX_GAVE_UP ? text : text_of("");
+}
+
+struct text alarm_in(struct text text) {
+    static struct regex *words;
+    static struct regex *errno_texts;
+    if (words == NULL) {
+        words = compiled(ALARMING);
+        errno_texts = compiled_errno_texts();
+    }
+    const struct text found = first_match(words, text);
+    const bool is_one_word = memchr(text.bytes, ' ', text.length) == NULL;
+    return found.length > 0 || is_one_word ? found : first_match(errno_texts, text);
 }

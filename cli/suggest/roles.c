@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <syslog.h>
 
 enum {
     HEADER_TOKENS = 24,    // a level letter comes no later
@@ -114,6 +115,12 @@ static bool is_name(const struct reading *reading, size_t index, const struct to
            could_be_name(text_at(reading, index), token->meaning);
 }
 
+// In a Kubernetes node's "stderr F text", F says that the line is whole.
+static bool is_container_flag(const struct reading *reading, size_t index) {
+    return index == 2 && (text_equals(text_at(reading, 1), "stdout") ||
+                          text_equals(text_at(reading, 1), "stderr"));
+}
+
 static bool is_level(const struct reading *reading, size_t index) {
     const struct text word = text_at(reading, index);
     const bool is_set_off =
@@ -122,11 +129,37 @@ static bool is_level(const struct reading *reading, size_t index) {
         return reading->tokens[index].meaning == MEANS_LEVEL &&
                (is_set_off || isupper((unsigned char)word.bytes[1]) || reading->has_time);
     }
-    const bool is_in_place = reading->has_time || index == 0 || is_set_off;
-    return index < HEADER_TOKENS && !reading->has_level &&
-           (is_one_of(word.bytes[0], "EF") || (is_in_place && is_one_of(word.bytes[0], "VDWT")) ||
-            ((is_set_off || reading->has_time || reading->tokens[index + 1].gap == 0) &&
-             is_one_of(word.bytes[0], "IAC")));
+    if (index >= HEADER_TOKENS || reading->has_level || is_container_flag(reading, index)) {
+        return false;
+    }
+    const char letter = word.bytes[0];
+    const bool is_in_place = reading->has_time || is_set_off;
+    const bool is_bracketed =
+        is_mark_at(reading, index - 1, "[") && is_mark_at(reading, index + 1, "]");
+    return is_one_of(letter, "EF") || (is_one_of(letter, "VDWT") && (is_in_place || index == 0)) ||
+           (is_one_of(letter, "IAC") && (is_in_place || reading->tokens[index + 1].gap == 0)) ||
+           (is_one_of(letter, "efX") && is_bracketed);
+}
+
+static bool follows_word(const struct reading *reading, size_t index) {
+    for (size_t i = 0; i < index; i++) {
+        if (is_form_at(reading, i, FORM_WORD)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A is logcat's assert, and C is critical, but not in "app: A new client" or "core at 40 C".
+static bool is_grave_letter(const struct reading *reading, size_t index) {
+    const char letter = text_at(reading, index).bytes[0];
+    if (!is_one_of(letter, "AC")) {
+        return is_one_of(letter, "EFefX");
+    }
+    const bool is_glogs =
+        is_form_at(reading, index + 1, FORM_NUMBER) && reading->tokens[index + 1].gap == 0;
+    return is_glogs || is_mark_at(reading, index + 1, "]/") || !follows_word(reading, index) ||
+           is_form_at(reading, index - 1, FORM_PATH);
 }
 
 static void read_word(struct reading *reading, size_t index) {
@@ -135,10 +168,7 @@ static void read_word(struct reading *reading, size_t index) {
     if (is_level(reading, index)) {
         token->role = ROLE_LEVEL;
         reading->has_level = true;
-        const char letter = reading->text.bytes[token->start];
-        const bool is_grave = is_one_of(letter, "EF") ||
-                              (is_one_of(letter, "AC") && is_mark_at(reading, index + 1, "]/"));
-        if (token->length == 1 && is_grave) {
+        if (token->length == 1 && is_grave_letter(reading, index)) {
             raise_alarm(reading, text_at(reading, index));
         }
     } else if (key != NULL && (key->meaning == MEANS_STATUS || key->meaning == MEANS_STATE)) {
@@ -222,16 +252,41 @@ static void set_status(struct reading *reading, size_t index, const struct token
     }
 }
 
-// The "<3>" of the kernel and of systemd.
-static void read_priority(struct reading *reading) {
-    const struct text digits = text_at(reading, 1);
+// The digits of a syslog priority, or nothing: "<3>" before a message, "level=3", /dev/kmsg's
+// "3,17,5120,-;" and a network device's "%LINK-3-UPDOWN".
+static struct text priority_in(const struct reading *reading, size_t index) {
+    const struct text text = text_at(reading, index);
+    if (is_mark_at(reading, index - 1, "<") && is_mark_at(reading, index + 1, ">")) {
+        const bool starts_message = index == 1 || is_mark_at(reading, index - 2, ":]");
+        return starts_message && is_whole_number(text) ? text : text_of("");
+    }
+    if (index >= 2 && is_mark_at(reading, index - 1, "=") && text.length == 1) {
+        const struct text key = text_at(reading, index - 2);
+        return text_equals(key, "level") || text_equals(key, "severity") ? text : text_of("");
+    }
+    if (index == 0 && is_mark_at(reading, 1, ",") && is_mark_at(reading, 3, ";")) {
+        return text_slice(text, 0, leading_digits(text));
+    }
+    if (is_mark_at(reading, index - 1, "%") && is_mark_at(reading, index + 1, ":")) {
+        for (size_t at = 1; at + 3 < text.length; at++) {
+            if (has_shape(text_slice(text, at, at + 3), "-9-")) {
+                return text_slice(text, at + 1, at + 2);
+            }
+        }
+    }
+    return text_of("");
+}
+
+static void read_priority(struct reading *reading, size_t index, struct text digits) {
     unsigned priority = 0;
     for (size_t i = 0; i < digits.length; i++) {
         priority = priority * 10 + (unsigned)(digits.bytes[i] - '0');
     }
-    reading->tokens[1].role = ROLE_STATE;
-    if (priority % 8 <= 3) {
-        raise_alarm(reading, text_slice(reading->text, 0, reading->tokens[2].start + 1U));
+    reading->tokens[index].role = ROLE_STATE;
+    if (LOG_PRI(priority) <= LOG_ERR) {
+        char cause[CAUSE_BYTES];
+        snprintf(cause, sizeof cause, "priority %u", LOG_PRI(priority));
+        raise_alarm(reading, text_of(cause));
     }
 }
 
@@ -241,9 +296,12 @@ static void read_value(struct reading *reading, size_t index) {
     const enum meaning meaning = meaning_of_key(reading, key);
     const bool is_numeric = token->form == FORM_NUMBER || token->form == FORM_POINTER;
     const bool is_count = is_numeric && count_of(text_at(reading, index), '.') == 0;
+    const struct text priority = priority_in(reading, index);
     if ((token->form == FORM_NUMBER || token->form == FORM_ID) && is_time(reading, index)) {
         token->role = ROLE_PER_RUN;
         reading->has_time |= index < HEADER_TOKENS;
+    } else if (priority.length > 0) {
+        read_priority(reading, index, priority);
     } else if (is_count && meaning == MEANS_STATUS) {
         set_status(reading, index, key);
     } else if (is_count && meaning == MEANS_STATE) {
@@ -251,9 +309,6 @@ static void read_value(struct reading *reading, size_t index) {
         if (is_http_status(text_at(reading, index)) || reading->text.bytes[token->start] == '-') {
             set_status(reading, index, key);
         }
-    } else if (is_count && index == 1 && is_mark_at(reading, 0, "<") &&
-               is_mark_at(reading, 2, ">")) {
-        read_priority(reading);
     } else if (varies_between_runs(reading, index, meaning)) {
         token->role = ROLE_PER_RUN;
     }

@@ -212,10 +212,10 @@ static bool take_measure(struct scan *scan, struct token *token) {
     return true;
 }
 
-// glog's "E0312 09:15:02" and logcat's "E/Tag".
+// glog's "E0312 09:15:02", PyTorch's "E312 09:15:02" and logcat's "E/Tag".
 static bool is_level_letter(const struct scan *scan) {
     size_t end = scan->at + 1;
-    if (!is_at(scan, scan->at, "VDIWEF")) {
+    if (!is_at(scan, scan->at, "VDIWEFC")) {
         return false;
     }
     while (isdigit(byte_at(scan, end))) {
@@ -224,7 +224,7 @@ static bool is_level_letter(const struct scan *scan) {
     if (end == scan->at + 1) {
         return byte_at(scan, end) == '/' && is_in_part(byte_at(scan, end + 2));
     }
-    return end - scan->at > strlen("MMDD") && byte_at(scan, end) == ' ' &&
+    return end - scan->at > strlen("MDD") && byte_at(scan, end) == ' ' &&
            byte_at(scan, end + 3) == ':';
 }
 

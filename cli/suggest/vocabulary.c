@@ -7,7 +7,7 @@
 static const char *const WORDS[] = {
     [MEANS_LEVEL] = "trace trc debug dbg verbose fine finer finest info inf information notice "
                     "note warn wrn warning error err erro eror severe crit critical alert emerg "
-                    "emergency fatal ftl panic",
+                    "emergency emg crt fatal fata ftl panic pani",
     [MEANS_OUTCOME] = "ok okay good pass success successful successfully done complete ready "
                       "healthy normal true false yes no not none null nil unknown on off up down "
                       "open close start stop begin end enable disable active inactive idle busy "
