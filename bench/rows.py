@@ -11,7 +11,7 @@ from jobs import QUIET, Job
 BUFFERED_LINES = 960_000
 FLUSHED_LINES = 192_000
 SERVICE = f"bench-{os.getpid()}"
-PRESETS_OF_NO_LIBRARY = ("floods", "json-stdout")
+PRESETS_OF_NO_LIBRARY = ("floods", "json-stdout", "jsonrpc")
 
 
 @dataclass(frozen=True)

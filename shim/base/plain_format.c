@@ -33,7 +33,8 @@ void plain_format_note_redefined(int letter) {
     }
 }
 
-static bool add(struct space *space, const char *bytes, size_t length) {
+__attribute__((always_inline)) static inline bool add(struct space *space, const char *bytes,
+                                                      size_t length) {
     if (length > (size_t)(space->end - space->next)) {
         return false;
     }
@@ -64,7 +65,8 @@ static char *put_hex_before(char *end, unsigned long number) {
     return end;
 }
 
-static char *put_decimal_before(char *end, unsigned long number) {
+__attribute__((always_inline)) static inline char *put_decimal_before(char *end,
+                                                                      unsigned long number) {
     static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
                                 "25262728293031323334353637383940414243444546474849"
                                 "50515253545556575859606162636465666768697071727374"
@@ -73,8 +75,32 @@ static char *put_decimal_before(char *end, unsigned long number) {
         end -= 2;
         memcpy(end, PAIRS + 2 * (number % 100), 2);
     }
-    memcpy(end - 2, PAIRS + 2 * number, 2);
-    return number >= 10 ? end - 2 : end - 1;
+    if (number < 10) {
+        *--end = (char)('0' + number);
+        return end;
+    }
+    return memcpy(end - 2, PAIRS + 2 * number, 2);
+}
+
+static size_t count_digits(unsigned long number) {
+    size_t count = 1;
+    for (; number >= 10000; number /= 10000) {
+        count += 4;
+    }
+    return count + (number >= 10) + (number >= 100) + (number >= 1000);
+}
+
+// The commonest number needs no padding, so its digits can go straight to their place.
+__attribute__((always_inline)) static inline bool add_bare_signed(struct space *space, long value) {
+    const unsigned long magnitude = value < 0 ? -(unsigned long)value : (unsigned long)value;
+    const size_t length = count_digits(magnitude) + (value < 0);
+    if (length > (size_t)(space->end - space->next)) {
+        return false;
+    }
+    *space->next = '-';
+    space->next += length;
+    put_decimal_before(space->next, magnitude);
+    return true;
 }
 
 static bool add_integer(struct space *space, struct conversion conversion, unsigned long magnitude,
@@ -116,10 +142,6 @@ static bool add_conversion(struct space *space, struct conversion conversion, va
                            conversion.is_long ? va_arg(*arguments, unsigned long)
                                               : va_arg(*arguments, unsigned),
                            false);
-    case 's': {
-        const char *string = is_bare ? va_arg(*arguments, const char *) : NULL;
-        return string != NULL && add(space, string, strlen(string));
-    }
     case 'c':
         return is_bare && add(space, &(char){(char)va_arg(*arguments, int)}, 1);
     case '%':
@@ -129,21 +151,44 @@ static bool add_conversion(struct space *space, struct conversion conversion, va
     }
 }
 
+// Takes the space by value, so that the common cases can keep theirs in registers. NULL if it
+// fails.
+__attribute__((noinline)) static char *add_rarer_conversion(struct space space, const char **format,
+                                                            va_list *arguments) {
+    return add_conversion(&space, read_conversion(format), arguments) ? space.next : NULL;
+}
+
+// Returns the rest of the format, or NULL.
+static const char *add_next(struct space *space, const char *format, va_list *arguments) {
+    if (format[0] != '%') {
+        const char *percent = strchrnul(format, '%');
+        return add(space, format, (size_t)(percent - format)) ? percent : NULL;
+    }
+    if (format[1] == 's') {
+        const char *string = va_arg(*arguments, const char *);
+        return string != NULL && add(space, string, strlen(string)) ? format + 2 : NULL;
+    }
+    if (format[1] == 'd') {
+        return add_bare_signed(space, va_arg(*arguments, int)) ? format + 2 : NULL;
+    }
+    if (format[1] == 'l' && format[2] == 'd') {
+        return add_bare_signed(space, va_arg(*arguments, long)) ? format + 3 : NULL;
+    }
+    const char *rest = format + 1;
+    space->next = add_rarer_conversion(*space, &rest, arguments);
+    return space->next != NULL ? rest : NULL;
+}
+
 ptrdiff_t plain_format(char *out, size_t room, const char *format, va_list arguments) {
+    if (switched_off) {
+        return -1;
+    }
     struct space space = {out, out + room};
     va_list rest;
     va_copy(rest, arguments);
-    bool is_plain = format != NULL && !switched_off;
-    while (is_plain && *format != '\0') {
-        if (*format == '%') {
-            format++;
-            is_plain = add_conversion(&space, read_conversion(&format), &rest);
-        } else {
-            const char *percent = strchrnul(format, '%');
-            is_plain = add(&space, format, (size_t)(percent - format));
-            format = percent;
-        }
+    while (format != NULL && *format != '\0') {
+        format = add_next(&space, format, &rest);
     }
     va_end(rest);
-    return is_plain ? space.next - out : -1;
+    return format != NULL ? space.next - out : -1;
 }

@@ -16,7 +16,7 @@ __attribute__((always_inline)) static inline void copy_both_ends(char *to, struc
     memcpy(to + text.length - width, text.bytes + text.length - width, width);
 }
 
-static inline void short_text_copy(char *to, struct text text) {
+__attribute__((always_inline)) static inline void short_text_copy(char *to, struct text text) {
     if (text.length > SHORT_TEXT_MOST) {
         memcpy(to, text.bytes, text.length);
     } else if (text.length >= 16) {
@@ -52,7 +52,7 @@ __attribute__((always_inline)) static inline bool newline_at_either_end(struct t
 }
 
 // The text must not be empty.
-static inline bool short_text_has_newline(struct text text) {
+__attribute__((always_inline)) static inline bool short_text_has_newline(struct text text) {
     if (text.length > SHORT_TEXT_MOST) {
         return text_contains(text, '\n');
     }

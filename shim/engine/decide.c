@@ -34,12 +34,8 @@ enum regex_result decide_match(const struct engine *engine, struct rule *rule, s
     return result;
 }
 
-static bool is_in_force_on(enum stream stream, const struct rule *rule) {
-    return rule->on_stream[stream] && !rule->for_other_program;
-}
-
 static bool is_in_force(const struct engine *engine, const struct rule *rule) {
-    return is_in_force_on(engine->lane->stream, rule);
+    return rule_is_in_force(rule, engine->lane->stream);
 }
 
 static bool any_matches(const char *glob, const struct caller *caller, size_t from, size_t to) {
@@ -88,12 +84,11 @@ static bool caller_agrees(const struct engine *engine, const struct rule *rule,
            (rule->via == NULL || has_shared_object(caller, rule->via));
 }
 
-struct rule *decide(const struct engine *engine, struct subject *subject, size_t first_rule) {
-    struct prefilter *prefilter = engine->rules->prefilter;
-    struct candidates candidates;
-    prefilter_search(prefilter, subject->text, &candidates);
+struct rule *decide_among(const struct engine *engine, struct subject *subject,
+                          struct candidates *candidates, size_t first_rule) {
+    const struct prefilter *prefilter = engine->rules->prefilter;
     size_t index = 0;
-    while (prefilter_next(prefilter, &candidates, &index)) {
+    while (prefilter_next(prefilter, candidates, &index)) {
         struct rule *rule = &engine->rules->rules[index];
         if (index < first_rule || !is_in_force(engine, rule) ||
             (rule->frame && !ends_in_crlf(subject->line)) ||
@@ -119,24 +114,20 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
     return NULL;
 }
 
+struct rule *decide(const struct engine *engine, struct subject *subject, size_t first_rule) {
+    struct candidates candidates;
+    prefilter_search(engine->rules->prefilter, subject->text, &candidates);
+    return decide_among(engine, subject, &candidates, first_rule);
+}
+
 static bool must_see_every_line(const struct ruleset *rules, enum stream stream) {
     const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
     for (size_t i = 0; i < unindexed.count; i++) {
-        if (is_in_force_on(stream, &rules->rules[unindexed.numbers[i]])) {
+        if (rule_is_in_force(&rules->rules[unindexed.numbers[i]], stream)) {
             return true;
         }
     }
     return unindexed.numbers == NULL;
-}
-
-bool decide_passes_all(struct ruleset *rules, enum stream stream, struct text lines) {
-    if (must_see_every_line(rules, stream) || !prefilter_finds_nothing(rules->prefilter, lines)) {
-        return false;
-    }
-    if (rules->needs_previous) {
-        atomic_store_explicit(&rules->previous[stream], NULL, memory_order_relaxed);
-    }
-    return true;
 }
 
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim) {

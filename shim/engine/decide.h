@@ -6,14 +6,14 @@
 // The first deciding rule from `first_rule` on, with its groups as the latest match. NULL if the
 // line passes. `remember` rules do their work on the way.
 struct rule *decide(const struct engine *engine, struct subject *subject, size_t first_rule);
+// The same, when the line has been searched already.
+struct rule *decide_among(const struct engine *engine, struct subject *subject,
+                          struct candidates *candidates, size_t first_rule);
 
 // Passes the whole lines from `at` on that no rule could match, at far less cost than judging each,
 // and returns their end. `at` is the start of a line. `skim` starts as zeros for each input, and
 // lasts as long as `at` moves forward in it. The lane must hold nothing.
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim);
-
-// The same for all the lines or none, which needs no engine.
-bool decide_passes_all(struct ruleset *rules, enum stream stream, struct text lines);
 
 // Matches one of the rule's regexes. If it gives up, this warns, once for each rule.
 enum regex_result decide_match(const struct engine *engine, struct rule *rule, struct regex *regex,

@@ -296,7 +296,7 @@ size_t engine_judge_lines(struct engine *engine, struct text lines) {
     feed.end_of_lines = text_whole_lines(lines);
     engine->stopped = false;
     while (feed.at < lines.length && !engine->stopped) {
-        // The caller has mostly looked already, and the first line is mostly the only one.
+        // A single line has mostly had a glance, and shown that it is not ordinary.
         if (feed.at > 0 && pass_ordinary_lines(&feed)) {
             continue;
         }

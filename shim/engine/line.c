@@ -1,7 +1,6 @@
 #include "engine/line.h"
 
 enum {
-    ESCAPE = 0x1b,
     BELL = 0x07
 };
 

@@ -3,6 +3,10 @@
 
 #include "base/buffer.h"
 
+enum {
+    ESCAPE = 0x1b
+};
+
 // A longer line passes unjudged.
 enum {
     LINE_LIMIT = 1024 * 1024

@@ -180,7 +180,7 @@ static bool fill_tier(struct literal_index *index, size_t number) {
     for (size_t i = 0; i < count; i++) {
         const char *bytes = literal_at(index, entries[i].literal)->bytes + entries[i].offset;
         const uint64_t hash = hash_in_tier(bytes, number);
-        tier->seen[hash >> tier->seen_shift] = true;
+        tier->seen[hash >> tier->seen_shift] = 1;
         entries[i].next = tier->buckets[hash >> tier->bucket_shift];
         tier->buckets[hash >> tier->bucket_shift] = (uint32_t)i + 1;
     }

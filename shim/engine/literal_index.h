@@ -28,7 +28,7 @@ struct gram_entry {
 
 struct tier {
     struct buffer entries;
-    bool *seen; // by hash, and mostly false; a bit for each would take twice as long to test
+    uint8_t *seen; // by hash, and mostly 0; a bit for each would take twice as long to test
     uint32_t *buckets;
     unsigned seen_shift;
     unsigned bucket_shift;

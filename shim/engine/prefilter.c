@@ -2,13 +2,10 @@
 
 #include "base/large_stack.h"
 #include "base/memory.h"
+#include "engine/line.h"
 #include "engine/literal_index.h"
 
 #include <stdatomic.h>
-
-enum {
-    ESCAPE = 0x1b
-};
 
 struct prefilter {
     struct literal_index *_Atomic index; // while there is none, every rule is a candidate
@@ -85,8 +82,8 @@ struct search {
 };
 
 // Looks for the literals that have the gram at `at`. True if the search is over.
-__attribute__((noinline)) static bool examine(const struct search *search, const struct tier *tier,
-                                              uint64_t hash, const char *gram) {
+__attribute__((always_inline)) static inline bool
+examine(const struct search *search, const struct tier *tier, uint64_t hash, const char *gram) {
     const struct gram_entry *entries = (const struct gram_entry *)tier->entries.bytes;
     const size_t at = (size_t)(gram - search->text.bytes);
     for (uint32_t next = tier->buckets[hash >> tier->bucket_shift]; next != 0;) {
@@ -107,26 +104,43 @@ __attribute__((noinline)) static bool examine(const struct search *search, const
     return false;
 }
 
+__attribute__((always_inline)) static inline uint8_t is_seen(const struct tier *tier, size_t number,
+                                                             const char *gram) {
+    return tier->seen[hash_gram(gram, SAMPLINGS[number].gram) >> tier->seen_shift];
+}
+
+// The first sample from `at` to `last` that may be part of a literal, or NULL.
+__attribute__((always_inline)) static inline const char *
+next_suspect(const struct tier *tier, size_t number, const char *at, const char *last) {
+    const ptrdiff_t stride = (ptrdiff_t)SAMPLINGS[number].stride;
+    // Four samples share one branch.
+    while (last - at >= 3 * stride &&
+           (is_seen(tier, number, at) | is_seen(tier, number, at + stride) |
+            is_seen(tier, number, at + 2 * stride) | is_seen(tier, number, at + 3 * stride)) == 0) {
+        at += 4 * stride;
+    }
+    for (; at <= last; at += stride) {
+        if (is_seen(tier, number, at) != 0) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
 // Returns where the search ended. Always inlined, to be compiled for each tier's gram and stride.
 __attribute__((always_inline)) static inline size_t sample(const struct search *search,
                                                            size_t number) {
     const struct tier *tier = &search->index->tiers[number];
     const struct sampling sampling = SAMPLINGS[number];
     const struct text text = search->text;
-    const bool *seen = tier->seen;
-    const unsigned shift = tier->seen_shift;
-    if (seen == NULL || text.length < sampling.gram) {
+    if (text.length < sampling.gram) {
         return text.length;
     }
     const char *last = text.bytes + text.length - sampling.gram;
-#pragma GCC unroll 4
-    for (const char *gram = text.bytes; gram <= last; gram += sampling.stride) {
-        if (__builtin_expect(seen[hash_gram(gram, sampling.gram) >> shift], 0)) {
-            // Keeping the hash for this would cost every sample one more instruction.
-            atomic_signal_fence(memory_order_seq_cst);
-            if (examine(search, tier, hash_gram(gram, sampling.gram), gram)) {
-                return (size_t)(gram - text.bytes);
-            }
+    for (const char *at = text.bytes; (at = next_suspect(tier, number, at, last)) != NULL;
+         at += sampling.stride) {
+        if (examine(search, tier, hash_gram(at, sampling.gram), at)) {
+            return (size_t)(at - text.bytes);
         }
     }
     return text.length;
@@ -147,7 +161,11 @@ void prefilter_search(struct prefilter *filter, struct text text, struct candida
     walk->next_found = 0;
     walk->next_unindexed = 0;
     walk->overflowed = search.index == NULL;
-    for (size_t tier = 0; search.index != NULL && tier < TIERS; tier++) {
+    if (search.index == NULL) {
+        return;
+    }
+#pragma GCC unroll 3
+    for (size_t tier = 0; tier < TIERS; tier++) {
         if (search.index->tiers[tier].seen != NULL) {
             sample_tier(&search, tier);
         }
@@ -208,20 +226,6 @@ static size_t first_hit(const struct search *search, size_t pass) {
     }
     const char *escape = memchr(text.bytes, ESCAPE, text.length);
     return escape != NULL ? (size_t)(escape - text.bytes) : text.length;
-}
-
-bool prefilter_finds_nothing(struct prefilter *filter, struct text lines) {
-    const struct search search = {index_of(filter), lines, NULL};
-    if (search.index == NULL) {
-        return false;
-    }
-#pragma GCC unroll 4
-    for (size_t pass = 0; pass < SKIM_PASSES; pass++) {
-        if (first_hit(&search, pass) < lines.length) {
-            return false;
-        }
-    }
-    return true;
 }
 
 // Each pass goes on only when its hit has been left behind, so no byte is looked at again and

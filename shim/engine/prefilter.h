@@ -46,9 +46,6 @@ struct rule_numbers {
 // The rules that no literal tells of. `numbers` is NULL if memory ran out.
 struct rule_numbers prefilter_unindexed(struct prefilter *filter);
 
-// True only if no rule but an unindexed one could match any of the lines.
-bool prefilter_finds_nothing(struct prefilter *filter, struct text lines);
-
 // How far a walk through many lines has looked ahead. All zeros is a fresh one.
 struct skim {
     size_t past_hit[SKIM_PASSES];

@@ -121,6 +121,10 @@ struct rule {
     struct string_list counterexamples;
 };
 
+static inline bool rule_is_in_force(const struct rule *rule, enum stream stream) {
+    return rule->on_stream[stream] && !rule->for_other_program;
+}
+
 struct remembered {
     const char *name;
     struct buffer value;

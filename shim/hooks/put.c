@@ -2,6 +2,7 @@
 #include "hooks/draft.h"
 #include "hooks/export.h"
 #include "streams/buffered.h"
+#include "streams/shortcut.h"
 #include "streams/startup.h"
 
 #include <limits.h>
@@ -25,8 +26,15 @@ static int put_byte(int character, FILE *file) {
     return buffered_write(file, (struct text){&byte, 1}) == 1 ? (unsigned char)byte : EOF;
 }
 
-static int put_character(int character, FILE *file) {
+__attribute__((noinline)) static int put_character_in_full(int character, FILE *file) {
     return is_watched_file(file) ? put_byte(character, file) : real()->fputc(character, file);
+}
+
+static int put_character(int character, FILE *file) {
+    const char byte = (char)character;
+    return shortcut_continue_alone(file, (struct text){&byte, 1})
+               ? (unsigned char)byte
+               : put_character_in_full(character, file);
 }
 
 static int put_character_unlocked(int character, FILE *file) {
@@ -34,9 +42,17 @@ static int put_character_unlocked(int character, FILE *file) {
                                  : real()->fputc_unlocked(character, file);
 }
 
-size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
+__attribute__((noinline)) static size_t write_items(const void *items, size_t size, size_t count,
+                                                    FILE *file) {
     return is_watched_file(file) ? put_items(items, size, count, file)
                                  : real()->fwrite(items, size, count, file);
+}
+
+// Each << on cout comes here.
+size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
+    return shortcut_continue_alone(file, (struct text){items, size * count})
+               ? count
+               : write_items(items, size, count, file);
 }
 
 size_t fwrite_unlocked(const void *items, size_t size, size_t count, FILE *file) {

@@ -77,13 +77,18 @@ static inline struct text file_pending(const FILE *file) {
     return start != NULL && end > start ? (struct text){start, (size_t)(end - start)} : text_of("");
 }
 
+// Where the next byte goes.
+static inline const char *file_end(const FILE *file) {
+    return file->_IO_write_ptr;
+}
+
 static inline size_t file_room(const FILE *file) {
     const char *next = file->_IO_write_ptr;
     return next != NULL && next < file->_IO_buf_end ? (size_t)(file->_IO_buf_end - next) : 0;
 }
 
 // These edit the pending bytes. What is out of bounds is refused, and changes nothing.
-static inline bool file_append(FILE *file, struct text text) {
+__attribute__((always_inline)) static inline bool file_append(FILE *file, struct text text) {
     char *next = file->_IO_write_ptr;
     if (text.length > file_room(file)) {
         return false;

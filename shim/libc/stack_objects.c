@@ -98,9 +98,14 @@ static bool search_link_map(uintptr_t address, const struct link_map **nearest, 
 }
 
 static bool find_in_program(uintptr_t address, struct loaded_object *object) {
+    static _Atomic uintptr_t segments;
+    static _Atomic size_t count;
+    if (count == 0) {
+        segments = getauxval(AT_PHDR);
+        count = getauxval(AT_PHNUM);
+    }
     object->map = _r_debug.r_map;
-    return find_in_segments(address, object->map->l_addr, pointer_to(getauxval(AT_PHDR)),
-                            getauxval(AT_PHNUM), object);
+    return find_in_segments(address, object->map->l_addr, pointer_to(segments), count, object);
 }
 
 static bool find_in_link_map(uintptr_t address, struct loaded_object *object) {

@@ -150,11 +150,14 @@ bool call_lock_queue(struct call *call, struct log *log) {
     return true;
 }
 
+__attribute__((noinline)) static void unlock_queue(struct call *call) {
+    queue_conclude(&call->use);
+    lock_give(&call->locked_log->queue.lock);
+    call->locked_log = NULL;
+}
+
 void call_unlock_queue(struct call *call) {
-    struct log *log = call->locked_log;
-    if (log != NULL) {
-        queue_conclude(&call->use);
-        lock_give(&log->queue.lock);
-        call->locked_log = NULL;
+    if (call->locked_log != NULL) {
+        unlock_queue(call);
     }
 }

@@ -192,14 +192,26 @@ static bool take_rules(struct call *call) {
     return thread->rules != NULL;
 }
 
-bool judging_begin(struct call *call, int fd) {
-    call->watch = watch_lookup(fd);
-    call->thread = call->watch.file != NULL ? thread_claim() : NULL;
+static void begin_for_application(struct call *call, struct thread *thread, struct watch watch,
+                                  int fd) {
+    call->watch = watch;
+    call->thread = thread;
     call->writing = (struct writing){.manner = BY_APPLICATION, .fd = fd};
     call->knows_caller = false;
     call->is_confirmed = false;
     call->has_edited = false;
+}
+
+bool judging_begin(struct call *call, int fd) {
+    const struct watch watch = watch_lookup(fd);
+    begin_for_application(call, watch.file != NULL ? thread_claim() : NULL, watch, fd);
     return call->thread != NULL && take_rules(call);
+}
+
+void judging_begin_with_same_rules(struct call *call, struct thread *thread, struct watch watch,
+                                   int fd) {
+    begin_for_application(call, thread, watch, fd);
+    use_rules_of_thread(call);
 }
 
 bool judging_begin_for_held(struct call *call, enum manner manner, struct thread *guest) {

@@ -10,6 +10,10 @@ extern const struct sinks_host JUDGING_SINKS;
 // ran out.
 bool judging_begin(struct call *call, int fd);
 
+// The same, for a thread that is known to have the current rules.
+void judging_begin_with_same_rules(struct call *call, struct thread *thread, struct watch watch,
+                                   int fd);
+
 // For text that is held already. A thread that has not printed works with `guest`, which starts as
 // all zeros, and is left to judging_dismiss_guest.
 bool judging_begin_for_held(struct call *call, enum manner manner, struct thread *guest);

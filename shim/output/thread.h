@@ -4,6 +4,8 @@
 
 #include "queue/state.h"
 
+#include <stdio.h>
+
 struct thread {
     struct author author;
     struct thread *next;
@@ -19,6 +21,11 @@ struct thread {
     int64_t checks_tick_ms;
     unsigned checks_this_tick;
 };
+
+// Had its text not been dropped, it would have come to a cancellation point by now.
+static inline bool thread_is_due_for_cancellation(const struct thread *thread) {
+    return thread->dropped_bytes > BUFSIZ;
+}
 
 // NULL until the thread has printed.
 extern _Thread_local struct thread *own_thread;

@@ -85,9 +85,11 @@ static bool follows_header(const struct queue *queue) {
 }
 
 static void note_last_bytes(struct queue *queue, struct text text) {
+    uint32_t bytes = queue->last_bytes;
     for (size_t i = text.length > 3 ? text.length - 3 : 0; i < text.length; i++) {
-        queue->last_bytes = queue->last_bytes << 8 | (unsigned char)text.bytes[i];
+        bytes = bytes << 8 | (unsigned char)text.bytes[i];
     }
+    queue->last_bytes = bytes;
 }
 
 static void note_line_end(struct queue *queue) {
@@ -360,7 +362,10 @@ bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms) {
 }
 
 void queue_conclude(struct queue_call *call) {
-    writers_tidy(call->queue);
+    struct queue *queue = call->queue;
+    if (queue->is_in_use || queue->writers != NULL || queue->outgoing.bytes.length > 0) {
+        writers_tidy(queue);
+    }
     check_invariants(call->queue);
 }
 

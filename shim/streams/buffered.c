@@ -236,7 +236,7 @@ static bool prepare(struct printing *printing, struct call *call, FILE *file) {
 static void conclude(const struct printing *printing, int error) {
     struct call *call = printing->call;
     struct thread *thread = printing->runs != NULL ? call->thread : NULL;
-    const bool would_have_flushed = thread != NULL && thread->dropped_bytes > BUFSIZ;
+    const bool would_have_flushed = thread != NULL && thread_is_due_for_cancellation(thread);
     if (thread != NULL && host_queue_is_in_use()) {
         fatal_signals_handle();
     }
@@ -281,8 +281,8 @@ __attribute__((noinline)) static size_t write_in_call(FILE *file, struct text te
 }
 
 size_t buffered_write(FILE *file, struct text text) {
-    return text.length > 0 && shortcut_continue(file, text) ? text.length
-                                                            : write_in_call(file, text);
+    const bool is_piece = text.length > 0 && !text_ends_with(text, '\n');
+    return is_piece && shortcut_continue(file, text) ? text.length : write_in_call(file, text);
 }
 
 void buffered_catch_up(FILE *file, bool is_callers) {

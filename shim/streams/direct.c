@@ -13,7 +13,7 @@ enum {
     MOST_JOINED_BYTES = 2 * LINE_LIMIT
 };
 
-bool direct_can_read(struct text text) {
+__attribute__((noinline)) bool direct_can_read(struct text text) {
     const uintptr_t start = (uintptr_t)text.bytes;
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     if (text.length > SSIZE_MAX || start + text.length < start) {

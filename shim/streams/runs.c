@@ -2,17 +2,8 @@
 
 #include "base/memory.h"
 
-static struct runs *_Atomic all_runs[MOST_FILES];
+struct runs *_Atomic all_runs[MOST_FILES];
 static struct lock adding;
-
-struct runs *runs_find(const FILE *file) {
-    for (size_t i = 0; i < MOST_FILES && all_runs[i] != NULL; i++) {
-        if (all_runs[i]->file == file) {
-            return all_runs[i];
-        }
-    }
-    return NULL;
-}
 
 __attribute__((noinline)) static struct runs *add(FILE *file) {
     if (!lock_take_within(&adding, LOCK_BRIEF_MS)) {
@@ -98,14 +89,16 @@ void runs_pass_all(struct runs *runs, struct run run) {
 }
 
 void runs_close_piece(struct runs *runs) {
-    const size_t end = runs->open_end;
-    if (end == 0) {
+    const char *open_end = runs->open_end;
+    if (open_end == NULL) {
         return;
     }
-    runs->open_end = 0;
+    runs->open_end = NULL;
     atomic_store_explicit(&runs->open_tid, 0, memory_order_relaxed);
     // A signal handler may have come between the two stores of shortcut_continue.
-    if (end <= file_pending(runs->file).length) {
+    const struct text pending = file_pending(runs->file);
+    const size_t end = (uintptr_t)open_end - (uintptr_t)pending.bytes;
+    if (end <= pending.length) {
         runs_extend_last_piece(runs, end);
     }
 }
@@ -132,6 +125,14 @@ static void remove_piece(struct runs *runs, size_t index, size_t offset) {
     file_remove(runs->file, offset, runs->each[index].length);
     runs->length -= runs->each[index].length;
     shift(runs, index, index + 1);
+}
+
+void runs_remove_pieces(struct runs *runs) {
+    if (runs->count > runs->passed_count) {
+        file_remove(runs->file, runs->passed_length, runs->length - runs->passed_length);
+        runs->count = runs->passed_count;
+        runs->length = runs->passed_length;
+    }
 }
 
 struct run runs_take_pieces(struct runs *runs, const struct author *author, bool takes_shared) {
@@ -182,7 +183,7 @@ void runs_forget(struct runs *runs, size_t length) {
     const bool keeps_pieces = length == runs->passed_length;
     shift(runs, 0, keeps_pieces ? runs->passed_count : MOST_RUNS);
     runs->length = keeps_pieces ? runs->length - length : 0;
-    runs->open_end = 0;
+    runs->open_end = NULL;
     runs->passed_count = 0;
     runs->passed_length = 0;
 }

@@ -34,9 +34,9 @@ struct runs {
     size_t passed_count;
     size_t passed_length;
 
-    // While this is not 0, the last piece really reaches up to here, and `open_tid` may add to it
-    // with a single store. All else starts with runs_close_piece, which counts those bytes in.
-    size_t open_end;
+    // While this is not NULL, the last piece really reaches up to here, and `open_tid` may add to
+    // it with a single store. All else starts with runs_close_piece, which counts those bytes in.
+    const char *open_end;
     _Atomic pid_t open_tid;
 
     struct run each[MOST_RUNS];
@@ -47,8 +47,20 @@ struct runs {
     struct buffer passed;
 };
 
+// Those that exist come first.
+extern struct runs *_Atomic all_runs[MOST_FILES];
+
 // NULL if the FILE has none.
-struct runs *runs_find(const FILE *file);
+static inline struct runs *runs_find(const FILE *file) {
+    for (size_t i = 0; i < MOST_FILES; i++) {
+        struct runs *runs = all_runs[i];
+        if (runs == NULL || runs->file == file) {
+            return runs;
+        }
+    }
+    return NULL;
+}
+
 // NULL if there are too many FILEs, or memory ran out.
 struct runs *runs_find_or_add(FILE *file);
 // NULL if that place is free.
@@ -84,6 +96,8 @@ void runs_close_piece(struct runs *runs);
 
 // All that follows the passed lines in the buffer has passed too, as `run`.
 void runs_pass_all(struct runs *runs, struct run run);
+
+void runs_remove_pieces(struct runs *runs);
 
 // These put the text in the buffer as `run`, whose length they set. False if there is no room.
 bool runs_add_passed(struct runs *runs, struct run run, struct text text);
