@@ -13,6 +13,12 @@ enum {
     FEWEST_OTHER_WORDS = 2,
 };
 
+enum {
+    MOST_OPTIONAL_TOKENS = 4,
+    FEWEST_OF_EACH_SHAPE = 2, // what came once may be the line that matters
+    MOST_SHAPES = 8,          // of the same words, which bounds the time
+};
+
 struct candidate {
     uint64_t hash; // of all but the place
     size_t rank;
@@ -23,10 +29,18 @@ static bool holds_values(const struct slot *slot) {
     return token_is_value(&slot->token) || slot->has_varied;
 }
 
-static uint64_t hash_of_slot(const struct group *group, size_t place) {
+static bool is_fixed_word(const struct slot *slot) {
+    return slot->token.form == FORM_WORD && !holds_values(slot);
+}
+
+static uint64_t hash_as_if_at(const struct group *group, size_t place, size_t other_place) {
     struct token token = group->slots[place].token;
     token.form = holds_values(&group->slots[place]) ? FORM_NAME : token.form;
-    return token_hash(&token, group->example, place);
+    return token_hash(&token, group->example, other_place);
+}
+
+static uint64_t hash_of_slot(const struct group *group, size_t place) {
+    return hash_as_if_at(group, place, place);
 }
 
 static bool may_hold_name(const struct group *group, size_t place) {
@@ -69,8 +83,7 @@ static bool is_in_header(const struct group *group, size_t place) {
 static size_t words_needed(const struct group *group, size_t place) {
     size_t other_words = 0;
     for (size_t i = 0; i < group->slot_count; i++) {
-        other_words += i != place && group->slots[i].token.form == FORM_WORD &&
-                       !holds_values(&group->slots[i]);
+        other_words += i != place && is_fixed_word(&group->slots[i]);
     }
     if (is_in_header(group, place)) {
         return ENOUGH_IN_HEADER;
@@ -87,16 +100,29 @@ static size_t words_needed(const struct group *group, size_t place) {
     return starts_message && other_words <= FEWEST_OTHER_WORDS ? NEVER_ENOUGH : ENOUGH_ANYWHERE;
 }
 
+// The other group lacks the optional slots.
 static void join(struct group *group, struct group *other) {
+    const struct slot *others_slot = other->slots;
     for (size_t i = 0; i < group->slot_count; i++) {
-        group->hash -= hash_of_slot(group, i);
-        slot_merge(&group->slots[i], group->example, &other->slots[i], other->example);
-        group->hash += hash_of_slot(group, i);
+        if (!group->slots[i].is_optional) {
+            group->hash -= hash_of_slot(group, i);
+            slot_merge(&group->slots[i], group->example, others_slot++, other->example);
+            group->hash += hash_of_slot(group, i);
+        }
     }
     group->count += other->count;
     group->after_errors += other->after_errors;
     other->count = 0;
     other->merged_into = group;
+}
+
+// Where all kinds of paths or identifiers stand, one more word is enough: "a.out", "./run", "sim".
+static size_t evidence_in(const struct slot *slot) {
+    const bool holds_names = slot_has_form(slot, FORM_PATH) || slot_has_form(slot, FORM_ID);
+    if (holds_names && slot->letters_varied) {
+        return ENOUGH_ANYWHERE - 1;
+    }
+    return slot->has_varied ? 2 : 1;
 }
 
 // The candidates are the same but for this place.
@@ -109,7 +135,7 @@ static void join_if_names(struct candidate *alike, size_t count, size_t place) {
         if (group->slot_count == alike[0].group->slot_count &&
             (holds_values(slot) ||
              could_be_name(token_text(group->example, &slot->token), slot->token.meaning))) {
-            evidence += slot->has_varied ? 2 : 1;
+            evidence += evidence_in(slot);
             alike[kept++] = alike[i];
         }
     }
@@ -150,6 +176,86 @@ static void merge_at(struct census *census, size_t place, struct candidate *cand
     }
 }
 
+// Of the printer and the fixed words, wherever they stand.
+static uint64_t hash_of_words(const struct group *group) {
+    uint64_t hash = group->hash;
+    size_t words = 0;
+    for (size_t i = 0; i < group->slot_count; i++) {
+        hash -= hash_of_slot(group, i);
+        hash += is_fixed_word(&group->slots[i]) ? hash_as_if_at(group, i, words++) : 0;
+    }
+    return hash;
+}
+
+// Where the extra slots start that are all that sets the longer group apart, or 0.
+static size_t start_of_extra(const struct group *longer, const struct group *shorter) {
+    const size_t extra = longer->slot_count - shorter->slot_count;
+    size_t start = 0;
+    while (start < shorter->slot_count - 1 &&
+           hash_of_slot(longer, start) == hash_of_slot(shorter, start)) {
+        start++;
+    }
+    for (size_t i = start; i < shorter->slot_count; i++) {
+        if (hash_as_if_at(longer, i + extra, i) != hash_of_slot(shorter, i)) {
+            return 0;
+        }
+    }
+    return start;
+}
+
+static void join_if_optional(struct group *longer, struct group *shorter) {
+    const size_t extra = longer->slot_count - shorter->slot_count;
+    const size_t start = extra <= MOST_OPTIONAL_TOKENS ? start_of_extra(longer, shorter) : 0;
+    if (start == 0) {
+        return;
+    }
+    bool has_value = false;
+    for (size_t i = start; i < start + extra; i++) {
+        if (longer->slots[i].token.role != ROLE_NONE) {
+            return;
+        }
+        has_value |= token_is_value(&longer->slots[i].token);
+    }
+    if (has_value) {
+        for (size_t i = start; i < start + extra; i++) {
+            longer->slots[i].is_optional = true;
+        }
+        join(longer, shorter);
+    }
+}
+
+static bool may_gain_optional(const struct group *group) {
+    for (size_t i = 0; i < group->slot_count; i++) {
+        if (group->slots[i].is_optional) {
+            return false;
+        }
+    }
+    return group->line_count == 1 && group->count >= FEWEST_OF_EACH_SHAPE;
+}
+
+// "app.exe *64 - open" and "app.exe - open".
+static void merge_optional_values(struct census *census, struct candidate *candidates) {
+    size_t count = 0;
+    for (size_t i = 0; i < census->count; i++) {
+        struct group *group = census->groups[i];
+        if (may_gain_optional(group)) {
+            candidates[count++] = (struct candidate){hash_of_words(group), i, group};
+        }
+    }
+    qsort(candidates, count, sizeof *candidates, compare_candidates);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1;
+             j < count && j < i + MOST_SHAPES && candidates[j].hash == candidates[i].hash; j++) {
+            struct group *one = candidates[i].group;
+            struct group *other = candidates[j].group;
+            if (may_gain_optional(one) && may_gain_optional(other)) {
+                const bool is_longer = one->slot_count > other->slot_count;
+                join_if_optional(is_longer ? one : other, is_longer ? other : one);
+            }
+        }
+    }
+}
+
 void merge_groups(struct census *census) {
     struct candidate *candidates = calloc(census->count + 1, sizeof *candidates);
     require_memory(candidates != NULL);
@@ -165,6 +271,7 @@ void merge_groups(struct census *census) {
             merge_at(census, place, candidates);
         }
     }
+    merge_optional_values(census, candidates);
     census_sort(census);
     free(candidates);
 }

@@ -1,5 +1,5 @@
-// Joins the groups that differ in one word, where that word is a name that the message was filled
-// in with.
+// Joins the groups that are one message: those that differ in a name that it was filled in with,
+// or in a value that only some of its lines have.
 #pragma once
 
 #include "cli/suggest/census.h"

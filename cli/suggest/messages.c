@@ -61,8 +61,19 @@ static bool is_java_pair(const struct reading *line, const struct reading *next)
            next->tokens[0].role == ROLE_LEVEL;
 }
 
+// A single space is often a slip in a format string, and that line may follow any other.
+static bool is_indented_below(const struct reading *line, const struct reading *next) {
+    if (!is_indented(next)) {
+        return false;
+    }
+    const bool expects_more =
+        line->has_level || is_indented(line) ||
+        (line->count > 1 && token_is_mark(line->text, &line->tokens[line->count - 2], ":,{[("));
+    return expects_more || next->tokens[0].gap > 1 || next->text.bytes[0] == '\t';
+}
+
 static bool goes_on(const struct reading *line, const struct reading *next) {
-    return is_indented(next) || is_java_pair(line, next) ||
+    return is_indented_below(line, next) || is_java_pair(line, next) ||
            (!has_header(next) && !is_blank(next) && is_only_heading(line));
 }
 

@@ -75,6 +75,7 @@ void pattern_write(struct group_line line, struct buffer *regex) {
             i += write_per_run_numbers(line, i, regex) - 1;
             continue;
         }
+        buffer_append_string(regex, slot->is_optional && !slot[-1].is_optional ? "(?:" : "");
         write_gap(line, slot, regex);
         if (token_ends_line(&slot->token)) {
             buffer_append_string(regex, slot->token.form == FORM_END ? "$" : "");
@@ -83,6 +84,7 @@ void pattern_write(struct group_line line, struct buffer *regex) {
         } else {
             wildcard_write(slot, line.example, closing_mark(line, i), regex);
         }
+        buffer_append_string(regex, slot->is_optional && !slot[1].is_optional ? ")?" : "");
     }
 }
 
@@ -114,7 +116,7 @@ struct text pattern_telling_text(struct group_line line) {
     bool is_closed = is_mark_at(line, line.count - 2, ".!");
     for (size_t i = start; i < line.count; i++) {
         const struct slot *slot = &line.slots[i];
-        if (!slot_is_literal(slot) || (slot->gaps & GAP_VARIED) != 0 ||
+        if (!slot_is_literal(slot) || slot->is_optional || (slot->gaps & GAP_VARIED) != 0 ||
             slot->token.form == FORM_REST) {
             return text_of("");
         }

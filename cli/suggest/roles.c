@@ -395,16 +395,33 @@ static size_t end_of_field(const struct reading *reading, size_t open) {
     return 0;
 }
 
-// "INFO [pool 2 worker]" and "INFO app.db [request 7]" name who logs, and are one value.
+// Where the "[pool 2 worker]" opens that stands between a time and this level, or 0.
+static size_t start_of_field_before(const struct reading *reading, size_t level) {
+    const size_t close = level - (is_mark_at(reading, level - 1, "[") ? 2 : 1);
+    if (!is_mark_at(reading, close, "]")) {
+        return 0;
+    }
+    for (size_t i = close; i > 0 && reading->tokens[i].role == ROLE_NONE; i--) {
+        if (is_mark_at(reading, i, "[") && end_of_field(reading, i) == close) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+// "INFO [pool 2 worker]", "[pool 2 worker] INFO" and "INFO app.db [request 7]" name who logs, and
+// are one value.
 static void join_thread_field(struct reading *reading) {
     size_t level = 0;
     while (reading->tokens[level].role != ROLE_LEVEL) {
         level++;
     }
     const bool has_logger = count_of(text_at(reading, level + 1), '.') > 0;
-    const size_t open = level + 1 + has_logger;
+    const size_t after = level + 1 + has_logger;
+    const size_t open =
+        is_mark_at(reading, after, "[") ? after : start_of_field_before(reading, level);
     const size_t close = end_of_field(reading, open);
-    if (close <= open + 2) {
+    if (open == 0 || close <= open + 2) {
         return;
     }
     struct token *field = &reading->tokens[open + 1];
@@ -420,6 +437,10 @@ static void join_thread_field(struct reading *reading) {
 void reading_make(struct reading *reading, struct text line) {
     const size_t kept = line.length < sizeof reading->bytes ? line.length : sizeof reading->bytes;
     reading->text = (struct text){memcpy(reading->bytes, line.bytes, kept), kept};
+    // Rules are tried on what is kept, where blanks at the cut would pass for the line's end.
+    if (kept < line.length && isblank((unsigned char)reading->bytes[kept - 1])) {
+        reading->bytes[kept - 1] = '~';
+    }
     reading->count = tokens_of(line, reading->tokens);
     reading->has_time = false;
     reading->has_level = false;

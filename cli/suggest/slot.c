@@ -24,10 +24,13 @@ struct text choices_next(const char **choices) {
     return choice;
 }
 
-// "id_-7" has a sign.
+bool is_inner_sign(struct text text, size_t at) {
+    return at > 0 && is_digit_at(text, at + 1) && text.bytes[at] == '-' &&
+           is_one_of(text.bytes[at - 1], BEFORE_INNER_SIGN);
+}
+
 static size_t end_of_number(struct text text, size_t at) {
-    const bool has_sign =
-        at > 0 && text.bytes[at - 1] == '_' && text.bytes[at] == '-' && is_digit_at(text, at + 1);
+    const bool has_sign = is_inner_sign(text, at);
     return at + has_sign + number_length(text_from(text, at + has_sign));
 }
 
@@ -84,11 +87,12 @@ static void note_spelling(struct slot *slot, enum form form, struct text text) {
     slot->forms |= (uint16_t)(1U << form);
     const bool is_numeric = form == FORM_NUMBER || form == FORM_HEX;
     const bool has_sign = is_numeric && is_one_of(text.bytes[0], "-+");
-    slot->has_sign |= has_sign || (!is_numeric && memmem(text.bytes, text.length, "_-", 2) != NULL);
+    slot->has_sign |= has_sign;
     for (size_t i = has_sign; i < text.length; i++) {
         const char byte = text.bytes[i];
         if (ispunct((unsigned char)byte) || (form == FORM_NUMBER && !is_digit_at(text, i))) {
             slot->marks |= bit_of_mark(byte);
+            slot->has_sign |= !is_numeric && is_inner_sign(text, i);
             slot->has_bracket |= byte == ']';
             slot->has_fraction |=
                 byte == '.' && is_digit_at(text, i - 1) && is_digit_at(text, i + 1);

@@ -30,6 +30,7 @@ struct slot {
     bool has_fraction : 1;
     bool has_bracket : 1;
     bool has_too_many : 1; // for `choices`
+    bool is_optional : 1;  // with its neighbours that are so too
     // The words, statuses and units that were seen, each ending in '\n'. NULL until it has varied.
     char *choices;
 };
@@ -58,6 +59,10 @@ uint16_t bit_of_mark(char mark);
 
 // Takes the first choice off the list.
 struct text choices_next(const char **choices);
+
+// As in "id_-7" and "view.top:-7", but not "rack-7".
+#define BEFORE_INNER_SIGN "_:"
+bool is_inner_sign(struct text text, size_t at);
 
 // The length of the number that starts the text, with its fraction, or 0.
 size_t number_length(struct text text);

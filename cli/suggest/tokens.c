@@ -72,6 +72,16 @@ static size_t end_of_path_marks(const struct scan *scan, size_t at) {
     return end;
 }
 
+// "job.status:0" is no host and port.
+static bool ends_with_status_key(const struct scan *scan, const struct compound *compound) {
+    if (!islower(byte_at(scan, compound->end - 1))) {
+        return false;
+    }
+    const enum meaning meaning =
+        meaning_of_ending(text_slice(scan->line, compound->last_part, compound->end));
+    return meaning == MEANS_STATUS || meaning == MEANS_STATE;
+}
+
 // Where the compound goes on after the marks at its present end, or that end if it does not.
 static size_t end_of_joint(const struct scan *scan, const struct compound *compound) {
     const size_t at = compound->end;
@@ -84,11 +94,12 @@ static size_t end_of_joint(const struct scan *scan, const struct compound *compo
         return end_of_path_marks(scan, at);
     }
     const bool is_doubled = byte_at(scan, at + 1) == mark && is_at(scan, at, ":~#-");
-    const size_t next = at + (is_doubled ? 2 : 1);
+    size_t next = at + (is_doubled ? 2 : 1);
     bool joins = false;
     if (mark == ':') {
+        next += byte_at(scan, next) == '-' && isdigit(byte_at(scan, next + 1));
         joins = (compound->has_digit || compound->dots > 0 || !compound->has_non_hex) &&
-                is_numeric_part(scan, next);
+                is_numeric_part(scan, next) && !ends_with_status_key(scan, compound);
     } else if (mark == ',') {
         joins = isdigit(byte_at(scan, at - 1)) && isdigit(byte_at(scan, next));
     } else if (is_at(scan, at, ".-+@~#")) {
@@ -171,7 +182,8 @@ static enum form form_of(const struct scan *scan, const struct compound *compoun
     }
     // "and/or" and "MB/s" are no paths.
     const bool is_rooted = is_at(scan, scan->at, "/.~");
-    if (is_rooted || compound->slashes > 1 || ends_like_file_or_host(scan, compound)) {
+    const bool has_parts = compound->slashes > 1 || (compound->slashes > 0 && compound->dots > 0);
+    if (is_rooted || has_parts || ends_like_file_or_host(scan, compound)) {
         return FORM_PATH;
     }
     return compound->has_digit ? FORM_ID : FORM_WORD;

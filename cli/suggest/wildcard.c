@@ -89,9 +89,10 @@ static void write_with_any_numbers(const struct slot *slot, struct text text,
             continue;
         }
         const struct text before = text_slice(text, written, at);
-        const bool has_sign = at >= 2 && text_starts_with(text_from(text, at - 2), "_-");
+        const bool has_sign = at > 0 && is_inner_sign(text, at - 1);
         wildcard_write_literal(text_slice(before, 0, before.length - has_sign), regex);
-        const bool may_have_sign = has_sign || (slot->has_sign && text_ends_with(before, '_'));
+        const bool may_have_sign = has_sign || (slot->has_sign && at > 0 &&
+                                                is_one_of(text.bytes[at - 1], BEFORE_INNER_SIGN));
         buffer_append_string(regex, may_have_sign ? "-?" : "");
         buffer_append_string(regex, slot->has_fraction ? "[\\d.]+" : "\\d+");
         written = at + length;

@@ -202,6 +202,18 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
         {{"10:00:00 INFO [main] poll", "10:00:01 INFO [pool 2 worker] poll"},
          "10:00:02 INFO [timer] poll",
          "10:00:02 WARN [main] poll"},
+        {{"10:00:00 [main] INFO poll", "10:00:01 [pool 2 worker] INFO poll"},
+         "10:00:02 [timer] INFO poll",
+         "10:00:02 [main] WARN poll"},
+        {{"view.offset:12 set", "view.offset:-1 set"},
+         "view.offset:-80 set",
+         "view.offset:nan set"},
+        {{"show org.mail/.Inbox", "show org.maps/.ui.Route"}, "show a.b/.C", "show nothing"},
+        // A value that only some lines have is optional.
+        {{"a.exe *64 - sent 1", "b.exe - sent 2"}, "c.exe - sent 3", "a.exe *32 - sent 1"},
+        {{"the cache was filled again (2)", "the cache was filled again"},
+         "the cache was filled again",
+         "the cache was filled again (-1)"},
         // A level is told from a letter or a number like it.
         {{"[I312 09:15:02.120 a.cpp:12] poll", "[I313 09:15:03.120 a.cpp:12] poll"},
          "[I1130 23:00:00.000 a.cpp:12] poll",
@@ -216,6 +228,7 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
          "%LINK-3-POLL: port 1"},
         // A status is listed.
         {{"GET /a 200 3ms", "GET /b 304 4ms"}, "GET /c 200 90ms", "GET /a 500 3ms"},
+        {{"job.status:0 in 1", "job.status:0 in 2"}, "job.status:0 in 3", "job.status:1 in 1"},
         {{"link 1 state 2", "link 2 state 3"}, "link 9 state 3", "link 1 state 4"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -245,6 +258,7 @@ static void errors_of_every_style_stay(void **state) {
         "10:15:42 ERROR store stopped\nsegment 7 set aside",
         "java.io.IOException: store\n\tat org.app.Store.run(Store.java:12)",
         "worker exited with status 3",
+        "worker.status:-11",
         "10.0.0.1 - - [02/Mar/2026:10:15:42 +0000] \"GET /pay HTTP/1.1\" 503 17",
         "open /data/a: No such file or directory",
         "[E312 09:15:02.120000 store.cpp:12] segment 7 set aside",
@@ -290,6 +304,29 @@ static void names_that_vary_make_one_rule_and_outcomes_do_not(void **state) {
     assert_text(filtered(log.bytes), "sent the report to none today\n");
 }
 
+static void word_among_all_kinds_of_paths_is_a_name(void **state) {
+    (void)state;
+    const char *log = "will run /a/b\nwill run c.out\nwill run sim\n";
+    assert_int_equal(count_text(suggest_for(bytes_of(log)), ACTIVE_RULE), 1);
+    assert_text(filtered(bytes_of(formatted("%swill run late\n", log))), "will run late\n");
+}
+
+static void value_that_came_once_is_not_optional(void **state) {
+    (void)state;
+    const Bytes log = bytes_of(formatted("%sjob over -1\n", repeated("job over\n", 3)));
+    suggest_for(log);
+    assert_text(filtered(log), "job over -1\n");
+}
+
+static void stray_space_ties_no_line_to_the_one_above(void **state) {
+    (void)state;
+    const Bytes log = bytes_of(repeated("tick\n steps 7\ntock\n steps 7\ntick\n", 3));
+    const Bytes rules = suggest_for(log);
+    assert_lacks(rules, "block = {");
+    assert_int_equal(count_text(rules, ACTIVE_RULE), 3);
+    assert_text(filtered(log), "");
+}
+
 static void messages_of_several_lines_go_or_stay_whole(void **state) {
     (void)state;
     static const struct {
@@ -301,6 +338,7 @@ static void messages_of_several_lines_go_or_stay_whole(void **state) {
         {"tuning the kernel\n  with 4 threads\n", "tuning the kernel\n  ran out of memory\n"},
         {"----------\nslow path in use\n\nsee the manual\n----------\n",
          "----------\nslow path in use\n\nthe job will abort\n----------\n"},
+        {"WARNING: slow path\n in use\n", "WARNING: slow path\n has crashed\n"},
         {"stack:\n  one\n  one\n  one\n", "stack:\n  failure\n  one\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -575,6 +613,9 @@ int main(void) {
         E2E_TEST(errors_of_every_style_stay),
         E2E_TEST(rule_that_would_take_a_rare_error_is_commented_out),
         E2E_TEST(names_that_vary_make_one_rule_and_outcomes_do_not),
+        E2E_TEST(word_among_all_kinds_of_paths_is_a_name),
+        E2E_TEST(value_that_came_once_is_not_optional),
+        E2E_TEST(stray_space_ties_no_line_to_the_one_above),
         E2E_TEST(messages_of_several_lines_go_or_stay_whole),
         E2E_TEST(block_comes_before_the_rule_for_its_first_line),
         E2E_TEST(file_is_written_for_people),
