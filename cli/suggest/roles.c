@@ -1,30 +1,15 @@
 #include "cli/suggest/roles.h"
 
 #include "cli/suggest/alarm.h"
+#include "cli/suggest/levels.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <syslog.h>
 
 enum {
-    HEADER_TOKENS = 24,    // a level letter comes no later
     FARTHEST_KEY = 4,      // tokens between a word and its value, as in "status": "0"
     SHORTEST_POINTER = 11, // more than 32 bits, which a status or a mask would fit in
     SHORTEST_HEX_ID = 12,
 };
-
-static struct text text_at(const struct reading *reading, size_t index) {
-    return token_text(reading->text, &reading->tokens[index]);
-}
-
-// False outside the line, also just before it.
-static bool is_mark_at(const struct reading *reading, size_t index, const char *marks) {
-    return index < reading->count && token_is_mark(reading->text, &reading->tokens[index], marks);
-}
-
-static bool is_form_at(const struct reading *reading, size_t index, enum form form) {
-    return index < reading->count && reading->tokens[index].form == form;
-}
 
 static size_t count_of(struct text text, char byte) {
     size_t count = 0;
@@ -34,41 +19,6 @@ static size_t count_of(struct text text, char byte) {
     return count;
 }
 
-// In `shape`, 9 stands for any digit.
-static bool has_shape(struct text text, const char *shape) {
-    const size_t length = strlen(shape);
-    for (size_t start = 0; start + length <= text.length; start++) {
-        size_t same = 0;
-        while (same < length &&
-               (shape[same] == '9' ? isdigit((unsigned char)text.bytes[start + same])
-                                   : text.bytes[start + same] == shape[same])) {
-            same++;
-        }
-        if (same == length) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static size_t leading_digits(struct text text) {
-    size_t count = 0;
-    while (count < text.length && isdigit((unsigned char)text.bytes[count])) {
-        count++;
-    }
-    return count;
-}
-
-static bool is_whole_number(struct text text) {
-    return text.length > 0 && leading_digits(text) == text.length;
-}
-
-static void raise_alarm(struct reading *reading, struct text cause) {
-    if (reading->alarm[0] == '\0' && cause.length > 0) {
-        snprintf(reading->alarm, sizeof reading->alarm, "%.*s", (int)cause.length, cause.bytes);
-    }
-}
-
 // The word that says what a token is, as in "exited with 0", or NULL.
 static const struct token *key_of(const struct reading *reading, size_t index) {
     for (size_t back = 1; back <= index && back <= FARTHEST_KEY; back++) {
@@ -76,7 +26,7 @@ static const struct token *key_of(const struct reading *reading, size_t index) {
         if (token->form == FORM_WORD && token->meaning != MEANS_FILLER) {
             return token;
         }
-        if (token->form != FORM_WORD && !is_mark_at(reading, index - back, ":=\"'([<>#")) {
+        if (token->form != FORM_WORD && !reading_has_mark(reading, index - back, ":=\"'([<>#")) {
             break;
         }
     }
@@ -100,78 +50,29 @@ bool could_be_name(struct text word, enum meaning meaning) {
 // "Mar 12 10:15:42 HOST cron[7]: ", also with an ISO time.
 static bool is_syslog_host(const struct reading *reading, size_t index) {
     const bool follows_time =
-        (index == 1 || (index == 3 && is_form_at(reading, 0, FORM_CALENDAR))) &&
-        reading->has_time && is_form_at(reading, index - 1, FORM_NUMBER);
-    return follows_time && !is_form_at(reading, index + 1, FORM_MARK) &&
-           is_mark_at(reading, index + 2, "[(:");
+        (index == 1 || (index == 3 && reading_has_form(reading, 0, FORM_CALENDAR))) &&
+        reading->has_time && reading_has_form(reading, index - 1, FORM_NUMBER);
+    return follows_time && !reading_has_form(reading, index + 1, FORM_MARK) &&
+           reading_has_mark(reading, index + 2, "[(:");
 }
 
 static bool is_name(const struct reading *reading, size_t index, const struct token *key) {
     const struct token *token = &reading->tokens[index];
-    const bool is_left_empty = is_mark_at(reading, index - 1, "=") && token->gap > 0;
+    const bool is_left_empty = reading_has_mark(reading, index - 1, "=") && token->gap > 0;
     const bool is_keyed = key != NULL && key->meaning == MEANS_NAME && !is_left_empty &&
-                          token[-1].meaning != MEANS_FILLER && !is_mark_at(reading, index + 1, "=");
+                          token[-1].meaning != MEANS_FILLER &&
+                          !reading_has_mark(reading, index + 1, "=");
     return (is_keyed || is_syslog_host(reading, index)) &&
-           could_be_name(text_at(reading, index), token->meaning);
-}
-
-// In a Kubernetes node's "stderr F text", F says that the line is whole.
-static bool is_container_flag(const struct reading *reading, size_t index) {
-    return index == 2 && (text_equals(text_at(reading, 1), "stdout") ||
-                          text_equals(text_at(reading, 1), "stderr"));
-}
-
-static bool is_level(const struct reading *reading, size_t index) {
-    const struct text word = text_at(reading, index);
-    const bool is_set_off =
-        is_mark_at(reading, index - 1, "[<=\"|.") || is_mark_at(reading, index + 1, ":]|,");
-    if (word.length > 1) {
-        return reading->tokens[index].meaning == MEANS_LEVEL &&
-               (is_set_off || isupper((unsigned char)word.bytes[1]) || reading->has_time);
-    }
-    if (index >= HEADER_TOKENS || reading->has_level || is_container_flag(reading, index)) {
-        return false;
-    }
-    const char letter = word.bytes[0];
-    const bool is_in_place = reading->has_time || is_set_off;
-    const bool is_bracketed =
-        is_mark_at(reading, index - 1, "[") && is_mark_at(reading, index + 1, "]");
-    return is_one_of(letter, "EF") || (is_one_of(letter, "VDWT") && (is_in_place || index == 0)) ||
-           (is_one_of(letter, "IAC") && (is_in_place || reading->tokens[index + 1].gap == 0)) ||
-           (is_one_of(letter, "efX") && is_bracketed);
-}
-
-static bool follows_word(const struct reading *reading, size_t index) {
-    for (size_t i = 0; i < index; i++) {
-        if (is_form_at(reading, i, FORM_WORD)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// A is logcat's assert, and C is critical, but not in "app: A new client" or "core at 40 C".
-static bool is_grave_letter(const struct reading *reading, size_t index) {
-    const char letter = text_at(reading, index).bytes[0];
-    if (!is_one_of(letter, "AC")) {
-        return is_one_of(letter, "EFefX");
-    }
-    const bool is_glogs =
-        is_form_at(reading, index + 1, FORM_NUMBER) && reading->tokens[index + 1].gap == 0;
-    return is_glogs || is_mark_at(reading, index + 1, "]/") || !follows_word(reading, index) ||
-           is_form_at(reading, index - 1, FORM_PATH);
+           could_be_name(reading_text(reading, index), token->meaning);
 }
 
 static void read_word(struct reading *reading, size_t index) {
     struct token *token = &reading->tokens[index];
     const struct token *key = key_of(reading, index);
-    if (is_level(reading, index)) {
-        token->role = ROLE_LEVEL;
-        reading->has_level = true;
-        if (token->length == 1 && is_grave_letter(reading, index)) {
-            raise_alarm(reading, text_at(reading, index));
-        }
-    } else if (key != NULL && (key->meaning == MEANS_STATUS || key->meaning == MEANS_STATE)) {
+    if (levels_read_word(reading, index)) {
+        return;
+    }
+    if (key != NULL && (key->meaning == MEANS_STATUS || key->meaning == MEANS_STATE)) {
         token->role = ROLE_STATE;
     } else if (is_name(reading, index, key)) {
         token->form = FORM_NAME;
@@ -179,11 +80,12 @@ static void read_word(struct reading *reading, size_t index) {
 }
 
 static bool is_time(const struct reading *reading, size_t index) {
-    const struct text text = text_at(reading, index);
+    const struct text text = reading_text(reading, index);
     const size_t digits = leading_digits(text);
     const bool is_epoch = text.bytes[0] == '1' && (digits == 10 || digits == 13);
-    const bool is_uptime = index == 1 && is_mark_at(reading, 0, "[") && has_shape(text, "9.999");
-    const bool is_number = is_form_at(reading, index, FORM_NUMBER);
+    const bool is_uptime =
+        index == 1 && reading_has_mark(reading, 0, "[") && has_shape(text, "9.999");
+    const bool is_number = reading_has_form(reading, index, FORM_NUMBER);
     if (is_number && (is_epoch || is_uptime)) {
         return true;
     }
@@ -196,13 +98,13 @@ static bool is_time(const struct reading *reading, size_t index) {
 // "cron[7]", "I/Tag( 7):", "(app:7):", "[host:7]" and valgrind's "==7==".
 static bool is_pid(const struct reading *reading, size_t index, enum meaning key) {
     const bool ends_tag =
-        is_mark_at(reading, index + 1, ")]") && index < HEADER_TOKENS &&
-        (is_mark_at(reading, index - 1, ":") ||
-         (is_mark_at(reading, index - 1, "[(") && is_mark_at(reading, index + 2, ":") &&
-          (is_mark_at(reading, index - 1, "[") || reading->has_level)));
+        reading_has_mark(reading, index + 1, ")]") && index < HEADER_TOKENS &&
+        (reading_has_mark(reading, index - 1, ":") ||
+         (reading_has_mark(reading, index - 1, "[(") && reading_has_mark(reading, index + 2, ":") &&
+          (reading_has_mark(reading, index - 1, "[") || reading->has_level)));
     const bool is_valgrinds =
-        index == 1 && is_mark_at(reading, 0, "=") && is_mark_at(reading, 2, "=");
-    return is_whole_number(text_at(reading, index)) &&
+        index == 1 && reading_has_mark(reading, 0, "=") && reading_has_mark(reading, 2, "=");
+    return is_whole_number(reading_text(reading, index)) &&
            (key == MEANS_PROCESS || ends_tag || is_valgrinds);
 }
 
@@ -214,7 +116,7 @@ static bool is_ip_address(struct text text, enum meaning key) {
 
 static bool varies_between_runs(const struct reading *reading, size_t index, enum meaning key) {
     const struct token *token = &reading->tokens[index];
-    const struct text text = text_at(reading, index);
+    const struct text text = reading_text(reading, index);
     switch (token->form) {
     case FORM_NUMBER:
         return is_pid(reading, index, key) || is_ip_address(text, key);
@@ -226,7 +128,7 @@ static bool varies_between_runs(const struct reading *reading, size_t index, enu
         // A whole number is as likely a setting.
         return token->meaning == MEANS_TIME_UNIT && count_of(text, '.') > 0;
     case FORM_ID:
-        return index == 1 && is_mark_at(reading, 0, "[") && has_shape(text, ":9999");
+        return index == 1 && reading_has_mark(reading, 0, "[") && has_shape(text, ":9999");
     default:
         return false;
     }
@@ -246,47 +148,9 @@ static bool tells_of_success(struct text status) {
 static void set_status(struct reading *reading, size_t index, const struct token *from) {
     struct token *token = &reading->tokens[index];
     token->role = ROLE_STATUS;
-    if (!tells_of_success(text_at(reading, index))) {
-        raise_alarm(reading,
-                    text_slice(reading->text, from->start, (size_t)token->start + token->length));
-    }
-}
-
-// The digits of a syslog priority, or nothing: "<3>" before a message, "level=3", /dev/kmsg's
-// "3,17,5120,-;" and a network device's "%LINK-3-UPDOWN".
-static struct text priority_in(const struct reading *reading, size_t index) {
-    const struct text text = text_at(reading, index);
-    if (is_mark_at(reading, index - 1, "<") && is_mark_at(reading, index + 1, ">")) {
-        const bool starts_message = index == 1 || is_mark_at(reading, index - 2, ":]");
-        return starts_message && is_whole_number(text) ? text : text_of("");
-    }
-    if (index >= 2 && is_mark_at(reading, index - 1, "=") && text.length == 1) {
-        const struct text key = text_at(reading, index - 2);
-        return text_equals(key, "level") || text_equals(key, "severity") ? text : text_of("");
-    }
-    if (index == 0 && is_mark_at(reading, 1, ",") && is_mark_at(reading, 3, ";")) {
-        return text_slice(text, 0, leading_digits(text));
-    }
-    if (is_mark_at(reading, index - 1, "%") && is_mark_at(reading, index + 1, ":")) {
-        for (size_t at = 1; at + 3 < text.length; at++) {
-            if (has_shape(text_slice(text, at, at + 3), "-9-")) {
-                return text_slice(text, at + 1, at + 2);
-            }
-        }
-    }
-    return text_of("");
-}
-
-static void read_priority(struct reading *reading, size_t index, struct text digits) {
-    unsigned priority = 0;
-    for (size_t i = 0; i < digits.length; i++) {
-        priority = priority * 10 + (unsigned)(digits.bytes[i] - '0');
-    }
-    reading->tokens[index].role = ROLE_STATE;
-    if (LOG_PRI(priority) <= LOG_ERR) {
-        char cause[CAUSE_BYTES];
-        snprintf(cause, sizeof cause, "priority %u", LOG_PRI(priority));
-        raise_alarm(reading, text_of(cause));
+    if (!tells_of_success(reading_text(reading, index))) {
+        reading_raise_alarm(
+            reading, text_slice(reading->text, from->start, (size_t)token->start + token->length));
     }
 }
 
@@ -295,25 +159,25 @@ static void read_value(struct reading *reading, size_t index) {
     const struct token *key = key_of(reading, index);
     const enum meaning meaning = meaning_of_key(reading, key);
     const bool is_numeric = token->form == FORM_NUMBER || token->form == FORM_POINTER;
-    const bool is_count = is_numeric && count_of(text_at(reading, index), '.') == 0;
-    const struct text priority = priority_in(reading, index);
+    const bool is_count = is_numeric && count_of(reading_text(reading, index), '.') == 0;
     if ((token->form == FORM_NUMBER || token->form == FORM_ID) && is_time(reading, index)) {
         token->role = ROLE_PER_RUN;
         reading->has_time |= index < HEADER_TOKENS;
-    } else if (priority.length > 0) {
-        read_priority(reading, index, priority);
+    } else if (levels_read_priority(reading, index)) {
+        token->role = ROLE_STATE;
     } else if (is_count && meaning == MEANS_STATUS) {
         set_status(reading, index, key);
     } else if (is_count && meaning == MEANS_STATE) {
         token->role = ROLE_STATE;
-        if (is_http_status(text_at(reading, index)) || reading->text.bytes[token->start] == '-') {
+        if (is_http_status(reading_text(reading, index)) ||
+            reading->text.bytes[token->start] == '-') {
             set_status(reading, index, key);
         }
     } else if (varies_between_runs(reading, index, meaning)) {
         token->role = ROLE_PER_RUN;
     }
     if (token->form == FORM_ID || token->form == FORM_PATH) {
-        raise_alarm(reading, alarm_in(text_at(reading, index)));
+        reading_raise_alarm(reading, alarm_in(reading_text(reading, index)));
     }
 }
 
@@ -326,11 +190,12 @@ static void find_http_status(struct reading *reading) {
         if (token->role == ROLE_STATUS) {
             return;
         }
-        is_request |=
-            token->meaning == MEANS_METHOD && isupper((unsigned char)text_at(reading, i).bytes[1]);
-        is_request |= text_starts_with(text_at(reading, i), "HTTP/");
+        is_request |= token->meaning == MEANS_METHOD &&
+                      isupper((unsigned char)reading_text(reading, i).bytes[1]);
+        is_request |= text_starts_with(reading_text(reading, i), "HTTP/");
         const bool is_before_request = is_request && found < reading->count;
-        if (token->role == ROLE_NONE && is_http_status(text_at(reading, i)) && !is_before_request) {
+        if (token->role == ROLE_NONE && is_http_status(reading_text(reading, i)) &&
+            !is_before_request) {
             found = i;
         }
     }
@@ -342,9 +207,9 @@ static void find_http_status(struct reading *reading) {
 static bool may_belong_to_time(const struct reading *reading, size_t index, bool in_header) {
     const struct token *token = &reading->tokens[index];
     const bool is_near_month =
-        is_form_at(reading, index - 1, FORM_CALENDAR) ||
-        is_form_at(reading, index + 1, FORM_CALENDAR) ||
-        (token->length == strlen("2000") && is_form_at(reading, index - 3, FORM_CALENDAR));
+        reading_has_form(reading, index - 1, FORM_CALENDAR) ||
+        reading_has_form(reading, index + 1, FORM_CALENDAR) ||
+        (token->length == strlen("2000") && reading_has_form(reading, index - 3, FORM_CALENDAR));
     return token->role == ROLE_NONE &&
            (token->form == FORM_CALENDAR ||
             (token->form == FORM_NUMBER && (in_header || is_near_month)));
@@ -355,17 +220,17 @@ static bool may_belong_to_time(const struct reading *reading, size_t index, bool
 static void find_rest_of_times(struct reading *reading) {
     size_t first_word = 0;
     while (first_word < reading->count - 1 &&
-           (!is_form_at(reading, first_word, FORM_WORD) ||
-            (first_word <= 1 && text_at(reading, first_word).length == 1))) {
+           (!reading_has_form(reading, first_word, FORM_WORD) ||
+            (first_word <= 1 && reading_text(reading, first_word).length == 1))) {
         first_word++;
     }
     size_t header_end = 0;
     for (size_t i = 0; i <= first_word; i++) {
         const struct token *token = &reading->tokens[i];
         const bool is_glog_source =
-            reading->tokens[0].role == ROLE_LEVEL && is_mark_at(reading, i, "]");
+            reading->tokens[0].role == ROLE_LEVEL && reading_has_mark(reading, i, "]");
         if (token->role == ROLE_LEVEL || token->role == ROLE_PER_RUN || is_glog_source ||
-            (reading->has_time && is_mark_at(reading, i, "]"))) {
+            (reading->has_time && reading_has_mark(reading, i, "]"))) {
             header_end = i;
         }
     }
@@ -386,8 +251,8 @@ static size_t end_of_field(const struct reading *reading, size_t open) {
         if (role != ROLE_NONE && role != ROLE_PER_RUN) {
             break;
         }
-        depth += is_mark_at(reading, i, "[");
-        depth -= is_mark_at(reading, i, "]");
+        depth += reading_has_mark(reading, i, "[");
+        depth -= reading_has_mark(reading, i, "]");
         if (depth == 0) {
             return i > open ? i : 0;
         }
@@ -397,12 +262,12 @@ static size_t end_of_field(const struct reading *reading, size_t open) {
 
 // Where the "[pool 2 worker]" opens that stands between a time and this level, or 0.
 static size_t start_of_field_before(const struct reading *reading, size_t level) {
-    const size_t close = level - (is_mark_at(reading, level - 1, "[") ? 2 : 1);
-    if (!is_mark_at(reading, close, "]")) {
+    const size_t close = level - (reading_has_mark(reading, level - 1, "[") ? 2 : 1);
+    if (!reading_has_mark(reading, close, "]")) {
         return 0;
     }
     for (size_t i = close; i > 0 && reading->tokens[i].role == ROLE_NONE; i--) {
-        if (is_mark_at(reading, i, "[") && end_of_field(reading, i) == close) {
+        if (reading_has_mark(reading, i, "[") && end_of_field(reading, i) == close) {
             return i;
         }
     }
@@ -416,10 +281,10 @@ static void join_thread_field(struct reading *reading) {
     while (reading->tokens[level].role != ROLE_LEVEL) {
         level++;
     }
-    const bool has_logger = count_of(text_at(reading, level + 1), '.') > 0;
+    const bool has_logger = count_of(reading_text(reading, level + 1), '.') > 0;
     const size_t after = level + 1 + has_logger;
     const size_t open =
-        is_mark_at(reading, after, "[") ? after : start_of_field_before(reading, level);
+        reading_has_mark(reading, after, "[") ? after : start_of_field_before(reading, level);
     const size_t close = end_of_field(reading, open);
     if (open == 0 || close <= open + 2) {
         return;
@@ -431,7 +296,7 @@ static void join_thread_field(struct reading *reading) {
                             ROLE_NONE,    MEANS_NOTHING};
     memmove(field + 1, last + 1, (reading->count - close) * sizeof *field);
     reading->count -= (size_t)(last - field);
-    raise_alarm(reading, alarm_in(token_text(reading->text, field)));
+    reading_raise_alarm(reading, alarm_in(token_text(reading->text, field)));
 }
 
 void reading_make(struct reading *reading, struct text line) {
@@ -452,7 +317,7 @@ void reading_make(struct reading *reading, struct text line) {
         } else if (token_is_value(token)) {
             read_value(reading, i);
         } else if (token->form == FORM_REST) {
-            raise_alarm(reading, alarm_in(text_from(line, token->start)));
+            reading_raise_alarm(reading, alarm_in(text_from(line, token->start)));
         }
     }
     find_rest_of_times(reading);

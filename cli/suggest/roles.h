@@ -2,23 +2,7 @@
 // address.
 #pragma once
 
-#include "cli/suggest/tokens.h"
-
-enum {
-    CAUSE_BYTES = 32
-};
-
-struct reading {
-    struct text text; // its start, in `bytes`
-    size_t count;
-    struct token tokens[TOKENS_MOST];
-    bool has_time;
-    bool has_level;
-    // A level letter, a status, or words inside a value or past the cut, that tell of an error.
-    // Fixed words are the same in every line of a kind, so they are looked at later, and once.
-    char alarm[CAUSE_BYTES];
-    char bytes[TOKENS_MOST_BYTES];
-};
+#include "cli/suggest/reading.h"
 
 void reading_make(struct reading *reading, struct text line);
 

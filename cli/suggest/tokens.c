@@ -94,7 +94,8 @@ static size_t end_of_joint(const struct scan *scan, const struct compound *compo
         return end_of_path_marks(scan, at);
     }
     const bool is_doubled = byte_at(scan, at + 1) == mark && is_at(scan, at, ":~#-");
-    size_t next = at + (is_doubled ? 2 : 1);
+    const bool is_tripled = is_doubled && mark == '-' && byte_at(scan, at + 2) == mark;
+    size_t next = at + 1 + is_doubled + is_tripled;
     bool joins = false;
     if (mark == ':') {
         next += byte_at(scan, next) == '-' && isdigit(byte_at(scan, next + 1));

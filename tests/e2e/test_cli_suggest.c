@@ -208,6 +208,7 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
         {{"view.offset:12 set", "view.offset:-1 set"},
          "view.offset:-80 set",
          "view.offset:nan set"},
+        {{"got r6---sn-a.example.com", "got t1.example.com"}, "got r7---b.example.org", "got none"},
         {{"show org.mail/.Inbox", "show org.maps/.ui.Route"}, "show a.b/.C", "show nothing"},
         // A value that only some lines have is optional.
         {{"a.exe *64 - sent 1", "b.exe - sent 2"}, "c.exe - sent 3", "a.exe *32 - sent 1"},
