@@ -211,7 +211,7 @@ static void join_if_optional(struct group *longer, struct group *shorter) {
     }
     bool has_value = false;
     for (size_t i = start; i < start + extra; i++) {
-        if (longer->slots[i].token.role != ROLE_NONE) {
+        if (slot_is_status(&longer->slots[i])) {
             return;
         }
         has_value |= token_is_value(&longer->slots[i].token);

@@ -41,7 +41,9 @@ static bool is_per_run_number(const struct slot *slot) {
 static size_t write_per_run_numbers(struct group_line line, size_t start, struct buffer *regex) {
     uint16_t marks = 0;
     size_t end = start;
-    for (; is_per_run_number(&line.slots[end]); end++) {
+    const bool is_optional = line.slots[start].is_optional;
+    for (; is_per_run_number(&line.slots[end]) && line.slots[end].is_optional == is_optional;
+         end++) {
         marks |= line.slots[end].marks;
     }
     // Tomorrow's day of the month, uptime or logcat PID may be padded differently.
@@ -68,23 +70,30 @@ static char closing_mark(struct group_line line, size_t index) {
     return line.example.bytes[next->token.start];
 }
 
+// Returns how many slots that took.
+static size_t write_next(struct group_line line, size_t index, struct buffer *regex) {
+    const struct slot *slot = &line.slots[index];
+    if (is_per_run_number(slot)) {
+        return write_per_run_numbers(line, index, regex);
+    }
+    write_gap(line, slot, regex);
+    if (token_ends_line(&slot->token)) {
+        buffer_append_string(regex, slot->token.form == FORM_END ? "$" : "");
+    } else if (slot_is_literal(slot)) {
+        wildcard_write_literal(token_text(line.example, &slot->token), regex);
+    } else {
+        wildcard_write(slot, line.example, closing_mark(line, index), regex);
+    }
+    return 1;
+}
+
 void pattern_write(struct group_line line, struct buffer *regex) {
-    for (size_t i = 0; i < line.count; i++) {
-        const struct slot *slot = &line.slots[i];
-        if (is_per_run_number(slot)) {
-            i += write_per_run_numbers(line, i, regex) - 1;
-            continue;
+    bool is_in_optional = false;
+    for (size_t i = 0; i < line.count; i += write_next(line, i, regex)) {
+        if (line.slots[i].is_optional != is_in_optional) {
+            buffer_append_string(regex, is_in_optional ? ")?" : "(?:");
+            is_in_optional = !is_in_optional;
         }
-        buffer_append_string(regex, slot->is_optional && !slot[-1].is_optional ? "(?:" : "");
-        write_gap(line, slot, regex);
-        if (token_ends_line(&slot->token)) {
-            buffer_append_string(regex, slot->token.form == FORM_END ? "$" : "");
-        } else if (slot_is_literal(slot)) {
-            wildcard_write_literal(token_text(line.example, &slot->token), regex);
-        } else {
-            wildcard_write(slot, line.example, closing_mark(line, i), regex);
-        }
-        buffer_append_string(regex, slot->is_optional && !slot[1].is_optional ? ")?" : "");
     }
 }
 

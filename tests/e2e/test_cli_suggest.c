@@ -212,6 +212,7 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
         {{"show org.mail/.Inbox", "show org.maps/.ui.Route"}, "show a.b/.C", "show nothing"},
         // A value that only some lines have is optional.
         {{"a.exe *64 - sent 1", "b.exe - sent 2"}, "c.exe - sent 3", "a.exe *32 - sent 1"},
+        {{"10:00:00 77 INFO poll", "10:00:01 INFO poll"}, "10:00:02 8 INFO poll", "10:00:02 poll"},
         {{"the cache was filled again (2)", "the cache was filled again"},
          "the cache was filled again",
          "the cache was filled again (-1)"},
@@ -312,11 +313,17 @@ static void word_among_all_kinds_of_paths_is_a_name(void **state) {
     assert_text(filtered(bytes_of(formatted("%swill run late\n", log))), "will run late\n");
 }
 
-static void value_that_came_once_is_not_optional(void **state) {
+static void status_or_value_that_came_once_is_not_optional(void **state) {
     (void)state;
-    const Bytes log = bytes_of(formatted("%sjob over -1\n", repeated("job over\n", 3)));
-    suggest_for(log);
-    assert_text(filtered(log), "job over -1\n");
+    const char *const cases[][2] = {
+        {"job over\n", "job over -1\n"},
+        {"job state\n", "job state 4\njob state 4\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Bytes log = bytes_of(formatted("%s%s", repeated(cases[i][0], 3), cases[i][1]));
+        suggest_for(log);
+        assert_text(filtered(log), cases[i][1]);
+    }
 }
 
 static void stray_space_ties_no_line_to_the_one_above(void **state) {
@@ -615,7 +622,7 @@ int main(void) {
         E2E_TEST(rule_that_would_take_a_rare_error_is_commented_out),
         E2E_TEST(names_that_vary_make_one_rule_and_outcomes_do_not),
         E2E_TEST(word_among_all_kinds_of_paths_is_a_name),
-        E2E_TEST(value_that_came_once_is_not_optional),
+        E2E_TEST(status_or_value_that_came_once_is_not_optional),
         E2E_TEST(stray_space_ties_no_line_to_the_one_above),
         E2E_TEST(messages_of_several_lines_go_or_stay_whole),
         E2E_TEST(block_comes_before_the_rule_for_its_first_line),
