@@ -264,9 +264,13 @@ $(BUILD)/tests/e2e/%: $(BUILD)/obj/tests/e2e/%.o $(E2E_SUPPORT:%.c=$(BUILD)/obj/
 	$(CC) -pthread -o $@ $^ -lcmocka -Wl,--wrap=_cmocka_run_group_tests
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o) \
-                       $(CORE_OBJECTS) $(VENDOR)
+                       $(BUILD)/obj/core.o $(VENDOR)
 	@mkdir -p $(@D)
-	$(CC) $(LTO) -pthread -o $@ $^ -lcmocka
+	$(CC) -pthread -o $@ $^ -lcmocka
+
+# Optimised once, instead of at the link of each unit test.
+$(BUILD)/obj/core.o: $(CORE_OBJECTS)
+	$(CC) $(CFLAGS) $(PRODUCT) $(if $(LTO),$(LTO) -flinker-output=nolto-rel) -r -nostdlib -o $@ $^
 
 $(BUILD)/asan/tests/unit/%: $(BUILD)/asan/obj/tests/unit/%.o \
                             $(patsubst %.c,$(BUILD)/asan/obj/%.o,$(UNIT_SUPPORT) $(CHECKED_SOURCES)) \
