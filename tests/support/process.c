@@ -80,7 +80,7 @@ _Noreturn static void become(const Command *command, int input, const Process *p
     dup2(input, STDIN_FILENO);
     dup2(process->out.writer, STDOUT_FILENO);
     dup2(command->merged ? process->out.writer : process->err.writer, STDERR_FILENO);
-    closefrom(STDERR_FILENO + 1);
+    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     reset_signals();
     set_environment(command);
