@@ -87,7 +87,7 @@ static void libtiff_threads(void **state) {
 static void migraphx_standin(void **state) {
     (void)state;
     const char *vendor = build_library(CASES "migraphx-standin/vendor.cpp", "libvendor.so", "-O2");
-    const char *host = build_host(CASES "migraphx-standin/host.cpp", "-O2");
+    const char *host = build_host(CASES "migraphx-standin/host.cpp", "-O2 -ldl");
     Runs runs = run_case("migraphx-standin", "Skipped ", (Command){.argv = LIST(host, vendor)});
     report_torn_records(runs.noisy.out, "{\"worker\"");
     assert_exited(runs.quiet, 0);
