@@ -20,28 +20,67 @@ static enum outlook weigh(const struct ruleset *rules, enum stream stream,
     return outlook;
 }
 
-enum outlook glance_at(const struct ruleset *rules, enum stream stream, struct text lines,
-                       struct glance *glance) {
+__attribute__((noinline)) static enum outlook weigh_start(const struct ruleset *rules,
+                                                          enum stream stream, struct text start,
+                                                          struct regex_scratch *scratch) {
     const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
-    const enum outlook always = weigh(rules, stream, unindexed);
-    if (always == OUTLOOK_NEEDS_JUDGE || unindexed.numbers == NULL) {
+    enum outlook outlook = OUTLOOK_PASSES;
+    for (size_t i = 0; i < unindexed.count && outlook != OUTLOOK_NEEDS_JUDGE; i++) {
+        const struct rule *rule = &rules->rules[unindexed.numbers[i]];
+        if (rule_is_in_force(rule, stream) &&
+            (rule->pattern == NULL || regex_could_match(rule->pattern, start, scratch))) {
+            outlook = only_drops(rule) ? OUTLOOK_MAY_DROP : OUTLOOK_NEEDS_JUDGE;
+        }
+    }
+    return outlook;
+}
+
+// Rules without a literal, such as ^$, are mostly ruled out by a line's first byte.
+static enum outlook recall_start(struct ruleset *rules, enum stream stream, struct line line,
+                                 struct regex_scratch *scratch) {
+    const unsigned char first = (unsigned char)line.bytes.bytes[0];
+    const bool may_be_empty = line.body == 0 || first == '\0';
+    _Atomic uint8_t *known = &rules->outlooks[stream][may_be_empty ? 0 : first];
+    if (*known == 0) {
+        const struct text start = text_slice(line.bytes, 0, may_be_empty ? 0 : 1);
+        *known = (uint8_t)weigh_start(rules, stream, start, scratch);
+    }
+    return (enum outlook) * known;
+}
+
+static bool is_one_plain_line(struct text lines, struct glance *glance) {
+    glance->line = line_first(lines);
+    return glance->line.bytes.length == lines.length && !glance->line.has_escapes &&
+           glance->line.body <= LINE_LIMIT;
+}
+
+enum outlook glance_at(struct ruleset *rules, enum stream stream, struct text lines,
+                       struct regex_scratch *scratch, struct glance *glance) {
+    const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
+    const bool has_unindexed = weigh(rules, stream, unindexed) != OUTLOOK_PASSES;
+    if (unindexed.numbers == NULL || (has_unindexed && !is_one_plain_line(lines, glance))) {
+        return OUTLOOK_NEEDS_JUDGE;
+    }
+    const enum outlook by_start =
+        has_unindexed ? recall_start(rules, stream, glance->line, scratch) : OUTLOOK_PASSES;
+    if (by_start == OUTLOOK_NEEDS_JUDGE) {
         return OUTLOOK_NEEDS_JUDGE;
     }
     struct candidates *candidates = &glance->candidates;
     prefilter_search(rules->prefilter, lines, candidates);
-    const enum outlook found =
+    const enum outlook by_literals =
         weigh(rules, stream, (struct rule_numbers){candidates->count, candidates->found});
-    if (found == OUTLOOK_NEEDS_JUDGE || candidates->overflowed) {
+    if (by_literals == OUTLOOK_NEEDS_JUDGE || candidates->overflowed) {
         return OUTLOOK_NEEDS_JUDGE;
     }
+    if (has_unindexed) {
+        return by_start == OUTLOOK_PASSES ? by_literals : by_start;
+    }
     // An escape can stand in the middle of a literal.
-    if (always == OUTLOOK_PASSES && found == OUTLOOK_PASSES) {
+    if (by_literals == OUTLOOK_PASSES) {
         return text_contains(lines, ESCAPE) ? OUTLOOK_NEEDS_JUDGE : OUTLOOK_PASSES;
     }
-    glance->line = line_first(lines);
-    const bool is_simple = glance->line.bytes.length == lines.length && !glance->line.has_escapes &&
-                           glance->line.body <= LINE_LIMIT;
-    return is_simple ? OUTLOOK_MAY_DROP : OUTLOOK_NEEDS_JUDGE;
+    return is_one_plain_line(lines, glance) ? OUTLOOK_MAY_DROP : OUTLOOK_NEEDS_JUDGE;
 }
 
 void glance_let_pass(struct ruleset *rules, enum stream stream) {

@@ -1,12 +1,12 @@
-// A first look at some finished lines, which needs no engine and changes nothing. For most lines it
-// is the only one.
+// A first look at some finished lines, which needs no engine and gives no verdict. For most lines
+// it is the only one.
 #pragma once
 
 #include "engine/subject.h"
 
 enum outlook {
-    OUTLOOK_PASSES,   // no rule could match any of the lines
-    OUTLOOK_MAY_DROP, // it is one line, and every rule that could match it does no more than drop
+    OUTLOOK_PASSES = 1, // no rule could match any of the lines
+    OUTLOOK_MAY_DROP,   // it is one line, and every rule that could match it does no more than drop
     OUTLOOK_NEEDS_JUDGE, // see engine.h
 };
 
@@ -16,8 +16,8 @@ struct glance {
 };
 
 // `lines` ends in '\n'.
-enum outlook glance_at(const struct ruleset *rules, enum stream stream, struct text lines,
-                       struct glance *glance);
+enum outlook glance_at(struct ruleset *rules, enum stream stream, struct text lines,
+                       struct regex_scratch *scratch, struct glance *glance);
 
 // One of these must follow, for OUTLOOK_PASSES and OUTLOOK_MAY_DROP.
 void glance_let_pass(struct ruleset *rules, enum stream stream);

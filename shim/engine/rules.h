@@ -163,6 +163,10 @@ struct ruleset {
     bool needs_previous;
     const struct rule *_Atomic previous[STREAM_COUNT];
 
+    // What rules without a literal could do to a line, by its first byte: see glance.c. 0 is
+    // unknown.
+    _Atomic uint8_t outlooks[STREAM_COUNT][UINT8_MAX + 1];
+
     size_t remembered_count;
     struct remembered *remembered; // the process's latest values
 

@@ -132,6 +132,11 @@ static void read_include(struct loading *loading, const config_setting_t *group)
     }
 }
 
+// No built-in file includes another.
+static bool is_include(const struct loading *loading, const config_setting_t *rule) {
+    return !loading->source.is_trusted && config_setting_get_member(rule, "include") != NULL;
+}
+
 static void read_rules(struct loading *loading, const config_setting_t *list) {
     static const char MEND[] = "write rules = ( { match = \"...\"; action = \"drop\"; } );";
     if (list == NULL) {
@@ -152,7 +157,7 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
         const config_setting_t *rule = config_setting_get_elem(list, i);
         if (!config_setting_is_group(rule)) {
             complain(loading, line_of(rule), "a rule stands in braces; %s", MEND);
-        } else if (config_setting_get_member(rule, "include") != NULL) {
+        } else if (is_include(loading, rule)) {
             read_include(loading, rule);
         } else {
             read_rule(loading, rule);

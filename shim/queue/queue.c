@@ -59,6 +59,7 @@ static void check_invariants(const struct queue *queue) {
         holds_text |= writer_holds_text(writer);
         assert(queue->has_shared_writer || !writer->is_shared); // 8
     }
+    assert(queue->has_outgoing == (queue->outgoing.bytes.length > 0));
     assert(queue->active == NULL && queue->holds_text == holds_text);
 }
 #else

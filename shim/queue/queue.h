@@ -28,7 +28,7 @@ struct piece {
 // Returns how much of the text is dealt with: all of it, unless a write fell short.
 size_t queue_add(struct queue_call *call, const struct piece *piece);
 
-// Passed lines were written without being added, while the queue was not in use.
+// Passed lines were written without being added. They touched no writer, and nothing was outgoing.
 void queue_note_bypassed(struct queue *queue, struct text lines);
 
 enum rest {

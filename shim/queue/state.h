@@ -60,6 +60,7 @@ struct queue {
     _Atomic bool holds_text;
     _Atomic bool awaits_flush; // an fflush with an empty buffer would change something
     _Atomic bool has_shared_writer;
+    _Atomic bool has_outgoing;
 
     struct lock lock;
     struct writer *writers;

@@ -111,6 +111,7 @@ void writers_tidy(struct queue *queue) {
     set_hint(&queue->holds_text, holds_text);
     set_hint(&queue->awaits_flush, awaits_flush);
     set_hint(&queue->has_shared_writer, has_shared_writer);
+    set_hint(&queue->has_outgoing, queue->outgoing.bytes.length > 0);
 }
 
 struct engine *writer_begin_judging(struct queue_call *call, struct writer *writer,

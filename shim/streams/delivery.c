@@ -112,6 +112,18 @@ struct delivery_result delivery_end(struct call *call, enum occasion occasion) {
     return result;
 }
 
+bool delivery_can_bypass(const struct log *log) {
+    const struct queue *queue = &log->queue;
+    return !queue->is_in_use || (!queue->has_outgoing && !queue->has_shared_writer &&
+                                 own_thread != NULL && own_thread->author.writers == 0 &&
+                                 !thread_is_lone_printer());
+}
+
+bool delivery_leaves_rest_to_timer(const struct log *log) {
+    return !log->queue.holds_text ||
+           (!process.is_exiting && !process.is_sandboxed && timer_request());
+}
+
 int delivery_note_flush(int fd) {
     const struct watched_file *file = watch_lookup(fd).file;
     struct call call;
@@ -119,7 +131,9 @@ int delivery_note_flush(int fd) {
         return 0;
     }
     int error = 0;
-    if (judging_begin(&call, fd) && delivery_begin(&call)) {
+    const bool concerns_others =
+        delivery_can_bypass(log_of(file)) && delivery_leaves_rest_to_timer(log_of(file));
+    if (!concerns_others && judging_begin(&call, fd) && delivery_begin(&call)) {
         judging_set_caller(&call, NULL);
         queue_note_flush(&call.use, fd);
         error = delivery_end(&call, ASKED_FOR).error;

@@ -33,3 +33,9 @@ struct delivery_result delivery_end(struct call *call, enum occasion occasion);
 // The application has flushed a FILE whose text had left its buffer before. Returns 0 or an errno
 // value, and keeps errno.
 int delivery_note_flush(int fd);
+
+// Whether the queue holds at most other threads' pieces, which the calling thread's whole lines
+// overtake. It is only sure with the queue's lock held.
+bool delivery_can_bypass(const struct log *log);
+// For a call that bypasses the queue, before it takes the lock. False if held text cannot wait.
+bool delivery_leaves_rest_to_timer(const struct log *log);

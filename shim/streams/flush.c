@@ -75,12 +75,13 @@ static void begin_writing(struct call *call, const FILE *file, enum occasion occ
     }
 }
 
-// Lines that have passed need no judge, and while the queue is empty they have nothing to wait for.
+// Lines that have passed need no judge, and mostly have nothing to wait for.
 // Returns how much was written, or -1 if it is not that simple.
 static ssize_t write_passed(struct call *call, FILE *file, struct log *log, struct text text) {
     const struct flush *flush = flush_under_way(call, file);
     const int fd = file_descriptor(file);
-    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO || log->queue.is_in_use) {
+    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO ||
+        !delivery_can_bypass(log) || !delivery_leaves_rest_to_timer(log)) {
         return -1;
     }
     call->writing = (struct writing){.manner = BY_APPLICATION, .fd = fd};
@@ -88,7 +89,7 @@ static ssize_t write_passed(struct call *call, FILE *file, struct log *log, stru
     if (!call_lock_queue(call, log)) {
         return -1;
     }
-    if (log->queue.is_in_use) {
+    if (!delivery_can_bypass(log)) {
         call_unlock_queue(call);
         return -1;
     }

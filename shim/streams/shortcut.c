@@ -84,7 +84,9 @@ static bool add_lines(struct call *call, struct thread *thread, struct runs *run
     struct ruleset *rules = thread->rules->rules;
     struct glance glance;
     const enum outlook outlook =
-        lines.length > 0 ? glance_at(rules, watch.stream, lines, &glance) : OUTLOOK_NEEDS_JUDGE;
+        lines.length > 0
+            ? glance_at(rules, watch.stream, lines, &thread->author.workspace.regex, &glance)
+            : OUTLOOK_NEEDS_JUDGE;
     if (outlook == OUTLOOK_PASSES) {
         glance_let_pass(rules, watch.stream);
     } else if (outlook == OUTLOOK_NEEDS_JUDGE || thread_is_due_for_cancellation(thread)) {
