@@ -4,7 +4,7 @@
 #include "tests/unit/plain_regex.h"
 
 // CSI, OSC, and the rest; each may be broken off.
-static const char ESCAPE[] = "\\e(?:\\[[ -?]*[@-~]?|\\][^\\a\\e]*\\a?|[ -/]*[0-~]?)";
+static const char ESCAPE_REGEX[] = "\\e(?:\\[[ -?]*[@-~]?|\\][^\\a\\e]*\\a?|[ -/]*[0-~]?)";
 
 static size_t expected_body(struct text input) {
     size_t body = 0;
@@ -24,7 +24,7 @@ static size_t expected_ending(struct text after_body) {
 static void expect_text(struct text body, struct buffer *expected) {
     static pcre2_code *escape;
     if (escape == NULL) {
-        escape = plain_regex_compile(ESCAPE, false);
+        escape = plain_regex_compile(ESCAPE_REGEX, false);
     }
     size_t length = body.length + 1;
     buffer_reserve(expected, length);

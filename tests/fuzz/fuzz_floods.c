@@ -32,7 +32,7 @@ static void feed(struct recorder *recorder, struct text text, bool with_other_di
     for (size_t i = 0; i < text.length; i++) {
         // A 0 may begin "0x".
         const bool changes = with_other_digits && text.bytes[i] > '0' && text.bytes[i] <= '9';
-        buffer_append_byte(&line, changes ? '7' : text.bytes[i]);
+        buffer_append_byte(&line, (char)(changes ? '7' : text.bytes[i]));
     }
     buffer_append_byte(&line, '\n');
     recorder_feed(recorder, buffer_text(&line));
