@@ -114,9 +114,9 @@ struct delivery_result delivery_end(struct call *call, enum occasion occasion) {
 
 bool delivery_can_bypass(const struct log *log) {
     const struct queue *queue = &log->queue;
-    return !queue->is_in_use || (!queue->has_outgoing && !queue->has_shared_writer &&
-                                 own_thread != NULL && own_thread->author.writers == 0 &&
-                                 !thread_is_lone_printer());
+    return !queue->is_in_use ||
+           (!queue->has_outgoing && !queue->has_shared_writer && own_thread != NULL &&
+            own_thread->author.writers == 0 && !thread_is_lone_printer());
 }
 
 bool delivery_leaves_rest_to_timer(const struct log *log) {

@@ -80,8 +80,8 @@ static void begin_writing(struct call *call, const FILE *file, enum occasion occ
 static ssize_t write_passed(struct call *call, FILE *file, struct log *log, struct text text) {
     const struct flush *flush = flush_under_way(call, file);
     const int fd = file_descriptor(file);
-    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO ||
-        !delivery_can_bypass(log) || !delivery_leaves_rest_to_timer(log)) {
+    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO || !delivery_can_bypass(log) ||
+        !delivery_leaves_rest_to_timer(log)) {
         return -1;
     }
     call->writing = (struct writing){.manner = BY_APPLICATION, .fd = fd};
