@@ -115,10 +115,11 @@ def measure_bad_input() -> None:
 
 
 def measure_python() -> None:
-    print(flush=True)
     script = Path(__file__).with_name("capture.py")
     subprocess.run(
-        ["/usr/bin/python3", "-B", script, QUIET], check=True, env=os.environ | {"PYTHONPATH": "."}
+        ["/usr/bin/python3", "-B", script, QUIET],
+        check=True,
+        env={"PATH": os.environ["PATH"], "PYTHONPATH": "."},
     )
 
 
