@@ -71,8 +71,9 @@ def main() -> None:
     time_empty_block("`silence()`", libquiet.silence)
     time_empty_block("`capture(match=...)`", lambda: libquiet.capture(match=r"^Skipped \d+"))
     presets = subprocess.check_output([sys.argv[1], "presets"], text=True).splitlines()
-    libquiet.install(presets=[line.split()[0] for line in presets])
-    time_empty_block("`silence()`, with every preset installed", libquiet.silence)
+    # The JSON presets would send this table's last row to stderr.
+    libquiet.install(presets=[line.split()[0] for line in presets if not line.startswith("json")])
+    time_empty_block("`silence()`, with every library's preset installed", libquiet.silence)
 
 
 main()
