@@ -67,6 +67,7 @@ static int start_posix_spawnp(const struct launch *launch) {
                                 launch->words, launch->variables);
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): libc writes to `child`
 int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
                 const posix_spawnattr_t *attributes, char *const words[], char *const variables[]) {
     prepare_to_spawn();
@@ -81,6 +82,7 @@ int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_actions_
     const struct launch launch = {AT_FDCWD, name, words, variables, 0, child, actions, attributes};
     return foreign_launch_from_path(start_posix_spawnp, launch);
 }
+// NOLINTEND(readability-non-const-parameter)
 
 static int start_execve(const struct launch *launch) {
     return real()->execve(launch->path, launch->words, launch->variables);

@@ -156,7 +156,8 @@ static uint8_t classify(int fd) {
 // A child of vfork has descriptors of its own, and its parent's table.
 __attribute__((noinline)) static uint8_t classify_and_cache(int fd) {
     if (!process.is_active) {
-        return use(fd)->verdict = UNWATCHED;
+        use(fd)->verdict = UNWATCHED;
+        return UNWATCHED;
     }
     const int hosts_errno = errno;
     const uint8_t verdict = classify(fd);

@@ -244,7 +244,7 @@ static void hosts_openlog_state_is_left_alone(void **state) {
                    formatted("^<%d>.* own_syslog\\[[0-9]+\\]: NOISE$", LOG_USER | LOG_INFO));
     assert_no_more_and_close(listener);
 
-    Bytes symbols = run((Command){.argv = LIST("nm", "-D", "--undefined-only", LIBQUIET)}).out;
+    Bytes symbols = run((Command){.argv = LIST("nm", "-D", "--undefined-only", (LIBQUIET))}).out;
     assert_has(symbols, " U socket");
     const char *const stateful_calls[] = {"openlog", "closelog", "setlogmask", "syslog"};
     for (size_t i = 0; i < COUNT_OF(stateful_calls); i++) {

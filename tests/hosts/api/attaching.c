@@ -153,6 +153,8 @@ static void switching(char **unused) {
     __typeof__(quiet_stop) *stop = CALL(quiet_stop);
     pthread_t threads[PRINTERS];
     int numbers[PRINTERS];
+    // Until it has attached, libc cuts a full buffer in mid-line.
+    require(start(DROP_NOISE) == 0);
     for (int i = 0; i < PRINTERS; i++) {
         numbers[i] = i;
         pthread_create(&threads[i], NULL, keep_printing, &numbers[i]);

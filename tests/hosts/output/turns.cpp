@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <functional>
 #include <iostream>
+#include <map>
 #include <mutex>
 #include <string>
 #include <sys/wait.h>
@@ -89,52 +90,80 @@ void print_in_three_calls(int worker) {
     }
 }
 
-} // namespace
+void frames(const std::string &way) {
+    take_turns(40, [&](int turn) { send_frame(way, turn); });
+}
 
-int main(int, char **argv) {
-    const std::string scenario = argv[1];
-    write_text(STDOUT_FILENO, "NOISE\n");
-    if (scenario == "frames") {
-        take_turns(40, [&](int turn) { send_frame(argv[2], turn); });
-    } else if (scenario == "numbers") {
-        take_turns(std::stoi(argv[2]),
-                   [](int turn) { write_text(STDOUT_FILENO, std::to_string(turn) + ","); });
-    } else if (scenario == "buffered_numbers") {
-        take_turns(12, [](int turn) { std::printf("%d%s", turn, turn < 11 ? "," : "\n"); });
-    } else if (scenario == "short_threads") {
-        for (int round = 0; round < 250; round++) {
-            in_threads(8, print_mixed_lines);
-        }
-    } else if (scenario == "flushed_starts") {
-        take_turns(8, [](int turn) {
-            std::printf(turn < 4 ? "start %d" : " end\n", turn);
-            if (turn < 4) {
-                std::fflush(stdout);
-            }
-        });
-    } else if (scenario == "outlive_the_other") {
-        std::printf("main 0");
-        in_threads(1, [](int) {
+void numbers(const std::string &count) {
+    take_turns(std::stoi(count),
+               [](int turn) { write_text(STDOUT_FILENO, std::to_string(turn) + ","); });
+}
+
+void buffered_numbers(const std::string &) {
+    take_turns(12, [](int turn) { std::printf("%d%s", turn, turn < 11 ? "," : "\n"); });
+}
+
+void short_threads(const std::string &) {
+    for (int round = 0; round < 250; round++) {
+        in_threads(8, print_mixed_lines);
+    }
+}
+
+void flushed_starts(const std::string &) {
+    take_turns(8, [](int turn) {
+        std::printf(turn < 4 ? "start %d" : " end\n", turn);
+        if (turn < 4) {
             std::fflush(stdout);
-            std::printf("other 1 end\n");
-        });
-        std::printf(" end\n");
-    } else if (scenario == "inline") {
-        in_threads(8, [](int) {
-            for (int i = 0; i < 2000; i++) {
-                print_inline(i % 2 == 0 ? "some NOISE here\n" : "inline 0 end\n");
-            }
-        });
-    } else if (scenario == "worker") {
-        print_in_three_calls(0);
-    } else {
-        for (int worker = 0; worker < 6; worker++) {
-            if (fork() == 0) {
-                print_in_three_calls(worker);
-                _exit(0);
-            }
         }
-        while (wait(nullptr) > 0) {
+    });
+}
+
+void outlive_the_other(const std::string &) {
+    std::printf("main 0");
+    in_threads(1, [](int) {
+        std::fflush(stdout);
+        std::printf("other 1 end\n");
+    });
+    std::printf(" end\n");
+}
+
+void inline_lines(const std::string &) {
+    in_threads(8, [](int) {
+        for (int i = 0; i < 2000; i++) {
+            print_inline(i % 2 == 0 ? "some NOISE here\n" : "inline 0 end\n");
+        }
+    });
+}
+
+void worker(const std::string &) {
+    print_in_three_calls(0);
+}
+
+void forked_workers(const std::string &) {
+    for (int number = 0; number < 6; number++) {
+        if (fork() == 0) {
+            print_in_three_calls(number);
+            _exit(0);
         }
     }
+    while (wait(nullptr) > 0) {
+    }
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    const std::map<std::string, void (*)(const std::string &)> scenarios = {
+        {"frames", frames},
+        {"numbers", numbers},
+        {"buffered_numbers", buffered_numbers},
+        {"short_threads", short_threads},
+        {"flushed_starts", flushed_starts},
+        {"outlive_the_other", outlive_the_other},
+        {"inline", inline_lines},
+        {"worker", worker},
+        {"forked_workers", forked_workers},
+    };
+    write_text(STDOUT_FILENO, "NOISE\n");
+    scenarios.at(argv[1])(argc > 2 ? argv[2] : "");
 }

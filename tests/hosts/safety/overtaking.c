@@ -99,7 +99,7 @@ static void print_by_libc(const char *text) {
     fputs("lookup: ", stderr);
     herror("host");
     fputs("options: ", stderr);
-    getopt(2, (char *[]){"app", "-x", NULL}, "a");
+    require(getopt(2, (char *[]){"app", "-x", NULL}, "a") == '?', "getopt");
     fputs("signal: ", stderr);
     psiginfo(&(siginfo_t){.si_signo = SIGUSR1, .si_code = SI_KERNEL}, "got");
     fputs("vector: ", stderr);
