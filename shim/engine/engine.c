@@ -291,6 +291,13 @@ size_t engine_feed(struct engine *engine, struct text input) {
     return feed.done;
 }
 
+bool engine_lengthen_line(struct lane *lane, struct text piece) {
+    const size_t length = lane_unfinished_length(lane);
+    return lane->mode == LANE_JUDGING && length > 0 && !holds_cr(lane) &&
+           length + piece.length <= LINE_LIMIT && line_first(piece).body == piece.length &&
+           buffer_append(&lane->held, piece);
+}
+
 size_t engine_judge_lines(struct engine *engine, struct text lines) {
     struct feed feed = {.engine = engine, .input = lines, .must_not_hold = true};
     feed.end_of_lines = text_whole_lines(lines);

@@ -9,6 +9,10 @@
 // dealt with: all of it, unless the host ended the feed.
 size_t engine_feed(struct engine *engine, struct text input);
 
+// Does what engine_feed would with a piece that only lengthens a held line, of which no start could
+// be released. False, with nothing done, if it is not that simple.
+bool engine_lengthen_line(struct lane *lane, struct text piece);
+
 // Judges lines without holding any, the last one as finished. It stops before the first whose rule
 // would need the lane, and returns how much is dealt with.
 size_t engine_judge_lines(struct engine *engine, struct text lines);

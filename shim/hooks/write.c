@@ -3,8 +3,9 @@
 #include "streams/startup.h"
 
 ssize_t write(int fd, const void *bytes, size_t length) {
-    return is_watched(fd) ? direct_write(fd, (struct text){bytes, length})
-                          : real()->write(fd, bytes, length);
+    return is_watched(fd)
+               ? direct_write(fd, (struct text){bytes, length}, __builtin_return_address(0))
+               : real()->write(fd, bytes, length);
 }
 
 ssize_t writev(int fd, const struct iovec *parts, int count) {

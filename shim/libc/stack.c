@@ -132,17 +132,35 @@ const struct caller *stack_caller(bool whole_stack) {
     return caller_of(&names);
 }
 
-struct printer stack_printer(void) {
-    struct unwinder unwinder;
-    unwind_begin(&unwinder);
-    const struct object_name *object = next_object(&unwinder);
+struct printer stack_printer(uintptr_t hooks_return) {
+    const struct object_name *object = hooks_return != 0 ? unwind_object_at(hooks_return) : NULL;
+    if (object == NULL || object->kind == OBJECT_RUNTIME) {
+        struct unwinder unwinder;
+        unwind_begin(&unwinder);
+        object = next_object(&unwinder);
+    }
     return (struct printer){object, object != NULL && object->kind == OBJECT_LIBRARY};
 }
 
+// A program's strings mostly lie in one segment, which is remembered if it can never be unloaded.
 bool stack_is_in_object(const void *start, size_t length) {
+    static _Thread_local struct {
+        uintptr_t start;
+        uintptr_t end;
+    } latest;
+    const uintptr_t address = (uintptr_t)start;
+    if (address >= latest.start && address < latest.end) {
+        return length <= latest.end - address;
+    }
     struct loaded_object segment;
-    return object_find_segment((uintptr_t)start, &segment) &&
-           length <= segment.end - (uintptr_t)start;
+    if (!object_find_segment(address, &segment)) {
+        return false;
+    }
+    if (object_is_permanent(&segment)) {
+        latest.start = segment.start;
+        latest.end = segment.end;
+    }
+    return length <= segment.end - address;
 }
 
 struct stack_context stack_context(void) {

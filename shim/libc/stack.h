@@ -13,7 +13,8 @@ struct printer {
     bool is_library;    // not the main program
 };
 
-struct printer stack_printer(void);
+// The hook's own return address often saves the walk. It may be 0.
+struct printer stack_printer(uintptr_t hooks_return);
 
 // True if the bytes lie in one readable segment of a loaded object.
 bool stack_is_in_object(const void *start, size_t length);

@@ -181,6 +181,15 @@ void unwind_from_first(struct unwinder *unwinder) {
     find_frame(unwinder);
 }
 
+const struct object_name *unwind_object_at(uintptr_t return_address) {
+    struct unwinder unwinder;
+    unwinder.return_address = return_address;
+    unwinder.object.start = 0;
+    unwinder.object.end = 0;
+    find_frame(&unwinder);
+    return unwinder.frame->object;
+}
+
 bool unwind_next(struct unwinder *unwinder) {
     if (unwinder->frame->layout.top_register == REGISTER_OTHER || --unwinder->frames_left == 0) {
         return false;

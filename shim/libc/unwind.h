@@ -37,6 +37,9 @@ __attribute__((always_inline)) static inline void unwind_begin(struct unwinder *
     unwind_from_first(unwinder);
 }
 
+// The object that a return address lies in, with no walk; or NULL.
+const struct object_name *unwind_object_at(uintptr_t return_address);
+
 // Moves `frame` on to its caller. False at the end of the stack, in code without unwind tables, and
 // at a signal handler's return: what the handler interrupted did not call it.
 bool unwind_next(struct unwinder *unwinder);

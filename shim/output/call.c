@@ -77,6 +77,8 @@ bool call_begin(struct call *call) {
     }
     call->outer = own.innermost;
     call->hosts_errno = errno;
+    call->hooks_return = 0;
+    call->ends_held_line = false;
     call->file = NULL;
     call->locked_file = NULL;
     call->locked_log = NULL;

@@ -16,6 +16,7 @@ struct call {
     struct _pthread_cleanup_buffer cleanup;
     struct call *outer; // the one that has called into libc, and so led here
     int hosts_errno;
+    uintptr_t hooks_return; // or 0
 
     FILE *file; // the one that it is working on
     FILE *volatile locked_file;
@@ -29,7 +30,8 @@ struct call {
     const struct caller *caller;
     bool knows_caller;
     bool is_confirmed; // the descriptor still leads to the watched file
-    bool has_edited;   // a rule may have changed some text
+    bool ends_held_line;
+    bool has_edited; // a rule may have changed some text
 };
 
 // False if the thread is at work inside the shim already. The call must then not be ended.

@@ -31,8 +31,7 @@ static bool may_gather(struct queue_call *use) {
 }
 
 static struct printer printer(struct queue_call *use) {
-    (void)use;
-    return stack_printer();
+    return stack_printer(((struct call *)use)->hooks_return);
 }
 
 static const struct queue_host QUEUE_HOST = {write_to_log, may_gather, printer};
@@ -118,6 +117,10 @@ bool judging_spot_check_file(struct call *call) {
 
 static bool confirm(void *context) {
     struct call *call = context;
+    if (call->ends_held_line && thread_is_in_signal_handler(call->thread)) {
+        return false;
+    }
+    call->ends_held_line = false;
     call->has_edited = true;
     return call->use.capture != NULL ? judging_spot_check_file(call) : judging_confirm_file(call);
 }

@@ -4,6 +4,7 @@
 #include "watch/process.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 _Thread_local struct thread *own_thread;
 
@@ -86,6 +87,23 @@ void thread_note_line_start(struct author *author) {
 bool thread_has_printed_alone(void) {
     return thread_is_lone_printer() &&
            (own_thread->author.writers == 0 || own_thread->author.ends_seen == threads_ended);
+}
+
+// A handler runs with more signals blocked than the code it interrupts, so the stack is only
+// searched when the mask is one not seen before.
+bool thread_is_in_signal_handler(struct thread *thread) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    uint64_t mask = 0;
+    memcpy(&mask, &blocked, sizeof mask);
+    if (mask == 0 || mask == thread->ordinary_signal_mask) {
+        return false;
+    }
+    if (stack_context().in_signal_handler) {
+        return true;
+    }
+    thread->ordinary_signal_mask = mask;
+    return false;
 }
 
 // The other threads' state may be half changed, so it is left behind.

@@ -48,4 +48,7 @@ void thread_note_line_start(struct author *author);
 // It is the lone printer, and no other has ended since it began the line that it has open.
 bool thread_has_printed_alone(void);
 
+// For the calling thread. It costs a system call.
+bool thread_is_in_signal_handler(struct thread *thread);
+
 void threads_after_fork(void);

@@ -249,10 +249,37 @@ static size_t add_to_writer(struct queue_call *call, struct writer *writer,
     return done;
 }
 
+// Most pieces come right after the one before them, from the same code, and have to wait as it
+// does. They change nothing but the length of the line.
+static bool lengthen_line(struct queue_call *call, struct writer *writer,
+                          const struct piece *piece) {
+    const struct ruleset *rules = call->newest_rules->rules;
+    const bool is_same_turn =
+        writer == call->queue->latest_writer && writer_piece_count(writer) > 0 &&
+        writer_arrivals(writer)[writer_piece_count(writer) - 1].count == call->queue->arrivals;
+    const bool must_wait =
+        piece->must_stay_whole || piece->among_threads || rules->any_start_can_match[piece->stream];
+    if (!is_same_turn || !must_wait || piece->kind != PIECE_UNJUDGED || piece->ends_frame ||
+        piece->author != call->author || !rules->whole_lines || writer->is_shared ||
+        writer->interruption.is_under_way || writer->waiting.may_be_prompt != piece->is_own_flush ||
+        text_ends_with(piece->text, '\n') ||
+        call->host->printer(call).object != writer->printer.object ||
+        !engine_lengthen_line(&writer->lane, piece->text)) {
+        return false;
+    }
+    writer->waiting.idle_ms = 0;
+    note_last_bytes(call->queue, piece->text);
+    return true;
+}
+
 size_t queue_add(struct queue_call *call, const struct piece *piece) {
     struct queue *queue = call->queue;
     release_other_descriptors(call, piece);
     struct writer *writer = writer_find(queue, piece->author, piece->fd);
+    if (writer != NULL && lengthen_line(call, writer, piece)) {
+        return piece->text.length;
+    }
+    call->has_added = true;
     if (writer == NULL && piece->kind == PIECE_UNJUDGED) {
         writer = writer_open(queue, piece->fd);
     }
@@ -397,11 +424,6 @@ void queue_recover(struct queue *queue) {
     }
     queue->active = NULL;
     writers_tidy(queue);
-}
-
-bool queue_holds_text_of(const struct queue *queue, const struct author *author, int fd) {
-    const struct writer *writer = writer_find(queue, author, fd);
-    return writer != NULL && writer_holds_text(writer);
 }
 
 bool queue_holds_stdout(const struct queue *queue) {

@@ -70,5 +70,4 @@ void queue_spill(struct queue_call *call, bool is_sound);
 // A call was left by longjmp or cancellation. The text that it was judging passes.
 void queue_recover(struct queue *queue);
 
-bool queue_holds_text_of(const struct queue *queue, const struct author *author, int fd);
 bool queue_holds_stdout(const struct queue *queue);

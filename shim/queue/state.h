@@ -104,6 +104,7 @@ struct queue_call {
     pid_t tid;
     struct buffer *capture; // if set, takes all that passes
 
+    bool has_added; // anything but pieces that only lengthen a line
     unsigned texts_passed;
     bool gathers; // further text that passes is collected, and written later in the call
     int error;    // of the first write that fell short

@@ -1,5 +1,6 @@
 #include "streams/delivery.h"
 
+#include "queue/writer.h"
 #include "release/fatal_signals.h"
 #include "release/timer.h"
 #include "sinks/host.h"
@@ -13,8 +14,16 @@ bool delivery_begin(struct call *call) {
         return false;
     }
     log_note_use(log);
-    outgoing_write(&call->use);
+    if (log->queue.has_outgoing) {
+        outgoing_write(&call->use);
+    }
     return true;
+}
+
+// Where the text has to wait in any case, the answer would change nothing.
+static bool is_for_shared_file(const struct call *call) {
+    return !call->use.newest_rules->rules->any_start_can_match[call->watch.stream] &&
+           watch_is_shared(call->watch.file, call->writing.fd);
 }
 
 size_t delivery_add(struct call *call, struct piece piece, enum occasion occasion) {
@@ -30,26 +39,8 @@ size_t delivery_add(struct call *call, struct piece piece, enum occasion occasio
     piece.is_lone_printer = thread_is_lone_printer();
     piece.among_threads = process_is_threaded();
     piece.must_stay_whole =
-        !text_ends_with(piece.text, '\n') &&
-        (occasion >= EARLY || watch_is_shared(call->watch.file, call->writing.fd));
+        !text_ends_with(piece.text, '\n') && (occasion >= EARLY || is_for_shared_file(call));
     return queue_add(&call->use, &piece);
-}
-
-// A handler runs with more signals blocked than the code it interrupts, so the stack is only
-// searched when the mask is one not seen before.
-static bool is_in_signal_handler(struct thread *thread) {
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    uint64_t mask = 0;
-    memcpy(&mask, &blocked, sizeof mask);
-    if (mask == 0 || mask == thread->ordinary_signal_mask) {
-        return false;
-    }
-    if (stack_context().in_signal_handler) {
-        return true;
-    }
-    thread->ordinary_signal_mask = mask;
-    return false;
 }
 
 static struct selection on_own_descriptor(const struct call *call, enum whose whose) {
@@ -65,18 +56,25 @@ size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
     if (watch_finds_binary(call->watch, text)) {
         piece.kind = PIECE_PASSED;
     }
-    // A handler's line must not be taken for the end of the noise that it interrupted.
-    if (lines > 0 && queue_holds_text_of(use->queue, use->author, call->writing.fd) &&
-        is_in_signal_handler(call->thread)) {
+    // A handler's line must not be taken for the end of the noise that it interrupted. But for a
+    // block, that need not be asked before a rule is about to act.
+    const struct writer *writer =
+        lines > 0 ? writer_find(use->queue, use->author, call->writing.fd) : NULL;
+    call->ends_held_line = writer != NULL && writer_holds_text(writer);
+    if (call->ends_held_line && writer_has_block(writer) &&
+        thread_is_in_signal_handler(call->thread)) {
         queue_end(use, on_own_descriptor(call, OF_OWN_THREAD), RELEASE);
     }
     return delivery_add(call, piece, occasion);
 }
 
 static bool can_wait(struct call *call) {
-    if (call->use.rules->rules->hold_ms == 0 || process.is_exiting || process.is_sandboxed ||
-        !judging_spot_check_file(call) ||
-        log_would_fail(log_of(call->watch.file), call->writing.fd)) {
+    if (call->use.rules->rules->hold_ms == 0 || process.is_exiting || process.is_sandboxed) {
+        return false;
+    }
+    // The file was looked at when the line began.
+    if (call->use.has_added && (!judging_spot_check_file(call) ||
+                                log_would_fail(log_of(call->watch.file), call->writing.fd))) {
         return false;
     }
     fatal_signals_handle();

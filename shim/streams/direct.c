@@ -60,11 +60,12 @@ static ssize_t deliver(struct call *call, struct text text) {
     return has_failed ? -1 : (ssize_t)done;
 }
 
-ssize_t direct_write(int fd, struct text text) {
+ssize_t direct_write(int fd, struct text text, const void *hooks_return) {
     struct call call;
     if (!direct_can_read(text)) {
         barrier_bypass(fd);
     } else if (text.length > 0 && begin(&call, fd)) {
+        call.hooks_return = (uintptr_t)hooks_return;
         return deliver(&call, text);
     }
     return real()->write(fd, text.bytes, text.length);
@@ -72,7 +73,7 @@ ssize_t direct_write(int fd, struct text text) {
 
 bool direct_write_all(int fd, struct text text) {
     while (text.length > 0) {
-        const ssize_t written = direct_write(fd, text);
+        const ssize_t written = direct_write(fd, text, NULL);
         if (written < 0) {
             return false;
         }
@@ -105,7 +106,7 @@ static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count) 
     const int hosts_errno = errno;
     ssize_t total = 0;
     for (int i = 0; i < count; i++) {
-        const ssize_t written = direct_write(fd, text_of_part(&parts[i]));
+        const ssize_t written = direct_write(fd, text_of_part(&parts[i]), NULL);
         if (written < 0 && total == 0) {
             return -1;
         }

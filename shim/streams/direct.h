@@ -5,8 +5,8 @@
 
 #include <sys/uio.h>
 
-// These behave as the libc calls do.
-ssize_t direct_write(int fd, struct text text);
+// These behave as the libc calls do. `hooks_return` may be NULL.
+ssize_t direct_write(int fd, struct text text, const void *hooks_return);
 ssize_t direct_writev(int fd, const struct iovec *parts, int count);
 
 // Goes on after short writes, as stdio does. False, with errno set, if it could not write all.

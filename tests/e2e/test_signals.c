@@ -89,6 +89,21 @@ static void handler_that_exits_gets_its_last_words_out(void **state) {
     }
 }
 
+static void handlers_line_is_not_dropped_with_the_noise_that_it_interrupts(void **state) {
+    (void)state;
+    const char *rules =
+        LONG_HOLD "rules = ({ contains = \"NOISE\"; action = \"drop\"; },"
+                  "{ match = \"^begin\"; block = { lines = 2; }; action = \"drop\"; });";
+    const char *const starts[] = {"NOISE ", "begin ", "begin\n"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        const char *const *argv =
+            LIST(build_host("safety/signal_state.c", "-O0"), formatted("write:%s", starts[i]),
+                 "write_from_handler", "write:end\nNOISE\n");
+        assert_output(run_with_shim((Command){.argv = argv, .rules = rules}),
+                      formatted("%shandler\nend\n", starts[i]), "");
+    }
+}
+
 typedef struct {
     const char *name;
     const char *steps[6];
@@ -123,6 +138,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         E2E_TEST(handler_that_writes_loses_no_line),
         E2E_TEST(handler_that_writes_into_a_held_line_loses_no_byte),
+        E2E_TEST(handlers_line_is_not_dropped_with_the_noise_that_it_interrupts),
         E2E_TEST(jump_out_of_a_handler_leaves_the_shim_working),
         E2E_TEST(handler_that_exits_gets_its_last_words_out),
     };

@@ -48,6 +48,15 @@ static void set_in_old_ways(const char *text) {
     }
 }
 
+static void say_so(int number) {
+    write_text(STDOUT_FILENO, "handler\n");
+}
+
+static void write_from_handler(const char *text) {
+    signal(SIGUSR1, say_so);
+    raise(SIGUSR1);
+}
+
 static void note_mask(const char *text) {
     note("blocked %llx", status_field("SigBlk:", 16));
 }
@@ -115,6 +124,7 @@ static const Step steps[] = {
     {"note_actions", note_actions},
     {"set_actions", set_actions},
     {"set_in_old_ways", set_in_old_ways},
+    {"write_from_handler", write_from_handler},
     {"note_mask", note_mask},
     {"block_and_collect", block_and_collect},
     {"send", send_to_self},
