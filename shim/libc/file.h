@@ -26,6 +26,7 @@ int file_replace_io(const struct file_io *own);
 // Fixed by glibc's ABI.
 enum {
     FILE_UNBUFFERED = 0x2,
+    FILE_NO_READS = 0x4,
     FILE_NO_WRITES = 0x8,
     FILE_LINE_BUFFERED = 0x200,
     FILE_PUTTING = 0x800,
@@ -65,6 +66,13 @@ static inline bool file_is_unbuffered(const FILE *file) {
 static inline bool file_is_collecting(const FILE *file) {
     return (file->_flags & (FILE_PUTTING | FILE_NO_WRITES)) == FILE_PUTTING && file->_mode < 0 &&
            file->_IO_write_base != NULL && !file_is_unbuffered(file);
+}
+
+// Whether libc would hand bytes straight to its `write`, with nothing to do before or after.
+static inline bool file_writes_through(const FILE *file) {
+    const int wanted = FILE_UNBUFFERED | FILE_NO_READS | FILE_PUTTING;
+    return (file->_flags & (wanted | FILE_NO_WRITES)) == wanted && file->_mode < 0 &&
+           file->_offset < 0 && file->_IO_write_ptr == file->_IO_write_base;
 }
 
 // Does what libc does before it first puts bytes in a buffer. False if the FILE will not collect.

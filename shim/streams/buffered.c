@@ -269,7 +269,10 @@ __attribute__((noinline)) static size_t write_in_full(struct call *call, FILE *f
 
 __attribute__((noinline)) static size_t write_in_call(FILE *file, struct text text) {
     struct call call;
-    if (text.length == 0 || file_is_unbuffered(file) || !call_begin(&call)) {
+    if (text.length > 0 && file_is_unbuffered(file)) {
+        return flush_unbuffered(file, text);
+    }
+    if (text.length == 0 || !call_begin(&call)) {
         return write_by_libc(file, text);
     }
     call_lock_file(&call, file);

@@ -161,6 +161,17 @@ static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
     return done;
 }
 
+size_t flush_unbuffered(FILE *file, struct text text) {
+    ssize_t done = -1;
+    struct call call;
+    if (direct_can_read(text) && call_begin(&call)) {
+        call_lock_file(&call, file);
+        done = file_writes_through(file) ? deliver(&call, file, NULL, text) : -1;
+        call_end(&call, 0);
+    }
+    return done >= 0 ? (size_t)done : real()->fwrite(text.bytes, 1, text.length, file);
+}
+
 static ssize_t read_for_file(FILE *file, void *out, ssize_t size) {
     barrier_position(file_descriptor(file));
     return file_real_io.read(file, out, size);

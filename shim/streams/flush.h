@@ -23,6 +23,10 @@ static inline void use_caller_of(struct call *call, const struct run *run) {
 // Call once. Returns 0 or an errno value.
 int flush_take_over_stdio(void);
 
+// Does what fwrite would for an unbuffered FILE, with fewer frames between the printer and the
+// queue.
+size_t flush_unbuffered(FILE *file, struct text text);
+
 // These work on the call's FILE, which it has locked. False, with errno set, if a write failed.
 bool flush_passed(struct call *call, const struct runs *runs, enum occasion occasion);
 bool flush_all(struct call *call, enum occasion occasion);
