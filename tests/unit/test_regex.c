@@ -3,6 +3,7 @@
 #include "engine/regex_outline.h"
 #include "plain_regex.h"
 #include "random_pattern.h"
+#include "tests/support/skip.h"
 #include "unit.h"
 
 #include <pthread.h>
@@ -166,7 +167,7 @@ static void *match_and_note_depth(void *top) {
 static void matching_fits_a_small_stack(void **state) {
     (void)state;
 #ifdef __SANITIZE_ADDRESS__
-    skip();
+    skip_because("the sanitizer itself needs a larger stack");
 #endif
     static _Alignas(4096) char area[STACK_AREA];
     pthread_attr_t attributes;
