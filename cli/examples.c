@@ -40,7 +40,7 @@ static void judge_as_own(struct trial *trial, struct ruleset *rules, struct rule
     rule->for_other_program = false;
     rule->library = rule->via = rule->after = NULL;
     rule->except_library.count = 0;
-    rules->previous[trial->offline.lane.stream] = NULL;
+    rules->previous[trial->offline.linebuf.stream] = NULL;
     engine_feed(&trial->offline.engine, text);
     if (!text_ends_with(text, '\n')) {
         engine_feed(&trial->offline.engine, text_of("\n"));

@@ -57,8 +57,8 @@ const struct engine_host OFFLINE_HOST = {
 void offline_begin(struct offline *offline, struct ruleset *rules, const struct engine_host *host,
                    enum stream stream, const char *library) {
     *offline = (struct offline){
-        .engine = {rules, &offline->workspace, &offline->lane, host, offline},
-        .lane.stream = stream,
+        .engine = {rules, &offline->workspace, &offline->linebuf, host, offline},
+        .linebuf.stream = stream,
         .library = library,
         .caller = {.count = library != NULL ? 1 : 0, .objects = &offline->library},
         .pid = getpid(),
@@ -66,6 +66,6 @@ void offline_begin(struct offline *offline, struct ruleset *rules, const struct 
 }
 
 void offline_free(struct offline *offline) {
-    lane_free(&offline->lane);
+    linebuf_free(&offline->linebuf);
     workspace_free(&offline->workspace);
 }

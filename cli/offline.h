@@ -6,7 +6,7 @@
 struct offline {
     struct engine engine;
     struct workspace workspace;
-    struct lane lane;
+    struct linebuf linebuf;
     const char *library;
     struct caller caller;
     int64_t pid;

@@ -19,7 +19,7 @@ static bool emit(void *context, struct text text) {
 static bool send(void *context, const struct destination *to, const struct message *message) {
     const struct sieve *sieve = context;
     if (message->stays) {
-        const bool is_own = message->stream == sieve->offline.lane.stream;
+        const bool is_own = message->stream == sieve->offline.linebuf.stream;
         outbox_add_line(is_own ? sieve->output : message->stream, message->bytes);
         return true;
     }
@@ -87,7 +87,7 @@ static void judge(struct sieve *sieve, struct text bytes) {
     engine_feed(engine, bytes);
     count_time(sieve);
     sieve->waiting.idle_ms = 0;
-    if (lane_unfinished_length(engine->lane) <= bytes.length) {
+    if (linebuf_unfinished_length(engine->linebuf) <= bytes.length) {
         sieve->waiting.line_ms = 0;
     }
 }
@@ -99,7 +99,7 @@ static bool take(void *context, struct text bytes) {
         sieve->has_begun = true;
         bytes = take_start(sieve, bytes);
     }
-    if (engine->lane->stream == STREAM_STDOUT) {
+    if (engine->linebuf->stream == STREAM_STDOUT) {
         binary_sniff(&sieve->sniffer, bytes);
     }
     if (engine->rules == NULL) {
@@ -128,8 +128,8 @@ static int idle(void *context) {
     struct sieve *sieve = context;
     struct engine *engine = &sieve->offline.engine;
     struct waiting *waiting = &sieve->waiting;
-    waiting->has_line = lane_unfinished_length(engine->lane) > 0;
-    waiting->has_block = lane_has_block(engine->lane);
+    waiting->has_line = linebuf_unfinished_length(engine->linebuf) > 0;
+    waiting->has_block = linebuf_has_block(engine->linebuf);
     if (!waiting->has_line && !waiting->has_block) {
         return -1;
     }

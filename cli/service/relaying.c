@@ -20,7 +20,7 @@ static struct rules_in_use *put_in_use(struct ruleset *rules) {
 static void move_on(struct relayed_stream *stream) {
     struct rules_in_use *newest = stream->relaying->newest;
     struct engine *engine = &stream->sieve.offline.engine;
-    if (stream->used == newest || lane_has_block(engine->lane)) {
+    if (stream->used == newest || linebuf_has_block(engine->linebuf)) {
         return;
     }
     if (stream->used->users == 1) {

@@ -38,10 +38,10 @@ static void count_line(struct intake *intake, struct line line) {
     struct text text = line_text(line, &intake->scratch);
     require_memory(!intake->scratch.failed);
     if (intake->records == NULL) {
-        study_add(intake->lane, origin_unknown(intake->stream), text);
+        study_add(intake->linebuf, origin_unknown(intake->stream), text);
     } else if (!records_are_named_in(intake->records, text)) {
         const struct origin *origin = records_find(intake->records, &text, intake->stream);
-        study_add(intake->lane, origin, text);
+        study_add(intake->linebuf, origin, text);
     }
 }
 
@@ -92,14 +92,14 @@ static bool take(void *context, struct text bytes) {
     struct intake *intake = context;
     if (intake->records != NULL) {
         records_catch_up(intake->records);
-    } else if (intake->lane == NULL) {
+    } else if (intake->linebuf == NULL) {
         if (refuses(bytes)) {
             intake->refused = true;
             return false;
         }
         bytes = text_from(bytes, utf8_mark_length(bytes));
     }
-    intake->lane = intake->lane ?: study_open_lane(intake->study, intake->stream);
+    intake->linebuf = intake->linebuf ?: study_open_linebuf(intake->study, intake->stream);
     take_lines(intake, bytes);
     show_progress(intake->study, bytes.length);
     return true;
@@ -113,8 +113,8 @@ static void end(void *context) {
         }
         count_unfinished(intake);
     }
-    if (intake->lane != NULL) {
-        study_close_lane(intake->lane);
+    if (intake->linebuf != NULL) {
+        study_close_linebuf(intake->linebuf);
     }
     buffer_free(&intake->unfinished);
     buffer_free(&intake->scratch);

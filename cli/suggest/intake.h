@@ -11,10 +11,10 @@ struct intake {
     enum stream stream;
     struct records *records; // NULL for a saved log
 
-    struct study_lane *lane;  // NULL until the first bytes
-    bool refused;             // it has reported input that is not text
-    bool follows_return;      // the latest byte was '\r'
-    struct buffer unfinished; // only its start
+    struct study_linebuf *linebuf; // NULL until the first bytes
+    bool refused;                  // it has reported input that is not text
+    bool follows_return;           // the latest byte was '\r'
+    struct buffer unfinished;      // only its start
     struct buffer scratch;
 };
 

@@ -52,57 +52,57 @@ void study_free(struct study *study) {
 }
 
 static void after_presets(void *context, const struct ruling *ruling) {
-    struct study_lane *lane = context;
+    struct study_linebuf *linebuf = context;
     if (ruling->rule == NULL) {
-        messages_add(&lane->messages, ruling->origin, ruling->line);
+        messages_add(&linebuf->messages, ruling->origin, ruling->line);
         return;
     }
     // The lines before and after this one are not one message.
-    messages_finish(&lane->messages);
+    messages_finish(&linebuf->messages);
     const bool is_dropped = ruling->verdict == VERDICT_DROP;
     for (size_t i = 0; i < builtin_preset_count; i++) {
         if (ruling->rule->file == builtin_presets[i].name) {
-            lane->study->preset_uses[i].applies |= is_dropped || ruling->rule->first > 0;
-            lane->study->preset_uses[i].lines += is_dropped && ruling->ends_line;
+            linebuf->study->preset_uses[i].applies |= is_dropped || ruling->rule->first > 0;
+            linebuf->study->preset_uses[i].lines += is_dropped && ruling->ends_line;
         }
     }
 }
 
 static void after_given_rules(void *context, const struct ruling *ruling) {
-    struct study_lane *lane = context;
+    struct study_linebuf *linebuf = context;
     if (ruling->rule == NULL) {
         ruling->origin->printer->lines += origin_shows_library(ruling->origin);
-        judge_lines(&lane->presets, ruling->origin, ruling->line);
+        judge_lines(&linebuf->presets, ruling->origin, ruling->line);
         return;
     }
-    lane->study->given_lines += ruling->ends_line;
-    judge_finish(&lane->presets);
-    messages_finish(&lane->messages);
+    linebuf->study->given_lines += ruling->ends_line;
+    judge_finish(&linebuf->presets);
+    messages_finish(&linebuf->messages);
 }
 
-struct study_lane *study_open_lane(struct study *study, enum stream stream) {
-    struct study_lane *lane = calloc(1, sizeof *lane);
-    require_memory(lane != NULL);
-    lane->study = study;
-    lane->messages.census = &study->census;
-    judge_begin(&lane->given, study->given, stream, after_given_rules, lane);
-    judge_begin(&lane->presets, study->presets, stream, after_presets, lane);
-    return lane;
+struct study_linebuf *study_open_linebuf(struct study *study, enum stream stream) {
+    struct study_linebuf *linebuf = calloc(1, sizeof *linebuf);
+    require_memory(linebuf != NULL);
+    linebuf->study = study;
+    linebuf->messages.census = &study->census;
+    judge_begin(&linebuf->given, study->given, stream, after_given_rules, linebuf);
+    judge_begin(&linebuf->presets, study->presets, stream, after_presets, linebuf);
+    return linebuf;
 }
 
-void study_add(struct study_lane *lane, const struct origin *origin, struct text line) {
-    lane->study->lines++;
+void study_add(struct study_linebuf *linebuf, const struct origin *origin, struct text line) {
+    linebuf->study->lines++;
     // No rule could take a longer one.
     if (line.length < LINE_LIMIT) {
-        judge_lines(&lane->given, origin, line);
+        judge_lines(&linebuf->given, origin, line);
     }
 }
 
-void study_close_lane(struct study_lane *lane) {
-    judge_finish(&lane->given);
-    judge_finish(&lane->presets);
-    messages_finish(&lane->messages);
-    judge_free(&lane->given);
-    judge_free(&lane->presets);
-    free(lane);
+void study_close_linebuf(struct study_linebuf *linebuf) {
+    judge_finish(&linebuf->given);
+    judge_finish(&linebuf->presets);
+    messages_finish(&linebuf->messages);
+    judge_free(&linebuf->given);
+    judge_free(&linebuf->presets);
+    free(linebuf);
 }

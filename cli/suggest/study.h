@@ -20,7 +20,7 @@ struct study {
 };
 
 // The way of one stream's lines through the study.
-struct study_lane {
+struct study_linebuf {
     struct study *study;
     struct judge given;
     struct judge presets;
@@ -31,6 +31,6 @@ struct study_lane {
 void study_begin(struct study *study, struct ruleset *given, bool mixes_errors);
 void study_free(struct study *study);
 
-struct study_lane *study_open_lane(struct study *study, enum stream stream);
-void study_add(struct study_lane *lane, const struct origin *origin, struct text line);
-void study_close_lane(struct study_lane *lane);
+struct study_linebuf *study_open_linebuf(struct study *study, enum stream stream);
+void study_add(struct study_linebuf *linebuf, const struct origin *origin, struct text line);
+void study_close_linebuf(struct study_linebuf *linebuf);

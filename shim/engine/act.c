@@ -135,7 +135,7 @@ static enum verdict carry_out(struct engine *engine, struct rule *rule, struct s
         .rule = rule,
         .bytes = bytes,
         .level = level_of(engine, rule, subject),
-        .stream = engine->lane->stream,
+        .stream = engine->linebuf->stream,
         .subject = subject,
     };
     if (rule->action == ACTION_DROP || is_too_verbose(engine, rule, record.level)) {

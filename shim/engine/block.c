@@ -19,14 +19,14 @@ static bool matches(struct examination *line, struct regex *regex) {
     if (regex == NULL) {
         return false;
     }
-    struct rule *rule = line->engine->lane->block.rule;
+    struct rule *rule = line->engine->linebuf->block.rule;
     const enum regex_result result = decide_match(line->engine, rule, regex, line->text);
     line->undecided |= result == REGEX_GAVE_UP;
     return result == REGEX_MATCH;
 }
 
 static enum block_state conclude(const struct engine *engine) {
-    const struct open_block *block = &engine->lane->block;
+    const struct open_block *block = &engine->linebuf->block;
     struct regex *ending = block->rule->block.ending;
     if (!block->having_met) {
         return BLOCK_FAILED;
@@ -34,13 +34,14 @@ static enum block_state conclude(const struct engine *engine) {
     if (ending == NULL) {
         return BLOCK_COMPLETE;
     }
-    const struct text last = text_slice(lane_held(engine->lane), block->last_line, block->length);
+    const struct text last =
+        text_slice(linebuf_held(engine->linebuf), block->last_line, block->length);
     struct examination line = examine(engine, line_first(last));
     return matches(&line, ending) && !line.undecided ? BLOCK_COMPLETE : BLOCK_FAILED;
 }
 
 static enum block_state include(struct examination *line, size_t length, bool is_last) {
-    struct open_block *block = &line->engine->lane->block;
+    struct open_block *block = &line->engine->linebuf->block;
     const struct block_rule *shape = &block->rule->block;
     block->having_met = block->having_met || matches(line, shape->having);
     block->last_line = block->length;
@@ -56,7 +57,7 @@ static enum block_state include(struct examination *line, size_t length, bool is
 }
 
 enum block_state block_begin(const struct engine *engine, struct rule *rule, struct line first) {
-    engine->lane->block = (struct open_block){
+    engine->linebuf->block = (struct open_block){
         .rule = rule,
         .depth = 1,
         .having_met = rule->block.having == NULL,
@@ -66,7 +67,7 @@ enum block_state block_begin(const struct engine *engine, struct rule *rule, str
 }
 
 static enum block_state offer_until(struct examination *line, size_t length) {
-    struct open_block *block = &line->engine->lane->block;
+    struct open_block *block = &line->engine->linebuf->block;
     const struct rule *rule = block->rule;
     const bool closes = matches(line, rule->block.boundary);
     // A second first line means that the end marker went missing.
@@ -79,7 +80,7 @@ static enum block_state offer_until(struct examination *line, size_t length) {
 }
 
 enum block_state block_offer(const struct engine *engine, struct line next) {
-    const struct open_block *block = &engine->lane->block;
+    const struct open_block *block = &engine->linebuf->block;
     const struct block_rule *shape = &block->rule->block;
     if (block->length + next.bytes.length > BLOCK_MOST_BYTES) {
         return block_cut_short(engine);
@@ -95,5 +96,5 @@ enum block_state block_offer(const struct engine *engine, struct line next) {
 }
 
 enum block_state block_cut_short(const struct engine *engine) {
-    return engine->lane->block.rule->block.kind == BLOCK_WHILE ? conclude(engine) : BLOCK_FAILED;
+    return engine->linebuf->block.rule->block.kind == BLOCK_WHILE ? conclude(engine) : BLOCK_FAILED;
 }

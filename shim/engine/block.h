@@ -14,7 +14,7 @@ enum block_state {
     BLOCK_FAILED,
 };
 
-// These work on the lane's block, which starts at lane->start.
+// These work on the line buffer's block, which starts at linebuf->start.
 enum block_state block_begin(const struct engine *engine, struct rule *rule, struct line first);
 // The line becomes part of the block, unless it ends the block from outside.
 enum block_state block_offer(const struct engine *engine, struct line line);

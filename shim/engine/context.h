@@ -1,13 +1,13 @@
 // What every part of the engine works with during one call.
 #pragma once
 
-#include "engine/lane.h"
+#include "engine/linebuf.h"
 #include "engine/workspace.h"
 
 struct engine {
     struct ruleset *rules;
     struct workspace *workspace;
-    struct lane *lane;
+    struct linebuf *linebuf;
     const struct engine_host *host;
     void *context;
     // Release an unfinished line as soon as no rule could match it. Only for a lone writer.

@@ -35,7 +35,7 @@ enum regex_result decide_match(const struct engine *engine, struct rule *rule, s
 }
 
 static bool is_in_force(const struct engine *engine, const struct rule *rule) {
-    return rule_is_in_force(rule, engine->lane->stream);
+    return rule_is_in_force(rule, engine->linebuf->stream);
 }
 
 static bool any_matches(const char *glob, const struct caller *caller, size_t from, size_t to) {
@@ -60,7 +60,7 @@ static bool previous_agrees(const struct engine *engine, const struct rule *rule
     if (rule->after == NULL) {
         return true;
     }
-    const struct rule *previous = engine->rules->previous[engine->lane->stream];
+    const struct rule *previous = engine->rules->previous[engine->linebuf->stream];
     return previous != NULL && glob_matches(rule->after, previous->tally->name);
 }
 
@@ -131,8 +131,9 @@ static bool must_see_every_line(const struct ruleset *rules, enum stream stream)
 }
 
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim) {
-    if (skim->past_first_hit == 0 && (engine->host->observe != NULL ||
-                                      must_see_every_line(engine->rules, engine->lane->stream))) {
+    if (skim->past_first_hit == 0 &&
+        (engine->host->observe != NULL ||
+         must_see_every_line(engine->rules, engine->linebuf->stream))) {
         skim->past_first_hit = SIZE_MAX;
     }
     const size_t end = prefilter_skim(engine->rules->prefilter, input, at, skim);
@@ -163,7 +164,7 @@ static bool could_apply(const struct engine *engine, struct text start, bool onl
 }
 
 bool decide_could_apply(const struct engine *engine, struct text start) {
-    return engine->rules->any_start_can_match[engine->lane->stream] ||
+    return engine->rules->any_start_can_match[engine->linebuf->stream] ||
            could_apply(engine, start, false);
 }
 

@@ -4,7 +4,7 @@
 #include "engine/act.h"
 #include "engine/decide.h"
 #include "engine/held_lines.h"
-#include "engine/lane.h"
+#include "engine/linebuf.h"
 
 // A line is tried for early release only while it is this short, or a long one that arrives byte
 // by byte would be tried at every byte.
@@ -15,7 +15,7 @@ enum {
 struct feed {
     struct engine *engine;
     struct text input;
-    enum lane_mode first_mode;
+    enum linebuf_mode first_mode;
     bool must_not_hold;
     size_t done; // the input before this is written, held or hidden
     size_t at;   // from `done` to here it has passed, and waits to be written in one piece
@@ -37,12 +37,12 @@ static bool pass_ordinary_lines(struct feed *feed) {
     return feed->at > start;
 }
 
-// The mode in which a line's bytes leave the lane when they have passed.
-static enum lane_mode mode_after_passing(struct text bytes) {
+// The mode in which a line's bytes leave the line buffer when they have passed.
+static enum linebuf_mode mode_after_passing(struct text bytes) {
     if (text_ends_with(bytes, '\n')) {
-        return LANE_JUDGING;
+        return LINEBUF_JUDGING;
     }
-    return text_ends_with(bytes, '\r') ? LANE_AFTER_CR : LANE_PASSING;
+    return text_ends_with(bytes, '\r') ? LINEBUF_AFTER_CR : LINEBUF_PASSING;
 }
 
 // Comes before anything that cannot be undone, so that after a short write the application can
@@ -57,9 +57,9 @@ static bool catch_up(struct feed *feed) {
     feed->done += written;
     if (written < passed.length) {
         engine->stopped = true;
-        engine->lane->mode = feed->done == 0
-                                 ? feed->first_mode
-                                 : mode_after_passing(text_slice(feed->input, 0, feed->done));
+        engine->linebuf->mode = feed->done == 0
+                                    ? feed->first_mode
+                                    : mode_after_passing(text_slice(feed->input, 0, feed->done));
         feed->at = feed->done;
     }
     return !engine->stopped;
@@ -71,28 +71,28 @@ static void consume(struct feed *feed, size_t length) {
 }
 
 void engine_let_pass(struct engine *engine) {
-    struct lane *lane = engine->lane;
+    struct linebuf *linebuf = engine->linebuf;
     held_lines_cut_block(engine);
-    const struct text unfinished = lane_held(lane);
-    lane->start = lane->finished = lane->held.length;
+    const struct text unfinished = linebuf_held(linebuf);
+    linebuf->start = linebuf->finished = linebuf->held.length;
     if (unfinished.length > 0) {
         engine_observe(engine, NULL, VERDICT_PASS, unfinished);
         engine_emit(engine, unfinished);
     }
-    lane_reset(lane);
-    lane->mode = LANE_PASSING;
+    linebuf_reset(linebuf);
+    linebuf->mode = LINEBUF_PASSING;
 }
 
 static void pass_rest_of_line(struct feed *feed, struct line line) {
     pass(feed, line.bytes);
-    feed->engine->lane->mode = mode_after_passing(line.bytes);
+    feed->engine->linebuf->mode = mode_after_passing(line.bytes);
 }
 
 // For a line that is too long, or that there is no memory for.
 static void give_up_on_line(struct feed *feed, struct line line) {
     engine_let_pass(feed->engine);
     if (feed->at == 0) {
-        feed->first_mode = LANE_PASSING;
+        feed->first_mode = LINEBUF_PASSING;
     }
     if (!feed->engine->stopped) {
         pass_rest_of_line(feed, line);
@@ -101,12 +101,12 @@ static void give_up_on_line(struct feed *feed, struct line line) {
 
 static bool hold(struct feed *feed, struct line line) {
     const struct engine *engine = feed->engine;
-    struct lane *lane = engine->lane;
-    if (engine->rules->needs_caller && lane_unfinished_length(lane) == 0) {
+    struct linebuf *linebuf = engine->linebuf;
+    if (engine->rules->needs_caller && linebuf_unfinished_length(linebuf) == 0) {
         const bool wanted = engine->host->caller != NULL && engine_wants_caller(engine, line.bytes);
-        lane_note_caller(lane, wanted ? engine->host->caller(engine->context) : NULL);
+        linebuf_note_caller(linebuf, wanted ? engine->host->caller(engine->context) : NULL);
     }
-    if (!buffer_append(&lane->held, line.bytes)) {
+    if (!buffer_append(&linebuf->held, line.bytes)) {
         give_up_on_line(feed, line);
         return false;
     }
@@ -115,7 +115,7 @@ static bool hold(struct feed *feed, struct line line) {
 }
 
 // These rules work on held text, or decide how the text after the line is read.
-static bool needs_lane(const struct engine *engine, const struct rule *rule) {
+static bool needs_linebuf(const struct engine *engine, const struct rule *rule) {
     return rule->block.kind != BLOCK_NONE || rule->frame ||
            (rule->split && !rule_is_shown(engine, rule));
 }
@@ -153,7 +153,7 @@ static void judge_in_place(struct feed *feed, struct line line) {
     struct rule *rule = decide_line(engine, &subject, line);
     if (rule == NULL) {
         pass(feed, line.bytes);
-    } else if (!needs_lane(engine, rule)) {
+    } else if (!needs_linebuf(engine, rule)) {
         act_in_place(feed, rule, &subject);
     } else if (feed->must_not_hold) {
         engine->stopped = true;
@@ -164,70 +164,71 @@ static void judge_in_place(struct feed *feed, struct line line) {
 }
 
 static bool can_release_early(const struct engine *engine, struct text start) {
-    return engine->release_early && !lane_has_block(engine->lane) &&
+    return engine->release_early && !linebuf_has_block(engine->linebuf) &&
            !decide_could_apply(engine, start);
 }
 
-static bool holds_cr(const struct lane *lane) {
-    return lane_unfinished_length(lane) > 0 && text_ends_with(lane_held(lane), '\r');
+static bool holds_cr(const struct linebuf *linebuf) {
+    return linebuf_unfinished_length(linebuf) > 0 && text_ends_with(linebuf_held(linebuf), '\r');
 }
 
 static void add_to_held(struct feed *feed, struct line line, bool finishes) {
     struct engine *engine = feed->engine;
-    struct lane *lane = engine->lane;
-    const size_t before = lane_unfinished_length(lane);
+    struct linebuf *linebuf = engine->linebuf;
+    const size_t before = linebuf_unfinished_length(linebuf);
     if (!catch_up(feed) || !hold(feed, line)) {
         return;
     }
     if (finishes) {
         held_lines_finish(engine, (struct resumption){0});
     } else if (before > 0 && before < EARLY_RELEASE_BYTES &&
-               can_release_early(engine, lane_held(lane))) {
+               can_release_early(engine, linebuf_held(linebuf))) {
         engine_release(engine);
     }
 }
 
 // A '\n' shares the fate of the line that a '\r' before it has already ended.
 static void take_after_cr(struct feed *feed, struct text rest) {
-    struct lane *lane = feed->engine->lane;
+    struct linebuf *linebuf = feed->engine->linebuf;
     const struct text newline = text_slice(rest, 0, 1);
-    if (rest.bytes[0] == '\n' && lane->mode == LANE_AFTER_CR) {
+    if (rest.bytes[0] == '\n' && linebuf->mode == LINEBUF_AFTER_CR) {
         pass(feed, newline);
     } else if (rest.bytes[0] == '\n') {
         engine_observe(feed->engine, NULL, VERDICT_DROP, newline);
         consume(feed, 1);
     }
-    lane->mode = LANE_JUDGING;
+    linebuf->mode = LINEBUF_JUDGING;
 }
 
 static void take_frame(struct feed *feed, struct text rest) {
     struct engine *engine = feed->engine;
-    struct lane *lane = engine->lane;
-    struct frame ahead = lane->frame;
+    struct linebuf *linebuf = engine->linebuf;
+    struct frame ahead = linebuf->frame;
     const struct text bytes = text_slice(rest, 0, frame_skip(&ahead, rest));
     const struct text written = text_slice(bytes, 0, engine->host->pass(engine->context, bytes));
     engine_observe(engine, NULL, VERDICT_PASS, written);
-    consume(feed, frame_skip(&lane->frame, written));
+    consume(feed, frame_skip(&linebuf->frame, written));
     engine->stopped = written.length < bytes.length;
-    if (frame_has_ended(&lane->frame)) {
-        lane->mode = LANE_JUDGING;
+    if (frame_has_ended(&linebuf->frame)) {
+        linebuf->mode = LINEBUF_JUDGING;
     }
 }
 
 static void let_held_rest_pass(struct engine *engine) {
-    const enum lane_mode mode = mode_after_passing(lane_held(engine->lane));
+    const enum linebuf_mode mode = mode_after_passing(linebuf_held(engine->linebuf));
     engine_let_pass(engine);
-    engine->lane->mode = mode;
+    engine->linebuf->mode = mode;
 }
 
 static void take_rest_of_released_line(struct feed *feed, struct text rest) {
     struct engine *engine = feed->engine;
-    struct lane *lane = engine->lane;
+    struct linebuf *linebuf = engine->linebuf;
     const struct line line = line_first(rest);
-    if (engine->holds_rest && !line_is_finished(line, rest) && !holds_cr(lane) &&
-        lane->held.length + line.body <= LINE_LIMIT && buffer_append(&lane->held, line.bytes)) {
+    if (engine->holds_rest && !line_is_finished(line, rest) && !holds_cr(linebuf) &&
+        linebuf->held.length + line.body <= LINE_LIMIT &&
+        buffer_append(&linebuf->held, line.bytes)) {
         consume(feed, line.bytes.length);
-    } else if (lane->held.length > 0) {
+    } else if (linebuf->held.length > 0) {
         let_held_rest_pass(engine);
     } else {
         pass_rest_of_line(feed, line);
@@ -236,9 +237,9 @@ static void take_rest_of_released_line(struct feed *feed, struct text rest) {
 
 static void take_line_to_judge(struct feed *feed, struct text rest) {
     struct engine *engine = feed->engine;
-    struct lane *lane = engine->lane;
-    const bool holds_nothing = lane->start == lane->held.length;
-    if (!holds_nothing && holds_cr(lane)) {
+    struct linebuf *linebuf = engine->linebuf;
+    const bool holds_nothing = linebuf->start == linebuf->held.length;
+    if (!holds_nothing && holds_cr(linebuf)) {
         const size_t newline = rest.bytes[0] == '\n' ? 1 : 0;
         if (hold(feed, line_first(text_slice(rest, 0, newline)))) {
             held_lines_finish(engine, (struct resumption){0});
@@ -250,7 +251,7 @@ static void take_line_to_judge(struct feed *feed, struct text rest) {
     }
     const struct line line = line_first(rest);
     const bool finishes = line_is_finished(line, rest);
-    if (lane_unfinished_length(lane) + line.body > LINE_LIMIT) {
+    if (linebuf_unfinished_length(linebuf) + line.body > LINE_LIMIT) {
         give_up_on_line(feed, line);
     } else if (holds_nothing && finishes) {
         judge_in_place(feed, line);
@@ -263,25 +264,25 @@ static void take_line_to_judge(struct feed *feed, struct text rest) {
 
 static void take_next(struct feed *feed) {
     const struct text rest = text_from(feed->input, feed->at);
-    switch (feed->engine->lane->mode) {
-    case LANE_JUDGING:
+    switch (feed->engine->linebuf->mode) {
+    case LINEBUF_JUDGING:
         take_line_to_judge(feed, rest);
         break;
-    case LANE_PASSING:
+    case LINEBUF_PASSING:
         take_rest_of_released_line(feed, rest);
         break;
-    case LANE_AFTER_CR:
-    case LANE_AFTER_CUT_CR:
+    case LINEBUF_AFTER_CR:
+    case LINEBUF_AFTER_CUT_CR:
         take_after_cr(feed, rest);
         break;
-    case LANE_IN_FRAME:
+    case LINEBUF_IN_FRAME:
         take_frame(feed, rest);
         break;
     }
 }
 
 size_t engine_feed(struct engine *engine, struct text input) {
-    struct feed feed = {.engine = engine, .input = input, .first_mode = engine->lane->mode};
+    struct feed feed = {.engine = engine, .input = input, .first_mode = engine->linebuf->mode};
     feed.end_of_lines = text_whole_lines(input);
     engine->stopped = false;
     while (feed.at < input.length && !engine->stopped) {
@@ -291,11 +292,11 @@ size_t engine_feed(struct engine *engine, struct text input) {
     return feed.done;
 }
 
-bool engine_lengthen_line(struct lane *lane, struct text piece) {
-    const size_t length = lane_unfinished_length(lane);
-    return lane->mode == LANE_JUDGING && length > 0 && !holds_cr(lane) &&
+bool engine_lengthen_line(struct linebuf *linebuf, struct text piece) {
+    const size_t length = linebuf_unfinished_length(linebuf);
+    return linebuf->mode == LINEBUF_JUDGING && length > 0 && !holds_cr(linebuf) &&
            length + piece.length <= LINE_LIMIT && line_first(piece).body == piece.length &&
-           buffer_append(&lane->held, piece);
+           buffer_append(&linebuf->held, piece);
 }
 
 size_t engine_judge_lines(struct engine *engine, struct text lines) {
@@ -319,17 +320,17 @@ size_t engine_judge_lines(struct engine *engine, struct text lines) {
 }
 
 bool engine_passes_with(struct engine *engine, struct text rest) {
-    struct lane *lane = engine->lane;
-    if (lane_unfinished_length(lane) + rest.length > LINE_LIMIT ||
-        !buffer_append(&lane->held, rest)) {
+    struct linebuf *linebuf = engine->linebuf;
+    if (linebuf_unfinished_length(linebuf) + rest.length > LINE_LIMIT ||
+        !buffer_append(&linebuf->held, rest)) {
         return false;
     }
-    struct subject subject = {.caller = lane_last_caller(lane), .caller_known = true};
-    struct rule *rule = decide_line(engine, &subject, line_first(lane_unfinished(lane)));
+    struct subject subject = {.caller = linebuf_last_caller(linebuf), .caller_known = true};
+    struct rule *rule = decide_line(engine, &subject, line_first(linebuf_unfinished(linebuf)));
     const bool passes =
-        rule == NULL || (!needs_lane(engine, rule) && act_is_plain_pass(engine, rule) &&
+        rule == NULL || (!needs_linebuf(engine, rule) && act_is_plain_pass(engine, rule) &&
                          act(engine, rule, &subject, subject.line.bytes));
-    lane_shorten(lane, rest.length);
+    linebuf_shorten(linebuf, rest.length);
     return passes;
 }
 
@@ -345,26 +346,26 @@ void engine_cut_block(struct engine *engine) {
 }
 
 void engine_finish(struct engine *engine) {
-    struct lane *lane = engine->lane;
-    if (lane->mode == LANE_PASSING) {
+    struct linebuf *linebuf = engine->linebuf;
+    if (linebuf->mode == LINEBUF_PASSING) {
         engine_let_pass(engine);
-    } else if (lane_unfinished_length(lane) > 0) {
+    } else if (linebuf_unfinished_length(linebuf) > 0) {
         held_lines_finish(engine, (struct resumption){0});
     }
     engine_cut_block(engine);
-    lane->mode = LANE_JUDGING;
+    linebuf->mode = LINEBUF_JUDGING;
 }
 
 void engine_release(struct engine *engine) {
-    struct lane *lane = engine->lane;
-    if (lane->mode == LANE_PASSING) {
+    struct linebuf *linebuf = engine->linebuf;
+    if (linebuf->mode == LINEBUF_PASSING) {
         let_held_rest_pass(engine);
-    } else if (holds_cr(lane)) {
+    } else if (holds_cr(linebuf)) {
         engine_finish(engine);
-        lane->mode = lane->last_passed ? LANE_AFTER_CR : LANE_AFTER_CUT_CR;
+        linebuf->mode = linebuf->last_passed ? LINEBUF_AFTER_CR : LINEBUF_AFTER_CUT_CR;
     } else {
         engine_cut_block(engine);
-        if (lane_unfinished_length(lane) > 0) {
+        if (linebuf_unfinished_length(linebuf) > 0) {
             held_lines_release_unfinished(engine);
         }
     }

@@ -11,10 +11,10 @@ size_t engine_feed(struct engine *engine, struct text input);
 
 // Does what engine_feed would with a piece that only lengthens a held line, of which no start could
 // be released. False, with nothing done, if it is not that simple.
-bool engine_lengthen_line(struct lane *lane, struct text piece);
+bool engine_lengthen_line(struct linebuf *linebuf, struct text piece);
 
 // Judges lines without holding any, the last one as finished. It stops before the first whose rule
-// would need the lane, and returns how much is dealt with.
+// would need the line buffer, and returns how much is dealt with.
 size_t engine_judge_lines(struct engine *engine, struct text lines);
 
 // Judges the unfinished line as if `rest` had finished it, and leaves it held. True if it passes as

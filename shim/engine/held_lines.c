@@ -3,7 +3,7 @@
 #include "engine/act.h"
 #include "engine/block.h"
 #include "engine/decide.h"
-#include "engine/lane.h"
+#include "engine/linebuf.h"
 
 // When a block fails, its lines are judged afresh and may open blocks again. Nesting alone scans a
 // line at most once for each level. Beyond that credit no block is opened, so time stays linear.
@@ -19,36 +19,36 @@ enum {
 
 struct round {
     struct engine *engine;
-    struct lane *lane;
-    size_t unwritten; // the lines from here to lane->start have passed, and go out together
+    struct linebuf *linebuf;
+    size_t unwritten; // the lines from here to linebuf->start have passed, and go out together
     struct resumption resumption;
     size_t split_work;
 };
 
 static struct round begin_round(struct engine *engine, struct resumption resumption) {
-    return (struct round){engine, engine->lane, engine->lane->start, resumption, 0};
+    return (struct round){engine, engine->linebuf, engine->linebuf->start, resumption, 0};
 }
 
-static struct line line_at(const struct lane *lane, size_t position) {
-    return line_first(text_slice(buffer_text(&lane->held), position, lane->finished));
+static struct line line_at(const struct linebuf *linebuf, size_t position) {
+    return line_first(text_slice(buffer_text(&linebuf->held), position, linebuf->finished));
 }
 
 static void write_passed(struct round *round) {
-    const struct text held = buffer_text(&round->lane->held);
-    engine_emit(round->engine, text_slice(held, round->unwritten, round->lane->start));
-    round->unwritten = round->lane->start;
+    const struct text held = buffer_text(&round->linebuf->held);
+    engine_emit(round->engine, text_slice(held, round->unwritten, round->linebuf->start));
+    round->unwritten = round->linebuf->start;
 }
 
 static void end_round(struct round *round) {
     write_passed(round);
-    lane_compact(round->lane);
+    linebuf_compact(round->linebuf);
 }
 
 static void advance(struct round *round, size_t length, bool passes) {
-    round->lane->start += length;
-    round->lane->last_passed = passes;
+    round->linebuf->start += length;
+    round->linebuf->last_passed = passes;
     if (!passes) {
-        round->unwritten = round->lane->start;
+        round->unwritten = round->linebuf->start;
     }
     round->resumption = (struct resumption){0};
     round->split_work = 0;
@@ -69,7 +69,7 @@ static void act_on(struct round *round, struct rule *rule, struct subject *subje
 
 static bool read_first_line(const struct round *round, struct subject *subject) {
     *subject = (struct subject){
-        .caller = lane_first_caller(round->lane),
+        .caller = linebuf_first_caller(round->linebuf),
         .caller_known = true,
         .remembered_by = round->resumption.remembered_by,
     };
@@ -77,7 +77,7 @@ static bool read_first_line(const struct round *round, struct subject *subject) 
     if (round->split_work == 0) {
         regex_begin_line(&round->engine->workspace->regex);
     }
-    return subject_read(round->engine, subject, line_at(round->lane, round->lane->start));
+    return subject_read(round->engine, subject, line_at(round->linebuf, round->linebuf->start));
 }
 
 static void act_on_piece(struct round *round, struct rule *rule, struct subject *subject,
@@ -91,7 +91,7 @@ static void act_on_piece(struct round *round, struct rule *rule, struct subject 
 
 static void split(struct round *round, struct rule *rule, struct subject *subject) {
     struct engine *engine = round->engine;
-    struct lane *lane = round->lane;
+    struct linebuf *linebuf = round->linebuf;
     const struct line line = subject->line;
     const struct text match = regex_group(&engine->workspace->regex, subject->text, 0);
     if (match.length == 0 || round->split_work > SPLIT_WORK_LIMIT) {
@@ -109,13 +109,13 @@ static void split(struct round *round, struct rule *rule, struct subject *subjec
     act_on_piece(round, rule, subject, text_slice(line.bytes, from, to));
 
     // What stood before the piece moves up to what follows it.
-    memmove(lane->held.bytes + lane->start + (to - from), line.bytes.bytes, from);
-    lane->start += to - from;
-    round->unwritten = lane->start;
+    memmove(linebuf->held.bytes + linebuf->start + (to - from), line.bytes.bytes, from);
+    linebuf->start += to - from;
+    round->unwritten = linebuf->start;
     round->resumption.first_rule = 0;
     round->split_work += line.bytes.length;
 
-    const struct line rest = line_at(lane, lane->start);
+    const struct line rest = line_at(linebuf, linebuf->start);
     struct buffer *scratch = &engine->workspace->text;
     if (line_text(rest, scratch).length == 0 && !scratch->failed) {
         engine_observe(engine, rule, VERDICT_DROP, rest.bytes);
@@ -124,12 +124,12 @@ static void split(struct round *round, struct rule *rule, struct subject *subjec
 }
 
 static void settle_block(struct round *round, struct rule *rule, enum block_state state) {
-    struct lane *lane = round->lane;
-    const struct text bytes = text_slice(lane_held(lane), 0, lane->block.length);
+    struct linebuf *linebuf = round->linebuf;
+    const struct text bytes = text_slice(linebuf_held(linebuf), 0, linebuf->block.length);
     if (state == BLOCK_OPEN) {
         return;
     }
-    lane->block.rule = NULL;
+    linebuf->block.rule = NULL;
     struct subject first;
     // A format needs the first line's groups again.
     if (state == BLOCK_COMPLETE && read_first_line(round, &first) &&
@@ -140,15 +140,16 @@ static void settle_block(struct round *round, struct rule *rule, enum block_stat
     }
     // A later start in a failed `while` block would end at the same line, and fail too.
     if (rule->block.kind == BLOCK_WHILE) {
-        lane->failed_rule = rule;
-        lane->failed_until = lane->start + bytes.length;
+        linebuf->failed_rule = rule;
+        linebuf->failed_until = linebuf->start + bytes.length;
     }
     round->resumption.first_rule = rule_index(round->engine, rule) + 1;
 }
 
 static void begin_block(struct round *round, struct rule *rule, struct line first) {
-    const struct lane *lane = round->lane;
-    if (lane->scan_credit < 0 || (rule == lane->failed_rule && lane->start < lane->failed_until)) {
+    const struct linebuf *linebuf = round->linebuf;
+    if (linebuf->scan_credit < 0 ||
+        (rule == linebuf->failed_rule && linebuf->start < linebuf->failed_until)) {
         round->resumption.first_rule = rule_index(round->engine, rule) + 1;
     } else {
         settle_block(round, rule, block_begin(round->engine, rule, first));
@@ -156,21 +157,21 @@ static void begin_block(struct round *round, struct rule *rule, struct line firs
 }
 
 static void extend_block(struct round *round, struct rule *rule) {
-    struct lane *lane = round->lane;
-    const struct line line = line_at(lane, lane->start + lane->block.length);
-    lane->scan_credit -= (int64_t)line.bytes.length + SCAN_OVERHEAD;
+    struct linebuf *linebuf = round->linebuf;
+    const struct line line = line_at(linebuf, linebuf->start + linebuf->block.length);
+    linebuf->scan_credit -= (int64_t)line.bytes.length + SCAN_OVERHEAD;
     regex_begin_line(&round->engine->workspace->regex);
     settle_block(round, rule, block_offer(round->engine, line));
 }
 
 // Held lines that follow would have been part of the frame, so only the last one can begin it.
 static void begin_frame(struct round *round, struct rule *rule, struct subject *subject) {
-    struct lane *lane = round->lane;
+    struct linebuf *linebuf = round->linebuf;
     const struct text length = regex_group(&round->engine->workspace->regex, subject->text, 1);
-    const bool has_length = frame_begin(&lane->frame, length);
+    const bool has_length = frame_begin(&linebuf->frame, length);
     act_on(round, rule, subject, subject->line.bytes);
-    if (has_length && lane->start == lane->held.length) {
-        lane->mode = LANE_IN_FRAME;
+    if (has_length && linebuf->start == linebuf->held.length) {
+        linebuf->mode = LINEBUF_IN_FRAME;
     }
 }
 
@@ -194,12 +195,12 @@ static void judge_first_line(struct round *round) {
 }
 
 static void judge_finished_lines(struct round round, bool cut_blocks) {
-    const struct lane *lane = round.lane;
-    while (lane->start < lane->finished) {
-        struct rule *open_rule = lane->block.rule;
+    const struct linebuf *linebuf = round.linebuf;
+    while (linebuf->start < linebuf->finished) {
+        struct rule *open_rule = linebuf->block.rule;
         if (open_rule == NULL) {
             judge_first_line(&round);
-        } else if (lane->start + lane->block.length < lane->finished) {
+        } else if (linebuf->start + linebuf->block.length < linebuf->finished) {
             extend_block(&round, open_rule);
         } else if (cut_blocks) {
             settle_block(&round, open_rule, block_cut_short(round.engine));
@@ -211,9 +212,10 @@ static void judge_finished_lines(struct round round, bool cut_blocks) {
 }
 
 void held_lines_finish(struct engine *engine, struct resumption resumption) {
-    struct lane *lane = engine->lane;
-    lane->scan_credit += SCANS_PER_LINE * ((int64_t)lane_unfinished_length(lane) + SCAN_OVERHEAD);
-    lane->finished = lane->held.length;
+    struct linebuf *linebuf = engine->linebuf;
+    linebuf->scan_credit +=
+        SCANS_PER_LINE * ((int64_t)linebuf_unfinished_length(linebuf) + SCAN_OVERHEAD);
+    linebuf->finished = linebuf->held.length;
     judge_finished_lines(begin_round(engine, resumption), false);
 }
 
@@ -226,16 +228,16 @@ static bool fails_at_once(struct engine *engine, struct rule *rule, struct line 
     const bool fails = rule->block.kind == BLOCK_WHILE &&
                        block_begin(engine, rule, line) == BLOCK_OPEN &&
                        block_cut_short(engine) == BLOCK_FAILED;
-    engine->lane->block.rule = NULL;
+    engine->linebuf->block.rule = NULL;
     return fails;
 }
 
 void held_lines_release_unfinished(struct engine *engine) {
-    struct lane *lane = engine->lane;
+    struct linebuf *linebuf = engine->linebuf;
     // An unfinished line would leave half a value behind.
     struct round round = begin_round(engine, (struct resumption){.remembered_by = UINT64_MAX});
-    lane->finished = lane->held.length;
-    while (lane->start < lane->finished) {
+    linebuf->finished = linebuf->held.length;
+    while (linebuf->start < linebuf->finished) {
         struct subject subject;
         struct rule *rule = read_first_line(&round, &subject) ? decide(engine, &subject, 0) : NULL;
         while (rule != NULL && fails_at_once(engine, rule, subject.line)) {
@@ -250,6 +252,6 @@ void held_lines_release_unfinished(struct engine *engine) {
             act_on(&round, rule, &subject, subject.line.bytes);
         }
     }
-    lane->mode = lane->last_passed ? LANE_PASSING : LANE_JUDGING;
+    linebuf->mode = linebuf->last_passed ? LINEBUF_PASSING : LINEBUF_JUDGING;
     end_round(&round);
 }

@@ -1,4 +1,4 @@
-// Judges the lines that a lane holds: those that came in pieces, blocks, and split lines.
+// Judges the lines that a line buffer holds: those that came in pieces, blocks, and split lines.
 // Internal to the engine.
 #pragma once
 

@@ -79,7 +79,7 @@ void notice_count(struct engine *engine, const struct record *record, uint64_t k
 
 static void write_to_own_stream(struct engine *engine, const struct record *record,
                                 struct text bytes) {
-    if (engine->lane != NULL && engine->lane->stream == record->stream) {
+    if (engine->linebuf != NULL && engine->linebuf->stream == record->stream) {
         engine_emit(engine, bytes);
         return;
     }
@@ -143,10 +143,10 @@ void notice_send_closed(struct engine *engine, struct repeats *repeats, int64_t 
 }
 
 void engine_send_notices(const struct engine *engine) {
-    struct engine without_lane = *engine;
-    without_lane.lane = NULL;
+    struct engine without_linebuf = *engine;
+    without_linebuf.linebuf = NULL;
     for (struct repeats *repeats = engine->rules->repeats; repeats != NULL;
          repeats = repeats->next) {
-        notice_send_closed(&without_lane, repeats, INT64_MAX);
+        notice_send_closed(&without_linebuf, repeats, INT64_MAX);
     }
 }

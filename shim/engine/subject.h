@@ -48,8 +48,8 @@ static inline void engine_observe(const struct engine *engine, const struct rule
                                   enum verdict verdict, struct text bytes) {
     if (engine->rules->needs_previous) {
         const bool took_it = verdict != VERDICT_PASS && verdict != VERDICT_SHOW;
-        atomic_store_explicit(&engine->rules->previous[engine->lane->stream], took_it ? rule : NULL,
-                              memory_order_relaxed);
+        atomic_store_explicit(&engine->rules->previous[engine->linebuf->stream],
+                              took_it ? rule : NULL, memory_order_relaxed);
     }
     if (engine->host->observe != NULL) {
         engine->host->observe(engine->context, rule, verdict, bytes);

@@ -10,8 +10,8 @@ struct own_value {
     bool from_host; // by quiet_set, and not by a rule
 };
 
-// One thread's memory, shared by its lanes. All zeros is a fresh one. It points into no ruleset, so
-// it can outlive any.
+// One thread's memory, shared by its line buffers. All zeros is a fresh one. It points into no
+// ruleset, so it can outlive any.
 struct workspace {
     struct regex_scratch regex;
     struct buffer text;       // the line being judged, without escapes

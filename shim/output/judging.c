@@ -140,7 +140,7 @@ static void use_rules_of_thread(struct call *call) {
     struct thread *thread = call->thread;
     call->use = (struct queue_call){
         .host = &QUEUE_HOST,
-        .engine = {thread->rules->rules, &thread->author.workspace, &thread->lane, &ENGINE_HOST,
+        .engine = {thread->rules->rules, &thread->author.workspace, &thread->linebuf, &ENGINE_HOST,
                    call},
         .author = &thread->author,
         .newest_rules = thread->rules,
@@ -149,7 +149,7 @@ static void use_rules_of_thread(struct call *call) {
         .stream = call->watch.stream,
         .tid = thread->author.tid,
     };
-    thread->lane.stream = call->watch.stream;
+    thread->linebuf.stream = call->watch.stream;
 }
 
 // What `by` has held back under the old rules would otherwise go untold.
@@ -183,7 +183,7 @@ static bool take_rules(struct call *call) {
     if (thread->rules == NULL) {
         take_current_rules(call);
     }
-    if (may_change && call->writing.manner == BY_APPLICATION) {
+    if (may_change && call->writing.write_mode == BY_APPLICATION) {
         sources_poll();
     }
     if (may_change && !current_rules_are(thread->rules)) {
@@ -199,7 +199,7 @@ static void begin_for_application(struct call *call, struct thread *thread, stru
                                   int fd) {
     call->watch = watch;
     call->thread = thread;
-    call->writing = (struct writing){.manner = BY_APPLICATION, .fd = fd};
+    call->writing = (struct writing){.write_mode = BY_APPLICATION, .fd = fd};
     call->knows_caller = false;
     call->is_confirmed = false;
     call->has_edited = false;
@@ -217,10 +217,10 @@ void judging_begin_with_same_rules(struct call *call, struct thread *thread, str
     use_rules_of_thread(call);
 }
 
-bool judging_begin_for_held(struct call *call, enum manner manner, struct thread *guest) {
+bool judging_begin_for_held(struct call *call, enum write_mode write_mode, struct thread *guest) {
     call->watch = (struct watch){0};
     call->thread = own_thread ?: guest;
-    call->writing = (struct writing){.manner = manner, .fd = -1};
+    call->writing = (struct writing){.write_mode = write_mode, .fd = -1};
     call->is_confirmed = true;
     judging_set_caller(call, NULL);
     return take_rules(call);

@@ -16,7 +16,7 @@ void judging_begin_with_same_rules(struct call *call, struct thread *thread, str
 
 // For text that is held already. A thread that has not printed works with `guest`, which starts as
 // all zeros, and is left to judging_dismiss_guest.
-bool judging_begin_for_held(struct call *call, enum manner manner, struct thread *guest);
+bool judging_begin_for_held(struct call *call, enum write_mode write_mode, struct thread *guest);
 void judging_dismiss_guest(struct thread *guest);
 
 // Text that was printed earlier has nothing to do with the present stack. NULL is an unknown

@@ -41,7 +41,7 @@ __attribute__((noinline)) static bool wait_for(struct lock *lock, const struct l
     if (lock_is_own(lock)) {
         return false;
     }
-    const int patience_ms = writing->manner == IN_BACKGROUND ? LOCK_CHECK_MS : STUCK_AFTER_MS;
+    const int patience_ms = writing->write_mode == IN_BACKGROUND ? LOCK_CHECK_MS : STUCK_AFTER_MS;
     uint32_t uses = log->uses;
     for (int stuck_ms = 0; stuck_ms < patience_ms; stuck_ms += LOCK_CHECK_MS) {
         if (lock_take_within(lock, LOCK_CHECK_MS)) {
@@ -50,8 +50,8 @@ __attribute__((noinline)) static bool wait_for(struct lock *lock, const struct l
         if (writing->is_cancellable) {
             pthread_testcancel();
         }
-        const bool may_block = writing->manner == BY_APPLICATION;
-        if ((uses != log->uses && writing->manner != WHILE_ENDING) ||
+        const bool may_block = writing->write_mode == BY_APPLICATION;
+        if ((uses != log->uses && writing->write_mode != WHILE_ENDING) ||
             (may_block && !kernel_wait_writable(writing->fd, 0))) {
             uses = log->uses;
             stuck_ms = 0;
@@ -110,9 +110,9 @@ static size_t write_for_application(const struct log *log, const struct writing 
 }
 
 // Without the shim, a lone printer would have been waiting for its reader all along.
-static int patience_for(enum manner manner, int fd) {
-    if (manner != AT_BARRIER) {
-        return manner == WHILE_ENDING ? ENDING_PATIENCE_MS : 0;
+static int patience_for(enum write_mode write_mode, int fd) {
+    if (write_mode != AT_BARRIER) {
+        return write_mode == WHILE_ENDING ? ENDING_PATIENCE_MS : 0;
     }
     const bool would_have_waited =
         thread_is_lone_printer() && (kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0;
@@ -142,9 +142,9 @@ size_t log_write(struct log *log, const struct writing *writing, int fd, struct 
     }
     const bool is_locked = lock_writes(log, writing);
     const size_t done =
-        writing->manner == BY_APPLICATION
+        writing->write_mode == BY_APPLICATION
             ? write_for_application(log, writing, target, text)
-            : kernel_write_patiently(target, text, patience_for(writing->manner, target));
+            : kernel_write_patiently(target, text, patience_for(writing->write_mode, target));
     if (done > 0) {
         atomic_store_explicit(&log->is_in_line, text.bytes[done - 1] != '\n', memory_order_relaxed);
     }
@@ -168,7 +168,7 @@ int log_write_routed(enum stream stream, struct text bytes) {
         log->is_stalled = true;
         return EAGAIN;
     }
-    const bool is_locked = lock_writes(log, &(struct writing){.manner = AT_BARRIER, .fd = -1});
+    const bool is_locked = lock_writes(log, &(struct writing){.write_mode = AT_BARRIER, .fd = -1});
     const int error =
         kernel_write_patiently(fd, bytes, ROUTE_PATIENCE_MS) == bytes.length ? 0 : errno;
     if (is_locked) {

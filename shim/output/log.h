@@ -9,7 +9,7 @@
 #include "watch/watch.h"
 
 // On whose time a write happens, which decides how long it may block and what it may raise.
-enum manner {
+enum write_mode {
     BY_APPLICATION, // its own output call: blocks, fails and raises signals as that would
     AT_BARRIER,     // catching up on writes that the application believes done
     WHILE_ENDING,   // the same, but must not keep the process from its end
@@ -49,7 +49,7 @@ bool logs_hold_text(void);
 
 // How a caller waits and writes.
 struct writing {
-    enum manner manner;
+    enum write_mode write_mode;
     int fd; // the application's, or -1
     bool is_by_stdio;
     bool persists; // it goes on after a short write, as stdio always does

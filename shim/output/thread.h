@@ -12,7 +12,7 @@ struct thread {
     _Atomic bool is_in_use;
 
     struct rules_in_use *rules; // the newest that it has seen
-    struct lane lane;           // for judging whole lines, so it never holds text
+    struct linebuf linebuf;     // for judging whole lines, so it never holds text
     struct buffer joined;       // the parts of a writev
 
     uint32_t files_with_pieces; // a bit for each FILE in whose buffer it may have left a line open

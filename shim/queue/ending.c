@@ -6,7 +6,7 @@
 
 static void run_engine(struct queue_call *call, struct writer *writer, enum ending ending) {
     interruption_end(call, writer, ending);
-    struct engine *engine = writer_begin_judging(call, writer, &writer->lane);
+    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
     if (ending == FINISH) {
         engine_finish(engine);
     } else if (ending == RELEASE) {
@@ -39,13 +39,13 @@ static void run_engine_for_author(struct queue_call *call, struct writer *writer
 // Leaves what the unfinished line has become in `leaving`.
 static void end_writer(struct queue_call *call, struct writer *writer) {
     // The lines of a block are whole, and go first. Only a finished line can still join them.
-    if (writer->ending != FINISH && lane_has_block(&writer->lane)) {
+    if (writer->ending != FINISH && linebuf_has_block(&writer->linebuf)) {
         run_engine_for_author(call, writer, CUT_BLOCK);
     }
-    const size_t length = lane_unfinished_length(&writer->lane);
+    const size_t length = linebuf_unfinished_length(&writer->linebuf);
     const bool has_company = call->queue->writers->next != NULL;
     if (has_company && writer->ending != CUT_BLOCK &&
-        buffer_reserve(&writer->released, writer->lane.held.length)) {
+        buffer_reserve(&writer->released, writer->linebuf.held.length)) {
         call->capture = &writer->released;
     }
     run_engine_for_author(call, writer, writer->ending);
@@ -110,7 +110,7 @@ static bool would_overtake(const struct queue *queue) {
 static void share_mixed_line(struct queue *queue) {
     struct writer *first = NULL;
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
-        if (writer->leaving.length == 0 || writer->lane.mode != LANE_PASSING) {
+        if (writer->leaving.length == 0 || writer->linebuf.mode != LINEBUF_PASSING) {
             continue;
         }
         if (first != NULL && first->fd == writer->fd) {
@@ -137,7 +137,7 @@ void ending_carry_out(struct queue_call *call) {
     share_mixed_line(queue);
     for (struct writer *writer = NULL; (writer = earliest_leaving(queue)) != NULL;) {
         call->fd = writer->fd;
-        call->stream = writer->lane.stream;
+        call->stream = writer->linebuf.stream;
         outgoing_emit(call, take_piece(writer));
     }
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
@@ -155,9 +155,9 @@ static void spill(struct queue_call *call, int fd, struct text text) {
     }
 }
 
-// The lane may be half changed, so nothing in it is taken on trust.
-static struct text held_between(const struct lane *lane, size_t start, size_t end) {
-    const struct text held = buffer_text(&lane->held);
+// The line buffer may be half changed, so nothing in it is taken on trust.
+static struct text held_between(const struct linebuf *linebuf, size_t start, size_t end) {
+    const struct text held = buffer_text(&linebuf->held);
     return start < end && end <= held.length ? text_slice(held, start, end) : text_of("");
 }
 
@@ -165,16 +165,16 @@ void ending_spill(struct queue_call *call) {
     struct queue *queue = call->queue;
     spill(call, queue->outgoing.fd, buffer_text(&queue->outgoing.bytes));
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
-        const struct lane *lane = &writer->lane;
-        spill(call, writer->fd, held_between(lane, lane->start, lane->finished));
-        writer->leaving = held_between(lane, lane->finished, lane->held.length);
+        const struct linebuf *linebuf = &writer->linebuf;
+        spill(call, writer->fd, held_between(linebuf, linebuf->start, linebuf->finished));
+        writer->leaving = held_between(linebuf, linebuf->finished, linebuf->held.length);
         writer->pieces_left = writer_piece_count(writer);
     }
     for (struct writer *writer = NULL; (writer = earliest_leaving(queue)) != NULL;) {
         spill(call, writer->fd, take_piece(writer));
     }
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
-        const struct lane *lane = &writer->interruption.lane;
-        spill(call, writer->fd, held_between(lane, lane->start, lane->held.length));
+        const struct linebuf *linebuf = &writer->interruption.linebuf;
+        spill(call, writer->fd, held_between(linebuf, linebuf->start, linebuf->held.length));
     }
 }

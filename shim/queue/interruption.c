@@ -8,20 +8,20 @@ static void write_behind_line(struct queue_call *call, struct writer *writer, st
     if (text.length == 0) {
         return;
     }
-    engine_release(writer_begin_judging(call, writer, &writer->lane));
+    engine_release(writer_begin_judging(call, writer, &writer->linebuf));
     outgoing_emit(call, text);
     writer_end_judging(call, writer);
     writer_note_arrival(call->queue, writer, 0);
-    writer->lane.mode = text_ends_with(text, '\n') ? LANE_JUDGING : LANE_PASSING;
+    writer->linebuf.mode = text_ends_with(text, '\n') ? LINEBUF_JUDGING : LINEBUF_PASSING;
 }
 
 static void judge_alone(struct queue_call *call, struct writer *writer, struct text text,
                         enum ending ending) {
-    struct lane *lane = &writer->interruption.lane;
+    struct linebuf *linebuf = &writer->interruption.linebuf;
     struct buffer *earlier_capture = call->capture;
     struct buffer passed = {0};
     call->capture = &passed;
-    struct engine *engine = writer_begin_judging(call, writer, lane);
+    struct engine *engine = writer_begin_judging(call, writer, linebuf);
     engine_feed(engine, text);
     if (ending == FINISH) {
         engine_finish(engine);
@@ -30,15 +30,15 @@ static void judge_alone(struct queue_call *call, struct writer *writer, struct t
     }
     writer_end_judging(call, writer);
     call->capture = earlier_capture;
-    if (lane->held.length == 0) {
-        lane_reset(lane);
+    if (linebuf->held.length == 0) {
+        linebuf_reset(linebuf);
     }
     write_behind_line(call, writer, buffer_text(&passed));
     buffer_free(&passed);
 }
 
 static void end_block(struct queue_call *call, struct writer *writer, enum ending ending) {
-    if (writer->interruption.lane.held.length > 0) {
+    if (writer->interruption.linebuf.held.length > 0) {
         judge_alone(call, writer, text_of(""), ending);
     }
 }
@@ -63,7 +63,8 @@ void interruption_note_printer(struct queue_call *call, struct writer *writer,
     }
     const void *interrupted = interruption->interrupted.object;
     interruption->is_under_way = printer.is_library && interrupted != NULL &&
-                                 interrupted != printer.object && lane_is_in_line(&writer->lane);
+                                 interrupted != printer.object &&
+                                 linebuf_is_in_line(&writer->linebuf);
     interruption->length = 0;
     writer->printer = printer;
 }
@@ -74,7 +75,7 @@ bool interruption_would_take(struct queue_call *call, struct writer *writer, str
         printer.object == writer->printer.object) {
         return false;
     }
-    const struct engine *engine = writer_begin_judging(call, writer, &writer->interruption.lane);
+    const struct engine *engine = writer_begin_judging(call, writer, &writer->interruption.linebuf);
     const bool would_take =
         engine->rules->spares_callers || (printer.is_library && engine_singles_out(engine, line));
     writer_end_judging(call, writer);
@@ -85,15 +86,15 @@ bool interruption_would_take(struct queue_call *call, struct writer *writer, str
 static bool take_message(struct queue_call *call, struct writer *writer, struct text end_of_line) {
     struct interruption *interruption = &writer->interruption;
     struct buffer *message = &call->queue->joined;
-    const struct text unfinished = lane_unfinished(&writer->lane);
+    const struct text unfinished = linebuf_unfinished(&writer->linebuf);
     buffer_trim(message);
     buffer_append(message, text_from(unfinished, unfinished.length - interruption->length));
     buffer_append(message, end_of_line);
-    const struct engine *engine = writer_begin_judging(call, writer, &interruption->lane);
+    const struct engine *engine = writer_begin_judging(call, writer, &interruption->linebuf);
     const bool is_message = !message->failed && engine_singles_out(engine, buffer_text(message));
     writer_end_judging(call, writer);
     if (is_message) {
-        lane_shorten(&writer->lane, interruption->length);
+        linebuf_shorten(&writer->linebuf, interruption->length);
         writer_note_arrival(call->queue, writer, 0);
         interruption->length = 0;
         judge_alone(call, writer, buffer_text(message), KEEP_WAITING);
@@ -107,7 +108,7 @@ size_t interruption_take(struct queue_call *call, struct writer *writer, struct 
     while (done < text.length && interruption->is_under_way) {
         const struct text rest = text_from(text, done);
         const struct line line = line_first(rest);
-        if (interruption->lane.held.length > 0) {
+        if (interruption->linebuf.held.length > 0) {
             judge_alone(call, writer, line.bytes, KEEP_WAITING);
         } else if (!line_is_finished(line, rest)) {
             break;
@@ -117,7 +118,7 @@ size_t interruption_take(struct queue_call *call, struct writer *writer, struct 
         }
         done += line.bytes.length;
         interruption->is_under_way =
-            lane_is_in_line(&writer->lane) || interruption->lane.held.length > 0;
+            linebuf_is_in_line(&writer->linebuf) || interruption->linebuf.held.length > 0;
     }
     return done;
 }
@@ -125,7 +126,7 @@ size_t interruption_take(struct queue_call *call, struct writer *writer, struct 
 bool interruption_wants(struct queue_call *call, struct writer *writer, struct text text) {
     struct interruption *interruption = &writer->interruption;
     if (interruption->is_under_way && interruption->length == 0) {
-        const struct engine *engine = writer_begin_judging(call, writer, &interruption->lane);
+        const struct engine *engine = writer_begin_judging(call, writer, &interruption->linebuf);
         interruption->is_under_way = decide_could_apply(engine, text);
         writer_end_judging(call, writer);
     }
@@ -135,7 +136,7 @@ bool interruption_wants(struct queue_call *call, struct writer *writer, struct t
 void interruption_note_added(struct writer *writer, size_t length) {
     struct interruption *interruption = &writer->interruption;
     interruption->length += length;
-    if (interruption->length > lane_unfinished_length(&writer->lane)) {
+    if (interruption->length > linebuf_unfinished_length(&writer->linebuf)) {
         interruption->is_under_way = false;
     }
 }

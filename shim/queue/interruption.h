@@ -18,5 +18,5 @@ bool interruption_wants(struct queue_call *call, struct writer *writer, struct t
 // That text has been added to the writer's line.
 void interruption_note_added(struct writer *writer, size_t length);
 
-// Comes before the same ending of the writer's own lane.
+// Comes before the same ending of the writer's own line buffer.
 void interruption_end(struct queue_call *call, struct writer *writer, enum ending ending);

@@ -7,8 +7,8 @@
 //
 // Between two uses of a queue these hold. check_invariants asserts them in test builds.
 //
-//   1. Every byte that was added is in one place: in a writer's lane, outgoing, written, or taken
-//      by a rule. Nothing is left in the buffers that ending a writer uses.
+//   1. Every byte that was added is in one place: in a writer's line buffer, outgoing, written, or
+//      taken by a rule. Nothing is left in the buffers that ending a writer uses.
 //   2. Every listed writer has something open: text, or a line whose start is out.
 //   3. A thread has at most one writer for a descriptor, and a descriptor at most one that is
 //      shared, so a thread's text keeps its order. Only a shared writer outlives its thread, or
@@ -32,15 +32,16 @@
 #include <assert.h>
 
 static void check_writer(const struct queue *queue, const struct writer *writer) {
-    const struct lane *lane = &writer->lane;
-    const size_t unfinished = lane_unfinished_length(lane);
+    const struct linebuf *linebuf = &writer->linebuf;
+    const size_t unfinished = linebuf_unfinished_length(linebuf);
     assert(writer->ending == KEEP_WAITING && writer->released.length == 0);           // 1
-    assert(!lane_is_idle(lane) || writer_holds_text(writer));                         // 2
+    assert(!linebuf_is_idle(linebuf) || writer_holds_text(writer));                   // 2
     assert(writer->author != NULL ? writer->author->writers > 0 : writer->is_shared); // 3
     assert(writer->is_shared ? writer_find(queue, NULL, writer->fd) == writer : !writer->is_mixed);
     assert(writer->author == NULL || writer_find(queue, writer->author, writer->fd) == writer);
-    assert(lane->finished - lane->start == (lane_has_block(lane) ? lane->block.length : 0)); // 4
-    assert(!text_contains(lane_unfinished(lane), '\n'));
+    assert(linebuf->finished - linebuf->start ==
+           (linebuf_has_block(linebuf) ? linebuf->block.length : 0)); // 4
+    assert(!text_contains(linebuf_unfinished(linebuf), '\n'));
     const struct arrival *arrivals = writer_arrivals(writer);
     const size_t count = writer_piece_count(writer);
     assert(count > 0 ? arrivals[0].start == 0 : unfinished == 0); // 5
@@ -119,14 +120,14 @@ static size_t add_passed(struct queue_call *call, struct writer *writer,
                          const struct piece *piece) {
     if (writer != NULL && piece->kind == PIECE_PASSED_REST) {
         interruption_end(call, writer, RELEASE);
-        engine_let_pass(writer_begin_judging(call, writer, &writer->lane));
+        engine_let_pass(writer_begin_judging(call, writer, &writer->linebuf));
         writer_end_judging(call, writer);
     } else if (writer != NULL) {
         end_one(call, writer, RELEASE);
     }
     if (writer != NULL) {
         writer_reset(writer);
-        lane_reset(&writer->lane);
+        linebuf_reset(&writer->linebuf);
     }
     note_line_end(call->queue);
     call->fd = piece->fd;
@@ -181,9 +182,9 @@ static size_t judge(struct queue_call *call, struct writer *writer, const struct
     const bool is_message = interruption_wants(call, writer, text);
     const bool could_be_torn =
         piece->must_stay_whole || (piece->among_threads && !writer->is_shared);
-    const bool is_released = writer->lane.mode == LANE_PASSING;
+    const bool is_released = writer->linebuf.mode == LINEBUF_PASSING;
     const bool would_overtake = is_released && count_writers_in_order(queue) > 0;
-    struct engine *engine = writer_begin_judging(call, writer, &writer->lane);
+    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
     engine->release_early = !is_message && !could_be_torn;
     engine->holds_rest = is_message || would_overtake;
     const size_t done = engine_feed(engine, text);
@@ -195,7 +196,7 @@ static size_t judge(struct queue_call *call, struct writer *writer, const struct
 static size_t add_unjudged(struct queue_call *call, struct writer *writer,
                            const struct piece *piece) {
     struct queue *queue = call->queue;
-    const bool was_in_line = lane_is_in_line(&writer->lane);
+    const bool was_in_line = linebuf_is_in_line(&writer->linebuf);
     const bool is_own = piece->author == call->author;
     if (is_own && (was_in_line || writer->interruption.is_under_way)) {
         note_printer(call, writer);
@@ -219,7 +220,7 @@ static size_t add_unjudged(struct queue_call *call, struct writer *writer,
         done += added;
     }
     const bool has_begun_line = !was_in_line || (ends_line && !writer->interruption.is_under_way);
-    if (has_begun_line && lane_is_in_line(&writer->lane)) {
+    if (has_begun_line && linebuf_is_in_line(&writer->linebuf)) {
         writer->printer = is_own ? call->host->printer(call) : (struct printer){0};
     }
     if (!ends_line) {
@@ -240,10 +241,11 @@ static size_t add_to_writer(struct queue_call *call, struct writer *writer,
         }
     }
     writer_give_to(writer, piece->author);
-    writer->lane.stream = piece->stream;
+    writer->linebuf.stream = piece->stream;
     const size_t done = add_unjudged(call, writer, piece);
     if (writer->is_mixed && !writer->is_shared) {
-        end_one(call, writer, lane_unfinished_length(&writer->lane) > 0 ? RELEASE : CUT_BLOCK);
+        end_one(call, writer,
+                linebuf_unfinished_length(&writer->linebuf) > 0 ? RELEASE : CUT_BLOCK);
     }
     writer->is_mixed &= writer_holds_text(writer) && writer->is_shared;
     return done;
@@ -264,7 +266,7 @@ static bool lengthen_line(struct queue_call *call, struct writer *writer,
         writer->interruption.is_under_way || writer->waiting.may_be_prompt != piece->is_own_flush ||
         text_ends_with(piece->text, '\n') ||
         call->host->printer(call).object != writer->printer.object ||
-        !engine_lengthen_line(&writer->lane, piece->text)) {
+        !engine_lengthen_line(&writer->linebuf, piece->text)) {
         return false;
     }
     writer->waiting.idle_ms = 0;
@@ -313,22 +315,22 @@ enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece) {
     if (writer == NULL) {
         return REST_IS_NEW_LINE;
     }
-    const struct lane *lane = &writer->lane;
-    if (!writer->waiting.may_be_prompt || writer_has_block(writer) || lane->mode == LANE_IN_FRAME ||
-        has_company(call->queue, writer)) {
+    const struct linebuf *linebuf = &writer->linebuf;
+    if (!writer->waiting.may_be_prompt || writer_has_block(writer) ||
+        linebuf->mode == LINEBUF_IN_FRAME || has_company(call->queue, writer)) {
         return REST_MUST_COME;
     }
-    if (!lane_is_in_line(lane) && piece->text.bytes[0] != '\n') {
+    if (!linebuf_is_in_line(linebuf) && piece->text.bytes[0] != '\n') {
         return REST_IS_NEW_LINE; // after a carriage return
     }
-    if (writer->interruption.is_under_way || lane->mode == LANE_AFTER_CUT_CR ||
-        (lane_is_in_line(lane) && interruption_would_take(call, writer, piece->text))) {
+    if (writer->interruption.is_under_way || linebuf->mode == LINEBUF_AFTER_CUT_CR ||
+        (linebuf_is_in_line(linebuf) && interruption_would_take(call, writer, piece->text))) {
         return REST_MUST_COME;
     }
-    if (lane->mode != LANE_JUDGING) {
+    if (linebuf->mode != LINEBUF_JUDGING) {
         return REST_PASSES;
     }
-    struct engine *engine = writer_begin_judging(call, writer, &writer->lane);
+    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
     const bool passes = engine_passes_with(engine, piece->text);
     writer_end_judging(call, writer);
     return passes ? REST_PASSES : REST_MUST_COME;
@@ -370,8 +372,9 @@ bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms) {
         struct waiting *waiting = &writer->waiting;
         waiting->has_block = writer_has_block(writer);
         // Releasing the text that a block interrupts would cut that block short.
-        const struct lane *lane = &writer->interruption.lane;
-        waiting->has_line = lane_unfinished_length(lane_has_block(lane) ? lane : &writer->lane) > 0;
+        const struct linebuf *linebuf = &writer->interruption.linebuf;
+        waiting->has_line =
+            linebuf_unfinished_length(linebuf_has_block(linebuf) ? linebuf : &writer->linebuf) > 0;
         waiting->quiet_ms = quiet_ms;
         policy_add_tick(&waiting->line_ms, waiting->has_line ? elapsed_ms : 0, hold_ms);
         policy_add_tick(&waiting->idle_ms, elapsed_ms, hold_ms);
@@ -412,15 +415,15 @@ void queue_spill(struct queue_call *call, bool is_sound) {
 void queue_recover(struct queue *queue) {
     struct writer *writer = queue->active;
     if (writer != NULL) {
-        struct lane *lane = &writer->lane;
-        struct queue_call call = {.queue = queue, .fd = writer->fd, .stream = lane->stream};
+        struct linebuf *linebuf = &writer->linebuf;
+        struct queue_call call = {.queue = queue, .fd = writer->fd, .stream = linebuf->stream};
         call.error = EINTR; // so that nothing is written from here
-        if (lane->start < lane->held.length) {
-            outgoing_emit(&call, lane_held(lane));
+        if (linebuf->start < linebuf->held.length) {
+            outgoing_emit(&call, linebuf_held(linebuf));
         }
-        lane->finished = lane->held.length;
+        linebuf->finished = linebuf->held.length;
         writer_reset(writer);
-        lane->mode = LANE_JUDGING;
+        linebuf->mode = LINEBUF_JUDGING;
     }
     queue->active = NULL;
     writers_tidy(queue);
@@ -429,7 +432,7 @@ void queue_recover(struct queue *queue) {
 bool queue_holds_stdout(const struct queue *queue) {
     bool holds = queue->outgoing.bytes.length > 0 && queue->outgoing.stream == STREAM_STDOUT;
     for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
-        holds |= writer_holds_text(writer) && writer->lane.stream == STREAM_STDOUT;
+        holds |= writer_holds_text(writer) && writer->linebuf.stream == STREAM_STDOUT;
     }
     return holds;
 }

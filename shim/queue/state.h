@@ -18,8 +18,8 @@ struct author {
 struct interruption {
     bool is_under_way;
     struct printer interrupted;
-    size_t length;    // of the library's text, at the end of the unfinished line
-    struct lane lane; // judges that text once a rule has singled it out
+    size_t length;          // of the library's text, at the end of the unfinished line
+    struct linebuf linebuf; // judges that text once a rule has singled it out
 };
 
 // One thread's text on one descriptor, while a line or a block of it is open.
@@ -31,7 +31,7 @@ struct writer {
     bool is_shared; // the line belongs to the descriptor, and whoever prints next continues it
     bool is_mixed;  // it holds text of an earlier author
 
-    struct lane lane;
+    struct linebuf linebuf;
     struct buffer arrivals; // when each piece of the unfinished line came
     struct printer printer; // of the latest piece
     struct interruption interruption;

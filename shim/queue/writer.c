@@ -63,11 +63,11 @@ static void keep_rules_of_block(struct writer *writer, struct rules_in_use *rule
 }
 
 void writer_reset(struct writer *writer) {
-    const struct text unfinished = lane_unfinished(&writer->lane);
-    const bool is_in_line = unfinished.length > 0 || writer->lane.mode == LANE_PASSING;
-    lane_reset(&writer->lane);
-    lane_reset(&writer->interruption.lane);
-    writer->lane.mode = is_in_line ? LANE_PASSING : LANE_JUDGING;
+    const struct text unfinished = linebuf_unfinished(&writer->linebuf);
+    const bool is_in_line = unfinished.length > 0 || writer->linebuf.mode == LINEBUF_PASSING;
+    linebuf_reset(&writer->linebuf);
+    linebuf_reset(&writer->interruption.linebuf);
+    writer->linebuf.mode = is_in_line ? LINEBUF_PASSING : LINEBUF_JUDGING;
     writer->interruption.is_under_way = false;
     writer->ending = KEEP_WAITING;
     buffer_trim(&writer->arrivals);
@@ -98,7 +98,7 @@ void writers_tidy(struct queue *queue) {
     bool has_shared_writer = false;
     for (struct writer **link = &queue->writers; *link != NULL;) {
         struct writer *writer = *link;
-        if (lane_is_idle(&writer->lane) && !writer_holds_text(writer)) {
+        if (linebuf_is_idle(&writer->linebuf) && !writer_holds_text(writer)) {
             close_writer(queue, link);
             continue;
         }
@@ -115,15 +115,15 @@ void writers_tidy(struct queue *queue) {
 }
 
 struct engine *writer_begin_judging(struct queue_call *call, struct writer *writer,
-                                    struct lane *lane) {
+                                    struct linebuf *linebuf) {
     call->queue->active = writer;
     call->rules = writer->block_rules != NULL ? writer->block_rules : call->newest_rules;
     call->fd = writer->fd;
-    call->stream = writer->lane.stream;
+    call->stream = writer->linebuf.stream;
     call->tid = writer->tid;
-    lane->stream = call->stream;
+    linebuf->stream = call->stream;
     call->engine.rules = call->rules->rules;
-    call->engine.lane = lane;
+    call->engine.linebuf = linebuf;
     call->engine.release_early = false;
     call->engine.holds_rest = false;
     return &call->engine;
@@ -137,7 +137,7 @@ void writer_end_judging(struct queue_call *call, struct writer *writer) {
 }
 
 void writer_note_arrival(struct queue *queue, struct writer *writer, size_t added) {
-    const size_t length = lane_unfinished_length(&writer->lane);
+    const size_t length = linebuf_unfinished_length(&writer->linebuf);
     const size_t start = length > added ? length - added : 0;
     size_t count = writer_piece_count(writer);
     while (count > 0 && writer_arrivals(writer)[count - 1].start >= start) {

@@ -21,9 +21,9 @@ void writer_reset(struct writer *writer);
 // Closes the writers that have nothing open, and updates the queue's hints.
 void writers_tidy(struct queue *queue);
 
-// Points the call's engine at one of the writer's lanes, and afterwards away from it.
+// Points the call's engine at one of the writer's line buffers, and afterwards away from it.
 struct engine *writer_begin_judging(struct queue_call *call, struct writer *writer,
-                                    struct lane *lane);
+                                    struct linebuf *linebuf);
 void writer_end_judging(struct queue_call *call, struct writer *writer);
 
 // The unfinished line has grown by `added` bytes, or has been replaced by fewer.
@@ -44,9 +44,9 @@ static inline bool writer_is_in_order(const struct queue *queue, const struct wr
 }
 
 static inline bool writer_has_block(const struct writer *writer) {
-    return lane_has_block(&writer->lane) || lane_has_block(&writer->interruption.lane);
+    return linebuf_has_block(&writer->linebuf) || linebuf_has_block(&writer->interruption.linebuf);
 }
 
 static inline bool writer_holds_text(const struct writer *writer) {
-    return writer->lane.held.length > 0 || writer->interruption.lane.held.length > 0;
+    return writer->linebuf.held.length > 0 || writer->interruption.linebuf.held.length > 0;
 }

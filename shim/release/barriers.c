@@ -27,8 +27,9 @@ void barrier_alone(void) {
     }
 }
 
-static void release_before_end(enum manner manner) {
-    const struct sweep sweep = {on_any_descriptor(OF_ALL_THREADS), RELEASE, .manner = manner};
+static void release_before_end(enum write_mode write_mode) {
+    const struct sweep sweep = {on_any_descriptor(OF_ALL_THREADS), RELEASE,
+                                .write_mode = write_mode};
     if (sweep_queues(sweep).was_turned_away) {
         sweep_unjudged();
     }

@@ -50,8 +50,8 @@ static bool put_off(int signal) {
 
 static void release_all(void *unused) {
     (void)unused;
-    sweep_queues((struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE, .manner = WHILE_ENDING,
-                                .gives_up = true});
+    sweep_queues((struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE,
+                                .write_mode = WHILE_ENDING, .gives_up = true});
     sweep_notices(false);
 }
 

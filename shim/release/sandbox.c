@@ -109,7 +109,8 @@ void sandbox_prepare(const struct sock_fprog *filter) {
     }
     const int hosts_errno = errno;
     note_sandbox();
-    sweep_queues((struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE, .manner = AT_BARRIER});
+    sweep_queues(
+        (struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE, .write_mode = AT_BARRIER});
     timer_dismiss();
     fatal_signals_let_go();
     if (!spares_all(filter, FOR_JOINING, sizeof FOR_JOINING / sizeof *FOR_JOINING)) {

@@ -58,7 +58,7 @@ struct sweep_result sweep_queues(struct sweep sweep) {
         sweep.gives_up = false;
     }
     struct thread guest = {0};
-    const bool can_judge = judging_begin_for_held(&call, sweep.manner, &guest);
+    const bool can_judge = judging_begin_for_held(&call, sweep.write_mode, &guest);
     for (size_t i = 0; can_judge && i < MOST_WATCHED_FILES; i++) {
         if (concerns(&sweep, &logs[i]) && call_lock_queue(&call, &logs[i])) {
             sweep_queue(&call, &sweep, &result);
@@ -77,7 +77,7 @@ struct spill {
 
 static size_t write_spilt(struct queue_call *use, int fd, struct text text, bool is_input) {
     (void)is_input;
-    const struct writing writing = {.manner = WHILE_ENDING, .fd = -1};
+    const struct writing writing = {.write_mode = WHILE_ENDING, .fd = -1};
     const size_t done = log_write(((struct spill *)use)->log, &writing, fd, text);
     use->error = done < text.length ? errno : 0;
     return done;

@@ -6,7 +6,7 @@
 struct sweep {
     struct selection selection;
     enum ending ending;
-    enum manner manner;
+    enum write_mode write_mode;
     const struct log *only; // NULL for all of them
     bool gives_up;          // what cannot be written now will never be
 };

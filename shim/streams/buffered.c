@@ -23,7 +23,7 @@ static struct run own_run(const struct printing *printing, enum piece_kind kind)
 }
 
 // libc flushes a terminal's buffer by itself before it reads, so text must not hide from that.
-static enum occasion occasion_to_judge(const FILE *file) {
+static enum flush_reason reason_to_judge(const FILE *file) {
     return file_is_line_buffered(file) ? ASKED_FOR : EARLY;
 }
 
@@ -75,7 +75,7 @@ static size_t judge_new_lines(struct printing *printing, struct text lines) {
     if (!buffer_reserve(passed, lines.length)) {
         return 0;
     }
-    call->use.engine.lane = &call->thread->lane;
+    call->use.engine.linebuf = &call->thread->linebuf;
     call->use.engine.rules = call->use.rules->rules;
     call->use.capture = passed;
     const size_t done = engine_judge_lines(&call->use.engine, lines);
@@ -106,7 +106,7 @@ static bool put_lines(struct printing *printing, struct run run, struct text lin
         }
     }
     return lines.length == 0 ||
-           flush_with(call, printing->runs, run, lines, occasion_to_judge(call->file));
+           flush_with(call, printing->runs, run, lines, reason_to_judge(call->file));
 }
 
 // Takes the start of the thread's line out of the buffer, into runs->line.
@@ -157,7 +157,7 @@ static bool add_piece(struct printing *printing, struct text text, bool ends_fra
     const struct ruleset *rules = call->use.rules->rules;
     struct run run = own_run(printing, PIECE_UNJUDGED);
     run.is_shared = ends_frame || !rules->whole_lines;
-    call->use.engine.lane = &call->thread->lane;
+    call->use.engine.linebuf = &call->thread->linebuf;
     if (rules->needs_caller && printing->is_callers && !continues_own_piece(printing) &&
         engine_wants_caller(&call->use.engine, text)) {
         run.caller = stack_caller(rules->needs_whole_stack);

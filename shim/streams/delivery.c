@@ -26,7 +26,7 @@ static bool is_for_shared_file(const struct call *call) {
            watch_is_shared(call->watch.file, call->writing.fd);
 }
 
-size_t delivery_add(struct call *call, struct piece piece, enum occasion occasion) {
+size_t delivery_add(struct call *call, struct piece piece, enum flush_reason reason) {
     if (call->use.error != 0) {
         return 0;
     }
@@ -35,11 +35,11 @@ size_t delivery_add(struct call *call, struct piece piece, enum occasion occasio
     }
     piece.fd = call->writing.fd;
     piece.stream = call->watch.stream;
-    piece.is_own_flush = occasion == ASKED_FOR && piece.author == call->use.author;
+    piece.is_own_flush = reason == ASKED_FOR && piece.author == call->use.author;
     piece.is_lone_printer = thread_is_lone_printer();
     piece.among_threads = process_is_threaded();
     piece.must_stay_whole =
-        !text_ends_with(piece.text, '\n') && (occasion >= EARLY || is_for_shared_file(call));
+        !text_ends_with(piece.text, '\n') && (reason >= EARLY || is_for_shared_file(call));
     return queue_add(&call->use, &piece);
 }
 
@@ -48,7 +48,7 @@ static struct selection on_own_descriptor(const struct call *call, enum whose wh
 }
 
 size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
-                        enum occasion occasion) {
+                        enum flush_reason reason) {
     struct queue_call *use = &call->use;
     const size_t lines = text_whole_lines(text);
     struct piece piece = {.text = text, .kind = PIECE_UNJUDGED, .author = use->author};
@@ -65,7 +65,7 @@ size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
         thread_is_in_signal_handler(call->thread)) {
         queue_end(use, on_own_descriptor(call, OF_OWN_THREAD), RELEASE);
     }
-    return delivery_add(call, piece, occasion);
+    return delivery_add(call, piece, reason);
 }
 
 static bool can_wait(struct call *call) {
@@ -92,14 +92,14 @@ static void write_and_unlock(struct call *call, struct delivery_result *result) 
 }
 
 // The timer is started with no lock held, as that goes through the host's allocator.
-struct delivery_result delivery_end(struct call *call, enum occasion occasion) {
+struct delivery_result delivery_end(struct call *call, enum flush_reason reason) {
     struct delivery_result result = {0};
     struct log *log = call->locked_log;
-    if (occasion == LAST) {
+    if (reason == LAST) {
         queue_end(&call->use, on_own_descriptor(call, OF_ALL_THREADS), FINISH);
     }
     write_and_unlock(call, &result);
-    if (log->queue.holds_text && occasion <= EARLY && !can_wait(call) && occasion != EARLY &&
+    if (log->queue.holds_text && reason <= EARLY && !can_wait(call) && reason != EARLY &&
         call_lock_queue(call, log)) {
         queue_end(&call->use, (struct selection){OF_ALL_THREADS, 0, (unsigned)-1}, RELEASE);
         write_and_unlock(call, &result);

@@ -4,7 +4,7 @@
 #include "output/judging.h"
 
 // Why text is coming, which decides what becomes of the part that is held.
-enum occasion {
+enum flush_reason {
     ASKED_FOR,    // the application has written or flushed it: it waits only if a timer runs
     BUFFER_FULL,  // the same, but it is no prompt
     EARLY,        // it must be judged now, and nobody has flushed it: it may wait without a timer
@@ -16,11 +16,11 @@ enum occasion {
 bool delivery_begin(struct call *call);
 
 // The piece needs only its text, kind, author and `ends_frame`. Returns how much is dealt with.
-size_t delivery_add(struct call *call, struct piece piece, enum occasion occasion);
+size_t delivery_add(struct call *call, struct piece piece, enum flush_reason reason);
 
 // For the calling thread's text that no hook has looked at.
 size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
-                        enum occasion occasion);
+                        enum flush_reason reason);
 
 struct delivery_result {
     int error;          // of a write that fell short
@@ -28,7 +28,7 @@ struct delivery_result {
 };
 
 // Unlocks the queue, and sees to it that held text will come out.
-struct delivery_result delivery_end(struct call *call, enum occasion occasion);
+struct delivery_result delivery_end(struct call *call, enum flush_reason reason);
 
 // The application has flushed a FILE whose text had left its buffer before. Returns 0 or an errno
 // value, and keeps errno.

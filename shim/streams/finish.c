@@ -61,7 +61,7 @@ static int finish_all_text(bool flushes_files) {
     // A host that calls _exit wants to be gone, unless it would have been waiting in a write.
     const bool is_patient = flushes_files || thread_is_lone_printer();
     struct sweep sweep = {on_any_descriptor(OF_ALL_THREADS), KEEP_WAITING,
-                          .manner = is_patient ? AT_BARRIER : WHILE_ENDING};
+                          .write_mode = is_patient ? AT_BARRIER : WHILE_ENDING};
     const bool had_stdout = flushes_files && sweep_queues(sweep).had_stdout;
     if (flushes_files && !call_is_under_way()) {
         file_for_each(flush_at_exit);
@@ -118,7 +118,7 @@ void finish_thread(void *thread) {
     const bool is_main = gettid() == process.pid;
     const enum whose whose = is_main ? OF_OWN_THREAD : OF_ENDING_THREAD;
     finish_own_lines(false);
-    sweep_queues((struct sweep){on_any_descriptor(whose), FINISH, .manner = AT_BARRIER});
+    sweep_queues((struct sweep){on_any_descriptor(whose), FINISH, .write_mode = AT_BARRIER});
     thread_retire();
     if (is_main) {
         timer_dismiss_if_idle();
@@ -158,9 +158,10 @@ void barrier_all(void) {
     finish_own_lines(true);
     finish_standard_file(stdout);
     finish_standard_file(stderr);
-    sweep_queues((struct sweep){on_any_descriptor(OF_OWN_THREAD), FINISH, .manner = AT_BARRIER});
     sweep_queues(
-        (struct sweep){on_any_descriptor(OF_ALL_THREADS), CUT_BLOCK, .manner = AT_BARRIER});
+        (struct sweep){on_any_descriptor(OF_OWN_THREAD), FINISH, .write_mode = AT_BARRIER});
+    sweep_queues(
+        (struct sweep){on_any_descriptor(OF_ALL_THREADS), CUT_BLOCK, .write_mode = AT_BARRIER});
     sweep_notices(false);
 }
 

@@ -5,7 +5,7 @@
 #include "streams/direct.h"
 #include "watch/process.h"
 
-static const struct flush BY_HOST = {.occasion = ASKED_FOR};
+static const struct flush BY_HOST = {.reason = ASKED_FOR};
 
 static const struct flush *flush_under_way(const struct call *call, const FILE *file) {
     const struct call *outer = call->outer;
@@ -28,17 +28,17 @@ static struct author *author_of(const struct call *call, const struct run *run) 
 }
 
 static size_t deliver_run(struct call *call, const struct run *run, struct text text,
-                          enum occasion occasion) {
+                          enum flush_reason reason) {
     const struct piece piece = {.text = text,
                                 .kind = run->kind,
                                 .author = author_of(call, run),
                                 .ends_frame = run->is_shared};
     use_caller_of(call, run);
-    return delivery_add(call, piece, occasion);
+    return delivery_add(call, piece, reason);
 }
 
 static size_t deliver_buffer(struct call *call, struct runs *runs, struct text text,
-                             enum occasion occasion) {
+                             enum flush_reason reason) {
     size_t done = 0;
     const size_t seen = runs != NULL && runs->length < text.length ? runs->length : text.length;
     if (runs != NULL && runs->count > runs->passed_count &&
@@ -49,7 +49,7 @@ static size_t deliver_buffer(struct call *call, struct runs *runs, struct text t
         struct run *run = &runs->each[i];
         const size_t length = run->length < text.length - done ? run->length : text.length - done;
         const struct text part = text_slice(text, done, done + length);
-        const size_t taken = run->is_delivered ? length : deliver_run(call, run, part, occasion);
+        const size_t taken = run->is_delivered ? length : deliver_run(call, run, part, reason);
         done += taken;
         if (taken < length) {
             return done;
@@ -57,9 +57,8 @@ static size_t deliver_buffer(struct call *call, struct runs *runs, struct text t
         run->is_delivered = true;
     }
     judging_set_caller(call, NULL);
-    return done < text.length
-               ? done + delivery_add_own(call, text_from(text, done), false, occasion)
-               : done;
+    return done < text.length ? done + delivery_add_own(call, text_from(text, done), false, reason)
+                              : done;
 }
 
 static bool is_buffer_of(const FILE *file, struct text text) {
@@ -67,9 +66,9 @@ static bool is_buffer_of(const FILE *file, struct text text) {
            !file_is_unbuffered(file);
 }
 
-static void begin_writing(struct call *call, const FILE *file, enum occasion occasion) {
+static void begin_writing(struct call *call, const FILE *file, enum flush_reason reason) {
     call->writing.is_by_stdio = true;
-    call->writing.is_cancellable = file_is_cancellable(file) && occasion != EARLY;
+    call->writing.is_cancellable = file_is_cancellable(file) && reason != EARLY;
     if (call->writing.is_cancellable && !thread_is_alone()) {
         pthread_testcancel();
     }
@@ -84,8 +83,8 @@ static ssize_t write_passed(struct call *call, FILE *file, struct log *log, stru
         !delivery_leaves_rest_to_timer(log)) {
         return -1;
     }
-    call->writing = (struct writing){.manner = BY_APPLICATION, .fd = fd};
-    begin_writing(call, file, flush->occasion);
+    call->writing = (struct writing){.write_mode = BY_APPLICATION, .fd = fd};
+    begin_writing(call, file, flush->reason);
     if (!call_lock_queue(call, log)) {
         return -1;
     }
@@ -108,24 +107,24 @@ static ssize_t write_passed(struct call *call, FILE *file, struct log *log, stru
 __attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, struct runs *runs,
                                                  struct text text) {
     const struct flush *flush = flush_under_way(call, file);
-    const enum occasion occasion = flush->occasion;
+    const enum flush_reason reason = flush->reason;
     const bool is_buffer = is_buffer_of(file, text);
     if (!judging_begin(call, file_descriptor(flush->is_perror ? call->outer->file : file))) {
         return -1;
     }
-    begin_writing(call, file, occasion);
+    begin_writing(call, file, reason);
     if (!delivery_begin(call)) {
         return -1;
     }
     size_t done = 0;
     if (flush->run != NULL) {
-        done = deliver_run(call, flush->run, text, occasion);
+        done = deliver_run(call, flush->run, text, reason);
     } else if (is_buffer && !flush->is_perror) {
-        done = deliver_buffer(call, runs, text, occasion);
+        done = deliver_buffer(call, runs, text, reason);
     } else {
-        done = delivery_add_own(call, text, !file_is_wide(file) && occasion < EARLY, occasion);
+        done = delivery_add_own(call, text, !file_is_wide(file) && reason < EARLY, reason);
     }
-    const struct delivery_result result = delivery_end(call, occasion);
+    const struct delivery_result result = delivery_end(call, reason);
     done = result.has_lost_text ? 0 : done;
     file_note_written(file, done, call->has_edited);
     if (done < text.length) {
@@ -200,19 +199,19 @@ int flush_take_over_stdio(void) {
     });
 }
 
-bool flush_passed(struct call *call, const struct runs *runs, enum occasion occasion) {
+bool flush_passed(struct call *call, const struct runs *runs, enum flush_reason reason) {
     if (runs->passed_length == 0) {
         return true;
     }
-    call_enter_libc(call, &(struct flush){.occasion = occasion});
+    call_enter_libc(call, &(struct flush){.reason = reason});
     const bool is_written = file_flush_front(call->file, runs->passed_length);
     call_leave_libc(call);
     return is_written;
 }
 
-bool flush_all(struct call *call, enum occasion occasion) {
+bool flush_all(struct call *call, enum flush_reason reason) {
     FILE *file = call->file;
-    call_enter_libc(call, &(struct flush){.occasion = occasion});
+    call_enter_libc(call, &(struct flush){.reason = reason});
     const bool is_written = file_is_wide(file) ? real()->fflush_unlocked(file) == 0
                                                : file_flush_front(file, file_pending(file).length);
     call_leave_libc(call);
@@ -220,14 +219,14 @@ bool flush_all(struct call *call, enum occasion occasion) {
 }
 
 bool flush_with(struct call *call, const struct runs *runs, struct run run, struct text text,
-                enum occasion occasion) {
+                enum flush_reason reason) {
     if (text.length == 0) {
         return true;
     }
-    if (!flush_passed(call, runs, occasion == EARLY ? EARLY : MORE_FOLLOWS)) {
+    if (!flush_passed(call, runs, reason == EARLY ? EARLY : MORE_FOLLOWS)) {
         return false;
     }
-    call_enter_libc(call, &(struct flush){.occasion = occasion, .run = &run});
+    call_enter_libc(call, &(struct flush){.reason = reason, .run = &run});
     const bool is_written = file_write_ahead(call->file, text);
     call_leave_libc(call);
     return is_written;

@@ -7,7 +7,7 @@
 
 // What the shim knows of a write that it has asked libc for.
 struct flush {
-    enum occasion occasion;
+    enum flush_reason reason;
     const struct run *run; // describes text that does not come from the buffer; or NULL
     bool is_perror;        // which may write through a FILE and a descriptor of its own
 };
@@ -28,8 +28,8 @@ int flush_take_over_stdio(void);
 size_t flush_unbuffered(FILE *file, struct text text);
 
 // These work on the call's FILE, which it has locked. False, with errno set, if a write failed.
-bool flush_passed(struct call *call, const struct runs *runs, enum occasion occasion);
-bool flush_all(struct call *call, enum occasion occasion);
+bool flush_passed(struct call *call, const struct runs *runs, enum flush_reason reason);
+bool flush_all(struct call *call, enum flush_reason reason);
 // Writes text that is not in the buffer, after the lines that have passed.
 bool flush_with(struct call *call, const struct runs *runs, struct run run, struct text text,
-                enum occasion occasion);
+                enum flush_reason reason);

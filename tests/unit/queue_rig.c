@@ -43,8 +43,8 @@ void rig_start(struct rig *rig, const char *rules) {
 static void free_writers(struct writer *writer) {
     while (writer != NULL) {
         struct writer *next = writer->next;
-        lane_free(&writer->lane);
-        lane_free(&writer->interruption.lane);
+        linebuf_free(&writer->linebuf);
+        linebuf_free(&writer->interruption.linebuf);
         buffer_free(&writer->arrivals);
         buffer_free(&writer->released);
         memory_free(writer);

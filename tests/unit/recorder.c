@@ -89,7 +89,7 @@ void recorder_start(struct recorder *recorder, struct ruleset *rules) {
     *recorder = (struct recorder){
         .engine = {.rules = rules,
                    .workspace = &recorder->workspace,
-                   .lane = &recorder->lane,
+                   .linebuf = &recorder->linebuf,
                    .host = &HOST,
                    .context = recorder},
         .stamp = {.wall_ms = 0, .pid = 41, .tid = 42},
@@ -98,7 +98,7 @@ void recorder_start(struct recorder *recorder, struct ruleset *rules) {
 }
 
 void recorder_free(struct recorder *recorder) {
-    lane_free(&recorder->lane);
+    linebuf_free(&recorder->linebuf);
     workspace_free(&recorder->workspace);
     buffer_free(&recorder->stream);
     buffer_free(&recorder->dropped);

@@ -8,7 +8,7 @@
 struct recorder {
     struct engine engine; // points into this structure, which therefore must not move
     struct workspace workspace;
-    struct lane lane;
+    struct linebuf linebuf;
 
     // What the host answers.
     int64_t monotonic_ms;

@@ -130,7 +130,7 @@ static uint64_t counted_as_dropped(const struct ruleset *rules) {
 const char *replay_imbalance(const struct replay *replay, struct text log) {
     const struct recorder *recorder = &replay->recorder;
     const struct ruleset *rules = recorder->engine.rules;
-    if (lane_held(&recorder->lane).length > 0) {
+    if (linebuf_held(&recorder->linebuf).length > 0) {
         return "text is still held after the end";
     }
     if (!every_byte_has_one_verdict(recorder, log)) {

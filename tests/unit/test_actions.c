@@ -18,7 +18,7 @@ static void rules_select_by_stream(void **state) {
         scene_start("{ contains = \"a\"; stream = \"stdout\"; action = \"drop\"; },"
                     "{ contains = \"b\"; stream = \"stderr\"; action = \"drop\"; }");
     scene_print("a1\nb1\n");
-    recorder->lane.stream = STREAM_STDERR;
+    recorder->linebuf.stream = STREAM_STDERR;
     scene_print("a2\nb2\n");
     assert_holds(&recorder->stream, "b1\na2\n");
 }
@@ -50,7 +50,7 @@ static void a_routed_message_has_its_bytes_and_says_where_it_is_from(void **stat
     struct recorder *recorder = scene_start(
         "{ name = \"codec\"; action = \"route\"; to = \"journal\"; level = \"trace\"; }");
     recorder->caller = &VENDOR;
-    recorder->lane.stream = STREAM_STDERR;
+    recorder->linebuf.stream = STREAM_STDERR;
     scene_print_last("\033[1mbold\r\nunfinished");
     assert_holds(&recorder->stream, "");
     assert_holds(&recorder->routed, "\033[1mbold\r\nunfinished\n");

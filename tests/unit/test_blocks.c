@@ -78,11 +78,11 @@ static void only_a_while_block_is_complete_when_cut_short(void **state) {
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct recorder *recorder = scene_start(dropping_block(cases[i].keys));
         scene_print("begin\n a\nunfinished");
-        assert_true(lane_has_block(&recorder->lane));
+        assert_true(linebuf_has_block(&recorder->linebuf));
         assert_holds(&recorder->stream, "");
         engine_cut_block(&recorder->engine);
         assert_holds(&recorder->stream, cases[i].expected);
-        assert_texts_equal(lane_held(&recorder->lane), text_of("unfinished"));
+        assert_texts_equal(linebuf_held(&recorder->linebuf), text_of("unfinished"));
     }
 }
 
@@ -152,7 +152,7 @@ static void many_nested_blocks_that_fail_all_pass(void **state) {
 static void lines_that_are_judged_afresh_keep_their_own_caller(void **state) {
     (void)state;
     static const char *const OBJECTS[] = {"libvendor.so"};
-    static const struct caller VENDOR = {1, OBJECTS};
+    static const struct caller VENDOR = {.count = 1, .objects = OBJECTS};
     struct recorder *recorder =
         scene_start("{ match = \"^begin\"; action = \"drop\"; block = { until = \"^end\"; }; },"
                     "{ library = \"libvendor*\"; action = \"drop\"; }");

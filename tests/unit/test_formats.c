@@ -18,7 +18,7 @@ static void every_built_in_field_is_filled_in(void **state) {
         "{ name = \"n\"; action = \"keep\"; level = \"warn\"; format = \"{time} {level} "
         "{rule} {stream} {program} {pid} {tid} {library} {{{message}}}\"; }");
     recorder->caller = &VENDOR;
-    recorder->lane.stream = STREAM_STDERR;
+    recorder->linebuf.stream = STREAM_STDERR;
     recorder->stamp.wall_ms = 1709168523004;
     scene_print("\033[1mtext\r\n");
     assert_holds(&recorder->stream,

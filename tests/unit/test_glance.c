@@ -34,10 +34,10 @@ static void finish(struct recorder *recorder, struct buffer *outcome) {
 
 static void glance_first(struct recorder *recorder, struct text lines, struct totals *totals) {
     struct engine *engine = &recorder->engine;
-    const enum stream stream = recorder->lane.stream;
+    const enum stream stream = recorder->linebuf.stream;
     struct glance glance;
     const enum outlook outlook =
-        lane_is_idle(&recorder->lane) && text_ends_with(lines, '\n')
+        linebuf_is_idle(&recorder->linebuf) && text_ends_with(lines, '\n')
             ? glance_at(engine->rules, stream, lines, &recorder->workspace.regex, &glance)
             : OUTLOOK_NEEDS_JUDGE;
     if (outlook == OUTLOOK_NEEDS_JUDGE) {

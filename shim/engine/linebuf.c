@@ -1,0 +1,100 @@
+#include "engine/linebuf.h"
+
+enum {
+    MOST_SPENT_BYTES = 2 * 1024 * 1024
+};
+
+// From `position` in the held bytes up to the next note, lines came from `caller`.
+struct caller_note {
+    size_t position;
+    const struct caller *caller;
+};
+
+static struct caller_note *notes_of(const struct linebuf *linebuf) {
+    return (struct caller_note *)linebuf->callers.bytes;
+}
+
+static size_t note_count(const struct linebuf *linebuf) {
+    return linebuf->callers.length / sizeof(struct caller_note);
+}
+
+static size_t notes_up_to(const struct linebuf *linebuf, size_t position) {
+    size_t low = 0;
+    size_t high = note_count(linebuf);
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (notes_of(linebuf)[middle].position <= position) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static const struct caller *caller_at(const struct linebuf *linebuf, size_t position) {
+    const size_t count = notes_up_to(linebuf, position);
+    return count > 0 ? notes_of(linebuf)[count - 1].caller : NULL;
+}
+
+void linebuf_note_caller(struct linebuf *linebuf, const struct caller *caller) {
+    const struct caller_note note = {linebuf->held.length, caller};
+    if (caller != caller_at(linebuf, note.position)) {
+        buffer_append(&linebuf->callers, (struct text){(const char *)&note, sizeof note});
+    }
+}
+
+const struct caller *linebuf_first_caller(const struct linebuf *linebuf) {
+    return caller_at(linebuf, linebuf->start);
+}
+
+const struct caller *linebuf_last_caller(const struct linebuf *linebuf) {
+    return caller_at(linebuf, linebuf->finished);
+}
+
+static size_t shifted(size_t position, size_t by) {
+    return position > by ? position - by : 0;
+}
+
+void linebuf_compact(struct linebuf *linebuf) {
+    const size_t spent = linebuf->start;
+    if (spent == linebuf->held.length) {
+        const enum linebuf_mode mode = linebuf->mode;
+        linebuf_reset(linebuf);
+        linebuf->mode = mode;
+        return;
+    }
+    if (spent < linebuf->held.length - spent && spent < MOST_SPENT_BYTES) {
+        return;
+    }
+    const size_t spent_notes = shifted(notes_up_to(linebuf, spent), 1);
+    buffer_remove_front(&linebuf->callers, spent_notes * sizeof(struct caller_note));
+    for (size_t i = 0; i < note_count(linebuf); i++) {
+        notes_of(linebuf)[i].position = shifted(notes_of(linebuf)[i].position, spent);
+    }
+    buffer_remove_front(&linebuf->held, spent);
+    linebuf->start = 0;
+    linebuf->finished -= spent;
+    linebuf->failed_until = shifted(linebuf->failed_until, spent);
+}
+
+void linebuf_shorten(struct linebuf *linebuf, size_t length) {
+    linebuf->held.length -= length;
+}
+
+void linebuf_reset(struct linebuf *linebuf) {
+    linebuf->mode = LINEBUF_JUDGING;
+    linebuf->block.rule = NULL;
+    linebuf->start = 0;
+    linebuf->finished = 0;
+    linebuf->scan_credit = 0;
+    linebuf->failed_until = 0;
+    buffer_trim(&linebuf->held);
+    buffer_trim(&linebuf->callers);
+}
+
+void linebuf_free(struct linebuf *linebuf) {
+    linebuf_reset(linebuf);
+    buffer_free(&linebuf->held);
+    buffer_free(&linebuf->callers);
+}

@@ -1,0 +1,86 @@
+// The lines that one writer has begun, and the record of who printed them.
+#pragma once
+
+#include "engine/frame.h"
+#include "engine/host.h"
+
+enum linebuf_mode {
+    LINEBUF_JUDGING,
+    LINEBUF_PASSING,      // the start of the line has been released, so its rest passes
+    LINEBUF_AFTER_CR,     // a line that ended in '\r' has passed, and a '\n' would belong to it
+    LINEBUF_AFTER_CUT_CR, // the same for a line that did not pass
+    LINEBUF_IN_FRAME,
+};
+
+struct open_block {
+    struct rule *rule; // NULL when no block is open
+    size_t length;
+    size_t last_line; // where it starts in the block
+    uint32_t lines;
+    uint32_t depth;
+    bool having_met;
+};
+
+// How far one writer's text has been judged. All zeros is a fresh one for stdout.
+struct linebuf {
+    enum stream stream;
+    enum linebuf_mode mode;
+
+    // held: [done with ... | start: an open block, lines to judge ... | finished: unfinished line]
+    struct buffer held;
+    size_t start;
+    size_t finished;
+    struct open_block block;
+    struct frame frame;
+    struct buffer callers; // who printed the held lines
+
+    // What bounds the judging of held lines again and again: see held_lines.c.
+    int64_t scan_credit;
+    const struct rule *failed_rule;
+    size_t failed_until;
+
+    bool last_passed;
+};
+
+static inline struct text linebuf_held(const struct linebuf *linebuf) {
+    return text_from(buffer_text(&linebuf->held), linebuf->start);
+}
+
+static inline size_t linebuf_unfinished_length(const struct linebuf *linebuf) {
+    return linebuf->held.length - linebuf->finished;
+}
+
+static inline bool linebuf_has_block(const struct linebuf *linebuf) {
+    return linebuf->block.rule != NULL;
+}
+
+static inline struct text linebuf_unfinished(const struct linebuf *linebuf) {
+    return text_from(buffer_text(&linebuf->held), linebuf->finished);
+}
+
+static inline bool linebuf_is_idle(const struct linebuf *linebuf) {
+    return linebuf->mode == LINEBUF_JUDGING && linebuf->held.length == 0;
+}
+
+// Whether the next byte continues a line, be its start held or out.
+static inline bool linebuf_is_in_line(const struct linebuf *linebuf) {
+    const struct text unfinished = linebuf_unfinished(linebuf);
+    return unfinished.length > 0 ? !text_ends_with(unfinished, '\r')
+                                 : linebuf->mode == LINEBUF_PASSING;
+}
+
+// Takes bytes off the end of the unfinished line.
+void linebuf_shorten(struct linebuf *linebuf, size_t length);
+
+// Forgets whatever is held. The line buffer stays usable.
+void linebuf_reset(struct linebuf *linebuf);
+void linebuf_free(struct linebuf *linebuf);
+
+// Notes the caller of a line that is about to be held.
+void linebuf_note_caller(struct linebuf *linebuf, const struct caller *caller);
+// The caller of the line at linebuf->start.
+const struct caller *linebuf_first_caller(const struct linebuf *linebuf);
+const struct caller *linebuf_last_caller(const struct linebuf *linebuf);
+
+// Lets go of the bytes before linebuf->start, when that is worth the copying.
+void linebuf_compact(struct linebuf *linebuf);
