@@ -11,6 +11,7 @@ static Result succeed(const char *script) {
 // The clone is of the files as they are now, whether or not they have been committed.
 static void clone_the_project(void) {
     succeed("mkdir origin; cd origin; git init -q\n"
+            "git config gc.auto 0; git config maintenance.auto false\n"
             "(cd '" SOURCE_DIR "' && tar c --exclude=./build --exclude=./.git .) | tar x\n"
             "git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm all\n"
             "cd ..; git clone -q \"file://$PWD/origin\" checkout; rm -rf origin");
