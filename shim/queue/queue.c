@@ -26,8 +26,6 @@
 #include "queue/interruption.h"
 #include "queue/writer.h"
 
-#include <limits.h>
-
 #ifdef QUIET_CHECKED
 #include <assert.h>
 
@@ -79,8 +77,6 @@ enum {
 
 // A blank line in CRLF ends a header, and what follows is its body.
 static const uint32_t END_OF_HEADER = '\n' << 16 | '\r' << 8 | '\n';
-
-static const struct selection EVERYTHING = {OF_ALL_THREADS, 0, UINT_MAX};
 
 static bool follows_header(const struct queue *queue) {
     return (queue->last_bytes & 0xffffff) == END_OF_HEADER;
@@ -161,7 +157,7 @@ static void count_turn(struct queue_call *call, const struct writer *writer, str
     if (queue->turns >= 2 * MOST_TURNS_EACH && writer_is_in_order(queue, writer) &&
         queue->turns / MOST_TURNS_EACH >= count_writers(queue)) {
         queue->turns = 0;
-        queue_end(call, EVERYTHING, RELEASE);
+        queue_end(call, on_any_descriptor(OF_ALL_THREADS), RELEASE);
     }
 }
 

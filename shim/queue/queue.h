@@ -55,6 +55,10 @@ struct selection {
     unsigned last_fd;
 };
 
+static inline struct selection on_any_descriptor(enum whose whose) {
+    return (struct selection){whose, 0, (unsigned)-1};
+}
+
 void queue_end(struct queue_call *call, struct selection selection, enum ending ending);
 
 // Lets time pass, and ends what is due. False if there is nothing more to wait for.

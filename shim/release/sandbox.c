@@ -88,7 +88,7 @@ static bool prepare_to_go_on(const struct sock_fprog *filter) {
     if (can_go_on) {
         ruleset_prepare(used->rules);
     }
-    current_rules_give(used);
+    rules_in_use_give(used);
     return can_go_on;
 }
 

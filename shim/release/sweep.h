@@ -18,10 +18,6 @@ struct sweep_result {
     int stdout_error;     // and that file refused it for good
 };
 
-static inline struct selection on_any_descriptor(enum whose whose) {
-    return (struct selection){whose, 0, (unsigned)-1};
-}
-
 struct sweep_result sweep_queues(struct sweep sweep);
 
 // Writes all held text as it is, without the rules. Safe wherever a signal has struck.

@@ -101,7 +101,7 @@ struct delivery_result delivery_end(struct call *call, enum flush_reason reason)
     write_and_unlock(call, &result);
     if (log->queue.holds_text && reason <= EARLY && !can_wait(call) && reason != EARLY &&
         call_lock_queue(call, log)) {
-        queue_end(&call->use, (struct selection){OF_ALL_THREADS, 0, (unsigned)-1}, RELEASE);
+        queue_end(&call->use, on_any_descriptor(OF_ALL_THREADS), RELEASE);
         write_and_unlock(call, &result);
     }
     if (host_queue_is_in_use()) {

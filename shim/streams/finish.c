@@ -80,7 +80,7 @@ static bool has_summary_on(int fd) {
     const struct destination *to = used != NULL ? used->rules->summary : NULL;
     const bool has_summary =
         to != NULL && to->kind == (fd == STDOUT_FILENO ? TO_STDOUT : TO_STDERR);
-    current_rules_give(used);
+    rules_in_use_give(used);
     return has_summary;
 }
 

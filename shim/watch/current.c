@@ -11,10 +11,6 @@ void current_rules_start(const struct sinks_host *host) {
     sinks_host = host;
 }
 
-void current_rules_give(struct rules_in_use *used) {
-    rules_in_use_give(used);
-}
-
 bool current_rules_replace(struct ruleset *rules) {
     struct rules_in_use *next = rules_in_use_create(rules, sinks_host);
     if (next == NULL || !lock_take_within(&changing, LOCK_BRIEF_MS)) {

@@ -10,9 +10,8 @@ void current_rules_start(const struct sinks_host *host);
 // Takes over `rules`. False if memory ran out: they are freed, and nothing changes.
 bool current_rules_replace(struct ruleset *rules);
 
-// NULL before the first rules. Give the result back when done.
+// NULL before the first rules. Give the result back with rules_in_use_give.
 struct rules_in_use *current_rules_take(void);
-void current_rules_give(struct rules_in_use *used);
 bool current_rules_are(const struct rules_in_use *used);
 
 void current_rules_after_fork(void);

@@ -110,7 +110,7 @@ static void change_text(void *argument) {
         ruleset_free(rules);
     }
     lock_give(&loading);
-    current_rules_give(old);
+    rules_in_use_give(old);
 }
 
 bool sources_set_text(const char *text, struct buffer *why) {
@@ -138,7 +138,7 @@ static void take_news(void *unused) {
     }
     sources_steering_in_force = supply_steering_taken;
     lock_give(&loading);
-    current_rules_give(old);
+    rules_in_use_give(old);
     print_warning(&warning, true);
 }
 

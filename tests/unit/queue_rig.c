@@ -104,7 +104,7 @@ void rig_print(struct rig *rig, size_t author, const char *text) {
 }
 
 void rig_end(struct rig *rig, size_t author, enum whose whose, enum ending ending) {
-    queue_end(begin(rig, author), (struct selection){whose, 0, (unsigned)-1}, ending);
+    queue_end(begin(rig, author), on_any_descriptor(whose), ending);
     conclude(rig);
 }
 
