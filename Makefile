@@ -27,8 +27,9 @@ PRODUCT += $(if $(filter x86_64,$(ARCHITECTURE)),-mtls-dialect=gnu2)
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
 # The core hooks nothing, so the command and the unit tests link it too.
-CORE_SOURCES := $(wildcard shim/base/*.c shim/engine/*.c shim/loader/*.c shim/sinks/*.c \
-                           shim/service/*.c shim/queue/*.c)
+QUEUE_SOURCES := $(patsubst %,shim/output/%.c,queue writer ending interruption outgoing policy)
+CORE_SOURCES := $(wildcard shim/base/*.c shim/match/*.c shim/engine/*.c shim/loader/*.c \
+                           shim/sinks/*.c shim/service/*.c) $(QUEUE_SOURCES)
 SHIM_SOURCES := $(filter-out $(CORE_SOURCES),$(wildcard shim/*/*.c))
 CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 PRESETS := $(sort $(wildcard config/presets/*.conf))

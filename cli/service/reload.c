@@ -3,7 +3,7 @@
 #include "cli/report.h"
 #include "cli/service/begin.h"
 #include "cli/service/commands.h"
-#include "cli/service/edition.h"
+#include "cli/service/snapshot.h"
 #include "cli/service/processes.h"
 #include "service/counter.h"
 #include "service/setups.h"

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "cli/report.h"
-#include "engine/regex.h"
+#include "match/regex.h"
 
 #include <errno.h>
 

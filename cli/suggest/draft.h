@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/suggest/census.h"
+#include "cli/suggest/template_table.h"
 
 enum draft_style {
     DRAFT_PLAIN,    // the easiest to read

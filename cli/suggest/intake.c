@@ -1,9 +1,9 @@
 #include "cli/suggest/intake.h"
 
 #include "base/clock.h"
-#include "cli/encoding.h"
+#include "cli/filter/encoding.h"
 #include "cli/report.h"
-#include "engine/line.h"
+#include "match/line.h"
 
 #include <elf.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // Cuts a stream into lines for the study, and shows progress on a terminal.
 #pragma once
 
-#include "cli/pump.h"
+#include "cli/filter/pump.h"
 #include "cli/suggest/records.h"
 #include "cli/suggest/study.h"
 

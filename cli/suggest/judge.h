@@ -1,7 +1,7 @@
 // Runs lines past a set of rules, and tells what would become of each. Nothing is written or sent.
 #pragma once
 
-#include "cli/offline.h"
+#include "cli/filter/offline.h"
 #include "cli/suggest/origin.h"
 
 struct ruling {

@@ -2,7 +2,7 @@
 // or in a value that only some of its lines have.
 #pragma once
 
-#include "cli/suggest/census.h"
+#include "cli/suggest/template_table.h"
 
 // A group that joins another stays in the census, with `merged_into` set and a count of 0. The
 // census is left sorted.

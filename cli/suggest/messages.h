@@ -1,7 +1,7 @@
 // Finds the lines that belong together, and counts them as one message.
 #pragma once
 
-#include "cli/suggest/census.h"
+#include "cli/suggest/template_table.h"
 
 enum {
     MESSAGE_MOST_LINES = 24,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/suggest/census.h"
+#include "cli/suggest/template_table.h"
 
 // In lower case, joined by '-'. It is not empty, and has no NUL at its end.
 void name_write(const struct group *group, struct buffer *name);

@@ -1,7 +1,7 @@
 // Who printed a line of a command's output.
 #pragma once
 
-#include "engine/host.h"
+#include "engine/callbacks.h"
 
 enum printer_kind {
     PRINTER_UNKNOWN,

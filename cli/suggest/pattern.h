@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/suggest/census.h"
+#include "cli/suggest/template_table.h"
 
 struct group_line {
     struct text example; // the whole group's, which the slots point into

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/suggest/doubt.h"
+#include "cli/suggest/unsafe_reason.h"
 
 enum {
     FEWEST_REPEATS = 3,

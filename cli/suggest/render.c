@@ -3,7 +3,7 @@
 #include "cli/printable.h"
 #include "cli/report.h"
 #include "cli/suggest/draft.h"
-#include "engine/line.h"
+#include "match/line.h"
 #include "loader/builtin.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 // quiet suggest
-#include "cli/child.h"
+#include "cli/relay/child.h"
 #include "cli/commands.h"
-#include "cli/inspect.h"
-#include "cli/preload.h"
+#include "cli/run/inspect.h"
+#include "cli/run/preload.h"
 #include "cli/report.h"
 #include "cli/suggest/intake.h"
 #include "cli/suggest/merge.h"

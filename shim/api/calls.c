@@ -6,10 +6,10 @@
 #include "engine/format.h"
 #include "output/thread.h"
 #include "sinks/host.h"
-#include "streams/finish.h"
-#include "streams/startup.h"
-#include "watch/process.h"
-#include "watch/sources.h"
+#include "output/finish.h"
+#include "output/startup.h"
+#include "process/process.h"
+#include "rules/sources.h"
 
 #include <errno.h>
 

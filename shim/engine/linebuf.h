@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/frame.h"
-#include "engine/host.h"
+#include "engine/callbacks.h"
 
 enum linebuf_mode {
     LINEBUF_JUDGING,

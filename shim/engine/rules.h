@@ -3,8 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/lock.h"
-#include "engine/prefilter.h"
-#include "engine/regex.h"
+#include "match/prefilter.h"
+#include "match/regex.h"
 #include "engine/repeats.h"
 #include "engine/tally.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/context.h"
-#include "engine/line.h"
+#include "match/line.h"
 
 struct subject {
     struct line line;

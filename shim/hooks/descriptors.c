@@ -1,7 +1,7 @@
 // Closing and copying descriptors.
 #include "hooks/export.h"
-#include "release/barriers.h"
-#include "streams/startup.h"
+#include "output/barriers.h"
+#include "output/startup.h"
 
 #include <errno.h>
 #include <limits.h>

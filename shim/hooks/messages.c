@@ -1,7 +1,7 @@
 // perror, err, warn and error. libc prints them in pieces, which must not be taken for prompts.
 #include "hooks/draft.h"
 #include "hooks/export.h"
-#include "streams/libc_print.h"
+#include "output/libc_print.h"
 
 // <error.h> would define error() inline.
 extern unsigned int error_message_count;

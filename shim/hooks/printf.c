@@ -1,10 +1,10 @@
 #include "base/plain_format.h"
 #include "hooks/draft.h"
 #include "hooks/export.h"
-#include "release/barriers.h"
-#include "streams/buffered.h"
-#include "streams/direct.h"
-#include "streams/startup.h"
+#include "output/barriers.h"
+#include "output/buffered.h"
+#include "output/direct.h"
+#include "output/startup.h"
 
 static int real_print(FILE *file, int fortify, const char *format, va_list arguments) {
     return fortify == NOT_FORTIFIED ? real()->vfprintf(file, format, arguments)

@@ -3,12 +3,12 @@
 // the kernel refuses a new user namespace to a process with two.
 #include "hooks/export.h"
 #include "libc/symbols.h"
-#include "release/barriers.h"
-#include "release/sandbox.h"
-#include "streams/direct.h"
-#include "streams/finish.h"
-#include "streams/startup.h"
-#include "watch/process.h"
+#include "output/barriers.h"
+#include "output/sandbox.h"
+#include "output/direct.h"
+#include "output/finish.h"
+#include "output/startup.h"
+#include "process/process.h"
 
 #include <linux/seccomp.h>
 

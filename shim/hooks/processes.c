@@ -1,10 +1,10 @@
 // Starting threads and processes, and replacing them. fork itself is seen through pthread_atfork.
 #include "hooks/export.h"
 #include "output/call.h"
-#include "release/barriers.h"
-#include "streams/startup.h"
-#include "watch/foreign.h"
-#include "watch/process.h"
+#include "output/barriers.h"
+#include "output/startup.h"
+#include "exec/foreign.h"
+#include "process/process.h"
 
 #include <fcntl.h>
 

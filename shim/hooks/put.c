@@ -1,9 +1,9 @@
 // fwrite, puts and putc, and their kin.
 #include "hooks/draft.h"
 #include "hooks/export.h"
-#include "streams/buffered.h"
-#include "streams/shortcut.h"
-#include "streams/startup.h"
+#include "output/buffered.h"
+#include "output/fast_path.h"
+#include "output/startup.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 // The host's view of its signal handlers, among which the shim's own do not appear.
 #include "hooks/export.h"
-#include "release/fatal_signals.h"
+#include "output/fatal_signals.h"
 
 int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
     const sighandler_t handler = wanted != NULL ? wanted->sa_handler : SIG_IGN;

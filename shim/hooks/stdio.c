@@ -1,9 +1,9 @@
-// Flushing, locking and closing a FILE. What libc flushes by itself is seen in streams/flush.c.
+// Flushing, locking and closing a FILE. What libc flushes by itself is seen in output/flush.c.
 #include "hooks/export.h"
-#include "release/barriers.h"
-#include "streams/buffered.h"
-#include "streams/finish.h"
-#include "streams/startup.h"
+#include "output/barriers.h"
+#include "output/buffered.h"
+#include "output/finish.h"
+#include "output/startup.h"
 
 // Some of what the application takes to be in the buffer may be in the queue.
 static int error_of_held_text(int fd) {

@@ -1,7 +1,7 @@
 // libc converts wide text itself. The hooks only see that it is judged in the call that prints it.
 #include "hooks/draft.h"
 #include "hooks/export.h"
-#include "streams/libc_print.h"
+#include "output/libc_print.h"
 
 static int print(FILE *file, int fortify, const wchar_t *format, va_list arguments) {
     struct libc_print print;

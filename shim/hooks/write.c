@@ -1,6 +1,6 @@
 #include "hooks/export.h"
-#include "streams/direct.h"
-#include "streams/startup.h"
+#include "output/direct.h"
+#include "output/startup.h"
 
 ssize_t write(int fd, const void *bytes, size_t length) {
     return is_watched(fd)

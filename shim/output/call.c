@@ -2,7 +2,7 @@
 
 #include "base/futex.h"
 #include "libc/real.h"
-#include "watch/process.h"
+#include "process/process.h"
 
 // glibc runs these handlers on longjmp as well as on cancellation; its own printf depends on that.
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),

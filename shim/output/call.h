@@ -2,13 +2,13 @@
 // top, and tidies up when the thread leaves by longjmp or cancellation instead of returning.
 #pragma once
 
-#include "output/log.h"
+#include "output/output_file.h"
 #include "output/thread.h"
 
 #include <pthread.h>
 #include <stdio.h>
 
-// Why libc has been asked to write a FILE's text: see streams/flush.h.
+// Why libc has been asked to write a FILE's text: see output/flush.h.
 struct flush;
 
 struct call {

@@ -1,7 +1,7 @@
 #include "output/thread.h"
 
 #include "base/memory.h"
-#include "watch/process.h"
+#include "process/process.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 // author.
 #pragma once
 
-#include "queue/state.h"
+#include "output/state.h"
 
 #include <stdio.h>
 

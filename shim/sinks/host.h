@@ -1,7 +1,7 @@
 // The destination "host": one queue for the whole process, which the host reads with quiet_next.
 #pragma once
 
-#include "engine/host.h"
+#include "engine/callbacks.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 // What the kinds of destination share. Internal to the sinks.
 #pragma once
 
-#include "engine/host.h"
+#include "engine/callbacks.h"
 #include "sinks/descriptor.h"
 
 // How long a reader may take nothing before it counts as stopped.

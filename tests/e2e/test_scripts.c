@@ -33,7 +33,7 @@ static void a_download_may_need_only_the_oldest_glibc(void **state) {
 
 static Result check_includes_with(const char *file, const char *header) {
     write_file("shim/base/a.c", "#include \"base/a.h\"\n#include \"base/b.h\"\n");
-    write_file("cli/main.c", "#include \"engine/rules.h\"\n#include \"queue/policy.h\"\n");
+    write_file("cli/main.c", "#include \"engine/rules.h\"\n#include \"output/policy.h\"\n");
     write_file(file, formatted("#include \"%s\"\n", header));
     Result result = run((Command){.argv = LIST(SOURCE_DIR "/scripts/check-includes", ".")});
     unlink(file);
@@ -45,7 +45,7 @@ static void includes_must_point_one_way(void **state) {
     assert_output(check_includes_with("shim/engine/b.h", "base/a.h"), "", "");
     const char *const wrong[][3] = {{"shim/base/b.h", "engine/rules.h", "comes after it"},
                                     {"shim/hooks/b.c", "cli/report.h", "comes after it"},
-                                    {"cli/run.c", "libc/real.h", "not for the command"},
+                                    {"cli/run/run.c", "libc/real.h", "not for the command"},
                                     {"shim/other/b.c", "base/a.h", "no place in the order"},
                                     {"shim/base/b.c", "base/a.h", "loop"}};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {

@@ -1,5 +1,5 @@
 // The input is a log. Its lines and their texts are those that the grammar, as regexes, gives.
-#include "engine/line.h"
+#include "match/line.h"
 #include "fuzz.h"
 #include "tests/unit/plain_regex.h"
 

@@ -1,6 +1,6 @@
 // The input is a log. Under `by`, every line is either shown or counted in a notice, and
 // other digits do not make another shape.
-#include "engine/line.h"
+#include "match/line.h"
 #include "fuzz.h"
 #include "tests/unit/recorder.h"
 

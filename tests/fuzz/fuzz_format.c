@@ -2,7 +2,7 @@
 // and a template is accepted and filled in just as a naive expansion says, under each key that
 // takes one.
 #include "engine/json.h"
-#include "engine/line.h"
+#include "match/line.h"
 #include "fuzz.h"
 #include "tests/unit/json_record.h"
 #include "tests/unit/recorder.h"

@@ -1,7 +1,7 @@
 // The input is a regex on one line, and then lines. What is read off the regex holds for every
 // line that PCRE2 says it matches, and the prefilter lets that line through.
-#include "engine/literals.h"
-#include "engine/prefilter.h"
+#include "match/literals.h"
+#include "match/prefilter.h"
 #include "fuzz.h"
 #include "tests/unit/plain_regex.h"
 

@@ -1,7 +1,7 @@
 // PCRE2 with nothing in front of it: the reference for the filtered matcher.
 #pragma once
 
-#include "engine/regex.h"
+#include "match/regex.h"
 
 #include <pcre2.h>
 

@@ -2,7 +2,7 @@
 // queue, so that its invariants are asserted.
 #pragma once
 
-#include "queue/queue.h"
+#include "output/queue.h"
 
 enum {
     RIG_AUTHORS = 4

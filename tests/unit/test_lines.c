@@ -1,5 +1,5 @@
 // Where lines end, what rules see of them, and what becomes of unfinished ones.
-#include "engine/line.h"
+#include "match/line.h"
 #include "scene.h"
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 // Speed must not change a verdict: the prefilter and the bounded matcher against plain PCRE2.
-#include "engine/line.h"
-#include "engine/prefilter.h"
+#include "match/line.h"
+#include "match/prefilter.h"
 #include "plain_regex.h"
 #include "random_pattern.h"
 #include "unit.h"

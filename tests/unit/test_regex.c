@@ -1,6 +1,6 @@
 // A regex gives one answer, whenever it is compiled and whichever way it is run.
-#include "engine/regex.h"
-#include "engine/regex_outline.h"
+#include "match/regex.h"
+#include "match/regex_outline.h"
 #include "plain_regex.h"
 #include "random_pattern.h"
 #include "tests/support/skip.h"

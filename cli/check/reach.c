@@ -1,0 +1,226 @@
+#include "cli/check/reach.h"
+
+#include "base/hash.h"
+#include "cli/report.h"
+#include "cli/show.h"
+#include "loader/builtin.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+// Bytes that end a line or are removed from it, as a regex may spell them.
+static const char *const NEVER_SEEN[] = {"\n",     "\r",       "\\n",      "\\r",      "\\e[",
+                                         "\\e\\[", "\\x1b\\[", "\\x1B\\[", "\\033\\[", "\033\\["};
+
+// Syntax by which a match depends on more than the text that it covers.
+static const char *const LOOKS_AROUND[] = {"$",   "\\b", "\\B",  "\\z",  "\\Z",  "\\A", "\\G",
+                                           "(?=", "(?!", "(?<=", "(?<!", "(?>",  "(?(", "(*",
+                                           "++",  "*+",  "?+",   "}+",   "[[:<", "[[:>"};
+
+// Text that every line matched by a rule holds.
+struct known_text {
+    struct buffer text;
+    bool at_start;
+};
+
+static bool is_optional(const char *after) {
+    return *after != '\0' && strchr("?*{", *after) != NULL;
+}
+
+// Only a plain sequence is read: no groups, choices, classes or quoting.
+static bool demands_unseen_bytes(const struct regex *regex) {
+    const char *pattern = regex_pattern(regex);
+    if (regex_is_literal(regex)) {
+        return strpbrk(pattern, "\n\r") != NULL || strstr(pattern, "\033[") != NULL;
+    }
+    if (strchr(pattern, '|') != NULL) {
+        return false;
+    }
+    for (const char *at = pattern; *at != '\0' && strchr("([", *at) == NULL; at++) {
+        for (size_t i = 0; i < sizeof NEVER_SEEN / sizeof *NEVER_SEEN; i++) {
+            if (text_starts_with(text_of(at), NEVER_SEEN[i])) {
+                return !is_optional(at + strlen(NEVER_SEEN[i]));
+            }
+        }
+        if (*at == '\\' && (*++at == 'Q' || *at == '\0')) {
+            break;
+        }
+    }
+    return false;
+}
+
+static struct known_text known_text_of(const struct regex *regex) {
+    struct known_text known = {0};
+    const char *at = regex != NULL ? regex_pattern(regex) : "";
+    if (regex != NULL && regex_is_literal(regex)) {
+        buffer_append_string(&known.text, at);
+        return known;
+    }
+    if (strchr(at, '|') != NULL) {
+        return known;
+    }
+    known.at_start = *at == '^';
+    for (at += known.at_start; *at != '\0' && strchr("^$.[(?*+{", *at) == NULL; at++) {
+        if ((*at == '\\' && !ispunct((unsigned char)*++at)) || is_optional(at + 1)) {
+            break;
+        }
+        buffer_append_byte(&known.text, *at);
+    }
+    return known;
+}
+
+static bool depends_on_context(const char *pattern, bool start_is_known) {
+    for (size_t i = 0; i < sizeof LOOKS_AROUND / sizeof *LOOKS_AROUND; i++) {
+        if (strstr(pattern, LOOKS_AROUND[i]) != NULL) {
+            return true;
+        }
+    }
+    return !start_is_known && strchr(pattern, '^') != NULL;
+}
+
+static bool matches_wherever_found(struct regex *regex, const struct known_text *known,
+                                   struct regex_scratch *scratch) {
+    if (regex == NULL) {
+        return true;
+    }
+    regex_begin_line(scratch);
+    return regex_match(regex, buffer_text(&known->text), scratch) == REGEX_MATCH &&
+           (regex_is_literal(regex) || !depends_on_context(regex_pattern(regex), known->at_start));
+}
+
+static bool glob_covers(const char *wide, const char *narrow) {
+    return wide == NULL || (narrow != NULL && strcmp(wide, narrow) == 0);
+}
+
+// A block can fail, a frame needs "\r\n", and a split leaves the rest of its line.
+static bool always_decides(const struct rule *rule) {
+    return rule->action != ACTION_REMEMBER && rule->block.kind == BLOCK_NONE && !rule->split &&
+           !rule->frame;
+}
+
+static bool origin_covers(const struct rule *wide, const struct rule *narrow) {
+    return wide->on_stream[STREAM_STDOUT] >= narrow->on_stream[STREAM_STDOUT] &&
+           wide->on_stream[STREAM_STDERR] >= narrow->on_stream[STREAM_STDERR] &&
+           glob_covers(wide->program, narrow->program) &&
+           glob_covers(wide->library, narrow->library) && glob_covers(wide->via, narrow->via) &&
+           glob_covers(wide->after, narrow->after) && wide->except_library.count == 0;
+}
+
+bool rule_is_from_preset(const struct rule *rule) {
+    for (size_t i = 0; i < builtin_preset_count; i++) {
+        if (rule->file == builtin_presets[i].name) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool rules_may_overlap(const struct rule *one, const struct rule *other) {
+    return one->file != other->file && rule_is_from_preset(one) && rule_is_from_preset(other);
+}
+
+static bool could_hide(const struct rule *earlier, const struct rule *rule) {
+    return always_decides(earlier) && origin_covers(earlier, rule) &&
+           !rules_may_overlap(earlier, rule);
+}
+
+// The prefilter spares trying every earlier regex for every rule.
+static const struct rule *find_wider_rule(const struct ruleset *rules, const struct rule *rule) {
+    struct known_text known = known_text_of(rule->pattern);
+    struct regex_scratch scratch = {0};
+    struct candidates walk;
+    prefilter_search(rules->prefilter, buffer_text(&known.text), &walk);
+    const struct rule *wider = NULL;
+    size_t index = 0;
+    while (wider == NULL && prefilter_next(rules->prefilter, &walk, &index) &&
+           &rules->rules[index] < rule) {
+        const struct rule *earlier = &rules->rules[index];
+        if (could_hide(earlier, rule) &&
+            matches_wherever_found(earlier->pattern, &known, &scratch)) {
+            wider = earlier;
+        }
+    }
+    regex_scratch_free(&scratch);
+    buffer_free(&known.text);
+    return wider;
+}
+
+static uint64_t hash_of_pattern(const struct rule *rule) {
+    return rule->pattern != NULL ? hash_text(text_of(regex_pattern(rule->pattern))) : 0;
+}
+
+static bool are_the_same(const struct regex *one, const struct regex *other) {
+    return one != NULL && other != NULL && regex_is_literal(one) == regex_is_literal(other) &&
+           strcmp(regex_pattern(one), regex_pattern(other)) == 0;
+}
+
+static const struct rule *find_twin(const struct reach *reach, const struct rule *rule) {
+    const struct rule *rules = reach->rules->rules;
+    const size_t place = (size_t)(rule - rules);
+    for (size_t i = 0; i < place; i++) {
+        if (reach->pattern_hashes[i] == reach->pattern_hashes[place] &&
+            are_the_same(rules[i].pattern, rule->pattern) && could_hide(&rules[i], rule)) {
+            return &rules[i];
+        }
+    }
+    return NULL;
+}
+
+struct reach reach_begin(const struct ruleset *rules) {
+    uint64_t *hashes = calloc(rules->count + 1, sizeof *hashes);
+    require_memory(hashes != NULL);
+    for (size_t i = 0; i < rules->count; i++) {
+        hashes[i] = hash_of_pattern(&rules->rules[i]);
+    }
+    return (struct reach){rules, hashes};
+}
+
+void reach_free(struct reach *reach) {
+    free(reach->pattern_hashes);
+}
+
+static const char *glob_with_a_folder(const struct rule *rule) {
+    const char *const globs[] = {rule->library, rule->via, rule->program};
+    for (size_t i = 0; i < sizeof globs / sizeof *globs; i++) {
+        // In brackets, a slash may be one choice among others.
+        if (globs[i] != NULL && globs[i][strcspn(globs[i], "/[")] == '/') {
+            return globs[i];
+        }
+    }
+    return NULL;
+}
+
+bool reach_warn(const struct reach *reach, const struct rule *rule) {
+    const char *name = rule->tally->name;
+    const char *pattern = rule->pattern != NULL ? regex_pattern(rule->pattern) : NULL;
+    if (pattern != NULL && demands_unseen_bytes(rule->pattern)) {
+        report_on_rule(rule, false, pattern,
+                       "rule %s can never apply: rules see a line without its ending and colour "
+                       "escapes; leave those out, and use `block` for several lines",
+                       name);
+        return true;
+    }
+    if (glob_with_a_folder(rule) != NULL) {
+        report_on_rule(
+            rule, false, glob_with_a_folder(rule),
+            "rule %s can never apply: `library`, `via` and `program` are compared with a "
+            "file's name; leave out the folder",
+            name);
+        return true;
+    }
+    if (rule->after != NULL && !glob_names_a_rule(rule->after, reach->rules)) {
+        report_on_rule(rule, false, rule->after,
+                       "rule %s can never apply: `after` names no rule; give a rule's whole name, "
+                       "or a glob over names",
+                       name);
+        return true;
+    }
+    const struct rule *cover = find_twin(reach, rule) ?: find_wider_rule(reach->rules, rule);
+    if (cover != NULL) {
+        report_on_rule(rule, false, pattern,
+                       "rule %s can never apply: rule %s (%s:%u) takes its lines first; move it "
+                       "above that rule, or remove it",
+                       name, cover->tally->name, cover->file, cover->line);
+    }
+    return cover != NULL;
+}

@@ -1,0 +1,71 @@
+#include "cli/filter/offline.h"
+
+#include "base/clock.h"
+#include "cli/filter/outbox.h"
+
+#include <unistd.h>
+
+static size_t pass(void *context, struct text input) {
+    (void)context;
+    return input.length;
+}
+
+static bool emit(void *context, struct text text) {
+    (void)context;
+    (void)text;
+    return true;
+}
+
+static bool send(void *context, const struct destination *to, const struct message *message) {
+    (void)context;
+    (void)to;
+    (void)message;
+    return true;
+}
+
+static void warn(void *context, struct text line) {
+    (void)context;
+    outbox_add(STREAM_STDERR, line);
+    outbox_flush();
+}
+
+static struct stamp stamp(void *context) {
+    const struct offline *offline = context;
+    return (struct stamp){clock_wall_ms(), offline->pid, offline->pid};
+}
+
+static int64_t monotonic_ms(void *context) {
+    (void)context;
+    return clock_monotonic_ms();
+}
+
+static const struct caller *caller(void *context) {
+    const struct offline *offline = context;
+    return &offline->caller;
+}
+
+const struct engine_host OFFLINE_HOST = {
+    .pass = pass,
+    .emit = emit,
+    .send = send,
+    .warn = warn,
+    .stamp = stamp,
+    .monotonic_ms = monotonic_ms,
+    .caller = caller,
+};
+
+void offline_begin(struct offline *offline, struct ruleset *rules, const struct engine_host *host,
+                   enum stream stream, const char *library) {
+    *offline = (struct offline){
+        .engine = {rules, &offline->workspace, &offline->linebuf, host, offline},
+        .linebuf.stream = stream,
+        .library = library,
+        .caller = {.count = library != NULL ? 1 : 0, .objects = &offline->library},
+        .pid = getpid(),
+    };
+}
+
+void offline_free(struct offline *offline) {
+    linebuf_free(&offline->linebuf);
+    workspace_free(&offline->workspace);
+}

@@ -1,0 +1,95 @@
+#include "cli/relay/relaying.h"
+
+#include "cli/report.h"
+#include "service/rule_source.h"
+
+static void print_warning(struct buffer *line) {
+    if (line->length > 0) {
+        OFFLINE_HOST.warn(NULL, buffer_text(line));
+    }
+    buffer_free(line);
+}
+
+static struct rules_in_use *put_in_use(struct ruleset *rules) {
+    struct rules_in_use *used = rules_in_use_create(rules, sieve_sinks_host());
+    require_memory(used != NULL);
+    return used;
+}
+
+// An open block ends under the rules that opened it.
+static void move_on(struct relayed_stream *stream) {
+    struct rules_in_use *newest = stream->relaying->newest;
+    struct engine *engine = &stream->sieve.offline.engine;
+    if (stream->used == newest || linebuf_has_block(engine->linebuf)) {
+        return;
+    }
+    if (stream->used->users == 1) {
+        engine_send_notices(engine);
+    }
+    rules_in_use_give(stream->used);
+    stream->used = rules_in_use_share(newest);
+    engine->rules = newest->rules;
+    stream->sieve.sinks = newest->sinks;
+}
+
+static void follow_service(struct relaying *relaying) {
+    struct rules_in_use *old = relaying->newest;
+    struct buffer warning = {0};
+    struct ruleset *rules = supply_has_news() ? supply_take_news(old->rules, &warning) : NULL;
+    print_warning(&warning);
+    if (rules != NULL) {
+        relaying->newest = put_in_use(rules);
+        sinks_take_over(relaying->newest->sinks, old->sinks);
+        rules_in_use_give(old);
+    }
+    for (size_t i = 0; i < relaying->count; i++) {
+        move_on(&relaying->streams[i]);
+    }
+}
+
+static bool take(void *context, struct text bytes) {
+    struct relayed_stream *stream = context;
+    follow_service(stream->relaying);
+    while (bytes.length > 0 && stream->used != stream->relaying->newest) {
+        const struct text line = line_first(bytes).bytes;
+        if (!SIEVE_CONSUMER.take(context, line)) {
+            return false;
+        }
+        bytes = text_from(bytes, line.length);
+        move_on(stream);
+    }
+    return SIEVE_CONSUMER.take(context, bytes);
+}
+
+void relaying_begin(struct relaying *relaying, struct ruleset *rules) {
+    struct buffer warning = {0};
+    supply_join(rules, &warning);
+    print_warning(&warning);
+    *relaying = (struct relaying){.newest = put_in_use(rules), .consumer = SIEVE_CONSUMER};
+    relaying->consumer.take = take;
+}
+
+void relaying_add(struct relaying *relaying, struct inflow *inflow, pid_t printer) {
+    const enum stream name = (enum stream)relaying->count++;
+    struct relayed_stream *stream = &relaying->streams[name];
+    stream->relaying = relaying;
+    stream->used = rules_in_use_share(relaying->newest);
+    sieve_begin(&stream->sieve, stream->used->rules, stream->used->sinks, name, NULL);
+    stream->sieve.offline.pid = printer;
+    supply_set_printer(printer);
+    inflow->consumer = &relaying->consumer;
+    inflow->context = stream;
+}
+
+void relaying_conclude(struct relaying *relaying) {
+    follow_service(relaying);
+    sieve_conclude(&relaying->streams[STREAM_STDOUT].sieve);
+}
+
+void relaying_free(struct relaying *relaying) {
+    for (size_t i = 0; i < relaying->count; i++) {
+        offline_free(&relaying->streams[i].sieve.offline);
+        rules_in_use_give(relaying->streams[i].used);
+    }
+    rules_in_use_give(relaying->newest);
+}

@@ -1,0 +1,76 @@
+// quiet run
+#include "base/environment.h"
+#include "cli/relay/child.h"
+#include "cli/commands.h"
+#include "cli/run/inspect.h"
+#include "cli/run/preload.h"
+#include "cli/relay/relay.h"
+#include "cli/report.h"
+#include "cli/show.h"
+#include "loader/relayed.h"
+#include "service/rule_source.h"
+
+#include <stdlib.h>
+
+static bool any_rule_asks_who_printed(const struct ruleset *rules) {
+    for (size_t i = 0; i < rules->count; i++) {
+        if (rule_asks_who_printed(&rules->rules[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int relay_alone(struct ruleset *rules, char *const *argv) {
+    // The shim would watch the pipe that is the command's stderr, and judge its lines twice.
+    preload_remove();
+    return relay(rules, argv);
+}
+
+static int relay_around(const char *obstacle, struct ruleset *rules,
+                        const struct options *options) {
+    const bool wants_shim = any_rule_asks_who_printed(rules);
+    const bool loads_shim = inspect_loads_the_shim(options->operands[0]);
+    report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
+                wants_shim && !loads_shim ? ", where rules with `library` do not apply" : "");
+    if (environment_get("NOTIFY_SOCKET") != NULL) {
+        report_note("it runs as a child, so systemd hears from it only with NotifyAccess=all");
+    }
+    if (!wants_shim || !loads_shim) {
+        return relay_alone(rules, options->operands);
+    }
+    const bool prepared = preload_prepare_beside_relay(options->config.bytes, options->drop);
+    return prepared ? relay(rules, options->operands) : EXIT_NOT_STARTED;
+}
+
+static int run_under(struct ruleset *rules, const struct options *options) {
+    char *const *argv = options->operands;
+    show_note_rules(rules);
+    show_warn();
+    if (options->relay) {
+        return relay_alone(rules, argv);
+    }
+    char *obstacle = inspect_obstacle(argv[0]);
+    if (obstacle != NULL) {
+        const int status = relay_around(obstacle, rules, options);
+        free(obstacle);
+        return status;
+    }
+    const bool prepared = preload_prepare(options->config.bytes, options->drop);
+    return prepared ? child_become(argv) : EXIT_NOT_STARTED;
+}
+
+int command_run(const struct options *options) {
+    char *const *argv = options->operands;
+    if (argv[0] == NULL) {
+        report_error("name the command to run, as in `quiet run -p alsa -- app`");
+        return EXIT_USAGE;
+    }
+    if (environment_switches_off()) {
+        return child_become(argv);
+    }
+    struct load_request request = options_request(options);
+    request.program = basename(argv[0]);
+    struct ruleset *rules = supply_load(&request);
+    return rules != NULL ? run_under(rules, options) : EXIT_NOT_STARTED;
+}

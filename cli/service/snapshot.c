@@ -1,0 +1,117 @@
+#include "cli/service/snapshot.h"
+
+#include "cli/check/examples.h"
+#include "cli/report.h"
+#include "loader/builtin.h"
+#include "service/packing.h"
+#include "service/setups.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <unistd.h>
+
+static void keep_file(void *context, const struct rule_file *file) {
+    struct buffer *files = context;
+    if (!has_packed_file(buffer_text(files), file->path)) {
+        pack_file(file, files);
+        require_memory(!files->failed);
+    }
+}
+
+// What has been read is not read again, so every setup gets the same version of a file.
+static struct ruleset *load(struct load_request request, struct edition *edition,
+                            const struct edition *known) {
+    struct buffer supplied = {0};
+    struct buffer array = {0};
+    buffer_append(&supplied, buffer_text(&edition->files));
+    buffer_append(&supplied, known != NULL ? buffer_text(&known->files) : text_of(""));
+    require_memory(!supplied.failed && unpack_files(buffer_text(&supplied), &array, &request));
+    request.report = report_mistake;
+    request.note_file = keep_file;
+    request.context = &edition->files;
+    struct ruleset *rules = load_rules(&request);
+    buffer_free(&array);
+    buffer_free(&supplied);
+    return rules;
+}
+
+static bool is_from_preset(const struct rule *rule) {
+    const struct builtin_file *preset = builtin_preset_named(rule->file);
+    return preset != NULL && preset->name == rule->file;
+}
+
+// Of the files alone: what a process's variables overrule is no mistake in them.
+static bool examples_hold(struct load_request request, struct edition *edition) {
+    request.defaults_after_text &= request.drop == NULL && request.drop_library == NULL;
+    request.drop = request.drop_library = request.show = request.level = NULL;
+    request.with_examples = true;
+    struct ruleset *rules = load(request, edition, NULL);
+    size_t failures = rules == NULL;
+    for (size_t i = 0; rules != NULL && i < rules->count; i++) {
+        failures += is_from_preset(&rules->rules[i]) ? 0 : examples_run(rules, &rules->rules[i]);
+    }
+    ruleset_free(rules);
+    return failures == 0;
+}
+
+// A setup that makes no sense is left out, and its processes are named later.
+static bool read_setup(struct edition *edition, const struct share *share, size_t index,
+                       const struct edition *known) {
+    struct buffer setup = {0};
+    require_memory(buffer_append(&setup, setups_text(share->control, index)));
+    struct load_request request;
+    bool is_right = true;
+    if (unpack_setup(buffer_text(&setup), &request)) {
+        edition->setups |= 1ULL << index;
+        edition->rules[index] = load(request, edition, known);
+        is_right = edition->rules[index] != NULL && examples_hold(request, edition);
+    }
+    buffer_free(&setup);
+    return is_right;
+}
+
+static bool read_setups(struct edition *edition, const struct share *share,
+                        const struct edition *known) {
+    for (size_t index = 0; index < SETUPS_MOST; index++) {
+        struct segment witness;
+        if (setups_find_witness(share->control, share->user, index, &witness) &&
+            !read_setup(edition, share, index, known)) {
+            return false;
+        }
+    }
+    if (edition->files.length > PUBLICATION_BYTES) {
+        report_error("the rule files are larger than %d MiB together; shorten them, or restart",
+                     PUBLICATION_BYTES / (1024 * 1024));
+        return false;
+    }
+    return true;
+}
+
+static bool become(uid_t user, gid_t group) {
+    const struct passwd *account = getpwuid(user);
+    const int grouped = account != NULL ? initgroups(account->pw_name, group) : setgroups(0, NULL);
+    if (grouped != 0 || setegid(group) != 0 || seteuid(user) != 0) {
+        report_error("cannot read the rule files as user %u: %s; run this command as that user",
+                     user, strerror(errno));
+        return false;
+    }
+    return true;
+}
+
+bool edition_read(struct edition *edition, const struct share *share, const struct edition *known) {
+    *edition = (struct edition){0};
+    const uid_t own = geteuid();
+    if (share->user == own) {
+        return read_setups(edition, share, known);
+    }
+    const bool is_right = become(share->user, share->group) && read_setups(edition, share, known);
+    return seteuid(own) == 0 && is_right;
+}
+
+void edition_free(struct edition *edition) {
+    for (size_t i = 0; i < SETUPS_MOST; i++) {
+        ruleset_free(edition->rules[i]);
+    }
+    buffer_free(&edition->files);
+}

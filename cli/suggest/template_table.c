@@ -1,0 +1,170 @@
+#include "cli/suggest/template_table.h"
+
+#include "base/hash.h"
+#include "cli/report.h"
+
+#include <stdlib.h>
+
+// This share of the groups, the noisiest, stay however long ago they were seen.
+enum {
+    LASTING_SHARE = 16
+};
+
+static uint64_t mixed(uint64_t number) {
+    number = (number ^ number >> 31) * 0x9E3779B97F4A7C15;
+    return (number ^ number >> 29) * 0xBF58476D1CE4E5B9;
+}
+
+uint64_t token_hash(const struct token *token, struct text text, size_t place) {
+    const bool is_status = token->role == ROLE_STATUS || token->role == ROLE_STATE;
+    const uint64_t own = token_is_value(token) ? (uint64_t)FORM_NUMBER + is_status
+                                               : hash_text(token_text(text, token)) + token->form;
+    return mixed(mixed(own) + place);
+}
+
+static const char *alarm_of(const struct log_message *message) {
+    for (size_t i = 0; i < message->count; i++) {
+        if (message->lines[i]->alarm[0] != '\0') {
+            return message->lines[i]->alarm;
+        }
+    }
+    return "";
+}
+
+static uint64_t hash_of(const struct census *census, const struct log_message *message,
+                        size_t *slot_count) {
+    const bool is_set_apart = !census->mixes_errors && *alarm_of(message) != '\0';
+    uint64_t hash = mixed(
+        mixed((uintptr_t)message->origin->printer + message->origin->is_forwarded) + is_set_apart);
+    *slot_count = 0;
+    for (size_t i = 0; i < message->count; i++) {
+        const struct reading *line = message->lines[i];
+        for (size_t at = 0; at < line->count; at++) {
+            hash += token_hash(&line->tokens[at], line->text, (*slot_count)++);
+        }
+    }
+    return hash;
+}
+
+static struct group **place_of(struct census *census, uint64_t hash, size_t slot_count) {
+    for (uint64_t index = hash >> 32;; index++) {
+        struct group **place = &census->by_hash[index % (2 * CENSUS_MOST_GROUPS)];
+        if (*place == NULL || ((*place)->hash == hash && (*place)->slot_count == slot_count)) {
+            return place;
+        }
+    }
+}
+
+static int compare_noisiest_first(const void *left, const void *right) {
+    const struct group *one = *(struct group *const *)left;
+    const struct group *other = *(struct group *const *)right;
+    if (one->count != other->count) {
+        return one->count > other->count ? -1 : 1;
+    }
+    return one->serial < other->serial ? -1 : 1;
+}
+
+void census_sort(struct census *census) {
+    qsort(census->groups, census->count, sizeof(struct group *), compare_noisiest_first);
+}
+
+static int compare_latest_first(const void *left, const void *right) {
+    const struct group *one = *(struct group *const *)left;
+    const struct group *other = *(struct group *const *)right;
+    return one->latest > other->latest ? -1 : 1;
+}
+
+static size_t size_of(size_t slot_count, size_t example_length) {
+    return sizeof(struct group) + slot_count * sizeof(struct slot) + example_length;
+}
+
+static void forget_last(struct census *census) {
+    struct group *group = census->groups[--census->count];
+    census->bytes -= size_of(group->slot_count, group->example.length);
+    for (size_t i = 0; i < group->slot_count; i++) {
+        slot_free(&group->slots[i]);
+    }
+    free(group);
+}
+
+// By counts alone, noise that starts late in a log would be forgotten before it could add up.
+static void forget_half(struct census *census) {
+    const size_t lasting = census->count / LASTING_SHARE;
+    census_sort(census);
+    qsort(census->groups + lasting, census->count - lasting, sizeof(struct group *),
+          compare_latest_first);
+    while (census->count > CENSUS_MOST_GROUPS / 2 || census->bytes > CENSUS_MOST_BYTES / 2) {
+        forget_last(census);
+    }
+    memset(census->by_hash, 0, sizeof census->by_hash);
+    for (size_t i = 0; i < census->count; i++) {
+        struct group *group = census->groups[i];
+        *place_of(census, group->hash, group->slot_count) = group;
+    }
+    census->has_forgotten = true;
+}
+
+static struct group *create_group(const struct log_message *message, size_t slot_count) {
+    size_t length = message->count - 1;
+    for (size_t i = 0; i < message->count; i++) {
+        length += message->lines[i]->text.length;
+    }
+    struct group *group = calloc(1, size_of(slot_count, length) + 1);
+    require_memory(group != NULL);
+    char *const example = (char *)(group->slots + slot_count);
+    *group = (struct group){
+        .origin = message->origin, .example = {example, length}, .line_count = message->count};
+    char *next = example;
+    for (size_t i = 0; i < message->count; i++) {
+        const struct reading *line = message->lines[i];
+        const size_t offset = (size_t)(next - example);
+        next = mempcpy(next, line->text.bytes, line->text.length);
+        *next++ = '\n';
+        for (size_t at = 0; at < line->count; at++) {
+            struct token token = line->tokens[at];
+            token.start = (uint16_t)(token.start + offset);
+            slot_begin(&group->slots[group->slot_count++], group->example, &token);
+        }
+    }
+    snprintf(group->alarm, sizeof group->alarm, "%s", alarm_of(message));
+    return group;
+}
+
+static void add_to_group(struct group *group, const struct log_message *message) {
+    struct slot *slot = group->slots;
+    for (size_t i = 0; i < message->count; i++) {
+        const struct reading *line = message->lines[i];
+        for (size_t at = 0; at < line->count; at++) {
+            slot_add(slot++, group->example, &line->tokens[at], line->text);
+        }
+    }
+}
+
+void census_add(struct census *census, const struct log_message *message) {
+    if (census->count == CENSUS_MOST_GROUPS || census->bytes > CENSUS_MOST_BYTES) {
+        forget_half(census);
+    }
+    size_t slot_count = 0;
+    const uint64_t hash = hash_of(census, message, &slot_count);
+    struct group **place = place_of(census, hash, slot_count);
+    if (*place == NULL) {
+        *place = create_group(message, slot_count);
+        (*place)->hash = hash;
+        (*place)->serial = census->messages;
+        census->bytes += size_of(slot_count, (*place)->example.length);
+        census->groups[census->count++] = *place;
+    } else {
+        add_to_group(*place, message);
+    }
+    struct group *group = *place;
+    group->count++;
+    group->own_count++;
+    group->after_errors += message->follows_error;
+    group->latest = census->messages++;
+}
+
+void census_free(struct census *census) {
+    while (census->count > 0) {
+        forget_last(census);
+    }
+}

@@ -1,0 +1,100 @@
+#include "cli/suggest/unsafe_reason.h"
+
+#include "cli/suggest/alarm.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+// In a value that stands for a word, as "core.12" does.
+enum {
+    FEWEST_LETTERS = 3
+};
+
+static bool looks_like_error(struct group *group) {
+    if (group->alarm[0] == '\0') {
+        const struct text words = alarm_in(group->example);
+        snprintf(group->alarm, sizeof group->alarm, "%.*s", (int)words.length, words.bytes);
+    }
+    return group->alarm[0] != '\0';
+}
+
+// An indented line belongs to the one above it. Any other may follow an error by chance.
+static bool follows_error(const struct group *group) {
+    const bool is_indented = group->slots[0].token.gap > 0;
+    return group->after_errors > (is_indented ? 0 : group->own_count / 2);
+}
+
+static enum doubt doubt_about_origin(const struct origin *origin) {
+    switch (origin->printer->kind) {
+    case PRINTER_UNKNOWN:
+        return FROM_UNKNOWN_CODE;
+    case PRINTER_APPLICATION:
+        return FROM_APPLICATION;
+    default:
+        return origin->printer->is_launcher ? FROM_LAUNCHER : NO_DOUBT;
+    }
+}
+
+static bool is_json_object(const struct group *group) {
+    return token_is_mark(group->example, &group->slots[0].token, "{") &&
+           token_is_mark(group->example, &group->slots[1].token, "\"");
+}
+
+// Solvers print their results themselves, or have the application's callback do it.
+static bool looks_like_result(const struct group *group) {
+    bool has_figure = group->origin->printer->kind == PRINTER_CALLBACK;
+    for (size_t i = 1; i < group->slot_count; i++) {
+        const struct slot *slot = &group->slots[i];
+        if (slot[-1].token.role == ROLE_LEVEL) {
+            return false;
+        }
+        const bool is_assigned = token_is_mark(group->example, &slot[-1].token, "=");
+        const bool is_measured =
+            slot->has_fraction &&
+            (slot->has_varied || token_is_mark(group->example, &slot[-1].token, ":"));
+        has_figure |= slot->token.form == FORM_NUMBER && slot->token.role == ROLE_NONE &&
+                      (is_assigned || is_measured);
+    }
+    return has_figure && group->origin->stream == STREAM_STDOUT;
+}
+
+static size_t count_letters(struct text text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        count += isalpha((unsigned char)text.bytes[i]) != 0;
+    }
+    return count;
+}
+
+static enum doubt doubt_about_pattern(const struct group *group) {
+    bool has_word = false;
+    for (const struct slot *slot = group->slots; slot < group->slots + group->slot_count; slot++) {
+        if (slot_is_status(slot) && slot->has_too_many) {
+            return HAS_OPEN_STATUS;
+        }
+        const bool is_spelt =
+            slot->token.form == FORM_WORD ||
+            count_letters(token_text(group->example, &slot->token)) >= FEWEST_LETTERS;
+        has_word |= is_spelt && !slot->letters_varied && slot->token.role == ROLE_NONE;
+    }
+    return has_word ? NO_DOUBT : TOO_BROAD;
+}
+
+enum doubt doubt_about(struct group *group, bool from_command) {
+    if (looks_like_error(group)) {
+        return LOOKS_LIKE_ERROR;
+    }
+    if (from_command && doubt_about_origin(group->origin) != NO_DOUBT) {
+        return doubt_about_origin(group->origin);
+    }
+    if (follows_error(group)) {
+        return FOLLOWS_ERROR;
+    }
+    if (is_json_object(group) && (!from_command || group->origin->stream == STREAM_STDOUT)) {
+        return LOOKS_LIKE_RECORD;
+    }
+    if (from_command && looks_like_result(group)) {
+        return LOOKS_LIKE_RESULT;
+    }
+    return doubt_about_pattern(group);
+}

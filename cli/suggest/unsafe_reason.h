@@ -1,0 +1,26 @@
+// Why a group's lines should not be dropped unread.
+#pragma once
+
+#include "cli/suggest/template_table.h"
+
+enum doubt {
+    NO_DOUBT,
+    // No rule may take lines with one of these, even in passing.
+    LOOKS_LIKE_ERROR,
+    FOLLOWS_ERROR,
+    FROM_APPLICATION,
+    FROM_UNKNOWN_CODE,
+    FROM_LAUNCHER,
+    // These are about the group's own rule.
+    LOOKS_LIKE_RECORD,
+    LOOKS_LIKE_RESULT,
+    HAS_OPEN_STATUS,
+    TOO_BROAD,
+};
+
+// With `from_command`, its lines had the chance to show their origin. Sets the group's `alarm`.
+enum doubt doubt_about(struct group *group, bool from_command);
+
+static inline bool doubt_protects_lines(enum doubt doubt) {
+    return doubt != NO_DOUBT && doubt <= FROM_LAUNCHER;
+}

@@ -1,0 +1,112 @@
+#include "match/regex_jit.h"
+
+#include "base/kernel.h"
+#include "base/lock.h"
+#include "base/signals.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    STATUS_SIZE = 16 * 1024
+};
+
+// PCRE2 guards its executable memory with a mutex, which a fork by another thread can leave locked
+// in the child. This lock is held around that one and never reset, so that the child can tell.
+static struct lock lock;
+static _Atomic pid_t process_that_locked;
+
+static _Atomic bool is_forbidden;
+
+static bool take_lock(void) {
+    const pid_t process = getpid();
+    const pid_t previous = process_that_locked;
+    if (previous != 0 && previous != process) {
+        if (!lock_try(&lock)) {
+            return false;
+        }
+        process_that_locked = process;
+        return true;
+    }
+    process_that_locked = process;
+    return lock_take_within(&lock, LOCK_BRIEF_MS);
+}
+
+// 0 without a seccomp filter, -1 if it cannot be told. Linux counts filters from 5.9 on.
+static int filter_count_in(const char *status_path) {
+    static const char COUNT[] = "\nSeccomp_filters:\t";
+    char status[STATUS_SIZE];
+    const int file = kernel_open(status_path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return -1;
+    }
+    const ssize_t length = kernel_read(file, status, sizeof status - 1);
+    kernel_close(file);
+    status[length > 0 ? length : 0] = '\0';
+    const char *count = strstr(status, COUNT);
+    if (count != NULL) {
+        return (int)strtol(count + strlen(COUNT), NULL, 10);
+    }
+    return strstr(status, "\nSeccomp:\t2\n") != NULL;
+}
+
+// A filter may answer a request for executable memory by killing the process, and nothing tells
+// what it allows. One that process 1 shares is a container's, which is made to run any program.
+static bool may_be_in_sandbox(void) {
+    const int count = filter_count_in("/proc/thread-self/status");
+    return count < 0 || (count > 0 && count != filter_count_in("/proc/1/status"));
+}
+
+// The machine code reads whole vectors, past the end of a line, which would show among the host's
+// own errors.
+static bool is_under_memcheck(void) {
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded != NULL && strstr(preloaded, "vgpreload_memcheck") != NULL;
+}
+
+static bool is_allowed(void) {
+    static bool has_looked;
+    if (!is_forbidden && !has_looked && (may_be_in_sandbox() || is_under_memcheck())) {
+        is_forbidden = true;
+    }
+    has_looked = true;
+    return !is_forbidden;
+}
+
+// Under PR_SET_MDWE or SELinux, the request for memory simply fails.
+bool regex_jit_compile(pcre2_code *code) {
+    if (is_forbidden || !take_lock()) {
+        return false;
+    }
+    const bool compiled = is_allowed() && pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0;
+    lock_give(&lock);
+    return compiled;
+}
+
+bool regex_jit_is_possible(void) {
+    return !is_forbidden;
+}
+
+void regex_jit_forbid(void) {
+    is_forbidden = true;
+    if (process_that_locked != 0 && take_lock()) {
+        lock_give(&lock);
+    }
+}
+
+void regex_jit_free(pcre2_code *code) {
+    size_t machine_code_size = 0;
+    pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &machine_code_size);
+    if (machine_code_size == 0) {
+        pcre2_code_free(code);
+        return;
+    }
+    sigset_t previous;
+    signals_block_all(&previous);
+    if (take_lock()) {
+        pcre2_code_free(code);
+        lock_give(&lock);
+    }
+    signals_restore(&previous);
+}

@@ -1,0 +1,82 @@
+#include "output/outgoing.h"
+
+enum {
+    MOST_GATHERED_BYTES = 64 * 1024,
+    // Enough for a stdio buffer and the start of its first line.
+    KEPT_BYTES = 16 * 1024,
+};
+
+void outgoing_discard(struct queue *queue) {
+    struct outgoing *outgoing = &queue->outgoing;
+    outgoing->error = 0;
+    buffer_clear(&outgoing->bytes);
+    if (outgoing->bytes.capacity > KEPT_BYTES) {
+        buffer_free(&outgoing->bytes);
+    }
+}
+
+bool outgoing_write(struct queue_call *call) {
+    struct outgoing *outgoing = &call->queue->outgoing;
+    const struct text text = buffer_text(&outgoing->bytes);
+    if (text.length == 0) {
+        return true;
+    }
+    // Emptied first: a handler that jumps out of the write must not cause it to be written twice.
+    outgoing->bytes.length = 0;
+    const size_t done = call->error == 0 ? call->host->write(call, outgoing->fd, text, false) : 0;
+    if (done == text.length) {
+        outgoing_discard(call->queue);
+        return true;
+    }
+    outgoing->bytes.length = text.length;
+    buffer_remove_front(&outgoing->bytes, done);
+    outgoing->error = is_temporary_error(call->error) ? 0 : call->error;
+    return false;
+}
+
+static bool append(struct queue_call *call, struct text text) {
+    struct outgoing *outgoing = &call->queue->outgoing;
+    if (outgoing->bytes.length == 0) {
+        outgoing->fd = call->fd;
+        outgoing->stream = call->stream;
+    }
+    return buffer_append(&outgoing->bytes, text);
+}
+
+static bool can_gather(const struct queue_call *call, struct text text) {
+    const struct outgoing *outgoing = &call->queue->outgoing;
+    return call->error == 0 && outgoing->bytes.length + text.length <= MOST_GATHERED_BYTES &&
+           (outgoing->bytes.length == 0 || outgoing->fd == call->fd);
+}
+
+// A call's first text is written where it lies, so that the application sees a short write as it
+// would without the shim. Noise between its lines must not turn it into a write for each, though.
+static size_t put(struct queue_call *call, struct text text, bool is_input) {
+    if (call->capture != NULL) {
+        buffer_append(call->capture, text);
+        return text.length;
+    }
+    if (is_input && call->texts_passed > 0 && !call->gathers) {
+        call->gathers = call->host->may_gather(call);
+    }
+    call->texts_passed++;
+    if ((call->gathers || !is_input) && can_gather(call, text) && append(call, text)) {
+        return text.length;
+    }
+    if (!outgoing_write(call) || call->error != 0) {
+        return 0;
+    }
+    return call->host->write(call, call->fd, text, is_input);
+}
+
+size_t outgoing_pass(void *call, struct text input) {
+    return put(call, input, true);
+}
+
+bool outgoing_emit(void *call, struct text text) {
+    const size_t done = put(call, text, false);
+    if (done < text.length) {
+        append(call, text_from(text, done));
+    }
+    return done == text.length;
+}

@@ -1,0 +1,434 @@
+// A piece of text comes from one thread, for one descriptor. The pair is a writer, which exists
+// while it has a line or a block open:
+//
+//     piece --> writer: block, unfinished line --> outgoing --> descriptor
+//                        |                            ^
+//                        +--> dropped, routed         +-- whole lines, as soon as they have passed
+//
+// Between two uses of a queue these hold. check_invariants asserts them in test builds.
+//
+//   1. Every byte that was added is in one place: in a writer's line buffer, outgoing, written, or
+//      taken by a rule. Nothing is left in the buffers that ending a writer uses.
+//   2. Every listed writer has something open: text, or a line whose start is out.
+//   3. A thread has at most one writer for a descriptor, and a descriptor at most one that is
+//      shared, so a thread's text keeps its order. Only a shared writer outlives its thread, or
+//      holds the text of several.
+//   4. A writer holds at most an open block and one unfinished line. Whole lines do not wait, and
+//      they alone overtake the pieces of other writers.
+//   5. A writer's arrivals tile its unfinished line, with rising counts. Unfinished text leaves in
+//      the order of those counts.
+//   6. A writer keeps a ruleset alive exactly while it has a block open.
+//   7. The text of an interruption lies within the unfinished line.
+//   8. The hints say what is so.
+#include "output/queue.h"
+
+#include "output/ending.h"
+#include "output/interruption.h"
+#include "output/writer.h"
+
+#ifdef QUIET_CHECKED
+#include <assert.h>
+
+static void check_writer(const struct queue *queue, const struct writer *writer) {
+    const struct linebuf *linebuf = &writer->linebuf;
+    const size_t unfinished = linebuf_unfinished_length(linebuf);
+    assert(writer->ending == KEEP_WAITING && writer->released.length == 0);           // 1
+    assert(!linebuf_is_idle(linebuf) || writer_holds_text(writer));                   // 2
+    assert(writer->author != NULL ? writer->author->writers > 0 : writer->is_shared); // 3
+    assert(writer->is_shared ? writer_find(queue, NULL, writer->fd) == writer : !writer->is_mixed);
+    assert(writer->author == NULL || writer_find(queue, writer->author, writer->fd) == writer);
+    assert(linebuf->finished - linebuf->start ==
+           (linebuf_has_block(linebuf) ? linebuf->block.length : 0)); // 4
+    assert(!text_contains(linebuf_unfinished(linebuf), '\n'));
+    const struct arrival *arrivals = writer_arrivals(writer);
+    const size_t count = writer_piece_count(writer);
+    assert(count > 0 ? arrivals[0].start == 0 : unfinished == 0); // 5
+    for (size_t i = 0; i < count; i++) {
+        assert(arrivals[i].start < (i + 1 < count ? arrivals[i + 1].start : unfinished));
+        assert(arrivals[i].count < (i + 1 < count ? arrivals[i + 1].count : queue->arrivals + 1));
+    }
+    assert((writer->block_rules != NULL) == writer_has_block(writer));                       // 6
+    assert(!writer->interruption.is_under_way || writer->interruption.length <= unfinished); // 7
+}
+
+static void check_invariants(const struct queue *queue) {
+    bool holds_text = queue->outgoing.bytes.length > 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        check_writer(queue, writer);
+        holds_text |= writer_holds_text(writer);
+        assert(queue->has_shared_writer || !writer->is_shared); // 8
+    }
+    assert(queue->has_outgoing == (queue->outgoing.bytes.length > 0));
+    assert(queue->active == NULL && queue->holds_text == holds_text);
+}
+#else
+static void check_invariants(const struct queue *queue) {
+    (void)queue;
+}
+#endif
+
+// Threads that each print a line end one within a few turns. Those that go on taking turns are
+// writing one text together, as a pool of I/O threads does. A single byte weighs less, since lines
+// are also printed a character at a time.
+enum {
+    TURN_WEIGHT = 8,
+    MOST_TURNS_EACH = 24 * TURN_WEIGHT
+};
+
+// A blank line in CRLF ends a header, and what follows is its body.
+static const uint32_t END_OF_HEADER = '\n' << 16 | '\r' << 8 | '\n';
+
+static bool follows_header(const struct queue *queue) {
+    return (queue->last_bytes & 0xffffff) == END_OF_HEADER;
+}
+
+static void note_last_bytes(struct queue *queue, struct text text) {
+    uint32_t bytes = queue->last_bytes;
+    for (size_t i = text.length > 3 ? text.length - 3 : 0; i < text.length; i++) {
+        bytes = bytes << 8 | (unsigned char)text.bytes[i];
+    }
+    queue->last_bytes = bytes;
+}
+
+static void note_line_end(struct queue *queue) {
+    queue->latest_line_end = ++queue->arrivals;
+    queue->turns = 0;
+}
+
+static void end_one(struct queue_call *call, struct writer *writer, enum ending ending) {
+    writer->ending = ending;
+    ending_carry_out(call);
+}
+
+// Among several threads, whole lines matter more than the order of stdout and stderr.
+static void release_other_descriptors(struct queue_call *call, const struct piece *piece) {
+    if (!piece->is_lone_printer && call->newest_rules->rules->whole_lines) {
+        return;
+    }
+    for (struct writer *other = call->queue->writers; other != NULL; other = other->next) {
+        if (other->fd != piece->fd && writer_holds_text(other)) {
+            end_one(call, other, RELEASE);
+        }
+    }
+}
+
+static size_t add_passed(struct queue_call *call, struct writer *writer,
+                         const struct piece *piece) {
+    if (writer != NULL && piece->kind == PIECE_PASSED_REST) {
+        interruption_end(call, writer, RELEASE);
+        engine_let_pass(writer_begin_judging(call, writer, &writer->linebuf));
+        writer_end_judging(call, writer);
+    } else if (writer != NULL) {
+        end_one(call, writer, RELEASE);
+    }
+    if (writer != NULL) {
+        writer_reset(writer);
+        linebuf_reset(&writer->linebuf);
+    }
+    note_line_end(call->queue);
+    call->fd = piece->fd;
+    call->stream = piece->stream;
+    return outgoing_pass(call, piece->text);
+}
+
+static size_t count_writers_in_order(const struct queue *queue) {
+    size_t count = 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        count += writer_is_in_order(queue, writer);
+    }
+    return count;
+}
+
+static size_t count_writers(const struct queue *queue) {
+    size_t count = 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        count++;
+    }
+    return count;
+}
+
+static void count_turn(struct queue_call *call, const struct writer *writer, struct text text) {
+    struct queue *queue = call->queue;
+    if (queue->latest_writer == writer) {
+        return;
+    }
+    queue->latest_writer = writer;
+    queue->turns += text.length > 1 ? TURN_WEIGHT : 1;
+    if (queue->turns >= 2 * MOST_TURNS_EACH && writer_is_in_order(queue, writer) &&
+        queue->turns / MOST_TURNS_EACH >= count_writers(queue)) {
+        queue->turns = 0;
+        queue_end(call, on_any_descriptor(OF_ALL_THREADS), RELEASE);
+    }
+}
+
+static void note_printer(struct queue_call *call, struct writer *writer) {
+    const struct printer printer = call->host->printer(call);
+    // The rules take all but one object's text, which must not go with another's.
+    if (call->newest_rules->rules->spares_callers && writer->printer.object != NULL &&
+        printer.object != writer->printer.object) {
+        end_one(call, writer, FINISH);
+    }
+    interruption_note_printer(call, writer, printer);
+}
+
+// Text waits only for a reason: a rule could match it, or someone could print into its line.
+static size_t judge(struct queue_call *call, struct writer *writer, const struct piece *piece,
+                    struct text text) {
+    struct queue *queue = call->queue;
+    const bool is_message = interruption_wants(call, writer, text);
+    const bool could_be_torn =
+        piece->must_stay_whole || (piece->among_threads && !writer->is_shared);
+    const bool is_released = writer->linebuf.mode == LINEBUF_PASSING;
+    const bool would_overtake = is_released && count_writers_in_order(queue) > 0;
+    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
+    engine->release_early = !is_message && !could_be_torn;
+    engine->holds_rest = is_message || would_overtake;
+    const size_t done = engine_feed(engine, text);
+    writer_end_judging(call, writer);
+    interruption_note_added(writer, done);
+    return done;
+}
+
+static size_t add_unjudged(struct queue_call *call, struct writer *writer,
+                           const struct piece *piece) {
+    struct queue *queue = call->queue;
+    const bool was_in_line = linebuf_is_in_line(&writer->linebuf);
+    const bool is_own = piece->author == call->author;
+    if (is_own && (was_in_line || writer->interruption.is_under_way)) {
+        note_printer(call, writer);
+    }
+    const bool ends_line = text_whole_lines(piece->text) > 0;
+    const bool continues_frame = !ends_line && (writer->is_shared || follows_header(queue));
+    writer->is_shared = false;
+    if (piece->ends_frame || continues_frame || !call->newest_rules->rules->whole_lines) {
+        writer_share(queue, writer);
+    }
+    writer->waiting.may_be_prompt = piece->is_own_flush;
+    writer->waiting.idle_ms = 0;
+    if (ends_line) {
+        note_line_end(queue);
+    }
+
+    size_t done = interruption_take(call, writer, piece->text);
+    if (done < piece->text.length) {
+        const size_t added = judge(call, writer, piece, text_from(piece->text, done));
+        writer_note_arrival(queue, writer, added);
+        done += added;
+    }
+    const bool has_begun_line = !was_in_line || (ends_line && !writer->interruption.is_under_way);
+    if (has_begun_line && linebuf_is_in_line(&writer->linebuf)) {
+        writer->printer = is_own ? call->host->printer(call) : (struct printer){0};
+    }
+    if (!ends_line) {
+        count_turn(call, writer, piece->text);
+    }
+    return done;
+}
+
+// A block holds one thread's lines: it must neither take another's with it, nor let its thread's
+// later lines overtake those that it holds.
+static size_t add_to_writer(struct queue_call *call, struct writer *writer,
+                            const struct piece *piece) {
+    const bool untangles = call->newest_rules->rules->whole_lines;
+    if (writer->author != piece->author && writer_holds_text(writer)) {
+        writer->is_mixed = true;
+        if (untangles && writer_has_block(writer)) {
+            end_one(call, writer, CUT_BLOCK);
+        }
+    }
+    writer_give_to(writer, piece->author);
+    writer->linebuf.stream = piece->stream;
+    const size_t done = add_unjudged(call, writer, piece);
+    if (writer->is_mixed && !writer->is_shared) {
+        end_one(call, writer,
+                linebuf_unfinished_length(&writer->linebuf) > 0 ? RELEASE : CUT_BLOCK);
+    }
+    writer->is_mixed &= writer_holds_text(writer) && writer->is_shared;
+    return done;
+}
+
+// Most pieces come right after the one before them, from the same code, and have to wait as it
+// does. They change nothing but the length of the line.
+static bool lengthen_line(struct queue_call *call, struct writer *writer,
+                          const struct piece *piece) {
+    const struct ruleset *rules = call->newest_rules->rules;
+    const bool is_same_turn =
+        writer == call->queue->latest_writer && writer_piece_count(writer) > 0 &&
+        writer_arrivals(writer)[writer_piece_count(writer) - 1].count == call->queue->arrivals;
+    const bool must_wait =
+        piece->must_stay_whole || piece->among_threads || rules->any_start_can_match[piece->stream];
+    if (!is_same_turn || !must_wait || piece->kind != PIECE_UNJUDGED || piece->ends_frame ||
+        piece->author != call->author || !rules->whole_lines || writer->is_shared ||
+        writer->interruption.is_under_way || writer->waiting.may_be_prompt != piece->is_own_flush ||
+        text_ends_with(piece->text, '\n') ||
+        call->host->printer(call).object != writer->printer.object ||
+        !engine_lengthen_line(&writer->linebuf, piece->text)) {
+        return false;
+    }
+    writer->waiting.idle_ms = 0;
+    note_last_bytes(call->queue, piece->text);
+    return true;
+}
+
+size_t queue_add(struct queue_call *call, const struct piece *piece) {
+    struct queue *queue = call->queue;
+    release_other_descriptors(call, piece);
+    struct writer *writer = writer_find(queue, piece->author, piece->fd);
+    if (writer != NULL && lengthen_line(call, writer, piece)) {
+        return piece->text.length;
+    }
+    call->has_added = true;
+    if (writer == NULL && piece->kind == PIECE_UNJUDGED) {
+        writer = writer_open(queue, piece->fd);
+    }
+    size_t done = 0;
+    if (writer != NULL && piece->kind == PIECE_UNJUDGED) {
+        done = add_to_writer(call, writer, piece);
+    } else {
+        done = add_passed(call, writer, piece);
+    }
+    note_last_bytes(queue, text_slice(piece->text, 0, done));
+    writers_tidy(queue);
+    return done;
+}
+
+// While other threads print, a line whose start is out and whose rest is not would be torn.
+static bool has_company(const struct queue *queue, const struct writer *writer) {
+    bool found = writer_holds_text(writer) && !writer_is_in_order(queue, writer);
+    for (const struct writer *other = queue->writers; other != NULL; other = other->next) {
+        found |= other->author != writer->author;
+    }
+    return found;
+}
+
+void queue_note_bypassed(struct queue *queue, struct text lines) {
+    note_line_end(queue);
+    note_last_bytes(queue, lines);
+}
+
+enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece) {
+    struct writer *writer = writer_find(call->queue, piece->author, piece->fd);
+    if (writer == NULL) {
+        return REST_IS_NEW_LINE;
+    }
+    const struct linebuf *linebuf = &writer->linebuf;
+    if (!writer->waiting.may_be_prompt || writer_has_block(writer) ||
+        linebuf->mode == LINEBUF_IN_FRAME || has_company(call->queue, writer)) {
+        return REST_MUST_COME;
+    }
+    if (!linebuf_is_in_line(linebuf) && piece->text.bytes[0] != '\n') {
+        return REST_IS_NEW_LINE; // after a carriage return
+    }
+    if (writer->interruption.is_under_way || linebuf->mode == LINEBUF_AFTER_CUT_CR ||
+        (linebuf_is_in_line(linebuf) && interruption_would_take(call, writer, piece->text))) {
+        return REST_MUST_COME;
+    }
+    if (linebuf->mode != LINEBUF_JUDGING) {
+        return REST_PASSES;
+    }
+    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
+    const bool passes = engine_passes_with(engine, piece->text);
+    writer_end_judging(call, writer);
+    return passes ? REST_PASSES : REST_MUST_COME;
+}
+
+void queue_note_flush(struct queue_call *call, int fd) {
+    struct writer *writer = writer_find(call->queue, call->author, fd);
+    if (writer != NULL) {
+        writer->waiting.may_be_prompt = true;
+    }
+}
+
+static bool is_selected(const struct queue_call *call, struct selection selection,
+                        const struct writer *writer) {
+    if ((unsigned)writer->fd < selection.first_fd || (unsigned)writer->fd > selection.last_fd) {
+        return false;
+    }
+    if (writer->is_shared) {
+        return selection.whose != OF_ENDING_THREAD;
+    }
+    return selection.whose == OF_ALL_THREADS || writer->author == call->author;
+}
+
+void queue_end(struct queue_call *call, struct selection selection, enum ending ending) {
+    for (struct writer *writer = call->queue->writers; writer != NULL; writer = writer->next) {
+        if (is_selected(call, selection, writer)) {
+            writer->ending = ending;
+        } else if (selection.whose == OF_ENDING_THREAD && writer->author == call->author) {
+            writer_give_to(writer, NULL);
+        }
+    }
+    ending_carry_out(call);
+}
+
+bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms) {
+    struct queue *queue = call->queue;
+    const int hold_ms = call->newest_rules->rules->hold_ms;
+    for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        struct waiting *waiting = &writer->waiting;
+        waiting->has_block = writer_has_block(writer);
+        // Releasing the text that a block interrupts would cut that block short.
+        const struct linebuf *linebuf = &writer->interruption.linebuf;
+        waiting->has_line =
+            linebuf_unfinished_length(linebuf_has_block(linebuf) ? linebuf : &writer->linebuf) > 0;
+        waiting->quiet_ms = quiet_ms;
+        policy_add_tick(&waiting->line_ms, waiting->has_line ? elapsed_ms : 0, hold_ms);
+        policy_add_tick(&waiting->idle_ms, elapsed_ms, hold_ms);
+        writer->ending = writer_holds_text(writer) ? policy_due(waiting, hold_ms) : KEEP_WAITING;
+    }
+    ending_carry_out(call);
+    if (queue->outgoing.error == 0) {
+        outgoing_write(call);
+    }
+    // An error is left for the application's next call to meet.
+    bool is_waiting = queue->outgoing.bytes.length > 0 && queue->outgoing.error == 0;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        is_waiting |= writer_holds_text(writer);
+    }
+    return is_waiting;
+}
+
+void queue_conclude(struct queue_call *call) {
+    struct queue *queue = call->queue;
+    if (queue->is_in_use || queue->writers != NULL || queue->outgoing.bytes.length > 0) {
+        writers_tidy(queue);
+    }
+    check_invariants(call->queue);
+}
+
+void queue_spill(struct queue_call *call, bool is_sound) {
+    struct queue *queue = call->queue;
+    ending_spill(call);
+    if (is_sound) {
+        outgoing_discard(queue);
+        for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+            writer_reset(writer);
+        }
+        writers_tidy(queue);
+    }
+}
+
+void queue_recover(struct queue *queue) {
+    struct writer *writer = queue->active;
+    if (writer != NULL) {
+        struct linebuf *linebuf = &writer->linebuf;
+        struct queue_call call = {.queue = queue, .fd = writer->fd, .stream = linebuf->stream};
+        call.error = EINTR; // so that nothing is written from here
+        if (linebuf->start < linebuf->held.length) {
+            outgoing_emit(&call, linebuf_held(linebuf));
+        }
+        linebuf->finished = linebuf->held.length;
+        writer_reset(writer);
+        linebuf->mode = LINEBUF_JUDGING;
+    }
+    queue->active = NULL;
+    writers_tidy(queue);
+}
+
+bool queue_holds_stdout(const struct queue *queue) {
+    bool holds = queue->outgoing.bytes.length > 0 && queue->outgoing.stream == STREAM_STDOUT;
+    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
+        holds |= writer_holds_text(writer) && writer->linebuf.stream == STREAM_STDOUT;
+    }
+    return holds;
+}

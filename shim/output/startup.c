@@ -1,0 +1,147 @@
+#include "output/startup.h"
+
+#include "base/futex.h"
+#include "base/large_stack.h"
+#include "base/memory.h"
+#include "libc/real.h"
+#include "output/barriers.h"
+#include "output/sandbox.h"
+#include "output/timer.h"
+#include "output/finish.h"
+#include "output/flush.h"
+#include "rules/current.h"
+#include "exec/inherit.h"
+#include "process/process.h"
+#include "rules/sources.h"
+
+// With no object named, this handler is not run or removed along with the shim's destructors. Like
+// that of on_exit, it is given the status.
+int __cxa_at_quick_exit(void (*handler)(void *unused, int status), void *object);
+
+enum {
+    WARNING_PATIENCE_MS = 500,
+    STARTUP_PATIENCE_MS = 10000,
+};
+
+_Atomic bool startup_is_done;
+static _Atomic bool startup_has_begun;
+
+static bool take_over_stdio(void) {
+    static const char WARNING[] = "quiet: this system does not let the library stand in for "
+                                  "stdio's writes, so nothing is filtered; use quiet run --relay\n";
+    const bool is_taken = flush_take_over_stdio() == 0;
+    if (!is_taken && inherit_is_news(text_of(WARNING))) {
+        kernel_write_patiently(STDERR_FILENO, text_of(WARNING), WARNING_PATIENCE_MS);
+    }
+    return is_taken;
+}
+
+static void start(void *unused) {
+    (void)unused;
+    process.pid = getpid();
+    process.trusts_libc_on_threads = libc_counts_threads();
+    // A library that comes late has not seen the threads start.
+    process.is_threaded |= !libc_counts_threads() && !library_is_ahead_of_libc();
+    sandbox_inherit();
+    current_rules_start(&JUDGING_SINKS);
+    if (!library_is_second_copy() && sources_start() && threads_start(finish_thread) &&
+        take_over_stdio()) {
+        struct file_id log;
+        timer_prepare();
+        process.is_active = true;
+        watch_start(inherit_log(&log) ? &log : NULL);
+    }
+}
+
+// glibc lets a handler call exit again, and goes on with the handlers that are left.
+static void at_exit(int status, void *unused) {
+    (void)unused;
+    const int final_status = finish_process(status, true);
+    if (final_status != status) {
+        exit(final_status);
+    }
+}
+
+static void at_quick_exit_handler(void *unused, int status) {
+    (void)unused;
+    const int final_status = finish_process(status, false);
+    if (final_status != status) {
+        quick_exit(final_status);
+    }
+}
+
+void startup_before_fork(void) {
+    barrier_spawn();
+    barrier_alone();
+}
+
+void startup_in_child(void) {
+    if (!process.is_active) {
+        return;
+    }
+    const int hosts_errno = errno;
+    const pid_t parents_tid = own_thread != NULL ? own_thread->author.tid : 0;
+    process.pid = getpid();
+    process.is_threaded = false;
+    process.trusts_libc_on_threads = thread_is_alone();
+    memory_after_fork();
+    sources_after_fork();
+    watch_after_fork();
+    threads_after_fork();
+    logs_after_fork();
+    runs_after_fork(own_thread != NULL ? &own_thread->author : NULL, parents_tid);
+    timer_after_fork();
+    barriers_after_fork();
+    finish_after_fork();
+    errno = hosts_errno;
+}
+
+// Registered first, so they run after those of the application and of every library. The first
+// few registrations need no memory from malloc.
+static void register_handlers(void) {
+    if (process.is_active) {
+        on_exit(at_exit, NULL);
+        __cxa_at_quick_exit(at_quick_exit_handler, NULL);
+        pthread_atfork(startup_before_fork, NULL, startup_in_child);
+    }
+}
+
+static void start_once(bool on_own_stack) {
+    if (atomic_exchange(&startup_has_begun, true)) {
+        return;
+    }
+    const int hosts_errno = errno;
+    real();
+    if (on_own_stack) {
+        large_stack_call(start, NULL);
+    } else {
+        start(NULL);
+    }
+    register_handlers();
+    startup_is_done = true;
+    errno = hosts_errno;
+}
+
+// A hook may be reached on any stack, and even before libc has found the environment.
+bool startup_from_hook(void) {
+    if (environ != NULL) {
+        start_once(true);
+    }
+    return startup_is_done;
+}
+
+bool startup_await(void) {
+    _Atomic uint32_t never_woken = 0;
+    for (int waited_ms = 0;
+         !startup_ensure() && startup_has_begun && waited_ms < STARTUP_PATIENCE_MS; waited_ms++) {
+        futex_wait(&never_woken, 0, 1);
+    }
+    return startup_is_done;
+}
+
+// A library that is merely opened changes nothing until it is asked to.
+__attribute__((constructor)) static void construct(void) {
+    if (library_is_ahead_of_libc()) {
+        start_once(false);
+    }
+}

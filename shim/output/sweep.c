@@ -1,0 +1,122 @@
+#include "output/sweep.h"
+
+#include "output/filtering.h"
+#include "process/process.h"
+
+enum {
+    SPILL_PATIENCE_MS = 200
+};
+
+static bool concerns(const struct sweep *sweep, const struct log *log) {
+    const struct queue *queue = &log->queue;
+    if ((sweep->only != NULL && log != sweep->only) ||
+        !(sweep->ending == FINISH ? queue->is_in_use : queue->holds_text)) {
+        return false;
+    }
+    return sweep->selection.whose == OF_ALL_THREADS || queue->has_shared_writer ||
+           queue->awaits_flush || (own_thread != NULL && own_thread->author.writers > 0);
+}
+
+static bool concerns_any(const struct sweep *sweep) {
+    bool found = false;
+    for (size_t i = 0; i < MOST_WATCHED_FILES && !found; i++) {
+        found = concerns(sweep, &logs[i]);
+    }
+    return found;
+}
+
+static void sweep_queue(struct call *call, const struct sweep *sweep, struct sweep_result *result) {
+    struct queue_call *use = &call->use;
+    const bool has_stdout =
+        queue_holds_stdout(use->queue) && log_file(call->locked_log)->is_regular;
+    use->error = 0;
+    queue_end(use, sweep->selection, sweep->ending);
+    outgoing_write(use);
+    result->had_stdout |= has_stdout;
+    result->error = use->error ?: result->error;
+    if (has_stdout && use->error != 0 && !is_temporary_error(use->error)) {
+        result->stdout_error = use->error;
+    }
+    if (sweep->gives_up) {
+        outgoing_discard(use->queue);
+    }
+}
+
+struct sweep_result sweep_queues(struct sweep sweep) {
+    struct sweep_result result = {0};
+    struct call call;
+    if (!process.is_active || !concerns_any(&sweep)) {
+        return result;
+    }
+    if (!call_begin(&call)) {
+        return (struct sweep_result){.was_turned_away = true};
+    }
+    // The parent goes on with its lines, and its other threads are none of this child's business.
+    if (process_is_borrowed()) {
+        sweep.ending = sweep.ending < RELEASE ? sweep.ending : RELEASE;
+        sweep.selection.whose = OF_OWN_THREAD;
+        sweep.gives_up = false;
+    }
+    struct thread guest = {0};
+    const bool can_judge = judging_begin_for_held(&call, sweep.write_mode, &guest);
+    for (size_t i = 0; can_judge && i < MOST_WATCHED_FILES; i++) {
+        if (concerns(&sweep, &logs[i]) && call_lock_queue(&call, &logs[i])) {
+            sweep_queue(&call, &sweep, &result);
+            call_unlock_queue(&call);
+        }
+    }
+    judging_dismiss_guest(&guest);
+    call_end(&call, 0);
+    return result;
+}
+
+struct spill {
+    struct queue_call use;
+    struct log *log;
+};
+
+static size_t write_spilt(struct queue_call *use, int fd, struct text text, bool is_input) {
+    (void)is_input;
+    const struct writing writing = {.write_mode = WHILE_ENDING, .fd = -1};
+    const size_t done = log_write(((struct spill *)use)->log, &writing, fd, text);
+    use->error = done < text.length ? errno : 0;
+    return done;
+}
+
+// Any other thread that keeps the lock is still changing the queue, or cannot write either.
+static void spill(struct log *log) {
+    static const struct queue_host HOST = {.write = write_spilt};
+    struct spill spill = {{.queue = &log->queue, .host = &HOST}, log};
+    if (lock_is_own(&log->queue.lock)) {
+        queue_spill(&spill.use, false);
+    } else if (lock_take_within(&log->queue.lock, SPILL_PATIENCE_MS)) {
+        queue_spill(&spill.use, true);
+        lock_give(&log->queue.lock);
+    }
+}
+
+void sweep_unjudged(void) {
+    const int hosts_errno = errno;
+    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+        if (logs[i].queue.holds_text && !process_is_borrowed()) {
+            spill(&logs[i]);
+        }
+    }
+    errno = hosts_errno;
+}
+
+void sweep_notices(bool with_summary) {
+    struct call call;
+    if (!call_begin(&call)) {
+        return;
+    }
+    struct thread guest = {0};
+    if (judging_begin_for_held(&call, WHILE_ENDING, &guest)) {
+        engine_send_notices(&call.use.engine);
+        if (with_summary) {
+            sinks_send_summary(call.use.rules->sinks, &call);
+        }
+    }
+    judging_dismiss_guest(&guest);
+    call_end(&call, 0);
+}

@@ -1,0 +1,192 @@
+#include "output/timer.h"
+
+#include "base/clock.h"
+#include "base/futex.h"
+#include "base/signals.h"
+#include "output/filtering.h"
+#include "process/process.h"
+
+#include <link.h>
+#include <sched.h>
+
+enum {
+    STACK_BYTES = 256 * 1024,
+    LINGER_MS = 100,
+    DISMISSAL_PATIENCE_MS = 2000,
+};
+
+enum dismissal {
+    STAY,
+    GO_IF_IDLE,
+    GO
+};
+
+static _Atomic bool running;
+static _Atomic bool requested;
+static _Atomic uint32_t dismissal;
+static _Atomic pid_t timer_tid;
+static size_t stack_bytes = STACK_BYTES;
+
+static int add_thread_local_bytes(struct dl_phdr_info *object, size_t size_of_info, void *unused) {
+    (void)size_of_info;
+    (void)unused;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type == PT_TLS) {
+            stack_bytes += object->dlpi_phdr[i].p_memsz + object->dlpi_phdr[i].p_align;
+        }
+    }
+    return 0;
+}
+
+// glibc takes every thread's thread-local variables out of its stack.
+void timer_prepare(void) {
+    dl_iterate_phdr(add_thread_local_bytes, NULL);
+}
+
+struct timer {
+    struct thread guest;
+    int hold_ms;
+    int quiet_ms;
+    uint32_t uses;
+};
+
+static void measure_quiet(struct timer *timer, int elapsed_ms) {
+    uint32_t uses = 0;
+    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+        uses += logs[i].uses;
+    }
+    policy_add_tick(&timer->quiet_ms, elapsed_ms, timer->hold_ms);
+    timer->quiet_ms = uses == timer->uses ? timer->quiet_ms : 0;
+    timer->uses = uses;
+}
+
+// True if any text is still waiting.
+static bool tick(struct timer *timer, int elapsed_ms) {
+    struct call call;
+    call_begin(&call);
+    const bool can_judge = judging_begin_for_held(&call, IN_BACKGROUND, &timer->guest);
+    bool is_waiting = !can_judge;
+    timer->hold_ms = can_judge ? call.use.rules->rules->hold_ms : timer->hold_ms;
+    measure_quiet(timer, elapsed_ms);
+    for (size_t i = 0; can_judge && i < MOST_WATCHED_FILES; i++) {
+        if (logs[i].queue.holds_text) {
+            call.use.error = 0;
+            is_waiting |= !call_lock_queue(&call, &logs[i]) ||
+                          queue_tick(&call.use, elapsed_ms, timer->quiet_ms);
+            call_unlock_queue(&call);
+        }
+    }
+    call_end(&call, 0);
+    return is_waiting;
+}
+
+// A request that came just before `running` was cleared has started no other thread.
+static bool try_to_stop(void) {
+    running = false;
+    return !requested || dismissal == GO || atomic_exchange(&running, true);
+}
+
+static void *run_timer(void *unused) {
+    timer_tid = gettid();
+    pthread_setname_np(pthread_self(), "quiet-timer");
+    struct timer timer = {0};
+    for (int unneeded_ms = 0;;) {
+        const int64_t before_ms = clock_monotonic_ms();
+        futex_wait(&dismissal, STAY, policy_tick_ms(timer.hold_ms));
+        const int elapsed_ms = (int)(clock_monotonic_ms() - before_ms);
+        uint32_t asked = dismissal;
+        const bool was_requested = atomic_exchange(&requested, false);
+        const bool is_waiting = tick(&timer, elapsed_ms);
+        unneeded_ms = is_waiting || was_requested ? 0 : unneeded_ms + elapsed_ms;
+        const bool is_done = asked == GO_IF_IDLE ? !is_waiting : unneeded_ms >= LINGER_MS;
+        if ((asked == GO || is_done) && try_to_stop()) {
+            judging_dismiss_guest(&timer.guest);
+            return unused;
+        }
+        if (asked == GO_IF_IDLE) {
+            atomic_compare_exchange_strong(&dismissal, &asked, STAY);
+        }
+    }
+}
+
+// pthread_create allocates, which could deadlock in a handler or inside the host's allocator.
+static bool may_create_thread(void) {
+    const struct stack_context context = stack_context();
+    return !context.in_signal_handler && !context.in_allocator && !process_is_borrowed();
+}
+
+static bool create_thread(void) {
+    process.is_threaded = process_is_threaded();
+    process.trusts_libc_on_threads = false;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    pthread_t thread;
+    const bool created = pthread_create(&thread, &attributes, run_timer, NULL) == 0;
+    pthread_attr_destroy(&attributes);
+    return created;
+}
+
+__attribute__((noinline)) static bool start(void) {
+    if (!may_create_thread()) {
+        return false;
+    }
+    // The new thread inherits the mask, so it never takes a signal that is meant for the host.
+    sigset_t previous;
+    signals_block_all(&previous);
+    bool started = true;
+    if (!atomic_exchange(&running, true)) {
+        timer_tid = 0;
+        dismissal = STAY;
+        started = create_thread();
+        if (!started) {
+            running = false;
+        }
+    }
+    signals_restore(&previous);
+    return started;
+}
+
+bool timer_request(void) {
+    if (!requested) {
+        requested = true;
+    }
+    return running || start();
+}
+
+// Only the kernel knows when the thread no longer counts as one of the process's.
+static bool is_going(void) {
+    return running ? dismissal != STAY : timer_tid != 0 && tgkill(process.pid, timer_tid, 0) == 0;
+}
+
+// If the timer is the last thread to end, it runs the host's exit handlers.
+static void dismiss(enum dismissal how) {
+    if ((!running && timer_tid == 0) || process_is_borrowed() || gettid() == timer_tid) {
+        return;
+    }
+    const int hosts_errno = errno;
+    const int64_t deadline_ms = clock_monotonic_ms() + DISMISSAL_PATIENCE_MS;
+    dismissal = how;
+    futex_wake(&dismissal);
+    while (is_going() && clock_monotonic_ms() < deadline_ms) {
+        sched_yield();
+    }
+    if (!running) {
+        timer_tid = 0;
+    }
+    errno = hosts_errno;
+}
+
+void timer_dismiss(void) {
+    dismiss(GO);
+}
+
+void timer_dismiss_if_idle(void) {
+    dismiss(GO_IF_IDLE);
+}
+
+void timer_after_fork(void) {
+    running = false;
+    timer_tid = 0;
+}

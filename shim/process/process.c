@@ -1,0 +1,3 @@
+#include "process/process.h"
+
+struct process process;

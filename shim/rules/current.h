@@ -1,0 +1,17 @@
+// The rules that are in force. They can be replaced while threads print: whoever judges with a set
+// keeps it alive, and moves on to the next when it has no line or block open.
+#pragma once
+
+#include "sinks/active_rules.h"
+
+// Call once, before the first rules.
+void current_rules_start(const struct sinks_host *host);
+
+// Takes over `rules`. False if memory ran out: they are freed, and nothing changes.
+bool current_rules_replace(struct ruleset *rules);
+
+// NULL before the first rules. Give the result back with rules_in_use_give.
+struct rules_in_use *current_rules_take(void);
+bool current_rules_are(const struct rules_in_use *used);
+
+void current_rules_after_fork(void);

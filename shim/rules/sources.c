@@ -1,0 +1,158 @@
+#include "rules/sources.h"
+
+#include "base/environment.h"
+#include "base/large_stack.h"
+#include "libc/real.h"
+#include "rules/current.h"
+#include "exec/inherit.h"
+
+#include <errno.h>
+
+enum {
+    WARNING_PATIENCE_MS = 500
+};
+
+// A library that was only opened has been asked for nothing yet.
+static const char IDLE_RULES[] = "whole_lines = false; hold_ms = 0;";
+
+_Atomic uint64_t sources_steering_in_force;
+
+static struct lock loading;
+static bool has_rules;
+static const char *usual_text = "";
+
+struct first_mistake {
+    struct buffer line;
+    struct buffer identity; // the same in a child, which knows the file by its absolute path
+};
+
+static void note_first_mistake(void *context, const struct mistake *mistake) {
+    struct first_mistake *first = context;
+    if (first->line.length == 0) {
+        struct mistake anywhere = *mistake;
+        anywhere.file = basename(mistake->file);
+        mistake_describe(mistake, &first->line);
+        mistake_describe(&anywhere, &first->identity);
+    }
+}
+
+static void print_warning(struct buffer *line, bool is_wanted) {
+    if (line->length > 0 && is_wanted) {
+        kernel_write_patiently(STDERR_FILENO, buffer_text(line), WARNING_PATIENCE_MS);
+    }
+    buffer_free(line);
+}
+
+// `quiet status` and the others often have the service's environment, as in ExecReload or under
+// kubectl exec. Joining would count them, and would wipe the counts of a service that has ended.
+static void join(struct ruleset *rules, bool may_warn) {
+    struct buffer warning = {0};
+    if (rules->service != NULL && strcmp(program_invocation_short_name, "quiet") != 0) {
+        supply_join(rules, &warning);
+    }
+    print_warning(&warning,
+                  may_warn && warning.length > 0 && inherit_is_news(buffer_text(&warning)));
+}
+
+// After a mistake no rule applies, but lines are still kept whole.
+static struct ruleset *load_first(void) {
+    struct first_mistake first = {0};
+    struct load_request request = load_request_from_environment();
+    request.program = program_invocation_short_name;
+    request.report = note_first_mistake;
+    request.context = &first;
+    if (!library_is_ahead_of_libc() && request.config == NULL && request.drop == NULL &&
+        request.drop_library == NULL) {
+        usual_text = IDLE_RULES;
+        request.text = text_of(usual_text);
+    }
+    struct ruleset *rules = supply_load(&request);
+    inherit_rule_files(request.config);
+    const bool has_mistake = rules == NULL;
+    if (has_mistake) {
+        print_warning(&first.line, inherit_is_news(buffer_text(&first.identity)));
+        buffer_free(&first.identity);
+        rules = supply_load_nothing();
+    }
+    if (rules != NULL) {
+        join(rules, !has_mistake);
+    }
+    return rules;
+}
+
+bool sources_start(void) {
+    struct ruleset *rules = environment_switches_off() ? NULL : load_first();
+    has_rules = rules != NULL && current_rules_replace(rules);
+    sources_steering_in_force = supply_steering_taken;
+    return has_rules;
+}
+
+struct text_change {
+    struct text text;
+    struct buffer *why;
+    bool is_made;
+};
+
+static void change_text(void *argument) {
+    struct text_change *change = argument;
+    if (!lock_take_within(&loading, LOCK_BRIEF_MS)) {
+        return;
+    }
+    struct rules_in_use *old = current_rules_take();
+    struct ruleset *rules =
+        supply_load_with_text(change->text, old != NULL ? old->rules : NULL, change->why);
+    if (rules != NULL && has_rules) {
+        join(rules, true);
+        change->is_made = current_rules_replace(rules);
+        sources_steering_in_force = supply_steering_taken;
+    } else {
+        change->is_made = rules != NULL;
+        ruleset_free(rules);
+    }
+    lock_give(&loading);
+    rules_in_use_give(old);
+}
+
+bool sources_set_text(const char *text, struct buffer *why) {
+    struct buffer mistake = {0};
+    struct text_change change = {text_of(text != NULL ? text : usual_text), &mistake, false};
+    large_stack_call(change_text, &change);
+    if (!change.is_made) {
+        buffer_append(why, mistake.length > 0 ? buffer_text(&mistake)
+                                              : text_of("quiet: text: out of memory\n"));
+    }
+    buffer_free(&mistake);
+    return change.is_made;
+}
+
+static void take_news(void *unused) {
+    (void)unused;
+    if (!lock_take_within(&loading, LOCK_BRIEF_MS)) {
+        return;
+    }
+    struct buffer warning = {0};
+    struct rules_in_use *old = supply_has_news() ? current_rules_take() : NULL;
+    struct ruleset *rules = old != NULL ? supply_take_news(old->rules, &warning) : NULL;
+    if (rules != NULL) {
+        current_rules_replace(rules);
+    }
+    sources_steering_in_force = supply_steering_taken;
+    lock_give(&loading);
+    rules_in_use_give(old);
+    print_warning(&warning, true);
+}
+
+void sources_catch_up(void) {
+    const int hosts_errno = errno;
+    large_stack_call(take_news, NULL);
+    errno = hosts_errno;
+}
+
+void sources_after_fork(void) {
+    lock_reset(&loading);
+    if (sources_steering_in_force != supply_steering_taken) {
+        supply_repeat_news();
+    }
+    supply_set_printer(getpid());
+    current_rules_after_fork();
+}

@@ -1,0 +1,303 @@
+#include "service/rule_source.h"
+
+#include "base/clock.h"
+#include "base/environment.h"
+#include "engine/remember.h"
+#include "service/counter.h"
+#include "service/join.h"
+#include "service/packing.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+enum {
+    READ_ATTEMPTS = 3 // while further reloads overwrite the files
+};
+
+static const _Atomic uint64_t NO_STEERING;
+const _Atomic uint64_t *_Atomic supply_steering_word = &NO_STEERING;
+_Atomic uint64_t supply_steering_taken;
+
+// The application's own rules, and what they meant when it gave them.
+struct given_text {
+    struct buffer text;
+    struct buffer folder;
+    struct buffer files; // those that only it includes
+};
+
+// Copies, as the host may change its environment, and servers overwrite their argv.
+static struct {
+    struct buffer setup;
+    struct buffer files;
+    struct given_text given;
+    struct buffer program;
+    int64_t read_ms;
+    bool has_mistake; // in the setup or the files
+} inputs;
+
+static struct {
+    struct membership membership;
+    bool has_tried;
+    bool has_warned;
+    char name[SERVICE_NAME_MOST + 1];
+    uint32_t reloads; // that it has dealt with
+    _Atomic uint32_t paused;
+} service;
+
+static void warn(struct buffer *warning, const char *what, const char *consequence) {
+    if (!service.has_warned) {
+        const char *parts[] = {"quiet: service ", service.name, ": ", what, "; ",
+                               consequence,       "\n"};
+        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+            buffer_append_string(warning, parts[i]);
+        }
+    }
+    service.has_warned = true;
+}
+
+static const char *program(void) {
+    return inputs.program.length > 0 ? inputs.program.bytes : NULL;
+}
+
+static void keep_file(void *context, const struct rule_file *file) {
+    (void)context;
+    pack_file(file, &inputs.files);
+}
+
+static bool names_a_relative_file(const char *list) {
+    for (const char *entry = list; entry != NULL; entry = strchr(entry, ':')) {
+        entry += strspn(entry, ":");
+        if (*entry != '/' && *entry != PRESET_MARK && *entry != '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_working_folder(struct buffer *folder) {
+    if (buffer_reserve(folder, PATH_MAX + 1) && getcwd(folder->bytes, PATH_MAX) != NULL) {
+        folder->length = strlen(folder->bytes);
+        buffer_append(folder, (struct text){"/", sizeof "/"});
+    }
+}
+
+struct ruleset *supply_load(const struct load_request *request) {
+    struct buffer folder = {0};
+    // Only where it matters, so that processes in different folders can have one setup.
+    if (names_a_relative_file(request->config)) {
+        find_working_folder(&folder);
+    }
+    struct load_request own = *request;
+    own.folder = folder.length > 0 ? folder.bytes : NULL;
+    own.note_file = keep_file;
+    if (request->program != NULL) {
+        buffer_append(&inputs.program, (struct text){own.program, strlen(own.program) + 1});
+        own.program = program();
+    }
+    if (request->text.bytes != NULL) {
+        buffer_append(&inputs.given.text, request->text);
+    }
+    pack_setup(&own, &inputs.setup);
+    inputs.read_ms = clock_wall_ms();
+    struct ruleset *rules = load_rules(&own);
+    inputs.has_mistake = rules == NULL || inputs.files.failed || inputs.setup.failed;
+    buffer_free(&folder);
+    return rules;
+}
+
+struct ruleset *supply_load_nothing(void) {
+    char inherited[SERVICE_NAME_MOST + 1];
+    struct load_request request = {.text = text_of(""), .program = program()};
+    request.service = environment_get("QUIET_SERVICE");
+    if (request.service == NULL && join_inherited_name(inherited)) {
+        request.service = inherited;
+    }
+    struct ruleset *rules = load_rules(&request);
+    request.service = NULL;
+    return rules != NULL ? rules : load_rules(&request);
+}
+
+// A load after the first.
+struct later_load {
+    const struct buffer *files; // the environment's; with NULL, the text is loaded alone
+    struct given_text *given;
+    bool is_new_text;   // whose files must be read from the disk
+    struct buffer *why; // gets the first mistake, unless it is NULL
+};
+
+static void describe_first_mistake(void *context, const struct mistake *mistake) {
+    const struct later_load *load = context;
+    if (load->why != NULL && load->why->length == 0) {
+        mistake_describe(mistake, load->why);
+    }
+}
+
+static void keep_included_file(void *context, const struct rule_file *file) {
+    const struct later_load *load = context;
+    if (load->files == NULL || !has_packed_file(buffer_text(load->files), file->path)) {
+        pack_file(file, &load->given->files);
+    }
+}
+
+static struct ruleset *load_again(struct later_load *load) {
+    const struct given_text *given = load->given;
+    struct load_request request = {0};
+    struct buffer array = {0};
+    bool is_ready =
+        load->files == NULL || (unpack_setup(buffer_text(&inputs.setup), &request) &&
+                                unpack_files(buffer_text(load->files), &array, &request));
+    is_ready = is_ready && unpack_files(buffer_text(&given->files), &array, &request);
+    if (request.folder == NULL && given->folder.length > 0) {
+        request.folder = given->folder.bytes;
+    }
+    request.text = buffer_text(&given->text);
+    request.only_supplied_files = !load->is_new_text;
+    request.note_file = load->is_new_text ? keep_included_file : NULL;
+    request.program = program();
+    request.report = describe_first_mistake;
+    request.context = load;
+    struct ruleset *rules = is_ready ? load_rules(&request) : NULL;
+    buffer_free(&array);
+    return rules;
+}
+
+static void carry_over_values(struct ruleset *rules, struct ruleset *old) {
+    if (rules->remembered_count == 0 || !lock_take_within(&old->lock, LOCK_BRIEF_MS)) {
+        return;
+    }
+    for (size_t i = 0; i < rules->remembered_count; i++) {
+        struct remembered *next = &rules->remembered[i];
+        const size_t index = remember_index_of(old, next->name);
+        if (index < old->remembered_count && old->remembered[index].is_set) {
+            next->is_set = buffer_append(&next->value, buffer_text(&old->remembered[index].value));
+        }
+    }
+    lock_give(&old->lock);
+}
+
+static bool enrol(struct ruleset *rules) {
+    rules->paused = &service.paused;
+    return counts_enrol(service.membership.counts, rules, service.reloads, &COUNTER);
+}
+
+static void take_over(struct ruleset *rules, struct ruleset *old) {
+    if (old != NULL) {
+        tally_carry_over(rules->tallies, old->tallies);
+        carry_over_values(rules, old);
+    }
+    if (service.membership.control != NULL) {
+        enrol(rules);
+    }
+}
+
+static void free_given_text(struct given_text *given) {
+    buffer_free(&given->text);
+    buffer_free(&given->folder);
+    buffer_free(&given->files);
+}
+
+struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, struct buffer *why) {
+    struct given_text given = {0};
+    find_working_folder(&given.folder);
+    struct later_load load = {inputs.has_mistake ? NULL : &inputs.files, &given, true, why};
+    struct ruleset *rules = buffer_append(&given.text, text) ? load_again(&load) : NULL;
+    if (rules == NULL || given.files.failed) {
+        ruleset_free(rules);
+        free_given_text(&given);
+        return NULL;
+    }
+    struct given_text previous = inputs.given;
+    inputs.given = given;
+    free_given_text(&previous);
+    take_over(rules, old);
+    return rules;
+}
+
+void supply_join(struct ruleset *rules, struct buffer *warning) {
+    static const char *const ALONE = "this process filters and counts on its own";
+    if (rules->service == NULL || service.has_tried) {
+        return;
+    }
+    service.has_tried = true;
+    memcpy(service.name, rules->service, strlen(rules->service) + 1);
+    const char *why = join_service(service.name, buffer_text(&inputs.setup), &service.membership);
+    if (why != NULL) {
+        warn(warning, why, ALONE);
+        return;
+    }
+    const struct control *control = service.membership.control;
+    const uint64_t word = control->steering;
+    struct steering steering;
+    if (steering_read(word, &steering)) {
+        service.paused = steering.paused;
+        service.reloads = steering.reloads;
+    }
+    counter_start(service.membership.counts);
+    counter_set_printer(getpid());
+    if (!enrol(rules)) {
+        warn(warning, "it has no room for more rule names", "their counts are missing");
+    }
+    // A reload that came while the files were being read is still news.
+    if (service.reloads > 0 && control_published_ms(control, service.reloads) >= inputs.read_ms) {
+        service.reloads--;
+    } else {
+        supply_steering_taken = word;
+    }
+    supply_steering_word = &control->steering;
+}
+
+void supply_set_printer(pid_t pid) {
+    counter_set_printer(pid);
+}
+
+// False if the word is damaged, which changes nothing: `quiet status` reports it.
+static bool follow_steering(struct steering *steering) {
+    supply_steering_taken = supply_steering();
+    if (!steering_read(supply_steering_taken, steering)) {
+        return false;
+    }
+    service.paused = steering->paused;
+    return true;
+}
+
+static bool fetch_files(struct buffer *files) {
+    const struct membership *own = &service.membership;
+    struct steering steering;
+    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+        if (!follow_steering(&steering) || steering.reloads == service.reloads) {
+            return false;
+        }
+        service.reloads = steering.reloads;
+        buffer_clear(files);
+        if (control_copy_files(own->control, steering.reloads, own->setup, files)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct ruleset *supply_take_news(struct ruleset *old, struct buffer *warning) {
+    struct buffer files = {0};
+    const bool has_files = fetch_files(&files);
+    struct later_load load = {.files = &files, .given = &inputs.given};
+    struct ruleset *rules = has_files ? load_again(&load) : NULL;
+    if (rules == NULL) {
+        if (has_files || files.failed) {
+            warn(warning, "this process cannot load the new rules", "it keeps those that it has");
+        }
+        buffer_free(&files);
+        return NULL;
+    }
+    // In this order, so that a child that is forked meanwhile has no freed list.
+    struct buffer previous = inputs.files;
+    inputs.files = files;
+    buffer_free(&previous);
+    inputs.has_mistake = false;
+    take_over(rules, old);
+    return rules;
+}
+
+void supply_repeat_news(void) {
+    supply_steering_taken = 0;
+    service.reloads = 0;
+}

@@ -1,0 +1,210 @@
+#include "stack/objects.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "stack/readable.h"
+
+#include <link.h>
+#include <stdatomic.h>
+#include <sys/auxv.h>
+
+enum {
+    MOST_NAMES = 16384,
+    NAME_BUCKETS = 64,
+    MOST_ATTEMPTS = 8,
+};
+
+static const char *const RUNTIMES[] = {
+    "libc.so",  "libc-2.",     "libpthread.so", "libpthread-2.", "libdl.so",
+    "libdl-2.", "ld-linux",    "libstdc++",     "libc++",        "libgfortran",
+    "libasan.", "libgcc_s.so", "libtsan.",      "libubsan.",     "libclang_rt.",
+};
+
+// glibc's struct dl_find_object. The function came with 2.35, and is looked for at run time.
+struct glibc_object {
+    unsigned long long flags;
+    void *start;
+    void *end;
+    struct link_map *map;
+    void *unwind_index;
+    unsigned long long reserved[7];
+};
+
+extern int glibc_find_object(const void *address,
+                             struct glibc_object *object) __asm__("_dl_find_object")
+    __attribute__((weak));
+
+struct known_name {
+    struct known_name *next;
+    struct object_name name;
+    char text[];
+};
+
+static struct known_name *_Atomic known_names[NAME_BUCKETS];
+static _Atomic size_t known_count;
+
+// Goes by segment, since another mapping may lie in a gap between two.
+static bool find_in_segments(uintptr_t address, uintptr_t bias, const Elf64_Phdr *segments,
+                             size_t count, struct loaded_object *object) {
+    bool found = false;
+    object->unwind_index = NULL;
+    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+        const uintptr_t start = bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R) != 0 &&
+            address - start < segment->p_memsz) {
+            object->start = start;
+            object->end = start + segment->p_memsz;
+            found = true;
+        } else if (segment->p_type == PT_GNU_EH_FRAME) {
+            object->unwind_index = pointer_to(start);
+        }
+    }
+    return found;
+}
+
+static bool find_in_library(uintptr_t address, uintptr_t base, struct loaded_object *object) {
+    const Elf64_Ehdr *header = pointer_to(base);
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) {
+        return false;
+    }
+    const uintptr_t first = base + header->e_phoff;
+    const uintptr_t last = first + header->e_phnum * sizeof(Elf64_Phdr) - 1;
+    const bool readable = last - base < SMALLEST_PAGE ||
+                          (stack_memory_is_readable(first) && stack_memory_is_readable(last));
+    return readable && find_in_segments(address, base, pointer_to(first), header->e_phnum, object);
+}
+
+// Finds the library that starts nearest below the address. dlclose may be freeing entries
+// meanwhile, so what is read from one counts only if it is still linked afterwards.
+static bool search_link_map(uintptr_t address, const struct link_map **nearest, uintptr_t *base) {
+    const volatile struct link_map *previous = _r_debug.r_map;
+    *base = 0;
+    for (const struct link_map *map = previous->l_next; map != NULL;) {
+        const volatile struct link_map *entry = map;
+        const uintptr_t start = entry->l_addr;
+        const struct link_map *next = entry->l_next;
+        atomic_thread_fence(memory_order_acquire);
+        if (previous->l_next != entry || entry->l_prev != previous) {
+            return false;
+        }
+        if (start <= address && start > *base) {
+            *nearest = map;
+            *base = start;
+        }
+        previous = entry;
+        map = next;
+    }
+    return true;
+}
+
+static bool find_in_program(uintptr_t address, struct loaded_object *object) {
+    static _Atomic uintptr_t segments;
+    static _Atomic size_t count;
+    if (count == 0) {
+        segments = getauxval(AT_PHDR);
+        count = getauxval(AT_PHNUM);
+    }
+    object->map = _r_debug.r_map;
+    return find_in_segments(address, object->map->l_addr, pointer_to(segments), count, object);
+}
+
+static bool find_in_link_map(uintptr_t address, struct loaded_object *object) {
+    if (find_in_program(address, object)) {
+        return true;
+    }
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        uintptr_t base = 0;
+        if (search_link_map(address, &object->map, &base)) {
+            return base != 0 && stack_memory_is_readable(base) &&
+                   find_in_library(address, base, object);
+        }
+    }
+    return false;
+}
+
+bool object_find(uintptr_t address, struct loaded_object *object) {
+    if (glibc_find_object == NULL) {
+        return find_in_link_map(address, object);
+    }
+    struct glibc_object found;
+    if (glibc_find_object(pointer_to(address), &found) != 0) {
+        return false;
+    }
+    *object = (struct loaded_object){found.map, (uintptr_t)found.start, (uintptr_t)found.end,
+                                     found.unwind_index};
+    return true;
+}
+
+bool object_find_segment(uintptr_t address, struct loaded_object *object) {
+    if (glibc_find_object == NULL) {
+        return find_in_link_map(address, object);
+    }
+    if (!object_find(address, object)) {
+        return false;
+    }
+    return object->map == _r_debug.r_map ? find_in_program(address, object)
+                                         : object->start == object->map->l_addr &&
+                                               find_in_library(address, object->start, object);
+}
+
+static bool is_shim(const struct loaded_object *object) {
+    return object->map->l_ld == _DYNAMIC;
+}
+
+static enum object_kind kind_of(struct text name) {
+    for (size_t i = 0; i < sizeof RUNTIMES / sizeof *RUNTIMES; i++) {
+        if (text_starts_with(name, RUNTIMES[i])) {
+            return OBJECT_RUNTIME;
+        }
+    }
+    return name.length == 0 ? OBJECT_PROGRAM : OBJECT_LIBRARY;
+}
+
+static struct known_name *create_name(struct text name) {
+    struct known_name *known =
+        known_count++ < MOST_NAMES ? memory_allocate(sizeof *known + name.length + 1) : NULL;
+    if (known != NULL) {
+        memcpy(known->text, name.bytes, name.length + 1);
+        known->name = (struct object_name){known->text, kind_of(name)};
+    }
+    return known;
+}
+
+const struct object_name *object_name_of(const struct loaded_object *object) {
+    static const struct object_name SHIM = {"libquiet.so", OBJECT_RUNTIME};
+    if (is_shim(object)) {
+        return &SHIM;
+    }
+    const struct text name = text_of(basename(object->map->l_name));
+    struct known_name *_Atomic *bucket = &known_names[hash_text(name) % NAME_BUCKETS];
+    struct known_name *first = *bucket;
+    struct known_name *added = NULL;
+    do {
+        for (const struct known_name *known = first; known != NULL; known = known->next) {
+            if (text_equals(name, known->text)) {
+                memory_free(added);
+                return &known->name;
+            }
+        }
+        added = added != NULL ? added : create_name(name);
+        if (added == NULL) {
+            return NULL;
+        }
+        added->next = first;
+    } while (!atomic_compare_exchange_strong(bucket, &first, added));
+    return &added->name;
+}
+
+bool object_has_name(const struct loaded_object *object, const struct object_name *name) {
+    return strcmp(basename(object->map->l_name), name->text) == 0;
+}
+
+// dlopen adds to the end of the list, so all that stands before the loader came with the program.
+// The shim is linked with -z nodelete.
+bool object_is_permanent(const struct loaded_object *object) {
+    const struct link_map *map = _r_debug.r_map;
+    while (map != object->map && map->l_addr != _r_debug.r_ldbase && map->l_next != NULL) {
+        map = map->l_next;
+    }
+    return map == object->map || is_shim(object);
+}

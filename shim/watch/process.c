@@ -1,3 +1,0 @@
-#include "watch/process.h"
-
-struct process process;

@@ -1,0 +1,105 @@
+// A glance must leave the same text and the same counts as judging in full.
+#include "engine/fast_match.h"
+#include "random_rules.h"
+#include "recorder.h"
+#include "unit.h"
+
+enum {
+    SEEDS = 3000
+};
+
+struct totals {
+    size_t passed;
+    size_t dropped;
+};
+
+static void start(struct recorder *recorder, const char *rule_file) {
+    struct ruleset *rules = rules_from_text(rule_file);
+    // A glance leaves every rule that has such a destination to the engine.
+    for (size_t i = 0; i < rules->count; i++) {
+        rules->rules[i].dropped = NULL;
+    }
+    recorder_start(recorder, rules);
+}
+
+static void finish(struct recorder *recorder, struct buffer *outcome) {
+    struct ruleset *rules = recorder->engine.rules;
+    engine_finish(&recorder->engine);
+    buffer_append(outcome, buffer_text(&recorder->stream));
+    buffer_append(outcome, buffer_text(&recorder->routed));
+    engine_summarize(rules, outcome);
+    recorder_free(recorder);
+    ruleset_free(rules);
+}
+
+static void glance_first(struct recorder *recorder, struct text lines, struct totals *totals) {
+    struct engine *engine = &recorder->engine;
+    const enum stream stream = recorder->linebuf.stream;
+    struct glance glance;
+    const enum outlook outlook =
+        linebuf_is_idle(&recorder->linebuf) && text_ends_with(lines, '\n')
+            ? glance_at(engine->rules, stream, lines, &recorder->workspace.regex, &glance)
+            : OUTLOOK_NEEDS_JUDGE;
+    if (outlook == OUTLOOK_NEEDS_JUDGE) {
+        recorder_feed(recorder, lines);
+    } else if (outlook == OUTLOOK_PASSES) {
+        glance_let_pass(engine->rules, stream);
+        buffer_append(&recorder->stream, lines);
+        totals->passed++;
+    } else if (glance_drops(engine, &glance)) {
+        totals->dropped++;
+    } else {
+        buffer_append(&recorder->stream, lines);
+    }
+}
+
+static struct text next_lines(struct random *random, struct text log) {
+    size_t length = 0;
+    do {
+        const char *end = memchr(log.bytes + length, '\n', log.length - length);
+        length = end != NULL ? (size_t)(end - log.bytes) + 1 : log.length;
+    } while (length < log.length && random_one_in(random, 5));
+    return text_slice(log, 0, length);
+}
+
+static void check_seed(uint64_t seed, struct totals *totals) {
+    struct random random = {seed};
+    struct buffer rule_file = {0};
+    struct buffer log = {0};
+    random_rule_file(&random, &rule_file);
+    random_log(&random, &log);
+    struct recorder judged;
+    struct recorder glanced;
+    start(&judged, buffer_string(&rule_file));
+    start(&glanced, buffer_string(&rule_file));
+    for (struct text rest = buffer_text(&log); rest.length > 0;) {
+        const struct text lines = next_lines(&random, rest);
+        recorder_feed(&judged, lines);
+        glance_first(&glanced, lines, totals);
+        rest = text_from(rest, lines.length);
+    }
+    struct buffer expected = {0};
+    struct buffer actual = {0};
+    finish(&judged, &expected);
+    finish(&glanced, &actual);
+    assert_texts_equal(buffer_text(&actual), buffer_text(&expected));
+    buffer_free(&expected);
+    buffer_free(&actual);
+    buffer_free(&rule_file);
+    buffer_free(&log);
+}
+
+static void a_glance_changes_no_verdict(void **state) {
+    (void)state;
+    struct totals totals = {0};
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        check_seed(seed, &totals);
+    }
+    assert_true(totals.passed > SEEDS / 2);
+    assert_true(totals.dropped > SEEDS / 20);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_glance_changes_no_verdict)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
