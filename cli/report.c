@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_QUOTED_BYTES = 240
+    MAX_QUOTED_BYTES = 240
 };
 
 bool wants_colour(FILE *file) {
@@ -54,8 +54,8 @@ static void quote(unsigned line, struct text text) {
     } else {
         fputs("      | ", stderr);
     }
-    const bool is_cut = text.length > MOST_QUOTED_BYTES;
-    printable_write(stderr, is_cut ? text_slice(text, 0, MOST_QUOTED_BYTES) : text);
+    const bool is_cut = text.length > MAX_QUOTED_BYTES;
+    printable_write(stderr, is_cut ? text_slice(text, 0, MAX_QUOTED_BYTES) : text);
     fputs(is_cut ? "...\n" : "\n", stderr);
 }
 

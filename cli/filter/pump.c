@@ -38,7 +38,7 @@ static bool is_readable(int fd) {
 
 // Time in which this program did not run says nothing about the writer, so waiting input comes
 // first.
-static int patience_of(struct inflow *inflow) {
+static int timeout_of(struct inflow *inflow) {
     if (inflow->fd < 0 || inflow->consumer->idle == NULL || is_readable(inflow->fd)) {
         return -1;
     }
@@ -59,9 +59,9 @@ bool pump(struct inflow *inflows, size_t count, int alarm_fd) {
         struct pollfd watched[STREAM_COUNT + 1];
         int timeout_ms = -1;
         for (size_t i = 0; i < count; i++) {
-            const int patience_ms = patience_of(&inflows[i]);
-            if (patience_ms >= 0 && (timeout_ms < 0 || patience_ms < timeout_ms)) {
-                timeout_ms = patience_ms;
+            const int timeout_ms = timeout_of(&inflows[i]);
+            if (timeout_ms >= 0 && (timeout_ms < 0 || timeout_ms < timeout_ms)) {
+                timeout_ms = timeout_ms;
             }
             watched[i] = (struct pollfd){.fd = inflows[i].fd, .events = POLLIN};
         }

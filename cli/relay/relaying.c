@@ -10,15 +10,15 @@ static void print_warning(struct buffer *line) {
     buffer_free(line);
 }
 
-static struct rules_in_use *put_in_use(struct ruleset *rules) {
-    struct rules_in_use *used = rules_in_use_create(rules, sieve_sinks_host());
+static struct active_rules *put_in_use(struct ruleset *rules) {
+    struct active_rules *used = active_rules_create(rules, sieve_sinks_host());
     require_memory(used != NULL);
     return used;
 }
 
 // An open block ends under the rules that opened it.
 static void move_on(struct relayed_stream *stream) {
-    struct rules_in_use *newest = stream->relaying->newest;
+    struct active_rules *newest = stream->relaying->newest;
     struct engine *engine = &stream->sieve.offline.engine;
     if (stream->used == newest || linebuf_has_block(engine->linebuf)) {
         return;
@@ -26,21 +26,21 @@ static void move_on(struct relayed_stream *stream) {
     if (stream->used->users == 1) {
         engine_send_notices(engine);
     }
-    rules_in_use_give(stream->used);
-    stream->used = rules_in_use_share(newest);
+    active_rules_unref(stream->used);
+    stream->used = active_rules_ref(newest);
     engine->rules = newest->rules;
     stream->sieve.sinks = newest->sinks;
 }
 
 static void follow_service(struct relaying *relaying) {
-    struct rules_in_use *old = relaying->newest;
+    struct active_rules *old = relaying->newest;
     struct buffer warning = {0};
     struct ruleset *rules = supply_has_news() ? supply_take_news(old->rules, &warning) : NULL;
     print_warning(&warning);
     if (rules != NULL) {
         relaying->newest = put_in_use(rules);
         sinks_take_over(relaying->newest->sinks, old->sinks);
-        rules_in_use_give(old);
+        active_rules_unref(old);
     }
     for (size_t i = 0; i < relaying->count; i++) {
         move_on(&relaying->streams[i]);
@@ -73,7 +73,7 @@ void relaying_add(struct relaying *relaying, struct inflow *inflow, pid_t printe
     const enum stream name = (enum stream)relaying->count++;
     struct relayed_stream *stream = &relaying->streams[name];
     stream->relaying = relaying;
-    stream->used = rules_in_use_share(relaying->newest);
+    stream->used = active_rules_ref(relaying->newest);
     sieve_begin(&stream->sieve, stream->used->rules, stream->used->sinks, name, NULL);
     stream->sieve.offline.pid = printer;
     supply_set_printer(printer);
@@ -89,7 +89,7 @@ void relaying_conclude(struct relaying *relaying) {
 void relaying_free(struct relaying *relaying) {
     for (size_t i = 0; i < relaying->count; i++) {
         offline_free(&relaying->streams[i].sieve.offline);
-        rules_in_use_give(relaying->streams[i].used);
+        active_rules_unref(relaying->streams[i].used);
     }
-    rules_in_use_give(relaying->newest);
+    active_rules_unref(relaying->newest);
 }

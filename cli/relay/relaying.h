@@ -7,12 +7,12 @@
 
 struct relayed_stream {
     struct sieve sieve; // first, as the consumer's context stands for both
-    struct rules_in_use *used;
+    struct active_rules *used;
     struct relaying *relaying;
 };
 
 struct relaying {
-    struct rules_in_use *newest;
+    struct active_rules *newest;
     size_t count;
     struct relayed_stream streams[STREAM_COUNT];
     struct consumer consumer;

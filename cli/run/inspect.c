@@ -39,7 +39,7 @@ static bool find_interpreter(const struct program *script, char *path) {
 
 static bool find_runner(const char *command, struct runner *runner) {
     bool found = program_find(command, runner->path);
-    for (int scripts = 0; found && scripts <= PROGRAM_MOST_INTERPRETERS; scripts++) {
+    for (int scripts = 0; found && scripts <= PROGRAM_MAX_INTERPRETERS; scripts++) {
         program_identify(AT_FDCWD, runner->path, &runner->program);
         runner->is_interpreter = scripts > 0;
         if (runner->program.kind != PROGRAM_SCRIPT) {

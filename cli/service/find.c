@@ -16,7 +16,7 @@ static void begin_service(struct service *service, const char *name, struct shar
     *service = (struct service){.share_count = 1, .shares[0] = share};
     snprintf(service->name, sizeof service->name, "%s", name);
     const struct passwd *account = getpwuid(share.user);
-    if (account != NULL && strlen(account->pw_name) <= USER_NAME_MOST) {
+    if (account != NULL && strlen(account->pw_name) <= MAX_USER_NAME_LENGTH) {
         snprintf(service->user, sizeof service->user, "%s", account->pw_name);
     } else {
         snprintf(service->user, sizeof service->user, "%u", share.user);
@@ -47,7 +47,7 @@ static struct services open_named(const char *name, bool writable) {
     for (int cursor = 0; geteuid() == 0 && share_next(name, &cursor, writable, &share);) {
         if (share.user == 0) {
             share_close(&share);
-        } else if (share_belongs_to(&share, token) && named.items->share_count < SHARES_MOST) {
+        } else if (share_belongs_to(&share, token) && named.items->share_count < MAX_SHARES) {
             named.items->shares[named.items->share_count++] = share;
         } else {
             begin_service(add_service(&named), name, share);
@@ -158,7 +158,7 @@ static bool read_name(const struct segment *segment, char *name) {
     if (control == NULL) {
         return false;
     }
-    *(char *)mempcpy(name, control->name, SERVICE_NAME_MOST) = '\0';
+    *(char *)mempcpy(name, control->name, MAX_SERVICE_NAME_LENGTH) = '\0';
     segment_detach(control);
     return is_service_name(name) && segment_is(segment, name, SEGMENT_CONTROL);
 }
@@ -180,7 +180,7 @@ struct services services_open_all(void) {
     struct services all = {0};
     struct segment segment;
     for (int cursor = 0; segment_next(&cursor, &segment);) {
-        char name[SERVICE_NAME_MOST + 1];
+        char name[MAX_SERVICE_NAME_LENGTH + 1];
         if (read_name(&segment, name) && !is_listed(&all, name)) {
             const struct services named = open_named(name, false);
             for (size_t i = 0; i < named.count; i++) {

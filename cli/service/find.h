@@ -5,16 +5,16 @@
 #include "service/share.h"
 
 enum {
-    SHARES_MOST = 16,
-    USER_NAME_MOST = 32,
+    MAX_SHARES = 16,
+    MAX_USER_NAME_LENGTH = 32,
 };
 
 struct service {
-    char name[SERVICE_NAME_MOST + 1];
-    char user[USER_NAME_MOST + 1];
-    char label[USER_NAME_MOST + 1 + SERVICE_NAME_MOST + 1]; // what to type for it
+    char name[MAX_SERVICE_NAME_LENGTH + 1];
+    char user[MAX_USER_NAME_LENGTH + 1];
+    char label[MAX_USER_NAME_LENGTH + 1 + MAX_SERVICE_NAME_LENGTH + 1]; // what to type for it
     size_t share_count;
-    struct share shares[SHARES_MOST]; // the first is its own user's
+    struct share shares[MAX_SHARES]; // the first is its own user's
 };
 
 struct services {

@@ -63,7 +63,7 @@ void find_attached(const struct segment *segments, size_t count, struct buffer *
 }
 
 void find_members(const struct service *service, struct buffer *members) {
-    struct segment presences[SHARES_MOST];
+    struct segment presences[MAX_SHARES];
     size_t count = 0;
     for (size_t i = 0; i < service->share_count; i++) {
         const struct share *share = &service->shares[i];

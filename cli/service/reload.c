@@ -3,8 +3,8 @@
 #include "cli/report.h"
 #include "cli/service/begin.h"
 #include "cli/service/commands.h"
-#include "cli/service/snapshot.h"
 #include "cli/service/processes.h"
+#include "cli/service/snapshot.h"
 #include "service/counter.h"
 #include "service/setups.h"
 
@@ -15,7 +15,7 @@ static void publish(const struct share *share, const struct edition *edition) {
     struct steering steering;
     steering_read(control->steering, &steering);
     steering.reloads++;
-    for (size_t i = 0; i < SETUPS_MOST; i++) {
+    for (size_t i = 0; i < MAX_SETUPS; i++) {
         if (edition->rules[i] != NULL) {
             counts_enrol(share->counts, edition->rules[i], steering.reloads, &COUNTER);
         }
@@ -26,7 +26,7 @@ static void publish(const struct share *share, const struct edition *edition) {
 }
 
 static void note_change_of_name(const struct service *service, const struct edition *edition) {
-    for (size_t i = 0; i < SETUPS_MOST; i++) {
+    for (size_t i = 0; i < MAX_SETUPS; i++) {
         const struct ruleset *rules = edition->rules[i];
         if (rules != NULL && rules->service != NULL && strcmp(rules->service, service->name) != 0) {
             report_warning("the rules now name the service %s; running processes stay in %s",
@@ -51,12 +51,12 @@ static void name_processes(const struct segment *witness) {
 // Those whose setup found no room in the list.
 static bool report_left_out(const struct share *share) {
     struct segment witness;
-    if (!setups_find_witness(share->control, share->user, SETUPS_MOST, &witness)) {
+    if (!setups_find_witness(share->control, share->user, MAX_SETUPS, &witness)) {
         return false;
     }
     report_error("these processes keep their rules until they restart, as a service can reload "
                  "only %d different sets of QUIET_ variables, of up to %d KiB each:",
-                 SETUPS_MOST, SETUP_BYTES / 1024);
+                 MAX_SETUPS, SETUP_BYTES / 1024);
     name_processes(&witness);
     return true;
 }
@@ -81,7 +81,7 @@ static bool reload(const struct service *service) {
     if (!service_is_sound(service) || !service_is_running(service)) {
         return false;
     }
-    struct edition editions[SHARES_MOST] = {0};
+    struct edition editions[MAX_SHARES] = {0};
     bool is_right = true;
     for (size_t i = 0; is_right && i < service->share_count; i++) {
         is_right = edition_read(&editions[i], &service->shares[i], i > 0 ? &editions[0] : NULL);

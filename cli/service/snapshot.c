@@ -73,7 +73,7 @@ static bool read_setup(struct edition *edition, const struct share *share, size_
 
 static bool read_setups(struct edition *edition, const struct share *share,
                         const struct edition *known) {
-    for (size_t index = 0; index < SETUPS_MOST; index++) {
+    for (size_t index = 0; index < MAX_SETUPS; index++) {
         struct segment witness;
         if (setups_find_witness(share->control, share->user, index, &witness) &&
             !read_setup(edition, share, index, known)) {
@@ -110,7 +110,7 @@ bool edition_read(struct edition *edition, const struct share *share, const stru
 }
 
 void edition_free(struct edition *edition) {
-    for (size_t i = 0; i < SETUPS_MOST; i++) {
+    for (size_t i = 0; i < MAX_SETUPS; i++) {
         ruleset_free(edition->rules[i]);
     }
     buffer_free(&edition->files);

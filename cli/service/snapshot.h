@@ -7,7 +7,7 @@
 struct edition {
     struct buffer files; // a list, as packing.h has them
     uint64_t setups;     // a bit for each that has its rules here
-    struct ruleset *rules[SETUPS_MOST];
+    struct ruleset *rules[MAX_SETUPS];
 };
 
 // False after reporting a mistake. Files are read as the share's user, who could name any path,

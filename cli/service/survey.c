@@ -38,9 +38,9 @@ static void add_up_stripes(const struct counts *counts, size_t index, struct sur
 
 static void add_rows(struct survey *survey, const struct counts *counts, uint32_t reloads) {
     survey->rules =
-        reallocarray(survey->rules, survey->rule_count + ROWS_MOST, sizeof *survey->rules);
+        reallocarray(survey->rules, survey->rule_count + MAX_ROWS, sizeof *survey->rules);
     require_memory(survey->rules != NULL);
-    for (size_t index = 0; index < ROWS_MOST && counts->row_ids[index] != 0; index++) {
+    for (size_t index = 0; index < MAX_ROWS && counts->row_ids[index] != 0; index++) {
         const struct row *row = &counts->rows[index];
         struct surveyed_rule rule = {.position = row->position,
                                      .is_removed = row->reloads < reloads};

@@ -28,8 +28,8 @@ struct source {
 
 struct tail {
     bool follows;
-    int counts_ids[SHARES_MOST]; // a restart brings new ones
-    struct source sources[SHARES_MOST][STRIPE_COUNT];
+    int counts_ids[MAX_SHARES]; // a restart brings new ones
+    struct source sources[MAX_SHARES][STRIPE_COUNT];
 };
 
 static void advance(struct source *source) {
@@ -42,7 +42,7 @@ static void advance(struct source *source) {
 static void print_message(const struct source *source) {
     print_time(source->note.wall_us / 1000);
     printf(" %d ", source->note.pid);
-    const struct row *row = &source->counts->rows[source->note.row % ROWS_MOST];
+    const struct row *row = &source->counts->rows[source->note.row % MAX_ROWS];
     printable_write(stdout, (struct text){row->name, strnlen(row->name, sizeof row->name)});
     fputs(": ", stdout);
     struct text text = buffer_text(&source->text);
@@ -77,7 +77,7 @@ static size_t open_sources(struct tail *tail, const struct service *service,
         for (size_t stripe = 0; stripe < STRIPE_COUNT; stripe++) {
             struct source *source = &tail->sources[i][stripe];
             if (tail->counts_ids[i] != share->counts_id) {
-                source->reader = (struct ring_reader){.is_patient = tail->follows};
+                source->reader = (struct ring_reader){.may_wait = tail->follows};
             }
             source->counts = share->counts;
             source->ring = &share->counts->stripes[stripe].dropped;
@@ -92,7 +92,7 @@ static size_t open_sources(struct tail *tail, const struct service *service,
 
 // True if messages were overwritten before they could be shown.
 static bool print_new_messages(struct tail *tail, const struct service *service) {
-    struct source *sources[SHARES_MOST * STRIPE_COUNT];
+    struct source *sources[MAX_SHARES * STRIPE_COUNT];
     const size_t count = open_sources(tail, service, sources);
     for (struct source *next; (next = earliest(sources, count)) != NULL; advance(next)) {
         print_message(next);

@@ -9,14 +9,14 @@ enum {
     ENOUGH_IN_HEADER = 2,
     ENOUGH_WHERE_EXPECTED = 3,
     ENOUGH_ANYWHERE = 5,
-    NEVER_ENOUGH = CENSUS_MOST_GROUPS * 2,
+    NEVER_ENOUGH = CENSUS_MAX_GROUPS * 2,
     FEWEST_OTHER_WORDS = 2,
 };
 
 enum {
-    MOST_OPTIONAL_TOKENS = 4,
+    MAX_OPTIONAL_TOKENS = 4,
     FEWEST_OF_EACH_SHAPE = 2, // what came once may be the line that matters
-    MOST_SHAPES = 8,          // of the same words, which bounds the time
+    MAX_SHAPES = 8,           // of the same words, which bounds the time
 };
 
 struct candidate {
@@ -205,7 +205,7 @@ static size_t start_of_extra(const struct group *longer, const struct group *sho
 
 static void join_if_optional(struct group *longer, struct group *shorter) {
     const size_t extra = longer->slot_count - shorter->slot_count;
-    const size_t start = extra <= MOST_OPTIONAL_TOKENS ? start_of_extra(longer, shorter) : 0;
+    const size_t start = extra <= MAX_OPTIONAL_TOKENS ? start_of_extra(longer, shorter) : 0;
     if (start == 0) {
         return;
     }
@@ -245,7 +245,7 @@ static void merge_optional_values(struct census *census, struct candidate *candi
     qsort(candidates, count, sizeof *candidates, compare_candidates);
     for (size_t i = 0; i < count; i++) {
         for (size_t j = i + 1;
-             j < count && j < i + MOST_SHAPES && candidates[j].hash == candidates[i].hash; j++) {
+             j < count && j < i + MAX_SHAPES && candidates[j].hash == candidates[i].hash; j++) {
             struct group *one = candidates[i].group;
             struct group *other = candidates[j].group;
             if (may_gain_optional(one) && may_gain_optional(other)) {
@@ -259,15 +259,15 @@ static void merge_optional_values(struct census *census, struct candidate *candi
 void merge_groups(struct census *census) {
     struct candidate *candidates = calloc(census->count + 1, sizeof *candidates);
     require_memory(candidates != NULL);
-    size_t most_slots = 0;
+    size_t max_slots = 0;
     for (size_t i = 0; i < census->count; i++) {
         const size_t slots = census->groups[i]->slot_count;
-        most_slots = slots > most_slots ? slots : most_slots;
+        max_slots = slots > max_slots ? slots : max_slots;
     }
     census_sort(census);
     // A name that is found late in a line can show one that stands earlier.
     for (int round = 0; round < 2; round++) {
-        for (size_t place = 0; place < most_slots; place++) {
+        for (size_t place = 0; place < max_slots; place++) {
             merge_at(census, place, candidates);
         }
     }

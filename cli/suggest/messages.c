@@ -84,7 +84,7 @@ static size_t length_of_box(const struct messages *messages) {
     if (!is_ruler(top->text, top->tokens)) {
         return 0;
     }
-    for (size_t i = 1; i < messages->count && i < MESSAGE_MOST_LINES; i++) {
+    for (size_t i = 1; i < messages->count && i < MESSAGE_MAX_LINES; i++) {
         const struct reading *line = line_at(messages, i);
         if (line->has_time || text_same(line->text, top->text)) {
             return line->has_time || i == 1 ? 0 : i + 1;
@@ -113,7 +113,7 @@ static size_t length_by_layout(const struct messages *messages) {
            goes_on(line_at(messages, length - 1), line_at(messages, length))) {
         length++;
     }
-    return length <= MESSAGE_MOST_LINES ? length : 0;
+    return length <= MESSAGE_MAX_LINES ? length : 0;
 }
 
 static size_t length_of_message(const struct messages *messages) {
@@ -142,7 +142,7 @@ static bool follows_error(struct messages *messages, const struct reading *line)
 }
 
 static void count_first_message(struct messages *messages) {
-    const struct reading *lines[MESSAGE_MOST_LINES] = {line_at(messages, 0)};
+    const struct reading *lines[MESSAGE_MAX_LINES] = {line_at(messages, 0)};
     struct log_message message = {messages->origin, length_of_message(messages), lines, false};
     for (size_t i = 1; i < message.count; i++) {
         lines[i] = line_at(messages, i);

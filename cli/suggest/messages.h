@@ -4,7 +4,7 @@
 #include "cli/suggest/template_table.h"
 
 enum {
-    MESSAGE_MOST_LINES = 24,
+    MESSAGE_MAX_LINES = 24,
     MESSAGES_WINDOW = 32,
 };
 

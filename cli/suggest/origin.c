@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_ORIGINS = 4096,
+    MAX_ORIGINS = 4096,
     BUCKETS = 1024,
 };
 
@@ -125,7 +125,7 @@ const struct origin *origin_of(struct text stack, enum stream stream, bool is_fo
             return origin;
         }
     }
-    if (stack.length == 0 || count == MOST_ORIGINS) {
+    if (stack.length == 0 || count == MAX_ORIGINS) {
         return origin_unknown(stream);
     }
     struct origin *origin = malloc(sizeof *origin);

@@ -10,7 +10,7 @@
 
 // The rest of a rule file is for comments.
 enum {
-    MOST_RULE_BYTES = RULE_FILE_MOST_BYTES / 2
+    MAX_RULE_BYTES = RULE_FILE_MAX_BYTES / 2
 };
 
 // What is known of a group. The masks have a bit for each of its lines.
@@ -188,9 +188,9 @@ static void consider(struct selection *selection, size_t index) {
         return;
     }
     // Rules that cannot be drafted count too, which bounds the time.
-    const bool has_room = proposals->count + proposals->left_out < MOST_PROPOSALS;
+    const bool has_room = proposals->count + proposals->left_out < MAX_PROPOSALS;
     if (!has_room || !draft(selection, index, &proposal) ||
-        selection->rule_bytes + proposal.text.length > MOST_RULE_BYTES) {
+        selection->rule_bytes + proposal.text.length > MAX_RULE_BYTES) {
         proposals->left_out++;
     } else if (must_wait(selection, group)) {
         standing->is_settled = false;
@@ -224,7 +224,7 @@ void proposals_make(struct census *census, const struct policy *policy,
         }
     }
     // Those that had to wait, longest first.
-    for (size_t lines = MESSAGE_MOST_LINES; lines > 0; lines--) {
+    for (size_t lines = MESSAGE_MAX_LINES; lines > 0; lines--) {
         for (size_t i = 0; i < census->count; i++) {
             if (!standings[i].is_settled && census->groups[i]->line_count == lines) {
                 consider(&selection, i);

@@ -6,7 +6,7 @@
 
 enum {
     FEWEST_REPEATS = 3,
-    MOST_PROPOSALS = 500,
+    MAX_PROPOSALS = 500,
 };
 
 struct policy {
@@ -29,7 +29,7 @@ struct proposals {
     size_t active;
     size_t left_out;
     uint64_t lines_taken; // by the active ones
-    struct proposal items[MOST_PROPOSALS];
+    struct proposal items[MAX_PROPOSALS];
 };
 
 // The census must be sorted.

@@ -14,13 +14,13 @@ enum {
 struct reading {
     struct text text; // its start, in `bytes`
     size_t count;
-    struct token tokens[TOKENS_MOST];
+    struct token tokens[MAX_TOKENS];
     bool has_time;
     bool has_level;
     // A level letter, a status, or words inside a value or past the cut, that tell of an error.
     // Fixed words are the same in every line of a kind, so they are looked at later, and once.
     char alarm[CAUSE_BYTES];
-    char bytes[TOKENS_MOST_BYTES];
+    char bytes[TOKENS_MAX_BYTES];
 };
 
 static inline struct text reading_text(const struct reading *reading, size_t index) {

@@ -64,7 +64,7 @@ static void add_choice(struct slot *slot, struct text text) {
         }
     }
     const size_t used = (size_t)(rest - slot->choices);
-    if (count == SLOT_MOST_CHOICES || used + text.length + 1 >= SLOT_CHOICE_BYTES) {
+    if (count == SLOT_MAX_CHOICES || used + text.length + 1 >= SLOT_CHOICE_BYTES) {
         slot->has_too_many = true;
         return;
     }

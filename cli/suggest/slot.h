@@ -4,7 +4,7 @@
 #include "cli/suggest/tokens.h"
 
 enum {
-    SLOT_MOST_CHOICES = 8,
+    SLOT_MAX_CHOICES = 8,
     SLOT_CHOICE_BYTES = 160, // for all of them
 };
 

@@ -48,7 +48,7 @@ static uint64_t hash_of(const struct census *census, const struct log_message *m
 
 static struct group **place_of(struct census *census, uint64_t hash, size_t slot_count) {
     for (uint64_t index = hash >> 32;; index++) {
-        struct group **place = &census->by_hash[index % (2 * CENSUS_MOST_GROUPS)];
+        struct group **place = &census->by_hash[index % (2 * CENSUS_MAX_GROUPS)];
         if (*place == NULL || ((*place)->hash == hash && (*place)->slot_count == slot_count)) {
             return place;
         }
@@ -93,7 +93,7 @@ static void forget_half(struct census *census) {
     census_sort(census);
     qsort(census->groups + lasting, census->count - lasting, sizeof(struct group *),
           compare_latest_first);
-    while (census->count > CENSUS_MOST_GROUPS / 2 || census->bytes > CENSUS_MOST_BYTES / 2) {
+    while (census->count > CENSUS_MAX_GROUPS / 2 || census->bytes > CENSUS_MAX_BYTES / 2) {
         forget_last(census);
     }
     memset(census->by_hash, 0, sizeof census->by_hash);
@@ -141,7 +141,7 @@ static void add_to_group(struct group *group, const struct log_message *message)
 }
 
 void census_add(struct census *census, const struct log_message *message) {
-    if (census->count == CENSUS_MOST_GROUPS || census->bytes > CENSUS_MOST_BYTES) {
+    if (census->count == CENSUS_MAX_GROUPS || census->bytes > CENSUS_MAX_BYTES) {
         forget_half(census);
     }
     size_t slot_count = 0;

@@ -7,8 +7,8 @@
 
 enum {
     // Beyond either, the stalest groups are forgotten, and their messages start again from 1.
-    CENSUS_MOST_GROUPS = 16 * 1024,
-    CENSUS_MOST_BYTES = 32 * 1024 * 1024,
+    CENSUS_MAX_GROUPS = 16 * 1024,
+    CENSUS_MAX_BYTES = 32 * 1024 * 1024,
 };
 
 // One line, or several that belong together.
@@ -42,8 +42,8 @@ struct census {
     uint64_t messages;
     size_t bytes;
     size_t count;
-    struct group *groups[CENSUS_MOST_GROUPS];
-    struct group *by_hash[2 * CENSUS_MOST_GROUPS];
+    struct group *groups[CENSUS_MAX_GROUPS];
+    struct group *by_hash[2 * CENSUS_MAX_GROUPS];
 };
 
 void census_add(struct census *census, const struct log_message *message);

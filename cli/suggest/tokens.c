@@ -307,9 +307,9 @@ static void take_token(struct scan *scan, struct token *token, size_t index) {
     }
 }
 
-size_t tokens_of(struct text line, struct token tokens[TOKENS_MOST]) {
-    const bool is_cut = line.length > TOKENS_MOST_BYTES;
-    struct scan scan = {.line = text_slice(line, 0, is_cut ? TOKENS_MOST_BYTES : line.length)};
+size_t tokens_of(struct text line, struct token tokens[MAX_TOKENS]) {
+    const bool is_cut = line.length > TOKENS_MAX_BYTES;
+    struct scan scan = {.line = text_slice(line, 0, is_cut ? TOKENS_MAX_BYTES : line.length)};
     for (size_t count = 0;; count++) {
         struct token *token = &tokens[count];
         const size_t before = scan.at;
@@ -325,7 +325,7 @@ size_t tokens_of(struct text line, struct token tokens[TOKENS_MOST]) {
             take_token(&scan, token, count);
         }
         // A token that reaches the cut may go on beyond it.
-        if ((is_cut && scan.at == scan.line.length) || count == TOKENS_MOST - 1) {
+        if ((is_cut && scan.at == scan.line.length) || count == MAX_TOKENS - 1) {
             *token = (struct token){.start = (uint16_t)before, .form = FORM_REST};
             return count + 1;
         }

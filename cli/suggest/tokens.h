@@ -7,8 +7,8 @@
 #include <stdint.h>
 
 enum {
-    TOKENS_MOST_BYTES = 1024, // of a line; what follows is one FORM_REST
-    TOKENS_MOST = 200,
+    TOKENS_MAX_BYTES = 1024, // of a line; what follows is one FORM_REST
+    MAX_TOKENS = 200,
 };
 
 enum form {
@@ -50,7 +50,7 @@ struct token {
 };
 
 // Returns how many there are. The last is FORM_END or FORM_REST.
-size_t tokens_of(struct text line, struct token tokens[TOKENS_MOST]);
+size_t tokens_of(struct text line, struct token tokens[MAX_TOKENS]);
 
 static inline struct text token_text(struct text line, const struct token *token) {
     return text_slice(line, token->start, (size_t)token->start + token->length);

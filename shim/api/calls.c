@@ -4,12 +4,12 @@
 #include "api/fortran.h"
 #include "attach/attach.h"
 #include "engine/format.h"
-#include "output/thread.h"
-#include "sinks/host.h"
 #include "output/finish.h"
 #include "output/startup.h"
+#include "output/thread.h"
 #include "process/process.h"
 #include "rules/sources.h"
+#include "sinks/host.h"
 
 #include <errno.h>
 
@@ -66,11 +66,11 @@ void calls_stop(void) {
 }
 
 void calls_attach_if_possible(void) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     if (startup_ensure() && process.is_active) {
         attach();
     }
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 // What a regex allows for a group, so that a template can name it.

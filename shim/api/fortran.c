@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 
 enum {
-    MOST_RUNTIMES = 16,
+    MAX_RUNTIMES = 16,
     STDERR_UNIT = 0,
     STDOUT_UNIT = 6
 };
@@ -13,7 +13,7 @@ enum {
 struct runtimes {
     struct symbol_name name;
     size_t count;
-    void (*flush[MOST_RUNTIMES])(int32_t *unit);
+    void (*flush[MAX_RUNTIMES])(int32_t *unit);
 };
 
 static int note_runtime(struct dl_phdr_info *object, size_t size_of_info, void *argument) {
@@ -24,7 +24,7 @@ static int note_runtime(struct dl_phdr_info *object, size_t size_of_info, void *
     if (symbol != NULL) {
         found->flush[found->count++] = pointer_at(symbols.base + symbol->st_value);
     }
-    return found->count == MOST_RUNTIMES;
+    return found->count == MAX_RUNTIMES;
 }
 
 void fortran_flush(void) {

@@ -94,11 +94,11 @@ static size_t safe_step(int fd, size_t length) {
     return PIPE_BUF;
 }
 
-size_t kernel_write_patiently(int fd, struct text text, int patience_ms) {
+size_t kernel_write_with_timeout(int fd, struct text text, int timeout_ms) {
     const size_t step = safe_step(fd, text.length);
     size_t done = 0;
     while (done < text.length) {
-        if (!kernel_wait_writable(fd, patience_ms)) {
+        if (!kernel_wait_writable(fd, timeout_ms)) {
             errno = EAGAIN;
             break;
         }

@@ -38,6 +38,6 @@ bool kernel_wait_writable(int fd, int milliseconds);
 // True when a pipe or socket has lost its reader, or a terminal its line.
 bool kernel_is_hung_up(int fd);
 
-// Writes quietly, and stops when the reader has taken nothing for `patience_ms`.
+// Writes quietly, and stops when the reader has taken nothing for `timeout_ms`.
 // Returns how much was written; errno says why if that is not all.
-size_t kernel_write_patiently(int fd, struct text text, int patience_ms);
+size_t kernel_write_with_timeout(int fd, struct text text, int timeout_ms);

@@ -8,7 +8,7 @@
 
 enum {
     STACK_SIZE = 1024 * 1024,
-    MOST_SPARES = 4,
+    MAX_SPARES = 4,
 };
 
 struct large_stack {
@@ -19,18 +19,18 @@ struct large_stack {
 };
 
 // Mapping a stack and touching its pages costs more than most jobs.
-static struct large_stack *_Atomic spares[MOST_SPARES];
+static struct large_stack *_Atomic spares[MAX_SPARES];
 
 static struct large_stack *take_stack(void) {
     struct large_stack *stack = NULL;
-    for (size_t i = 0; stack == NULL && i < MOST_SPARES; i++) {
+    for (size_t i = 0; stack == NULL && i < MAX_SPARES; i++) {
         stack = atomic_exchange(&spares[i], NULL);
     }
     return stack != NULL ? stack : memory_allocate(sizeof *stack);
 }
 
 static void give_stack(struct large_stack *stack) {
-    for (size_t i = 0; stack != NULL && i < MOST_SPARES; i++) {
+    for (size_t i = 0; stack != NULL && i < MAX_SPARES; i++) {
         stack = atomic_exchange(&spares[i], stack);
     }
     memory_free(stack);

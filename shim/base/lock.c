@@ -11,14 +11,14 @@ enum {
     RECHECK_MS = 20
 };
 enum {
-    MOST_HELD = 8
+    MAX_HELD = 8
 };
 static const uint32_t HAS_WAITERS = 1;
 
 static _Thread_local struct {
     uint32_t token; // even, and different in every thread
     size_t count;
-    struct lock *locks[MOST_HELD];
+    struct lock *locks[MAX_HELD];
 } held;
 
 static uint32_t own_token(void) {
@@ -29,7 +29,7 @@ static uint32_t own_token(void) {
     return held.token;
 }
 
-bool lock_is_own(const struct lock *lock) {
+bool lock_is_held(const struct lock *lock) {
     const uint32_t holder = atomic_load_explicit(&lock->holder, memory_order_relaxed);
     return (holder & ~HAS_WAITERS) == own_token();
 }
@@ -56,7 +56,7 @@ static void unclaim(struct lock *lock) {
 }
 
 __attribute__((noinline)) static bool wait_and_claim(struct lock *lock, int milliseconds) {
-    if (lock_is_own(lock)) {
+    if (lock_is_held(lock)) {
         return false;
     }
     const int64_t deadline = clock_monotonic_ms() + milliseconds;
@@ -74,12 +74,12 @@ __attribute__((noinline)) static bool wait_and_claim(struct lock *lock, int mill
     return true;
 }
 
-bool lock_take_within(struct lock *lock, int milliseconds) {
+bool lock_acquire(struct lock *lock, int milliseconds) {
     const size_t slot = held.count;
-    if (slot == MOST_HELD) {
+    if (slot == MAX_HELD) {
         return false;
     }
-    // Listed before it is taken: there is no instant at which lock_give_all would miss it.
+    // Listed before it is taken: there is no instant at which lock_release_all would miss it.
     held.count = slot + 1;
     atomic_signal_fence(memory_order_seq_cst);
     held.locks[slot] = lock;
@@ -91,11 +91,11 @@ bool lock_take_within(struct lock *lock, int milliseconds) {
     return false;
 }
 
-bool lock_try(struct lock *lock) {
-    return lock_take_within(lock, 0);
+bool lock_try_acquire(struct lock *lock) {
+    return lock_acquire(lock, 0);
 }
 
-void lock_give(struct lock *lock) {
+void lock_release(struct lock *lock) {
     unclaim(lock);
     atomic_signal_fence(memory_order_seq_cst);
     if (held.count > 0) {
@@ -103,10 +103,10 @@ void lock_give(struct lock *lock) {
     }
 }
 
-void lock_give_all(void) {
+void lock_release_all(void) {
     for (; held.count > 0; held.count--) {
         struct lock *lock = held.locks[held.count - 1];
-        if (lock != NULL && lock_is_own(lock)) {
+        if (lock != NULL && lock_is_held(lock)) {
             unclaim(lock);
         }
     }

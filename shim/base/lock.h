@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The patience for a lock that is only ever held for a moment.
+// The timeout for a lock that is only ever held for a moment.
 enum {
-    LOCK_BRIEF_MS = 2000
+    LOCK_TIMEOUT_MS = 2000
 };
 
 // All zeros is a free lock.
@@ -16,14 +16,14 @@ struct lock {
     _Atomic uint32_t holder;
 };
 
-bool lock_try(struct lock *lock);
-bool lock_take_within(struct lock *lock, int milliseconds);
+bool lock_try_acquire(struct lock *lock);
+bool lock_acquire(struct lock *lock, int milliseconds);
 
-bool lock_is_own(const struct lock *lock);
+bool lock_is_held(const struct lock *lock);
 
 // Locks are given back in the reverse order of taking.
-void lock_give(struct lock *lock);
-void lock_give_all(void);
+void lock_release(struct lock *lock);
+void lock_release_all(void);
 
 // For the child of a fork, where the holder may no longer exist.
 void lock_reset(struct lock *lock);

@@ -72,7 +72,7 @@ static struct header *carve(size_t size) {
 }
 
 static struct header *take_small(size_t size) {
-    if (!lock_take_within(&lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&lock, LOCK_TIMEOUT_MS)) {
         return NULL;
     }
     struct header *header = *free_list_of(size);
@@ -81,7 +81,7 @@ static struct header *take_small(size_t size) {
     } else {
         header = carve(size);
     }
-    lock_give(&lock);
+    lock_release(&lock);
     return header;
 }
 
@@ -154,11 +154,11 @@ void memory_free(void *block) {
     struct header *header = (struct header *)block - 1;
     if (header->size > LARGEST_SMALL) {
         munmap(header, header->size);
-    } else if (lock_take_within(&lock, LOCK_BRIEF_MS)) {
+    } else if (lock_acquire(&lock, LOCK_TIMEOUT_MS)) {
         struct header *_Atomic *list = free_list_of(header->size);
         header->next_free = *list;
         atomic_store_explicit(list, header, memory_order_release);
-        lock_give(&lock);
+        lock_release(&lock);
     }
 }
 

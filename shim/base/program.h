@@ -8,7 +8,7 @@
 
 // The kernel's limits.
 enum {
-    PROGRAM_MOST_INTERPRETERS = 5,
+    PROGRAM_MAX_INTERPRETERS = 5,
     PROGRAM_HEAD_BYTES = 256
 };
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    SHORT_TEXT_MOST = 32
+    MAX_SHORT_TEXT_LENGTH = 32
 };
 
 __attribute__((always_inline)) static inline void copy_both_ends(char *to, struct text text,
@@ -17,7 +17,7 @@ __attribute__((always_inline)) static inline void copy_both_ends(char *to, struc
 }
 
 __attribute__((always_inline)) static inline void short_text_copy(char *to, struct text text) {
-    if (text.length > SHORT_TEXT_MOST) {
+    if (text.length > MAX_SHORT_TEXT_LENGTH) {
         memcpy(to, text.bytes, text.length);
     } else if (text.length >= 16) {
         copy_both_ends(to, text, 16);
@@ -53,7 +53,7 @@ __attribute__((always_inline)) static inline bool newline_at_either_end(struct t
 
 // The text must not be empty.
 __attribute__((always_inline)) static inline bool short_text_has_newline(struct text text) {
-    if (text.length > SHORT_TEXT_MOST) {
+    if (text.length > MAX_SHORT_TEXT_LENGTH) {
         return text_contains(text, '\n');
     }
     if (text.length >= 16) {

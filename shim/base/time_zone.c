@@ -13,7 +13,7 @@ enum {
     DAY = 24 * HOUR,
     WEEKDAY_OF_DAY_ZERO = 4,
     FIRST_OF_MARCH = 60,
-    MOST_FILE_BYTES = 64 * 1024,
+    MAX_FILE_BYTES = 64 * 1024,
     HEADER_BYTES = 44,
     TYPE_BYTES = 6
 };
@@ -187,7 +187,7 @@ static bool read_file(const char *name, struct buffer *file) {
     }
     struct stat status;
     const size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-    const bool is_read = size > 0 && size <= MOST_FILE_BYTES && buffer_reserve(file, size + 1) &&
+    const bool is_read = size > 0 && size <= MAX_FILE_BYTES && buffer_reserve(file, size + 1) &&
                          kernel_read(fd, file->bytes, size) == (ssize_t)size;
     kernel_close(fd);
     if (is_read) {

@@ -6,13 +6,13 @@ static inline bool utf8_continues(char byte) {
     return ((unsigned char)byte & 0xC0) == 0x80;
 }
 
-// At most the first `most` bytes, and no part of a character.
-static inline struct text utf8_cut(struct text text, size_t most) {
-    if (text.length <= most) {
+// At most the first `max` bytes, and no part of a character.
+static inline struct text utf8_cut(struct text text, size_t max) {
+    if (text.length <= max) {
         return text;
     }
-    for (int stepped = 0; stepped < 3 && most > 0 && utf8_continues(text.bytes[most]); stepped++) {
-        most--;
+    for (int stepped = 0; stepped < 3 && max > 0 && utf8_continues(text.bytes[max]); stepped++) {
+        max--;
     }
-    return text_slice(text, 0, most);
+    return text_slice(text, 0, max);
 }

@@ -47,7 +47,7 @@ static enum block_state include(struct examination *line, size_t length, bool is
     block->last_line = block->length;
     block->length += length;
     block->lines++;
-    if (line->undecided || block->depth >= BLOCK_MOST_DEPTH) {
+    if (line->undecided || block->depth >= BLOCK_MAX_DEPTH) {
         return BLOCK_FAILED;
     }
     if (is_last || (shape->kind == BLOCK_LINES && block->lines == shape->lines)) {
@@ -82,7 +82,7 @@ static enum block_state offer_until(struct examination *line, size_t length) {
 enum block_state block_offer(const struct engine *engine, struct line next) {
     const struct open_block *block = &engine->linebuf->block;
     const struct block_rule *shape = &block->rule->block;
-    if (block->length + next.bytes.length > BLOCK_MOST_BYTES) {
+    if (block->length + next.bytes.length > BLOCK_MAX_BYTES) {
         return block_cut_short(engine);
     }
     struct examination line = examine(engine, next);

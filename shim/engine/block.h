@@ -4,8 +4,8 @@
 #include "engine/subject.h"
 
 enum {
-    BLOCK_MOST_BYTES = 16 * 1024 * 1024,
-    BLOCK_MOST_DEPTH = 64
+    BLOCK_MAX_BYTES = 16 * 1024 * 1024,
+    BLOCK_MAX_DEPTH = 64
 };
 
 enum block_state {

@@ -21,8 +21,8 @@ struct writer {
     const struct record *record;
     struct stamp stamp;
     struct buffer *out;
-    bool escapes;      // the output is inside a JSON string
-    size_t most_saved; // of each value
+    bool escapes;     // the output is inside a JSON string
+    size_t max_saved; // of each value
 };
 
 enum field format_field_named(const char *name) {
@@ -325,7 +325,7 @@ bool format_record(const struct engine *engine, const struct format *format,
 
 static void save_value(const struct writer *writer, const char *name, struct text value) {
     if (value.bytes != NULL) {
-        value = utf8_cut(value, writer->most_saved);
+        value = utf8_cut(value, writer->max_saved);
         buffer_append(writer->out, (struct text){name, strlen(name) + 1});
         buffer_append(writer->out, (struct text){value.bytes, strnlen(value.bytes, value.length)});
         buffer_append_byte(writer->out, '\0');
@@ -333,9 +333,9 @@ static void save_value(const struct writer *writer, const char *name, struct tex
 }
 
 void format_save_values(const struct engine *engine, const struct format *format,
-                        const struct record *record, size_t most_bytes, struct buffer *saved) {
+                        const struct record *record, size_t max_bytes, struct buffer *saved) {
     const struct writer writer = {
-        .engine = engine, .record = record, .out = saved, .most_saved = most_bytes};
+        .engine = engine, .record = record, .out = saved, .max_saved = max_bytes};
     if (format->json) {
         visit_members(&writer, save_value);
     }

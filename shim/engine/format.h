@@ -69,6 +69,6 @@ static inline const char *record_library(const struct engine *engine, const stru
 bool format_record(const struct engine *engine, const struct format *format,
                    const struct record *record);
 
-// Appends the groups and remembered values that `format` would show, each cut to `most_bytes`.
+// Appends the groups and remembered values that `format` would show, each cut to `max_bytes`.
 void format_save_values(const struct engine *engine, const struct format *format,
-                        const struct record *record, size_t most_bytes, struct buffer *saved);
+                        const struct record *record, size_t max_bytes, struct buffer *saved);

@@ -1,13 +1,13 @@
 #include "engine/frame.h"
 
 enum {
-    MOST_DIGITS = 18
+    MAX_DIGITS = 18
 };
 
 bool frame_begin(struct frame *frame, struct text length) {
     *frame = (struct frame){FRAME_BEFORE_HEADER_LINE, 0};
     for (size_t i = 0; i < length.length; i++) {
-        if (i == MOST_DIGITS || length.bytes[i] < '0' || length.bytes[i] > '9') {
+        if (i == MAX_DIGITS || length.bytes[i] < '0' || length.bytes[i] > '9') {
             return false;
         }
         frame->body_left = frame->body_left * 10 + (uint64_t)(length.bytes[i] - '0');

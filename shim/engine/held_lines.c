@@ -8,7 +8,7 @@
 // When a block fails, its lines are judged afresh and may open blocks again. Nesting alone scans a
 // line at most once for each level. Beyond that credit no block is opened, so time stays linear.
 enum {
-    SCANS_PER_LINE = BLOCK_MOST_DEPTH + 8,
+    SCANS_PER_LINE = BLOCK_MAX_DEPTH + 8,
     SCAN_OVERHEAD = 64
 };
 

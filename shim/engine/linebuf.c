@@ -1,7 +1,7 @@
 #include "engine/linebuf.h"
 
 enum {
-    MOST_SPENT_BYTES = 2 * 1024 * 1024
+    MAX_SPENT_BYTES = 2 * 1024 * 1024
 };
 
 // From `position` in the held bytes up to the next note, lines came from `caller`.
@@ -64,7 +64,7 @@ void linebuf_compact(struct linebuf *linebuf) {
         linebuf->mode = mode;
         return;
     }
-    if (spent < linebuf->held.length - spent && spent < MOST_SPENT_BYTES) {
+    if (spent < linebuf->held.length - spent && spent < MAX_SPENT_BYTES) {
         return;
     }
     const size_t spent_notes = shifted(notes_up_to(linebuf, spent), 1);

@@ -6,7 +6,7 @@
 
 // Of a sample's text, and of each of its values. Every key may have a sample.
 enum {
-    MOST_SAMPLE_BYTES = 400
+    MAX_SAMPLE_BYTES = 400
 };
 
 struct sample {
@@ -37,12 +37,12 @@ static struct sample *take_sample(const struct engine *engine, const struct reco
     struct buffer *draft = &engine->workspace->output;
     const struct text text = first_text(engine, record->bytes);
     buffer_clear(draft);
-    buffer_append(draft, utf8_cut(text, MOST_SAMPLE_BYTES));
-    buffer_append_string(draft, text.length > MOST_SAMPLE_BYTES ? "..." : "");
+    buffer_append(draft, utf8_cut(text, MAX_SAMPLE_BYTES));
+    buffer_append_string(draft, text.length > MAX_SAMPLE_BYTES ? "..." : "");
     const size_t text_length = draft->length;
     const struct format *format = notice_format(record->rule);
     if (format != NULL) {
-        format_save_values(engine, format, record, MOST_SAMPLE_BYTES, draft);
+        format_save_values(engine, format, record, MAX_SAMPLE_BYTES, draft);
     }
     struct sample *sample = draft->failed ? NULL : memory_allocate(sizeof *sample + draft->length);
     if (sample == NULL) {

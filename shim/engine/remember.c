@@ -22,9 +22,9 @@ void remember_groups(const struct engine *engine, const struct regex *pattern, s
             continue;
         }
         workspace_set_value(engine->workspace, name, value, false);
-        if (lock_take_within(&rules->lock, LOCK_BRIEF_MS)) {
+        if (lock_acquire(&rules->lock, LOCK_TIMEOUT_MS)) {
             store(&rules->remembered[remember_index_of(rules, name)], value);
-            lock_give(&rules->lock);
+            lock_release(&rules->lock);
         }
     }
 }
@@ -38,12 +38,12 @@ struct text remember_recall(const struct engine *engine, const char *name) {
     }
     const size_t index = remember_index_of(rules, name);
     bool copied = false;
-    if (index < rules->remembered_count && lock_take_within(&rules->lock, LOCK_BRIEF_MS)) {
+    if (index < rules->remembered_count && lock_acquire(&rules->lock, LOCK_TIMEOUT_MS)) {
         const struct remembered *shared = &rules->remembered[index];
         buffer_clear(&workspace->other_text);
         copied =
             shared->is_set && buffer_append(&workspace->other_text, buffer_text(&shared->value));
-        lock_give(&rules->lock);
+        lock_release(&rules->lock);
     }
     return copied ? buffer_text(&workspace->other_text) : (struct text){NULL, 0};
 }

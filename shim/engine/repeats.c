@@ -25,7 +25,7 @@ struct key_table {
     size_t count;
     size_t next_to_forget;
     uint16_t slots[SLOT_COUNT]; // an entry's index plus 1, at or after its key's home; 0 is free
-    struct entry entries[REPEATS_MOST_KEYS];
+    struct entry entries[REPEATS_MAX_KEYS];
 };
 
 static size_t home_of(uint64_t key) {
@@ -79,7 +79,7 @@ static struct held_back take_held(struct entry *entry) {
 static struct entry *forget_a_key(struct key_table *table, struct held_back *untold) {
     for (;;) {
         struct entry *entry = &table->entries[table->next_to_forget];
-        table->next_to_forget = (table->next_to_forget + 1) % REPEATS_MOST_KEYS;
+        table->next_to_forget = (table->next_to_forget + 1) % REPEATS_MAX_KEYS;
         if (!entry->seen_again) {
             free_slot(table, slot_for(table, entry->key));
             *untold = take_held(entry);
@@ -95,7 +95,7 @@ static struct entry *find_or_add(struct key_table *table, uint64_t key, struct h
         entry->seen_again = true;
         return entry;
     }
-    const bool is_full = table->count == REPEATS_MOST_KEYS;
+    const bool is_full = table->count == REPEATS_MAX_KEYS;
     entry = is_full ? forget_a_key(table, untold) : &table->entries[table->count++];
     *entry = (struct entry){.key = key};
     table->slots[slot_for(table, key)] = (uint16_t)(entry - table->entries + 1);
@@ -120,7 +120,7 @@ static bool count_message(struct key_table *table, struct repeat_limit limit, ui
 bool repeats_admit(struct repeats *repeats, struct repeat_limit limit, uint64_t key, int64_t now_ms,
                    struct held_back *untold) {
     *untold = (struct held_back){0};
-    if (!lock_take_within(&repeats->lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&repeats->lock, LOCK_TIMEOUT_MS)) {
         return true;
     }
     if (repeats->table == NULL) {
@@ -128,7 +128,7 @@ bool repeats_admit(struct repeats *repeats, struct repeat_limit limit, uint64_t 
     }
     const bool admitted =
         repeats->table == NULL || count_message(repeats->table, limit, key, now_ms, untold);
-    lock_give(&repeats->lock);
+    lock_release(&repeats->lock);
     return admitted;
 }
 
@@ -143,7 +143,7 @@ static void look_after_window(struct repeats *repeats, const struct entry *entry
 }
 
 bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sample) {
-    if (!lock_take_within(&repeats->lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&repeats->lock, LOCK_TIMEOUT_MS)) {
         return false;
     }
     struct entry *entry = find(repeats->table, key);
@@ -154,16 +154,16 @@ bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sam
     } else if (counts) {
         entry->held.count++;
     }
-    lock_give(&repeats->lock);
+    lock_release(&repeats->lock);
     return counts;
 }
 
 struct held_back repeats_take(struct repeats *repeats, uint64_t key) {
     struct held_back held = {0};
-    if (lock_take_within(&repeats->lock, LOCK_BRIEF_MS)) {
+    if (lock_acquire(&repeats->lock, LOCK_TIMEOUT_MS)) {
         struct entry *entry = find(repeats->table, key);
         held = entry != NULL ? take_held(entry) : held;
-        lock_give(&repeats->lock);
+        lock_release(&repeats->lock);
     }
     return held;
 }
@@ -176,7 +176,7 @@ bool repeats_are_due(struct repeats *repeats, int64_t now_ms) {
 
 struct held_back repeats_take_closed(struct repeats *repeats, int64_t now_ms, size_t *position) {
     struct held_back held = {0};
-    if (!lock_take_within(&repeats->lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&repeats->lock, LOCK_TIMEOUT_MS)) {
         return held;
     }
     struct key_table *table = repeats->table;
@@ -188,7 +188,7 @@ struct held_back repeats_take_closed(struct repeats *repeats, int64_t now_ms, si
             look_after_window(repeats, entry);
         }
     }
-    lock_give(&repeats->lock);
+    lock_release(&repeats->lock);
     return held;
 }
 

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 enum {
-    REPEATS_MOST_KEYS = 4096
+    REPEATS_MAX_KEYS = 4096
 };
 
 // What is known of the first message that was held back. One block of base/memory.h.

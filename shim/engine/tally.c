@@ -77,8 +77,8 @@ static void open_if_closed(struct window *window, int64_t per_ms, int64_t now_ms
     }
 }
 
-// The count stops at `most`, so that processes in a flood only read it.
-static bool admit(struct window *window, uint32_t first, uint32_t most, int64_t per_ms,
+// The count stops at `max`, so that processes in a flood only read it.
+static bool admit(struct window *window, uint32_t first, uint32_t max, int64_t per_ms,
                   int64_t now_ms) {
     static const uint32_t NOT_A_FILL = 0x9E3779B9; // so that no repeated byte makes a valid state
     if (per_ms != 0) {
@@ -88,7 +88,7 @@ static bool admit(struct window *window, uint32_t first, uint32_t most, int64_t 
     for (;;) {
         const uint64_t owner = (uint32_t)window->end_ms ^ NOT_A_FILL;
         const uint32_t count = admitted >> 32 == owner ? (uint32_t)admitted : 0;
-        if (count >= most ||
+        if (count >= max ||
             atomic_compare_exchange_weak(&window->admitted, &admitted, owner << 32 | (count + 1))) {
             return count < first;
         }

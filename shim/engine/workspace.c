@@ -61,24 +61,24 @@ static void remove_all_values(struct workspace *workspace) {
 
 bool workspace_set_value(struct workspace *workspace, const char *name, struct text value,
                          bool from_host) {
-    if (!lock_take_within(&changing, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         return false;
     }
     const bool is_set = set_value(workspace, name, value, from_host);
-    lock_give(&changing);
+    lock_release(&changing);
     return is_set;
 }
 
 void workspace_clear_value(struct workspace *workspace, const char *name) {
     struct own_value *own = workspace_value(workspace, name);
-    if (own != NULL && lock_take_within(&changing, LOCK_BRIEF_MS)) {
+    if (own != NULL && lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         remove_value(workspace, own);
-        lock_give(&changing);
+        lock_release(&changing);
     }
 }
 
 void workspace_copy_values(struct workspace *to, const struct workspace *from) {
-    if (to == from || !lock_take_within(&changing, LOCK_BRIEF_MS)) {
+    if (to == from || !lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         return;
     }
     remove_all_values(to);
@@ -86,7 +86,7 @@ void workspace_copy_values(struct workspace *to, const struct workspace *from) {
         const struct own_value *own = &from->values[i];
         set_value(to, own->name.bytes, buffer_text(&own->value), own->from_host);
     }
-    lock_give(&changing);
+    lock_release(&changing);
 }
 
 void workspace_after_fork(void) {
@@ -97,9 +97,9 @@ void workspace_recycle(struct workspace *workspace) {
     buffer_trim(&workspace->text);
     buffer_trim(&workspace->other_text);
     buffer_trim(&workspace->output);
-    if (workspace->value_count > 0 && lock_take_within(&changing, LOCK_BRIEF_MS)) {
+    if (workspace->value_count > 0 && lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         remove_all_values(workspace);
-        lock_give(&changing);
+        lock_release(&changing);
     }
 }
 

@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "loader/relayed.h"
 #include "exec/inherit.h"
 #include "exec/preload_entry.h"
+#include "loader/relayed.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_STACK_BYTES = 2048
+    MAX_STACK_BYTES = 2048
 };
 
 // A child of vfork shares this with the thread that waits for it. If its exec succeeds, nobody is
@@ -24,7 +24,7 @@ static _Thread_local void *large_copy;
 static enum spelling spelling_for(int folder, const char *path) {
     struct program program;
     program_identify(folder, path, &program);
-    for (int i = 0; i < PROGRAM_MOST_INTERPRETERS && program.kind == PROGRAM_SCRIPT; i++) {
+    for (int i = 0; i < PROGRAM_MAX_INTERPRETERS && program.kind == PROGRAM_SCRIPT; i++) {
         program_identify(AT_FDCWD, program.interpreter, &program);
     }
     switch (program.kind) {
@@ -95,7 +95,7 @@ static int launch_with(launch_function *start, struct launch *launch, enum spell
         const char *variable = launch->variables[count];
         size += sizeof(char *) + (preload_entry_is_in(variable) ? preload_entry_room(variable) : 0);
     }
-    char *small_copy[MOST_STACK_BYTES / sizeof(char *)];
+    char *small_copy[MAX_STACK_BYTES / sizeof(char *)];
     char **copy = small_copy;
     if (size > sizeof small_copy) {
         memory_free(large_copy);
@@ -118,12 +118,12 @@ int foreign_launch(launch_function *start, struct launch launch) {
     if (!names_the_library(launch.variables)) {
         return start(&launch);
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     const bool is_descriptor =
         (launch.flags & AT_EMPTY_PATH) != 0 && launch.path != NULL && *launch.path == '\0';
     const enum spelling spelling = is_descriptor ? spelling_for_descriptor(launch.folder)
                                                  : spelling_for(launch.folder, launch.path);
-    errno = hosts_errno;
+    errno = saved_errno;
     return launch_with(start, &launch, spelling);
 }
 
@@ -131,25 +131,25 @@ int foreign_launch_from_path(launch_function *start, struct launch launch) {
     if (!names_the_library(launch.variables)) {
         return start(&launch);
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     const enum spelling spelling = spelling_for_command(launch.path);
-    errno = hosts_errno;
+    errno = saved_errno;
     return launch_with(start, &launch, spelling);
 }
 
 // The change lasts, as other threads may be starting programs too. It suits those as well.
 void foreign_prepare_for_shell(void) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     if (names_the_library(environ) &&
         spelling_for(AT_FDCWD, _PATH_BSHELL) == SPELLING_FOR_GLIBC_ONLY) {
         preload_entry_respell_in(inherit_preload_slot(), SPELLING_FOR_GLIBC_ONLY);
     }
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 // Go starts its children by system calls of its own, so they are provided for in advance.
 __attribute__((constructor)) static void provide_for_unseen_children(void) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     preload_entry_learn();
     char **slot = inherit_preload_slot();
     if (slot != NULL && preload_entry_is_in(*slot) && is_beside_relay()) {
@@ -160,5 +160,5 @@ __attribute__((constructor)) static void provide_for_unseen_children(void) {
         preload_entry_respell_in(inherit_preload_slot_for_go(), SPELLING_FOR_GLIBC_ONLY);
         preload_entry_respell_in(inherit_preload_slot(), SPELLING_PLAIN);
     }
-    errno = hosts_errno;
+    errno = saved_errno;
 }

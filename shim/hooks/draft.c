@@ -8,7 +8,7 @@
 
 // One call that prints more than this passes unjudged, and libc writes it in bounded memory.
 enum {
-    MOST_BYTES = 16 * 1024 * 1024
+    MAX_BYTES = 16 * 1024 * 1024
 };
 
 void draft_begin(struct draft *draft) {
@@ -20,16 +20,16 @@ void draft_begin(struct draft *draft) {
 
 void draft_end(struct draft *draft) {
     if (draft->bytes != draft->on_stack) {
-        const int hosts_errno = errno;
+        const int saved_errno = errno;
         memory_free(draft->bytes);
-        errno = hosts_errno;
+        errno = saved_errno;
     }
 }
 
 __attribute__((noinline)) static bool grow(struct draft *draft, size_t extra) {
-    const int hosts_errno = errno;
-    char *larger = extra <= MOST_BYTES ? memory_allocate(draft->length + extra + 1) : NULL;
-    errno = hosts_errno;
+    const int saved_errno = errno;
+    char *larger = extra <= MAX_BYTES ? memory_allocate(draft->length + extra + 1) : NULL;
+    errno = saved_errno;
     if (larger == NULL) {
         draft->failed = true;
         return false;

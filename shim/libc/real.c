@@ -84,7 +84,7 @@ static const struct link_map *look_ahead_of(const struct link_map *own, const ch
 // Behind libc nothing comes next, and attaching puts the hooks in the place of glibc's functions,
 // beneath any interposer: calling one of those would lead back here.
 __attribute__((cold, noinline)) void real_fill_table(void) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     Dl_info unused;
     struct link_map *own = NULL;
     dladdr1(NAMES, &unused, (void **)&own, RTLD_DL_LINKMAP);
@@ -102,7 +102,7 @@ __attribute__((cold, noinline)) void real_fill_table(void) {
         }
     }
     real_table_is_filled = true;
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 bool library_is_ahead_of_libc(void) {

@@ -79,9 +79,9 @@ static const char *name_if_invisible(struct text character, uint32_t code) {
 // A string may be continued on the lines after its key.
 static unsigned line_holding(struct loading *loading, unsigned line, struct text wanted) {
     enum {
-        MOST_LINES = 100
+        MAX_LINES = 100
     };
-    for (unsigned later = line; line != 0 && later < line + MOST_LINES; later++) {
+    for (unsigned later = line; line != 0 && later < line + MAX_LINES; later++) {
         const struct text text = loading_source_line(loading, later);
         const char *quote = memchr(text.bytes, '"', text.length);
         if (quote != NULL && memmem(quote, text.length - (size_t)(quote - text.bytes), wanted.bytes,

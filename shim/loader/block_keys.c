@@ -12,7 +12,7 @@ enum key {
 static const char *const KEYS[] = {"lines", "until", "while", "open", "having", "ending", NULL};
 
 enum {
-    MOST_LINES = 999999999
+    MAX_LINES = 999999999
 };
 
 void read_block(struct loading *loading, const config_setting_t *group, struct block_rule *block) {
@@ -37,7 +37,7 @@ void read_block(struct loading *loading, const config_setting_t *group, struct b
                  "open only goes with until; remove it, or use until");
     }
     block->kind = found[UNTIL] ? BLOCK_UNTIL : (found[WHILE] ? BLOCK_WHILE : BLOCK_LINES);
-    block->lines = (uint32_t)read_integer(loading, found[LINES], 1, MOST_LINES, 1);
+    block->lines = (uint32_t)read_integer(loading, found[LINES], 1, MAX_LINES, 1);
     block->boundary = read_regex(loading, found[UNTIL] ? found[UNTIL] : found[WHILE], false);
     block->open = read_regex(loading, found[OPEN], false);
     block->having = read_regex(loading, found[HAVING], false);

@@ -11,16 +11,16 @@
 #include "loader/template.h"
 
 enum {
-    MOST_PRESETS = 255,
-    MOST_INCLUDED_BYTES = 8 * RULE_FILE_MOST_BYTES
+    MAX_PRESETS = 255,
+    MAX_INCLUDED_BYTES = 8 * RULE_FILE_MAX_BYTES
 };
 
 static const char LAST_PRESET[] = "floods";
 
 __attribute__((cold)) static void complain_of_preset(struct loading *loading, unsigned line,
                                                      const char *name) {
-    const char *names[MOST_PRESETS + 1] = {0};
-    for (size_t i = 0; i < builtin_preset_count && i < MOST_PRESETS; i++) {
+    const char *names[MAX_PRESETS + 1] = {0};
+    for (size_t i = 0; i < builtin_preset_count && i < MAX_PRESETS; i++) {
         names[i] = builtin_presets[i].name;
     }
     complain_of_unknown(loading, line, "preset", name, names);
@@ -124,9 +124,9 @@ static void read_include(struct loading *loading, const config_setting_t *group)
                  "an included file cannot include another; move this to the outer file");
     } else if (found[TEXT] != NULL && config_setting_get_string(found[TEXT]) == NULL) {
         complain(loading, line_of(found[TEXT]), "text takes one string; write text = \"...\";");
-    } else if (name != NULL && loading->included_bytes <= MOST_INCLUDED_BYTES) {
+    } else if (name != NULL && loading->included_bytes <= MAX_INCLUDED_BYTES) {
         load_included(loading, line, name, found[TEXT], &keys);
-        if (loading->included_bytes > MOST_INCLUDED_BYTES) {
+        if (loading->included_bytes > MAX_INCLUDED_BYTES) {
             complain(loading, line, "more than 8 MiB are included; include fewer files");
         }
     }
@@ -147,7 +147,7 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
         return;
     }
     const unsigned count = (unsigned)config_setting_length(list);
-    if (count > RULES_MOST - loading->file_rules) {
+    if (count > MAX_RULES - loading->file_rules) {
         complain(loading, line_of(list), "more than 10,000 rules; merge or remove some");
         return;
     }
@@ -208,7 +208,7 @@ void read_document(struct loading *loading, struct source source) {
     loading_enter(loading, source);
     loading->included_bytes += loading->inherited != NULL ? source.text.length : 0;
     struct prepared prepared = {0};
-    if (source.text.length > RULE_FILE_MOST_BYTES) {
+    if (source.text.length > RULE_FILE_MAX_BYTES) {
         complain(loading, 0, "the file is larger than 1 MiB; is it a rule file? If so, split it");
     } else if (prepare_text(loading, &prepared)) {
         parse(loading, &prepared);

@@ -29,8 +29,8 @@ static bool complain_of_file(struct loading *loading, int error) {
 
 // Reads one byte more than the limit, so that a larger file is known for what it is.
 static bool read_to_end(struct loading *loading, int fd, size_t size, struct buffer *text) {
-    for (size_t step = size + 1; text->length <= RULE_FILE_MOST_BYTES; step = 4096) {
-        const size_t room = RULE_FILE_MOST_BYTES + 1 - text->length;
+    for (size_t step = size + 1; text->length <= RULE_FILE_MAX_BYTES; step = 4096) {
+        const size_t room = RULE_FILE_MAX_BYTES + 1 - text->length;
         step = step < room ? step : room;
         if (!buffer_reserve(text, step)) {
             return complain_of_file(loading, ENOMEM);

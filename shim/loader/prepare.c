@@ -2,8 +2,8 @@
 
 // libconfig compares each key of a group with all before it.
 enum {
-    MOST_KEYS = 200,
-    MOST_DIGITS = 9
+    MAX_KEYS = 200,
+    MAX_DIGITS = 9
 };
 
 struct bracket {
@@ -20,7 +20,7 @@ struct scanner {
     char last_token;   // its first character
     size_t last_comma; // its place in the prepared text
     size_t depth;
-    struct bracket open[NESTING_MOST + 1]; // the first stands for the file itself
+    struct bracket open[MAX_NESTING + 1]; // the first stands for the file itself
 };
 
 static const char OPENERS[] = "({[";
@@ -142,7 +142,7 @@ static bool is_too_large(struct text word) {
     while (digits < word.length && is_digit(word.bytes[digits])) {
         digits++;
     }
-    return (hex ? word.length : digits - sign) > MOST_DIGITS;
+    return (hex ? word.length : digits - sign) > MAX_DIGITS;
 }
 
 static bool is_bare_value(const struct scanner *scanner, struct text word) {
@@ -176,7 +176,7 @@ static bool scan_word(struct scanner *scanner) {
 }
 
 static bool scan_opener(struct scanner *scanner, char opener) {
-    if (scanner->depth == NESTING_MOST) {
+    if (scanner->depth == MAX_NESTING) {
         return refuse(scanner, scanner->line, "more than 32 levels of nesting; flatten it");
     }
     if (opener == '{' && scanner->last_token == '}') {
@@ -248,7 +248,7 @@ static bool scan_token(struct scanner *scanner) {
     if (!is_one_of(first, "=:,;")) {
         return refuse(scanner, scanner->line, describe_stray(scanner->rest));
     }
-    if (is_one_of(first, "=:") && ++scanner->open[scanner->depth].keys > MOST_KEYS) {
+    if (is_one_of(first, "=:") && ++scanner->open[scanner->depth].keys > MAX_KEYS) {
         return refuse(scanner, scanner->line, "too many keys in one place; remove unknown ones");
     }
     scanner->last_comma = scanner->prepared->text.length;

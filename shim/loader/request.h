@@ -4,10 +4,10 @@
 #include "engine/rules.h"
 
 enum {
-    RULE_FILE_MOST_BYTES = 1024 * 1024,
-    RULES_MOST = 10000,
-    NESTING_MOST = 32,
-    SERVICE_NAME_MOST = 64
+    RULE_FILE_MAX_BYTES = 1024 * 1024,
+    MAX_RULES = 10000,
+    MAX_NESTING = 32,
+    MAX_SERVICE_NAME_LENGTH = 64
 };
 
 // In a list of rule files, an entry such as "@alsa" names a preset.

@@ -45,7 +45,7 @@ static const char *const KEYS[] = {
 };
 
 enum {
-    MOST_FIRST = 999999999
+    MAX_FIRST = 999999999
 };
 
 bool reserve_rules(struct loading *loading, size_t extra) {
@@ -235,7 +235,7 @@ static void read_effects(struct loading *loading, struct rule *rule,
     }
     rule->dropped = read_destination(loading, found[DROPPED]);
     rule->level = read_level(loading, found[LEVEL]);
-    rule->first = (uint32_t)read_integer(loading, found[FIRST], 1, MOST_FIRST, 0);
+    rule->first = (uint32_t)read_integer(loading, found[FIRST], 1, MAX_FIRST, 0);
     rule->per_ms = read_seconds_as_ms(loading, found[PER]);
     rule->split = read_switch(loading, found[SPLIT]);
     rule->frame = read_switch(loading, found[FRAME]);

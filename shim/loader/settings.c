@@ -24,14 +24,14 @@ static const char *const KEYS[] = {
 static const char *const SCOPES[] = {"log", "all", NULL};
 
 enum {
-    MOST_HOLD_MS = 24 * 60 * 60 * 1000
+    MAX_HOLD_MS = 24 * 60 * 60 * 1000
 };
 
 bool is_service_name(const char *name) {
     static const char ALLOWED[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
     const size_t length = strlen(name);
-    return length > 0 && length <= SERVICE_NAME_MOST && strspn(name, ALLOWED) == length &&
+    return length > 0 && length <= MAX_SERVICE_NAME_LENGTH && strspn(name, ALLOWED) == length &&
            strspn(name, "-.") == 0;
 }
 
@@ -40,7 +40,7 @@ void check_service_name(struct loading *loading, unsigned line, const char *name
         complain(loading, line,
                  "\"%.80s\" cannot name a service; use up to %d letters, digits and _-.@, "
                  "and do not start with - or .",
-                 name, SERVICE_NAME_MOST);
+                 name, MAX_SERVICE_NAME_LENGTH);
     }
 }
 
@@ -74,7 +74,7 @@ static void read_behaviour(struct loading *loading, const config_setting_t *cons
     struct ruleset *set = loading->set;
     const int max_level = read_word(loading, found[MAX_LEVEL], LEVEL_NAMES, LEVEL_INFO);
     const bool scope_all = read_word(loading, found[SCOPE], SCOPES, 0) == 1;
-    const int hold_ms = read_integer(loading, found[HOLD_MS], 0, MOST_HOLD_MS, 0);
+    const int hold_ms = read_integer(loading, found[HOLD_MS], 0, MAX_HOLD_MS, 0);
     const bool whole_lines = read_switch(loading, found[WHOLE_LINES]);
     const char *service = read_string(loading, found[SERVICE]);
     if (service != NULL) {

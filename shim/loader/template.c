@@ -74,7 +74,7 @@ static bool parse_part(struct loading *loading, const struct template *template,
            (part->field == FIELD_FIXED_TEXT || parse_field(loading, template, copy, part));
 }
 
-static size_t most_parts(const char *template) {
+static size_t max_parts(const char *template) {
     size_t count = 1;
     for (; *template != '\0'; template ++) {
         count += *template == '{' || *template == '}';
@@ -86,7 +86,7 @@ static size_t most_parts(const char *template) {
 static const struct format *parse(struct loading *loading, const config_setting_t *setting,
                                   struct template template, const char *mend) {
     const char *text = config_setting_get_string(setting);
-    const size_t size = sizeof(struct format) + most_parts(text) * sizeof(struct format_part);
+    const size_t size = sizeof(struct format) + max_parts(text) * sizeof(struct format_part);
     struct format *format = checked(loading, ruleset_allocate(loading->set, size));
     if (format == NULL) {
         return NULL;
@@ -172,8 +172,8 @@ static void complain_of_field(struct loading *loading, const struct template *te
                               const char *name) {
     const struct ruleset *set = loading->set;
     const uint32_t groups = template->pattern != NULL ? regex_name_count(template->pattern) : 0;
-    const size_t most = FIELD_MESSAGE + 2 + groups + set->remembered_count;
-    const char **known = checked(loading, memory_allocate_zeroed(most, sizeof(char *)));
+    const size_t max = FIELD_MESSAGE + 2 + groups + set->remembered_count;
+    const char **known = checked(loading, memory_allocate_zeroed(max, sizeof(char *)));
     if (known == NULL) {
         return;
     }

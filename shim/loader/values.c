@@ -2,7 +2,7 @@
 
 #include "loader/advice.h"
 
-static const double MOST_SECONDS = 1e9;
+static const double MAX_SECONDS = 1e9;
 
 void read_keys(struct loading *loading, const config_setting_t *group, const char *what,
                const char *const *keys, const config_setting_t **found) {
@@ -64,15 +64,15 @@ static bool is_integer(const config_setting_t *setting) {
     return type == CONFIG_TYPE_INT || type == CONFIG_TYPE_INT64;
 }
 
-int read_integer(struct loading *loading, const config_setting_t *setting, int least, int most,
+int read_integer(struct loading *loading, const config_setting_t *setting, int min, int max,
                  int otherwise) {
     if (setting == NULL) {
         return otherwise;
     }
     const long long number = config_setting_get_int64(setting);
-    if (!is_integer(setting) || number < least || number > most) {
+    if (!is_integer(setting) || number < min || number > max) {
         complain(loading, line_of(setting), "%s takes a whole number from %d to %d, without quotes",
-                 config_setting_name(setting), least, most);
+                 config_setting_name(setting), min, max);
         return otherwise;
     }
     return (int)number;
@@ -84,7 +84,7 @@ int64_t read_seconds_as_ms(struct loading *loading, const config_setting_t *sett
     }
     const double seconds = is_integer(setting) ? (double)config_setting_get_int64(setting)
                                                : config_setting_get_float(setting);
-    if (!(seconds >= 0.001 && seconds <= MOST_SECONDS)) {
+    if (!(seconds >= 0.001 && seconds <= MAX_SECONDS)) {
         complain(loading, line_of(setting), "%s takes a number of seconds above 0, without quotes",
                  config_setting_name(setting));
         return 0;

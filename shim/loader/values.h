@@ -24,7 +24,7 @@ const char *borrow_string(struct loading *loading, const config_setting_t *setti
 // The index of one of `words`.
 int read_word(struct loading *loading, const config_setting_t *setting, const char *const *words,
               int otherwise);
-int read_integer(struct loading *loading, const config_setting_t *setting, int least, int most,
+int read_integer(struct loading *loading, const config_setting_t *setting, int min, int max,
                  int otherwise);
 int64_t read_seconds_as_ms(struct loading *loading, const config_setting_t *setting);
 bool read_switch(struct loading *loading, const config_setting_t *setting);

@@ -68,8 +68,8 @@ bool line_is_finished(struct line line, struct text input) {
     return line.bytes.length < input.length || text_ends_with(line.bytes, '\n');
 }
 
-static size_t skip_range(struct text body, size_t at, char lowest, char highest, size_t most) {
-    for (; most > 0 && at < body.length; most--, at++) {
+static size_t skip_range(struct text body, size_t at, char lowest, char highest, size_t max) {
+    for (; max > 0 && at < body.length; max--, at++) {
         if (body.bytes[at] < lowest || body.bytes[at] > highest) {
             break;
         }

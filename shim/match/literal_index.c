@@ -25,7 +25,7 @@ struct builder {
 // Where a need's literals would be entered, and how many false alarms that is expected to cause.
 struct plan {
     struct usable_need need;
-    uint8_t offsets[NEED_MOST_CHOICES];
+    uint8_t offsets[NEED_MAX_CHOICES];
     size_t cost;
 };
 
@@ -111,22 +111,22 @@ static size_t best_window(const struct builder *builder, const struct literal *l
     const size_t tier = tier_for(literal);
     const size_t stride = SAMPLINGS[tier].stride;
     const size_t grams = literal->length - SAMPLINGS[tier].gram + 1;
-    size_t sharers_before[LITERAL_MOST_BYTES + 1];
+    size_t sharers_before[LITERAL_MAX_BYTES + 1];
     sharers_before[0] = 0;
-    size_t least = SIZE_MAX;
+    size_t min = SIZE_MAX;
     size_t best_end = stride;
     for (size_t end = 1; end <= grams; end++) {
         const uint64_t hash = hash_in_tier(literal->bytes + end - 1, tier);
         sharers_before[end] =
             sharers_before[end - 1] + builder->popularity[hash >> builder->popularity_shift];
-        if (end >= stride && sharers_before[end] - sharers_before[end - stride] < least) {
-            least = sharers_before[end] - sharers_before[end - stride];
+        if (end >= stride && sharers_before[end] - sharers_before[end - stride] < min) {
+            min = sharers_before[end] - sharers_before[end - stride];
             best_end = end;
         }
     }
     *offset = (uint8_t)(best_end - stride);
     // Every tier in use is one more pass over each line, so the first is preferred.
-    return least << (3 * tier);
+    return min << (3 * tier);
 }
 
 static struct plan plan_for(const struct builder *builder, struct usable_need need) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    MOST_DEPTH = 6,
+    MAX_DEPTH = 6,
     SHORTEST_USEFUL = 2
 };
 // What reading an atom gives, other than a byte.
@@ -59,7 +59,7 @@ static inline bool skip(struct reader *reader, const char *expected) {
 }
 
 static size_t shortest_choice(const struct need *need) {
-    size_t shortest = LITERAL_MOST_BYTES;
+    size_t shortest = LITERAL_MAX_BYTES;
     for (size_t i = 0; i < need->count; i++) {
         if (need->choices[i].length < shortest) {
             shortest = need->choices[i].length;
@@ -77,12 +77,12 @@ static void copy_need(struct need *to, const struct need *from) {
 
 // When there are too many, the longest are kept.
 static void add_need(struct literals *found, const struct need *need) {
-    if (found->count < MOST_NEEDS) {
+    if (found->count < MAX_NEEDS) {
         copy_need(&found->needs[found->count++], need);
         return;
     }
     struct need *weakest = &found->needs[0];
-    for (size_t i = 1; i < MOST_NEEDS; i++) {
+    for (size_t i = 1; i < MAX_NEEDS; i++) {
         if (shortest_choice(&found->needs[i]) < shortest_choice(weakest)) {
             weakest = &found->needs[i];
         }
@@ -106,7 +106,7 @@ static void end_run(struct run *run, struct literals *found) {
 }
 
 static void extend_run(struct run *run, char byte, struct literals *found) {
-    if (run->literal.length == LITERAL_MOST_BYTES) {
+    if (run->literal.length == LITERAL_MAX_BYTES) {
         end_run(run, found);
     }
     run->literal.bytes[run->literal.length++] = (char)(byte | LITERAL_FOLD);
@@ -116,7 +116,7 @@ static void extend_run(struct run *run, char byte, struct literals *found) {
 static void read_plain_text(struct reader *reader, struct run *run) {
     const unsigned char *at = (const unsigned char *)reader->at;
     size_t length = run->literal.length;
-    for (; length < LITERAL_MOST_BYTES && !IS_SYNTAX[at[0]] && !IS_SYNTAX[at[1]]; at++) {
+    for (; length < LITERAL_MAX_BYTES && !IS_SYNTAX[at[0]] && !IS_SYNTAX[at[1]]; at++) {
         run->literal.bytes[length++] = (char)(*at | LITERAL_FOLD);
     }
     run->literal.length = (uint8_t)length;
@@ -215,7 +215,7 @@ static bool read_group_opening(struct reader *reader) {
 
 static void read_group(struct reader *reader, struct literals *found) {
     const bool matched = read_group_opening(reader);
-    if (reader->lost || reader->depth == MOST_DEPTH) {
+    if (reader->lost || reader->depth == MAX_DEPTH) {
         reader->lost = true;
         return;
     }
@@ -284,7 +284,7 @@ static bool add_choices(struct need *either, const struct literals *branch) {
     const struct need *best = NULL;
     for (size_t i = 0; i < branch->count; i++) {
         const struct need *need = &branch->needs[i];
-        const bool fits = either->count + need->count <= NEED_MOST_CHOICES;
+        const bool fits = either->count + need->count <= NEED_MAX_CHOICES;
         if (fits && (best == NULL || shortest_choice(need) > shortest_choice(best))) {
             best = need;
         }

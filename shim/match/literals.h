@@ -8,9 +8,9 @@
 #include <string.h>
 
 enum {
-    LITERAL_MOST_BYTES = 31,
-    NEED_MOST_CHOICES = 8,
-    MOST_NEEDS = 8
+    LITERAL_MAX_BYTES = 31,
+    NEED_MAX_CHOICES = 8,
+    MAX_NEEDS = 8
 };
 
 // Literals are stored and compared with this bit set in every byte, which ignores ASCII case. It
@@ -21,19 +21,19 @@ enum {
 
 struct literal {
     uint8_t length;
-    char bytes[LITERAL_MOST_BYTES];
+    char bytes[LITERAL_MAX_BYTES];
 };
 
 // A matching line contains at least one of the choices.
 struct need {
     size_t count;
-    struct literal choices[NEED_MOST_CHOICES];
+    struct literal choices[NEED_MAX_CHOICES];
 };
 
 struct literals {
     struct literal prefix; // a matching line starts with this; it may be empty
     size_t count;
-    struct need needs[MOST_NEEDS]; // a matching line meets all of these
+    struct need needs[MAX_NEEDS]; // a matching line meets all of these
 };
 
 // `pattern` must be a regex that compiles or, with `literal`, plain text.

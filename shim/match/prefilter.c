@@ -64,7 +64,7 @@ static void add_candidate(struct candidates *walk, uint16_t rule) {
     if (place > 0 && walk->found[place - 1] == rule) {
         return;
     }
-    if (walk->count == CANDIDATES_MOST) {
+    if (walk->count == MAX_CANDIDATES) {
         walk->overflowed = true;
         return;
     }

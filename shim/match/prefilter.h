@@ -16,7 +16,7 @@ void prefilter_prepare(struct prefilter *filter);
 void prefilter_free(struct prefilter *filter);
 
 enum {
-    CANDIDATES_MOST = 48,
+    MAX_CANDIDATES = 48,
     SKIM_PASSES = 4
 };
 
@@ -27,7 +27,7 @@ struct candidates {
     size_t next_found;
     size_t next_unindexed;
     bool overflowed; // too many were found to list, so every rule is one
-    uint16_t found[CANDIDATES_MOST];
+    uint16_t found[MAX_CANDIDATES];
 };
 
 void prefilter_search(struct prefilter *filter, struct text text, struct candidates *walk);

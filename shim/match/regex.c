@@ -28,8 +28,8 @@ enum {
     MATCHES_BEFORE_JIT = 100,
     // Machine code takes over 1 KB for each regex. That of thousands overflows the processor's
     // caches, and then runs five times slower than the interpreter.
-    MOST_JITTED = 512,
-    MOST_JITTED_THAT_MISS = 128,
+    MAX_JITTED = 512,
+    MAX_JITTED_THAT_MISS = 128,
 };
 
 // Before 10.41, the interpreter keeps 20 KB on the stack.
@@ -434,7 +434,7 @@ static bool is_answer(int result) {
 }
 
 static bool earns_jit(struct regex *regex, int result) {
-    return jitted_count < (result >= 0 ? MOST_JITTED : MOST_JITTED_THAT_MISS) &&
+    return jitted_count < (result >= 0 ? MAX_JITTED : MAX_JITTED_THAT_MISS) &&
            ++regex->matches >= MATCHES_BEFORE_JIT;
 }
 

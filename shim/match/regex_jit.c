@@ -23,14 +23,14 @@ static bool take_lock(void) {
     const pid_t process = getpid();
     const pid_t previous = process_that_locked;
     if (previous != 0 && previous != process) {
-        if (!lock_try(&lock)) {
+        if (!lock_try_acquire(&lock)) {
             return false;
         }
         process_that_locked = process;
         return true;
     }
     process_that_locked = process;
-    return lock_take_within(&lock, LOCK_BRIEF_MS);
+    return lock_acquire(&lock, LOCK_TIMEOUT_MS);
 }
 
 // 0 without a seccomp filter, -1 if it cannot be told. Linux counts filters from 5.9 on.
@@ -80,7 +80,7 @@ bool regex_jit_compile(pcre2_code *code) {
         return false;
     }
     const bool compiled = is_allowed() && pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0;
-    lock_give(&lock);
+    lock_release(&lock);
     return compiled;
 }
 
@@ -91,7 +91,7 @@ bool regex_jit_is_possible(void) {
 void regex_jit_forbid(void) {
     is_forbidden = true;
     if (process_that_locked != 0 && take_lock()) {
-        lock_give(&lock);
+        lock_release(&lock);
     }
 }
 
@@ -106,7 +106,7 @@ void regex_jit_free(pcre2_code *code) {
     signals_block_all(&previous);
     if (take_lock()) {
         pcre2_code_free(code);
-        lock_give(&lock);
+        lock_release(&lock);
     }
     signals_restore(&previous);
 }

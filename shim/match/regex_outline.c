@@ -5,8 +5,8 @@
 // Within these, no pattern reaches PCRE2's limit of 64 KB of compiled code.
 enum {
     LONGEST_PATTERN = 500,
-    MOST_DEPTH = 8,
-    MOST_COUNT_DIGITS = 3,
+    MAX_DEPTH = 8,
+    MAX_COUNT_DIGITS = 3,
 };
 
 struct reader {
@@ -80,7 +80,7 @@ static void read_class(struct reader *reader) {
 static unsigned read_count(struct reader *reader) {
     unsigned count = 0;
     reader->in_doubt |= !is_digit(*reader->at);
-    for (int digits = 0; digits < MOST_COUNT_DIGITS && is_digit(*reader->at); digits++) {
+    for (int digits = 0; digits < MAX_COUNT_DIGITS && is_digit(*reader->at); digits++) {
         count = count * 10 + (unsigned)(*reader->at++ - '0');
     }
     return count;
@@ -88,19 +88,19 @@ static unsigned read_count(struct reader *reader) {
 
 // Returns the least number of times. A counted group is compiled once for each, so it may not fit.
 static unsigned read_repetition(struct reader *reader, bool is_group) {
-    unsigned least = 1;
+    unsigned min = 1;
     if (skip(reader, '?') || skip(reader, '*')) {
-        least = 0;
+        min = 0;
     } else if (skip(reader, '{')) {
-        least = read_count(reader);
-        const bool has_most = skip(reader, ',') && *reader->at != '}';
-        const unsigned most = has_most ? read_count(reader) : least;
-        reader->in_doubt |= is_group || most == 0 || most < least || !skip(reader, '}');
+        min = read_count(reader);
+        const bool has_max = skip(reader, ',') && *reader->at != '}';
+        const unsigned max = has_max ? read_count(reader) : min;
+        reader->in_doubt |= is_group || max == 0 || max < min || !skip(reader, '}');
     } else if (!skip(reader, '+')) {
-        return least;
+        return min;
     }
     skip(reader, '?');
-    return least;
+    return min;
 }
 
 static bool read_group(struct reader *reader) {
@@ -109,7 +109,7 @@ static bool read_group(struct reader *reader) {
     } else if (!skip(reader, ':')) {
         reader->in_doubt = true;
     }
-    reader->in_doubt |= ++reader->depth > MOST_DEPTH;
+    reader->in_doubt |= ++reader->depth > MAX_DEPTH;
     const bool needs_text = read_branches(reader).need_text;
     reader->depth--;
     reader->in_doubt |= !skip(reader, ')');

@@ -1,10 +1,10 @@
 #include "output/barriers.h"
 
-#include "output/thread.h"
 #include "output/sweep.h"
+#include "output/thread.h"
 #include "output/timer.h"
-#include "sinks/host.h"
 #include "process/process.h"
+#include "sinks/host.h"
 
 static _Atomic int lost_stdout;
 
@@ -34,10 +34,10 @@ static void release_before_end(enum write_mode write_mode) {
         sweep_unjudged();
     }
     if (process.is_active && !process_is_borrowed()) {
-        const int hosts_errno = errno;
+        const int saved_errno = errno;
         sweep_notices(false);
         host_queue_spill();
-        errno = hosts_errno;
+        errno = saved_errno;
     }
 }
 
@@ -71,11 +71,11 @@ void barrier_position(int fd) {
 }
 
 void barrier_path(const char *path) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     struct stat status;
     const bool exists = logs_hold_text() && stat(path, &status) == 0;
-    errno = hosts_errno;
-    for (size_t i = 0; exists && i < MOST_WATCHED_FILES; i++) {
+    errno = saved_errno;
+    for (size_t i = 0; exists && i < MAX_WATCHED_FILES; i++) {
         if (file_id_equals(watched_file_id(&watched_files[i]), file_id_of(&status))) {
             release(OF_ALL_THREADS, &logs[i]);
         }

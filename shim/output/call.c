@@ -19,7 +19,7 @@ static const bool IS_INSTRUMENTED = false;
 #endif
 
 enum {
-    FILE_PATIENCE_MS = 1000
+    FILE_TIMEOUT_MS = 1000
 };
 
 static _Thread_local struct {
@@ -60,15 +60,15 @@ static void leave(struct call *call) {
 
 static void abandon(void *argument) {
     struct call *call = argument;
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     struct log *log = call->locked_log;
     own.is_at_work = true;
-    if (log != NULL && lock_is_own(&log->queue.lock)) {
+    if (log != NULL && lock_is_held(&log->queue.lock)) {
         queue_recover(&log->queue);
     }
-    lock_give_all();
+    lock_release_all();
     leave(call);
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 bool call_begin(struct call *call) {
@@ -76,7 +76,7 @@ bool call_begin(struct call *call) {
         return false;
     }
     call->outer = own.innermost;
-    call->hosts_errno = errno;
+    call->saved_errno = errno;
     call->hooks_return = 0;
     call->ends_held_line = false;
     call->file = NULL;
@@ -97,7 +97,7 @@ void call_end(struct call *call, int error) {
     call_unlock_queue(call);
     leave(call);
     _pthread_cleanup_pop(&call->cleanup, 0);
-    errno = error != 0 ? error : call->hosts_errno;
+    errno = error != 0 ? error : call->saved_errno;
 }
 
 bool call_is_under_way(void) {
@@ -133,7 +133,7 @@ void call_lock_file(struct call *call, FILE *file) {
 bool call_try_to_lock_file(struct call *call, FILE *file) {
     _Atomic uint32_t never_woken = 0;
     for (int waited_ms = 0; ftrylockfile(file) != 0; waited_ms++) {
-        if (waited_ms == FILE_PATIENCE_MS) {
+        if (waited_ms == FILE_TIMEOUT_MS) {
             return false;
         }
         futex_wait(&never_woken, 0, 1);
@@ -154,7 +154,7 @@ bool call_lock_queue(struct call *call, struct log *log) {
 
 __attribute__((noinline)) static void unlock_queue(struct call *call) {
     queue_conclude(&call->use);
-    lock_give(&call->locked_log->queue.lock);
+    lock_release(&call->locked_log->queue.lock);
     call->locked_log = NULL;
 }
 

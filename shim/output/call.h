@@ -15,7 +15,7 @@ struct call {
     struct queue_call use; // first, so that the engine's and the queue's context is the call
     struct _pthread_cleanup_buffer cleanup;
     struct call *outer; // the one that has called into libc, and so led here
-    int hosts_errno;
+    int saved_errno;
     uintptr_t hooks_return; // or 0
 
     FILE *file; // the one that it is working on

@@ -1,16 +1,16 @@
 #include "output/direct.h"
 
 #include "base/alone.h"
-#include "match/line.h"
 #include "libc/real.h"
-#include "stack/readable.h"
+#include "match/line.h"
 #include "output/barriers.h"
 #include "output/delivery.h"
+#include "stack/readable.h"
 
 #include <limits.h>
 
 enum {
-    MOST_JOINED_BYTES = 2 * LINE_LIMIT
+    MAX_JOINED_BYTES = 2 * LINE_LIMIT
 };
 
 __attribute__((noinline)) bool direct_can_read(struct text text) {
@@ -103,7 +103,7 @@ static ssize_t total_length(const struct iovec *parts, int count) {
 }
 
 static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     ssize_t total = 0;
     for (int i = 0; i < count; i++) {
         const ssize_t written = direct_write(fd, text_of_part(&parts[i]), NULL);
@@ -115,7 +115,7 @@ static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count) 
             break;
         }
     }
-    errno = hosts_errno;
+    errno = saved_errno;
     return total;
 }
 
@@ -131,7 +131,7 @@ ssize_t direct_writev(int fd, const struct iovec *parts, int count) {
     // Joined, so that what was one system call stays one. Taken from the thread meanwhile, as a
     // signal handler may come here too.
     struct buffer joined = call.thread->joined;
-    if (count == 1 || total > MOST_JOINED_BYTES || !buffer_reserve(&joined, (size_t)total)) {
+    if (count == 1 || total > MAX_JOINED_BYTES || !buffer_reserve(&joined, (size_t)total)) {
         call_end(&call, 0);
         return write_part_by_part(fd, parts, count);
     }

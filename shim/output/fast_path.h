@@ -31,6 +31,6 @@ __attribute__((always_inline)) static inline bool shortcut_append(struct runs *r
 __attribute__((always_inline)) static inline bool shortcut_continue_alone(FILE *file,
                                                                           struct text text) {
     struct runs *runs = runs_find(file);
-    return runs != NULL && text.length - 1 < SHORT_TEXT_MOST && thread_is_alone() &&
+    return runs != NULL && text.length - 1 < MAX_SHORT_TEXT_LENGTH && thread_is_alone() &&
            shortcut_append(runs, file, text);
 }

@@ -4,8 +4,8 @@
 #include "libc/real.h"
 #include "output/call.h"
 #include "output/sweep.h"
-#include "sinks/host.h"
 #include "process/process.h"
+#include "sinks/host.h"
 
 #include <sys/syscall.h>
 
@@ -19,7 +19,7 @@ enum {
 };
 
 static _Atomic bool are_handled;
-static struct sigaction hosts_actions[CLASSIC_SIGNALS];
+static struct sigaction application_actions[CLASSIC_SIGNALS];
 
 static bool is_among(int signal, const int *signals, size_t count) {
     bool found = false;
@@ -59,11 +59,11 @@ static void release_all(void *unused) {
 // core file shows the real place of the crash.
 static void on_signal(int signal, siginfo_t *details, void *context) {
     (void)context;
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     if (!process_is_borrowed()) {
         process.is_exiting = true;
         if (!is_crash(signal) && logs_hold_text() && put_off(signal)) {
-            errno = hosts_errno;
+            errno = saved_errno;
             return;
         }
         if (is_crash(signal) || call_is_under_way() || !large_stack_call(release_all, NULL)) {
@@ -75,7 +75,7 @@ static void on_signal(int signal, siginfo_t *details, void *context) {
     if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, details) != 0) {
         real()->raise(signal);
     }
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 static bool is_own(const struct sigaction *action) {
@@ -96,7 +96,7 @@ static void handle_if_default(int signal) {
     struct sigaction current;
     if ((is_crash(signal) || is_ending(signal)) && real()->sigaction(signal, NULL, &current) == 0 &&
         current.sa_handler == SIG_DFL) {
-        hosts_actions[signal] = current;
+        application_actions[signal] = current;
         replace(signal, &current, &own);
     }
 }
@@ -118,21 +118,21 @@ void fatal_signals_let_go(void) {
     for (int signal = 1; signal < CLASSIC_SIGNALS; signal++) {
         struct sigaction current;
         if (real()->sigaction(signal, NULL, &current) == 0 && is_own(&current)) {
-            replace(signal, &current, &hosts_actions[signal]);
+            replace(signal, &current, &application_actions[signal]);
         }
     }
 }
 
 void fatal_signals_note_handler(int signal, sighandler_t handler) {
     if (are_handled && handler == SIG_DFL && !process_is_borrowed()) {
-        const int hosts_errno = errno;
+        const int saved_errno = errno;
         handle_if_default(signal);
-        errno = hosts_errno;
+        errno = saved_errno;
     }
 }
 
 void fatal_signals_hide(int signal, struct sigaction *action) {
     if (is_own(action)) {
-        *action = hosts_actions[signal];
+        *action = application_actions[signal];
     }
 }

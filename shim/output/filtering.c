@@ -1,8 +1,8 @@
 #include "output/filtering.h"
 
 #include "base/clock.h"
-#include "rules/current.h"
 #include "process/process.h"
+#include "rules/current.h"
 #include "rules/sources.h"
 
 #include <fcntl.h>
@@ -155,8 +155,8 @@ static void use_rules_of_thread(struct call *call) {
 // What `by` has held back under the old rules would otherwise go untold.
 __attribute__((noinline)) static void take_current_rules(struct call *call) {
     struct thread *thread = call->thread;
-    struct rules_in_use *old = thread->rules;
-    struct rules_in_use *current = current_rules_take();
+    struct active_rules *old = thread->rules;
+    struct active_rules *current = current_rules_ref();
     if (current == NULL) {
         return;
     }
@@ -165,7 +165,7 @@ __attribute__((noinline)) static void take_current_rules(struct call *call) {
         engine_send_notices(&call->use.engine);
     }
     thread->rules = current;
-    rules_in_use_give(old);
+    active_rules_unref(old);
 }
 
 static bool is_inside_judging(const struct call *call) {
@@ -228,7 +228,7 @@ bool judging_begin_for_held(struct call *call, enum write_mode write_mode, struc
 
 void judging_dismiss_guest(struct thread *guest) {
     if (guest->rules != NULL) {
-        rules_in_use_give(guest->rules);
+        active_rules_unref(guest->rules);
         workspace_free(&guest->author.workspace);
         *guest = (struct thread){0};
     }

@@ -2,15 +2,15 @@
 
 #include "libc/real.h"
 #include "output/barriers.h"
+#include "output/buffered.h"
 #include "output/sweep.h"
 #include "output/timer.h"
-#include "sinks/host.h"
-#include "output/buffered.h"
-#include "rules/current.h"
 #include "process/process.h"
+#include "rules/current.h"
+#include "sinks/host.h"
 
 enum {
-    MESSAGE_PATIENCE_MS = 1000
+    MESSAGE_TIMEOUT_MS = 1000
 };
 
 static _Atomic bool has_sent_summary;
@@ -59,9 +59,9 @@ static void flush_at_exit(FILE *file) {
 // Returns the errno value with which stdout's file has refused text that the host believes written.
 static int finish_all_text(bool flushes_files) {
     // A host that calls _exit wants to be gone, unless it would have been waiting in a write.
-    const bool is_patient = flushes_files || thread_is_lone_printer();
+    const bool may_wait = flushes_files || thread_is_lone_printer();
     struct sweep sweep = {on_any_descriptor(OF_ALL_THREADS), KEEP_WAITING,
-                          .write_mode = is_patient ? AT_BARRIER : WHILE_ENDING};
+                          .write_mode = may_wait ? AT_BARRIER : WHILE_ENDING};
     const bool had_stdout = flushes_files && sweep_queues(sweep).had_stdout;
     if (flushes_files && !call_is_under_way()) {
         file_for_each(flush_at_exit);
@@ -76,11 +76,11 @@ static int finish_all_text(bool flushes_files) {
 }
 
 static bool has_summary_on(int fd) {
-    struct rules_in_use *used = current_rules_take();
+    struct active_rules *used = current_rules_ref();
     const struct destination *to = used != NULL ? used->rules->summary : NULL;
     const bool has_summary =
         to != NULL && to->kind == (fd == STDOUT_FILENO ? TO_STDOUT : TO_STDERR);
-    rules_in_use_give(used);
+    active_rules_unref(used);
     return has_summary;
 }
 
@@ -89,18 +89,18 @@ void finish_reports_before_closing(int fd) {
         process_is_borrowed()) {
         return;
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     const bool sends_summary = has_summary_on(fd) && !atomic_exchange(&has_sent_summary, true);
     if (sends_summary) {
         finish_all_text(true);
     }
     sweep_notices(sends_summary);
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 static void finish_own_lines(bool takes_shared) {
     const uint32_t files = own_thread != NULL ? own_thread->files_with_pieces : 0;
-    for (size_t i = 0; i < MOST_FILES; i++) {
+    for (size_t i = 0; i < MAX_FILES; i++) {
         const struct runs *runs = runs_at(i);
         FILE *file = runs != NULL && (files & runs->bit) != 0 ? runs->file : NULL;
         if (file != NULL) {
@@ -170,7 +170,7 @@ static void report_lost_stdout(int error) {
     buffer_append_string(&line, "quiet: the end of the output could not be written to stdout: ");
     buffer_append_string(&line, strerrordesc_np(error) ?: "unknown error");
     buffer_append_byte(&line, '\n');
-    kernel_write_patiently(STDERR_FILENO, buffer_text(&line), MESSAGE_PATIENCE_MS);
+    kernel_write_with_timeout(STDERR_FILENO, buffer_text(&line), MESSAGE_TIMEOUT_MS);
     buffer_free(&line);
 }
 
@@ -182,7 +182,7 @@ int finish_process(int status, bool flushes_files) {
         barrier_spawn();
         return status;
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     const bool is_first = !atomic_exchange(&process.is_exiting, true);
     const int error = finish_all_text(flushes_files) ?: (is_first ? barriers_lost_stdout() : 0);
     sweep_notices(!atomic_exchange(&has_sent_summary, true));
@@ -194,7 +194,7 @@ int finish_process(int status, bool flushes_files) {
     if (error != 0) {
         report_lost_stdout(error);
     }
-    errno = hosts_errno;
+    errno = saved_errno;
     return error != 0 && (status & 0xff) == 0 ? 1 : status;
 }
 

@@ -98,7 +98,7 @@ static ssize_t write_passed(struct call *call, FILE *file, struct log *log, stru
     file_note_written(file, done, false);
     if (done < text.length) {
         file_note_error(file);
-        call->hosts_errno = errno;
+        call->saved_errno = errno;
     }
     return (ssize_t)done;
 }
@@ -129,7 +129,7 @@ __attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, 
     file_note_written(file, done, call->has_edited);
     if (done < text.length) {
         file_note_error(file);
-        call->hosts_errno = result.error;
+        call->saved_errno = result.error;
     }
     return (ssize_t)done;
 }

@@ -26,7 +26,7 @@ bool libc_print_end(struct libc_print *print) {
     }
     struct call *call = &print->call;
     FILE *file = call->file;
-    call->hosts_errno = errno;
+    call->saved_errno = errno;
     call_leave_libc(call);
     if (call->locked_file == NULL) {
         call_lock_file(call, file);

@@ -1,7 +1,7 @@
 #include "output/outgoing.h"
 
 enum {
-    MOST_GATHERED_BYTES = 64 * 1024,
+    MAX_GATHERED_BYTES = 64 * 1024,
     // Enough for a stdio buffer and the start of its first line.
     KEPT_BYTES = 16 * 1024,
 };
@@ -45,7 +45,7 @@ static bool append(struct queue_call *call, struct text text) {
 
 static bool can_gather(const struct queue_call *call, struct text text) {
     const struct outgoing *outgoing = &call->queue->outgoing;
-    return call->error == 0 && outgoing->bytes.length + text.length <= MOST_GATHERED_BYTES &&
+    return call->error == 0 && outgoing->bytes.length + text.length <= MAX_GATHERED_BYTES &&
            (outgoing->bytes.length == 0 || outgoing->fd == call->fd);
 }
 

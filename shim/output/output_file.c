@@ -15,20 +15,20 @@ enum {
     LOCK_CHECK_MS = 50,
     STUCK_AFTER_MS = 1000,
     // How long a reader may take nothing before its text is given up, or its route fails.
-    BARRIER_PATIENCE_MS = 5000,
-    ENDING_PATIENCE_MS = 1000,
-    ROUTE_PATIENCE_MS = 500,
+    BARRIER_TIMEOUT_MS = 5000,
+    ENDING_TIMEOUT_MS = 1000,
+    ROUTE_TIMEOUT_MS = 500,
     FAILURE_CHECK_MS = 250,
 };
 
 // libc's own name for write, which nobody stands in front of.
 ssize_t __write(int fd, const void *bytes, size_t length);
 
-struct log logs[MOST_WATCHED_FILES];
+struct log logs[MAX_WATCHED_FILES];
 
 bool logs_hold_text(void) {
     bool holds_text = false;
-    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         holds_text |= logs[i].queue.holds_text;
     }
     return holds_text;
@@ -38,13 +38,13 @@ bool logs_hold_text(void) {
 // kernel. But the holder may also have been suspended, as a garbage collector does.
 __attribute__((noinline)) static bool wait_for(struct lock *lock, const struct log *log,
                                                const struct writing *writing) {
-    if (lock_is_own(lock)) {
+    if (lock_is_held(lock)) {
         return false;
     }
-    const int patience_ms = writing->write_mode == IN_BACKGROUND ? LOCK_CHECK_MS : STUCK_AFTER_MS;
+    const int timeout_ms = writing->write_mode == IN_BACKGROUND ? LOCK_CHECK_MS : STUCK_AFTER_MS;
     uint32_t uses = log->uses;
-    for (int stuck_ms = 0; stuck_ms < patience_ms; stuck_ms += LOCK_CHECK_MS) {
-        if (lock_take_within(lock, LOCK_CHECK_MS)) {
+    for (int stuck_ms = 0; stuck_ms < timeout_ms; stuck_ms += LOCK_CHECK_MS) {
+        if (lock_acquire(lock, LOCK_CHECK_MS)) {
             return true;
         }
         if (writing->is_cancellable) {
@@ -61,12 +61,12 @@ __attribute__((noinline)) static bool wait_for(struct lock *lock, const struct l
 }
 
 bool log_lock_queue(struct log *log, const struct writing *writing) {
-    return lock_try(&log->queue.lock) || wait_for(&log->queue.lock, log, writing);
+    return lock_try_acquire(&log->queue.lock) || wait_for(&log->queue.lock, log, writing);
 }
 
 static bool lock_writes(struct log *log, const struct writing *writing) {
     return !log_file(log)->is_regular && !thread_is_alone() &&
-           (lock_try(&log->write_lock) || wait_for(&log->write_lock, log, writing));
+           (lock_try_acquire(&log->write_lock) || wait_for(&log->write_lock, log, writing));
 }
 
 // Only a write of up to PIPE_BUF bytes is safe from other processes.
@@ -110,18 +110,18 @@ static size_t write_for_application(const struct log *log, const struct writing 
 }
 
 // Without the shim, a lone printer would have been waiting for its reader all along.
-static int patience_for(enum write_mode write_mode, int fd) {
+static int timeout_for(enum write_mode write_mode, int fd) {
     if (write_mode != AT_BARRIER) {
-        return write_mode == WHILE_ENDING ? ENDING_PATIENCE_MS : 0;
+        return write_mode == WHILE_ENDING ? ENDING_TIMEOUT_MS : 0;
     }
     const bool would_have_waited =
         thread_is_lone_printer() && (kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0;
     if (!would_have_waited) {
-        return BARRIER_PATIENCE_MS;
+        return BARRIER_TIMEOUT_MS;
     }
     // A handler would have interrupted that wait.
     const bool is_interrupted = !kernel_wait_writable(fd, 0) && stack_context().in_signal_handler;
-    return is_interrupted ? ENDING_PATIENCE_MS : INT_MAX;
+    return is_interrupted ? ENDING_TIMEOUT_MS : INT_MAX;
 }
 
 // The host may have closed the descriptor by a raw system call, and reused its number.
@@ -144,13 +144,13 @@ size_t log_write(struct log *log, const struct writing *writing, int fd, struct 
     const size_t done =
         writing->write_mode == BY_APPLICATION
             ? write_for_application(log, writing, target, text)
-            : kernel_write_patiently(target, text, patience_for(writing->write_mode, target));
+            : kernel_write_with_timeout(target, text, timeout_for(writing->write_mode, target));
     if (done > 0) {
         atomic_store_explicit(&log->is_in_line, text.bytes[done - 1] != '\n', memory_order_relaxed);
     }
     if (is_locked) {
         const int error = errno;
-        lock_give(&log->write_lock);
+        lock_release(&log->write_lock);
         errno = error;
     }
     return done;
@@ -164,15 +164,15 @@ int log_write_routed(enum stream stream, struct text bytes) {
     }
     // A reader that has stopped costs one wait, not one for every message.
     struct log *log = log_of(file);
-    if (!kernel_wait_writable(fd, log->is_stalled ? 0 : ROUTE_PATIENCE_MS)) {
+    if (!kernel_wait_writable(fd, log->is_stalled ? 0 : ROUTE_TIMEOUT_MS)) {
         log->is_stalled = true;
         return EAGAIN;
     }
     const bool is_locked = lock_writes(log, &(struct writing){.write_mode = AT_BARRIER, .fd = -1});
     const int error =
-        kernel_write_patiently(fd, bytes, ROUTE_PATIENCE_MS) == bytes.length ? 0 : errno;
+        kernel_write_with_timeout(fd, bytes, ROUTE_TIMEOUT_MS) == bytes.length ? 0 : errno;
     if (is_locked) {
-        lock_give(&log->write_lock);
+        lock_release(&log->write_lock);
     }
     log->is_stalled = error == EAGAIN;
     log->is_in_line = log->is_in_line && error != 0;

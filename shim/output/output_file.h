@@ -29,7 +29,7 @@ struct log {
     _Atomic bool would_fail;
 };
 
-extern struct log logs[MOST_WATCHED_FILES];
+extern struct log logs[MAX_WATCHED_FILES];
 
 static inline struct log *log_of(const struct watched_file *file) {
     return &logs[file - watched_files];

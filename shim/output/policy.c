@@ -21,9 +21,9 @@ int policy_tick_ms(int hold_ms) {
 }
 
 void policy_add_tick(int *time_ms, int elapsed_ms, int hold_ms) {
-    const int most_ms = policy_tick_ms(hold_ms) + 1;
-    if (*time_ms < INT_MAX - most_ms) {
-        *time_ms += elapsed_ms < most_ms ? elapsed_ms : most_ms;
+    const int max_ms = policy_tick_ms(hold_ms) + 1;
+    if (*time_ms < INT_MAX - max_ms) {
+        *time_ms += elapsed_ms < max_ms ? elapsed_ms : max_ms;
     }
 }
 

@@ -72,7 +72,7 @@ static void check_invariants(const struct queue *queue) {
 // are also printed a character at a time.
 enum {
     TURN_WEIGHT = 8,
-    MOST_TURNS_EACH = 24 * TURN_WEIGHT
+    MAX_TURNS_EACH = 24 * TURN_WEIGHT
 };
 
 // A blank line in CRLF ends a header, and what follows is its body.
@@ -154,8 +154,8 @@ static void count_turn(struct queue_call *call, const struct writer *writer, str
     }
     queue->latest_writer = writer;
     queue->turns += text.length > 1 ? TURN_WEIGHT : 1;
-    if (queue->turns >= 2 * MOST_TURNS_EACH && writer_is_in_order(queue, writer) &&
-        queue->turns / MOST_TURNS_EACH >= count_writers(queue)) {
+    if (queue->turns >= 2 * MAX_TURNS_EACH && writer_is_in_order(queue, writer) &&
+        queue->turns / MAX_TURNS_EACH >= count_writers(queue)) {
         queue->turns = 0;
         queue_end(call, on_any_descriptor(OF_ALL_THREADS), RELEASE);
     }

@@ -4,8 +4,8 @@
 #include "output/fatal_signals.h"
 #include "output/sweep.h"
 #include "output/timer.h"
-#include "rules/current.h"
 #include "process/process.h"
+#include "rules/current.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -81,14 +81,14 @@ static bool reaches_out(const struct ruleset *rules) {
 static bool prepare_to_go_on(const struct sock_fprog *filter) {
     const size_t for_judging = sizeof FOR_JUDGING / sizeof *FOR_JUDGING;
     const size_t for_reaching_out = sizeof FOR_REACHING_OUT / sizeof *FOR_REACHING_OUT;
-    struct rules_in_use *used = current_rules_take();
+    struct active_rules *used = current_rules_ref();
     const bool can_go_on =
         used != NULL && spares_all(filter, FOR_JUDGING, for_judging) &&
         (!reaches_out(used->rules) || spares_all(filter, FOR_REACHING_OUT, for_reaching_out));
     if (can_go_on) {
         ruleset_prepare(used->rules);
     }
-    rules_in_use_give(used);
+    active_rules_unref(used);
     return can_go_on;
 }
 
@@ -107,7 +107,7 @@ void sandbox_prepare(const struct sock_fprog *filter) {
     if (!process.is_active || process_is_borrowed()) {
         return;
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     note_sandbox();
     sweep_queues(
         (struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE, .write_mode = AT_BARRIER});
@@ -124,5 +124,5 @@ void sandbox_prepare(const struct sock_fprog *filter) {
         process.is_active = false;
         watch_doubt_all();
     }
-    errno = hosts_errno;
+    errno = saved_errno;
 }

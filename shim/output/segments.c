@@ -2,15 +2,15 @@
 
 #include "base/memory.h"
 
-struct runs *_Atomic all_runs[MOST_FILES];
+struct runs *_Atomic all_runs[MAX_FILES];
 static struct lock adding;
 
 __attribute__((noinline)) static struct runs *add(FILE *file) {
-    if (!lock_take_within(&adding, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&adding, LOCK_TIMEOUT_MS)) {
         return NULL;
     }
     struct runs *runs = NULL;
-    for (size_t i = 0; runs == NULL && i < MOST_FILES; i++) {
+    for (size_t i = 0; runs == NULL && i < MAX_FILES; i++) {
         if (all_runs[i] == NULL) {
             all_runs[i] = memory_allocate_zeroed(1, sizeof *runs);
         }
@@ -23,7 +23,7 @@ __attribute__((noinline)) static struct runs *add(FILE *file) {
             runs->file = file;
         }
     }
-    lock_give(&adding);
+    lock_release(&adding);
     return runs;
 }
 
@@ -65,7 +65,7 @@ static void note_passed(struct runs *runs, const struct run *run, size_t length)
 }
 
 bool runs_add_passed(struct runs *runs, struct run run, struct text text) {
-    if (runs->count == MOST_RUNS || !file_insert(runs->file, runs->passed_length, text)) {
+    if (runs->count == MAX_RUNS || !file_insert(runs->file, runs->passed_length, text)) {
         return false;
     }
     note_passed(runs, &run, text.length);
@@ -104,7 +104,7 @@ void runs_close_piece(struct runs *runs) {
 }
 
 bool runs_add_piece(struct runs *runs, struct run run, struct text text) {
-    if (runs->count == MOST_RUNS || !file_insert(runs->file, runs->length, text)) {
+    if (runs->count == MAX_RUNS || !file_insert(runs->file, runs->length, text)) {
         return false;
     }
     struct run *last = runs->count > runs->passed_count ? &runs->each[runs->count - 1] : NULL;
@@ -181,7 +181,7 @@ void runs_extend_last_piece(struct runs *runs, size_t end) {
 
 void runs_forget(struct runs *runs, size_t length) {
     const bool keeps_pieces = length == runs->passed_length;
-    shift(runs, 0, keeps_pieces ? runs->passed_count : MOST_RUNS);
+    shift(runs, 0, keeps_pieces ? runs->passed_count : MAX_RUNS);
     runs->length = keeps_pieces ? runs->length - length : 0;
     runs->open_end = NULL;
     runs->passed_count = 0;
@@ -207,7 +207,7 @@ static void leave_pieces_to_parent(struct runs *runs, const struct author *survi
 // Another thread may have been using the scratch space.
 void runs_after_fork(const struct author *survivor, pid_t parents_tid) {
     lock_reset(&adding);
-    for (size_t i = 0; i < MOST_FILES; i++) {
+    for (size_t i = 0; i < MAX_FILES; i++) {
         struct runs *runs = runs_at(i);
         if (runs != NULL) {
             runs->unseen = runs->line = runs->passed = (struct buffer){0};

@@ -11,8 +11,8 @@
 
 enum {
     // The text of further FILEs is judged when it is flushed.
-    MOST_FILES = 16,
-    MOST_RUNS = 128,
+    MAX_FILES = 16,
+    MAX_RUNS = 128,
 };
 
 struct run {
@@ -39,7 +39,7 @@ struct runs {
     const char *open_end;
     _Atomic pid_t open_tid;
 
-    struct run each[MOST_RUNS];
+    struct run each[MAX_RUNS];
 
     // Scratch space for one call.
     struct buffer unseen;
@@ -48,11 +48,11 @@ struct runs {
 };
 
 // Those that exist come first.
-extern struct runs *_Atomic all_runs[MOST_FILES];
+extern struct runs *_Atomic all_runs[MAX_FILES];
 
 // NULL if the FILE has none.
 static inline struct runs *runs_find(const FILE *file) {
-    for (size_t i = 0; i < MOST_FILES; i++) {
+    for (size_t i = 0; i < MAX_FILES; i++) {
         struct runs *runs = all_runs[i];
         if (runs == NULL || runs->file == file) {
             return runs;
@@ -74,7 +74,7 @@ static inline struct author *run_author(const struct run *run) {
 
 // A call adds no more than this leaves room for.
 static inline bool runs_are_many(const struct runs *runs) {
-    return runs->count + 8 > MOST_RUNS;
+    return runs->count + 8 > MAX_RUNS;
 }
 
 static inline bool runs_end_in_piece_of(const struct runs *runs, pid_t tid) {

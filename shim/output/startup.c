@@ -3,15 +3,15 @@
 #include "base/futex.h"
 #include "base/large_stack.h"
 #include "base/memory.h"
+#include "exec/inherit.h"
 #include "libc/real.h"
 #include "output/barriers.h"
-#include "output/sandbox.h"
-#include "output/timer.h"
 #include "output/finish.h"
 #include "output/flush.h"
-#include "rules/current.h"
-#include "exec/inherit.h"
+#include "output/sandbox.h"
+#include "output/timer.h"
 #include "process/process.h"
+#include "rules/current.h"
 #include "rules/sources.h"
 
 // With no object named, this handler is not run or removed along with the shim's destructors. Like
@@ -19,8 +19,8 @@
 int __cxa_at_quick_exit(void (*handler)(void *unused, int status), void *object);
 
 enum {
-    WARNING_PATIENCE_MS = 500,
-    STARTUP_PATIENCE_MS = 10000,
+    WARNING_TIMEOUT_MS = 500,
+    STARTUP_TIMEOUT_MS = 10000,
 };
 
 _Atomic bool startup_is_done;
@@ -31,7 +31,7 @@ static bool take_over_stdio(void) {
                                   "stdio's writes, so nothing is filtered; use quiet run --relay\n";
     const bool is_taken = flush_take_over_stdio() == 0;
     if (!is_taken && inherit_is_news(text_of(WARNING))) {
-        kernel_write_patiently(STDERR_FILENO, text_of(WARNING), WARNING_PATIENCE_MS);
+        kernel_write_with_timeout(STDERR_FILENO, text_of(WARNING), WARNING_TIMEOUT_MS);
     }
     return is_taken;
 }
@@ -79,7 +79,7 @@ void startup_in_child(void) {
     if (!process.is_active) {
         return;
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     const pid_t parents_tid = own_thread != NULL ? own_thread->author.tid : 0;
     process.pid = getpid();
     process.is_threaded = false;
@@ -93,7 +93,7 @@ void startup_in_child(void) {
     timer_after_fork();
     barriers_after_fork();
     finish_after_fork();
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 // Registered first, so they run after those of the application and of every library. The first
@@ -110,7 +110,7 @@ static void start_once(bool on_own_stack) {
     if (atomic_exchange(&startup_has_begun, true)) {
         return;
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     real();
     if (on_own_stack) {
         large_stack_call(start, NULL);
@@ -119,7 +119,7 @@ static void start_once(bool on_own_stack) {
     }
     register_handlers();
     startup_is_done = true;
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 // A hook may be reached on any stack, and even before libc has found the environment.
@@ -133,7 +133,7 @@ bool startup_from_hook(void) {
 bool startup_await(void) {
     _Atomic uint32_t never_woken = 0;
     for (int waited_ms = 0;
-         !startup_ensure() && startup_has_begun && waited_ms < STARTUP_PATIENCE_MS; waited_ms++) {
+         !startup_ensure() && startup_has_begun && waited_ms < STARTUP_TIMEOUT_MS; waited_ms++) {
         futex_wait(&never_woken, 0, 1);
     }
     return startup_is_done;

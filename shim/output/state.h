@@ -2,9 +2,9 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "stack/stack.h"
 #include "output/policy.h"
 #include "sinks/active_rules.h"
+#include "stack/stack.h"
 
 // A thread, as far as queues know it.
 struct author {
@@ -35,7 +35,7 @@ struct writer {
     struct buffer arrivals; // when each piece of the unfinished line came
     struct printer printer; // of the latest piece
     struct interruption interruption;
-    struct rules_in_use *block_rules; // those that opened the block
+    struct active_rules *block_rules; // those that opened the block
     struct waiting waiting;
 
     // Only while writers are being ended.
@@ -95,8 +95,8 @@ struct queue_call {
     const struct queue_host *host;
     struct engine engine;
     struct author *author; // the calling thread
-    struct rules_in_use *newest_rules;
-    struct rules_in_use *rules; // those of the engine's present run
+    struct active_rules *newest_rules;
+    struct active_rules *rules; // those of the engine's present run
 
     // What the engine's present run is about.
     int fd;

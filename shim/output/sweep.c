@@ -4,7 +4,7 @@
 #include "process/process.h"
 
 enum {
-    SPILL_PATIENCE_MS = 200
+    SPILL_TIMEOUT_MS = 200
 };
 
 static bool concerns(const struct sweep *sweep, const struct log *log) {
@@ -19,7 +19,7 @@ static bool concerns(const struct sweep *sweep, const struct log *log) {
 
 static bool concerns_any(const struct sweep *sweep) {
     bool found = false;
-    for (size_t i = 0; i < MOST_WATCHED_FILES && !found; i++) {
+    for (size_t i = 0; i < MAX_WATCHED_FILES && !found; i++) {
         found = concerns(sweep, &logs[i]);
     }
     return found;
@@ -59,7 +59,7 @@ struct sweep_result sweep_queues(struct sweep sweep) {
     }
     struct thread guest = {0};
     const bool can_judge = judging_begin_for_held(&call, sweep.write_mode, &guest);
-    for (size_t i = 0; can_judge && i < MOST_WATCHED_FILES; i++) {
+    for (size_t i = 0; can_judge && i < MAX_WATCHED_FILES; i++) {
         if (concerns(&sweep, &logs[i]) && call_lock_queue(&call, &logs[i])) {
             sweep_queue(&call, &sweep, &result);
             call_unlock_queue(&call);
@@ -87,22 +87,22 @@ static size_t write_spilt(struct queue_call *use, int fd, struct text text, bool
 static void spill(struct log *log) {
     static const struct queue_host HOST = {.write = write_spilt};
     struct spill spill = {{.queue = &log->queue, .host = &HOST}, log};
-    if (lock_is_own(&log->queue.lock)) {
+    if (lock_is_held(&log->queue.lock)) {
         queue_spill(&spill.use, false);
-    } else if (lock_take_within(&log->queue.lock, SPILL_PATIENCE_MS)) {
+    } else if (lock_acquire(&log->queue.lock, SPILL_TIMEOUT_MS)) {
         queue_spill(&spill.use, true);
-        lock_give(&log->queue.lock);
+        lock_release(&log->queue.lock);
     }
 }
 
 void sweep_unjudged(void) {
-    const int hosts_errno = errno;
-    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+    const int saved_errno = errno;
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         if (logs[i].queue.holds_text && !process_is_borrowed()) {
             spill(&logs[i]);
         }
     }
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 void sweep_notices(bool with_summary) {

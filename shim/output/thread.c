@@ -59,12 +59,12 @@ struct thread *thread_claim(void) {
 
 void thread_retire(void) {
     struct thread *thread = own_thread;
-    struct rules_in_use *rules = thread->rules;
+    struct active_rules *rules = thread->rules;
     own_thread = NULL;
     thread->rules = NULL;
     thread->author.tid = 0;
     thread->files_with_pieces = 0;
-    rules_in_use_give(rules);
+    active_rules_unref(rules);
     threads_ended++;
     threads_in_use--;
     thread->is_in_use = false;

@@ -11,7 +11,7 @@ struct thread {
     struct thread *next;
     _Atomic bool is_in_use;
 
-    struct rules_in_use *rules; // the newest that it has seen
+    struct active_rules *rules; // the newest that it has seen
     struct linebuf linebuf;     // for judging whole lines, so it never holds text
     struct buffer joined;       // the parts of a writev
 

@@ -12,7 +12,7 @@
 enum {
     STACK_BYTES = 256 * 1024,
     LINGER_MS = 100,
-    DISMISSAL_PATIENCE_MS = 2000,
+    DISMISSAL_TIMEOUT_MS = 2000,
 };
 
 enum dismissal {
@@ -52,7 +52,7 @@ struct timer {
 
 static void measure_quiet(struct timer *timer, int elapsed_ms) {
     uint32_t uses = 0;
-    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         uses += logs[i].uses;
     }
     policy_add_tick(&timer->quiet_ms, elapsed_ms, timer->hold_ms);
@@ -68,7 +68,7 @@ static bool tick(struct timer *timer, int elapsed_ms) {
     bool is_waiting = !can_judge;
     timer->hold_ms = can_judge ? call.use.rules->rules->hold_ms : timer->hold_ms;
     measure_quiet(timer, elapsed_ms);
-    for (size_t i = 0; can_judge && i < MOST_WATCHED_FILES; i++) {
+    for (size_t i = 0; can_judge && i < MAX_WATCHED_FILES; i++) {
         if (logs[i].queue.holds_text) {
             call.use.error = 0;
             is_waiting |= !call_lock_queue(&call, &logs[i]) ||
@@ -165,8 +165,8 @@ static void dismiss(enum dismissal how) {
     if ((!running && timer_tid == 0) || process_is_borrowed() || gettid() == timer_tid) {
         return;
     }
-    const int hosts_errno = errno;
-    const int64_t deadline_ms = clock_monotonic_ms() + DISMISSAL_PATIENCE_MS;
+    const int saved_errno = errno;
+    const int64_t deadline_ms = clock_monotonic_ms() + DISMISSAL_TIMEOUT_MS;
     dismissal = how;
     futex_wake(&dismissal);
     while (is_going() && clock_monotonic_ms() < deadline_ms) {
@@ -175,7 +175,7 @@ static void dismiss(enum dismissal how) {
     if (!running) {
         timer_tid = 0;
     }
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 void timer_dismiss(void) {

@@ -52,13 +52,13 @@ void writer_share(const struct queue *queue, struct writer *writer) {
     writer->is_shared |= writer_find(queue, NULL, writer->fd) == NULL;
 }
 
-static void keep_rules_of_block(struct writer *writer, struct rules_in_use *rules) {
-    struct rules_in_use *kept = writer->block_rules;
+static void keep_rules_of_block(struct writer *writer, struct active_rules *rules) {
+    struct active_rules *kept = writer->block_rules;
     if (!writer_has_block(writer)) {
         writer->block_rules = NULL;
-        rules_in_use_give(kept);
+        active_rules_unref(kept);
     } else if (kept == NULL) {
-        writer->block_rules = rules_in_use_share(rules);
+        writer->block_rules = active_rules_ref(rules);
     }
 }
 
@@ -72,9 +72,9 @@ void writer_reset(struct writer *writer) {
     writer->ending = KEEP_WAITING;
     buffer_trim(&writer->arrivals);
     buffer_trim(&writer->released);
-    struct rules_in_use *kept = writer->block_rules;
+    struct active_rules *kept = writer->block_rules;
     writer->block_rules = NULL;
-    rules_in_use_give(kept);
+    active_rules_unref(kept);
 }
 
 static void close_writer(struct queue *queue, struct writer **link) {

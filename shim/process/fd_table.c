@@ -19,7 +19,7 @@ enum role {
 
 // Higher descriptors are not watched. The table's untouched pages cost nothing.
 enum {
-    MOST_DESCRIPTORS = 64 * 1024
+    MAX_DESCRIPTORS = 64 * 1024
 };
 
 struct descriptor {
@@ -29,14 +29,14 @@ struct descriptor {
     _Atomic bool ever_watched;
 };
 
-struct watched_file watched_files[MOST_WATCHED_FILES];
+struct watched_file watched_files[MAX_WATCHED_FILES];
 static struct lock assigning;
 static _Atomic bool scope_is_all;
 static _Atomic unsigned descriptors_used;
-static struct descriptor descriptors[MOST_DESCRIPTORS];
+static struct descriptor descriptors[MAX_DESCRIPTORS];
 
 static bool is_tracked(int fd) {
-    return (unsigned)fd < MOST_DESCRIPTORS;
+    return (unsigned)fd < MAX_DESCRIPTORS;
 }
 
 static struct descriptor *use(int fd) {
@@ -48,7 +48,7 @@ static struct descriptor *use(int fd) {
 }
 
 static struct watched_file *find(struct file_id id) {
-    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         if (watched_files[i].roles != 0 && file_id_equals(watched_file_id(&watched_files[i]), id)) {
             return &watched_files[i];
         }
@@ -65,21 +65,21 @@ static struct watched_file *take_free_place(struct file_id id) {
     file->inode = id.inode;
     file->sharing = SHARING_UNKNOWN;
     file->is_binary = false;
-    if (lock_take_within(&file->sniffer_lock, LOCK_BRIEF_MS)) {
+    if (lock_acquire(&file->sniffer_lock, LOCK_TIMEOUT_MS)) {
         file->sniffer = (struct binary_sniffer){0};
         file->is_sniffed = false;
-        lock_give(&file->sniffer_lock);
+        lock_release(&file->sniffer_lock);
     }
     return file;
 }
 
 // With NULL, no file has the role any more.
 static void assign(enum role role, const struct file_id *id) {
-    if (!lock_take_within(&assigning, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&assigning, LOCK_TIMEOUT_MS)) {
         return;
     }
     struct watched_file *file = id != NULL ? find(*id) : NULL;
-    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         if (&watched_files[i] != file) {
             watched_files[i].roles &= ~(unsigned)role;
         }
@@ -87,17 +87,17 @@ static void assign(enum role role, const struct file_id *id) {
     if (id != NULL) {
         (file ?: take_free_place(*id))->roles |= role;
     }
-    lock_give(&assigning);
+    lock_release(&assigning);
     watch_doubt_all();
 }
 
 static void assign_from(enum role role, int fd) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     struct stat status;
     const bool is_open = fstat(fd, &status) == 0;
     const struct file_id id = is_open ? file_id_of(&status) : (struct file_id){0};
     assign(role, is_open ? &id : NULL);
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 void watch_start(const struct file_id *log) {
@@ -159,12 +159,12 @@ __attribute__((noinline)) static uint8_t classify_and_cache(int fd) {
         use(fd)->verdict = UNWATCHED;
         return UNWATCHED;
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     const uint8_t verdict = classify(fd);
     if (!process_is_borrowed()) {
         use(fd)->verdict = verdict;
     }
-    errno = hosts_errno;
+    errno = saved_errno;
     return verdict;
 }
 
@@ -232,7 +232,7 @@ static enum role later_role_of(int fd) {
 
 const struct watched_file *watch_file_tied_to(int fd) {
     const enum role role = later_role_of(fd);
-    for (size_t i = 0; i < MOST_WATCHED_FILES && role != NO_ROLE; i++) {
+    for (size_t i = 0; i < MAX_WATCHED_FILES && role != NO_ROLE; i++) {
         if (watched_files[i].roles == role) {
             return &watched_files[i];
         }
@@ -267,7 +267,7 @@ void watch_note_copied(int original, int copy) {
 // daemon() and forkpty() go on to replace descriptors behind the hooks' back.
 void watch_after_fork(void) {
     lock_reset(&assigning);
-    for (size_t i = 0; i < MOST_WATCHED_FILES; i++) {
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         lock_reset(&watched_files[i].sniffer_lock);
     }
     watch_doubt_all();
@@ -313,7 +313,7 @@ bool watch_is_shared(struct watched_file *file, int fd) {
 }
 
 __attribute__((noinline)) static void sniff(struct watched_file *file, struct text bytes) {
-    if (!lock_take_within(&file->sniffer_lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&file->sniffer_lock, LOCK_TIMEOUT_MS)) {
         return;
     }
     if (binary_sniff(&file->sniffer, bytes)) {
@@ -321,7 +321,7 @@ __attribute__((noinline)) static void sniff(struct watched_file *file, struct te
         watch_doubt_all();
     }
     file->is_sniffed = file->is_binary || file->sniffer.seen == BINARY_SNIFF_BYTES;
-    lock_give(&file->sniffer_lock);
+    lock_release(&file->sniffer_lock);
 }
 
 bool watch_finds_binary(struct watch watch, struct text bytes) {

@@ -7,7 +7,7 @@
 
 // One for each reason that there can be to watch a file.
 enum {
-    MOST_WATCHED_FILES = 5
+    MAX_WATCHED_FILES = 5
 };
 
 enum sharing {
@@ -30,7 +30,7 @@ struct watched_file {
     _Atomic bool is_binary;
 };
 
-extern struct watched_file watched_files[MOST_WATCHED_FILES];
+extern struct watched_file watched_files[MAX_WATCHED_FILES];
 
 struct watch {
     struct watched_file *file; // NULL when the descriptor is not watched

@@ -3,7 +3,7 @@
 #include "process/fd_table.h"
 
 static const struct sinks_host *sinks_host;
-static struct rules_in_use *_Atomic current;
+static struct active_rules *_Atomic current;
 // Keeps the last user from freeing a set that another thread is about to take.
 static struct lock changing;
 
@@ -12,32 +12,32 @@ void current_rules_start(const struct sinks_host *host) {
 }
 
 bool current_rules_replace(struct ruleset *rules) {
-    struct rules_in_use *next = rules_in_use_create(rules, sinks_host);
-    if (next == NULL || !lock_take_within(&changing, LOCK_BRIEF_MS)) {
-        rules_in_use_give(next);
+    struct active_rules *next = active_rules_create(rules, sinks_host);
+    if (next == NULL || !lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
+        active_rules_unref(next);
         return false;
     }
-    struct rules_in_use *previous = current;
+    struct active_rules *previous = current;
     if (previous != NULL) {
         sinks_take_over(next->sinks, previous->sinks);
     }
     current = next;
     watch_set_scope(rules->scope_all);
-    lock_give(&changing);
-    rules_in_use_give(previous);
+    lock_release(&changing);
+    active_rules_unref(previous);
     return true;
 }
 
-struct rules_in_use *current_rules_take(void) {
-    if (!lock_take_within(&changing, LOCK_BRIEF_MS)) {
+struct active_rules *current_rules_ref(void) {
+    if (!lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         return NULL;
     }
-    struct rules_in_use *used = current != NULL ? rules_in_use_share(current) : NULL;
-    lock_give(&changing);
+    struct active_rules *used = current != NULL ? active_rules_ref(current) : NULL;
+    lock_release(&changing);
     return used;
 }
 
-bool current_rules_are(const struct rules_in_use *used) {
+bool current_rules_are(const struct active_rules *used) {
     return used == atomic_load_explicit(&current, memory_order_relaxed);
 }
 

@@ -10,8 +10,8 @@ void current_rules_start(const struct sinks_host *host);
 // Takes over `rules`. False if memory ran out: they are freed, and nothing changes.
 bool current_rules_replace(struct ruleset *rules);
 
-// NULL before the first rules. Give the result back with rules_in_use_give.
-struct rules_in_use *current_rules_take(void);
-bool current_rules_are(const struct rules_in_use *used);
+// NULL before the first rules. Give the result back with active_rules_unref.
+struct active_rules *current_rules_ref(void);
+bool current_rules_are(const struct active_rules *used);
 
 void current_rules_after_fork(void);

@@ -2,14 +2,14 @@
 
 #include "base/environment.h"
 #include "base/large_stack.h"
+#include "exec/inherit.h"
 #include "libc/real.h"
 #include "rules/current.h"
-#include "exec/inherit.h"
 
 #include <errno.h>
 
 enum {
-    WARNING_PATIENCE_MS = 500
+    WARNING_TIMEOUT_MS = 500
 };
 
 // A library that was only opened has been asked for nothing yet.
@@ -38,7 +38,7 @@ static void note_first_mistake(void *context, const struct mistake *mistake) {
 
 static void print_warning(struct buffer *line, bool is_wanted) {
     if (line->length > 0 && is_wanted) {
-        kernel_write_patiently(STDERR_FILENO, buffer_text(line), WARNING_PATIENCE_MS);
+        kernel_write_with_timeout(STDERR_FILENO, buffer_text(line), WARNING_TIMEOUT_MS);
     }
     buffer_free(line);
 }
@@ -95,10 +95,10 @@ struct text_change {
 
 static void change_text(void *argument) {
     struct text_change *change = argument;
-    if (!lock_take_within(&loading, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&loading, LOCK_TIMEOUT_MS)) {
         return;
     }
-    struct rules_in_use *old = current_rules_take();
+    struct active_rules *old = current_rules_ref();
     struct ruleset *rules =
         supply_load_with_text(change->text, old != NULL ? old->rules : NULL, change->why);
     if (rules != NULL && has_rules) {
@@ -109,8 +109,8 @@ static void change_text(void *argument) {
         change->is_made = rules != NULL;
         ruleset_free(rules);
     }
-    lock_give(&loading);
-    rules_in_use_give(old);
+    lock_release(&loading);
+    active_rules_unref(old);
 }
 
 bool sources_set_text(const char *text, struct buffer *why) {
@@ -127,25 +127,25 @@ bool sources_set_text(const char *text, struct buffer *why) {
 
 static void take_news(void *unused) {
     (void)unused;
-    if (!lock_take_within(&loading, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&loading, LOCK_TIMEOUT_MS)) {
         return;
     }
     struct buffer warning = {0};
-    struct rules_in_use *old = supply_has_news() ? current_rules_take() : NULL;
+    struct active_rules *old = supply_has_news() ? current_rules_ref() : NULL;
     struct ruleset *rules = old != NULL ? supply_take_news(old->rules, &warning) : NULL;
     if (rules != NULL) {
         current_rules_replace(rules);
     }
     sources_steering_in_force = supply_steering_taken;
-    lock_give(&loading);
-    rules_in_use_give(old);
+    lock_release(&loading);
+    active_rules_unref(old);
     print_warning(&warning, true);
 }
 
 void sources_catch_up(void) {
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     large_stack_call(take_news, NULL);
-    errno = hosts_errno;
+    errno = saved_errno;
 }
 
 void sources_after_fork(void) {

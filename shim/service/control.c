@@ -6,8 +6,8 @@
 #include "service/mix.h"
 
 enum {
-    HOLDER_PATIENCE_MS = 500,
-    QUEUE_PATIENCE_MS = 5000, // for a lock that keeps changing hands
+    HOLDER_TIMEOUT_MS = 500,
+    QUEUE_TIMEOUT_MS = 5000, // for a lock that keeps changing hands
 };
 
 // The high half checks the low half, so that stray bytes cannot pause a service.
@@ -46,11 +46,11 @@ uint32_t control_lock(struct control *control) {
             holder_seen_ms = now_ms;
         }
         const uint32_t key = (value + 1) | 1;
-        const bool may_take = value % 2 == 0 || now_ms - holder_seen_ms > HOLDER_PATIENCE_MS;
+        const bool may_take = value % 2 == 0 || now_ms - holder_seen_ms > HOLDER_TIMEOUT_MS;
         if (may_take && atomic_compare_exchange_strong(&control->lock, &value, key)) {
             return key;
         }
-        if (now_ms - start_ms > QUEUE_PATIENCE_MS) {
+        if (now_ms - start_ms > QUEUE_TIMEOUT_MS) {
             control->lock = key;
             return key;
         }

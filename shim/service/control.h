@@ -12,7 +12,7 @@ static const uint64_t SERVICE_MAGIC = 0x746569757162696C; // "libquiet"
 static const uint32_t SERVICE_LAYOUT = 1;
 
 enum {
-    SETUPS_MOST = 64,
+    MAX_SETUPS = 64,
     SETUP_BYTES = 32 * 1024,
     PUBLICATION_BYTES = 4 * 1024 * 1024,
 };
@@ -37,14 +37,14 @@ struct control {
     uint32_t layout;
     _Atomic uint32_t lock;
 
-    char name[SERVICE_NAME_MOST + 1];
+    char name[MAX_SERVICE_NAME_LENGTH + 1];
     uint64_t token; // the secret by which members' descendants show where they belong
     int64_t started_ms;
 
     alignas(64) _Atomic uint64_t steering; // all that members watch: see steering_read
 
-    alignas(64) struct setup_slot slots[SETUPS_MOST + 1];
-    char setups[SETUPS_MOST][SETUP_BYTES];
+    alignas(64) struct setup_slot slots[MAX_SETUPS + 1];
+    char setups[MAX_SETUPS][SETUP_BYTES];
     struct publication publications[2]; // in turn, so that the latest is never being written
 };
 

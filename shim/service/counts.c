@@ -7,12 +7,12 @@ static uint64_t id_of(uint64_t hash, uint64_t variant) {
     return mix(hash, variant) | 1; // never 0, which is free
 }
 
-// ROWS_MOST if all are taken. Members that race for a row agree on it, with no lock.
+// MAX_ROWS if all are taken. Members that race for a row agree on it, with no lock.
 static uint32_t take_row(struct counts *counts, uint64_t id, uint32_t likely) {
-    if (likely < ROWS_MOST && counts->row_ids[likely] == id) {
+    if (likely < MAX_ROWS && counts->row_ids[likely] == id) {
         return likely;
     }
-    for (uint32_t row = 0; row < ROWS_MOST; row++) {
+    for (uint32_t row = 0; row < MAX_ROWS; row++) {
         uint64_t found = atomic_load_explicit(&counts->row_ids[row], memory_order_relaxed);
         if (found == 0 && atomic_compare_exchange_strong(&counts->row_ids[row], &found, id)) {
             return row;
@@ -21,23 +21,23 @@ static uint32_t take_row(struct counts *counts, uint64_t id, uint32_t likely) {
             return row;
         }
     }
-    return ROWS_MOST;
+    return MAX_ROWS;
 }
 
 struct enrolment {
     uint32_t likely_row;
-    bool is_taken[ROWS_MOST + 1];
+    bool is_taken[MAX_ROWS + 1];
 };
 
 // Unnamed rules can have one name, and are still counted apart.
 static uint32_t row_for(struct counts *counts, struct enrolment *enrolment, const char *name) {
     const uint64_t hash = hash_text(text_of(name));
-    uint32_t row = ROWS_MOST;
+    uint32_t row = MAX_ROWS;
     uint64_t variant = 0;
     do {
         row = take_row(counts, id_of(hash, variant++), enrolment->likely_row);
         enrolment->likely_row = row + 1;
-    } while (row < ROWS_MOST && enrolment->is_taken[row]);
+    } while (row < MAX_ROWS && enrolment->is_taken[row]);
     enrolment->is_taken[row] = true;
     return row;
 }
@@ -69,7 +69,7 @@ bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads
             continue;
         }
         tally->row = row_for(counts, &enrolment, tally->name);
-        if (tally->row == ROWS_MOST) {
+        if (tally->row == MAX_ROWS) {
             continue;
         }
         tally->service = service;
@@ -80,7 +80,7 @@ bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads
             row->reloads = reloads;
         }
     }
-    return !enrolment.is_taken[ROWS_MOST];
+    return !enrolment.is_taken[MAX_ROWS];
 }
 
 // The key that has admitted least makes way, so a flood of new keys does not free an old flood.
@@ -88,7 +88,7 @@ struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_
     const uint64_t id = id_of(key, row);
     struct key_window *ways = counts->keys[(id >> 32) % KEY_SETS];
     for (int attempt = 0;; attempt++) {
-        struct key_window *least = NULL;
+        struct key_window *min = NULL;
         uint64_t least_id = 0;
         uint64_t least_weight = UINT64_MAX;
         for (struct key_window *way = ways; way < ways + KEY_WAYS; way++) {
@@ -98,17 +98,17 @@ struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_
             }
             const uint64_t weight = found == 0 ? 0 : (uint32_t)way->window.admitted + 1ULL;
             if (weight < least_weight) {
-                least = way;
+                min = way;
                 least_id = found;
                 least_weight = weight;
             }
         }
         if (least_id != 0) {
-            least->window.end_ms = 0;
-            least->window.admitted = 0;
+            min->window.end_ms = 0;
+            min->window.admitted = 0;
         }
-        if (atomic_compare_exchange_strong(&least->id, &least_id, id) || attempt == KEY_WAYS) {
-            return &least->window;
+        if (atomic_compare_exchange_strong(&min->id, &least_id, id) || attempt == KEY_WAYS) {
+            return &min->window;
         }
     }
 }

@@ -6,7 +6,7 @@
 #include "service/ring.h"
 
 enum {
-    ROWS_MOST = 12288,
+    MAX_ROWS = 12288,
     STRIPE_COUNT = 16,
     KEY_SETS = 4096,
     KEY_WAYS = 4,
@@ -30,7 +30,7 @@ struct cell {
 // Processes take the stripes in turn, so that they seldom write to one cache line.
 struct stripe {
     struct ring dropped;
-    struct cell cells[ROWS_MOST];
+    struct cell cells[MAX_ROWS];
 };
 
 struct key_window {
@@ -41,8 +41,8 @@ struct key_window {
 struct counts {
     _Atomic uint64_t magic;
     _Atomic uint64_t stripes_taken;
-    _Atomic uint64_t row_ids[ROWS_MOST]; // hashes of the names, taken from the front
-    struct row rows[ROWS_MOST];
+    _Atomic uint64_t row_ids[MAX_ROWS]; // hashes of the names, taken from the front
+    struct row rows[MAX_ROWS];
     struct key_window keys[KEY_SETS][KEY_WAYS];
     struct stripe stripes[STRIPE_COUNT];
 };

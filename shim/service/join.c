@@ -41,7 +41,7 @@ static const char *refusal(void) {
 bool join_inherited_name(char *name) {
     const char *member = environment_get(MEMBER_VARIABLE);
     const size_t length = member != NULL ? strcspn(member, ":") : 0;
-    if (length == 0 || length > SERVICE_NAME_MOST || member[length] != ':') {
+    if (length == 0 || length > MAX_SERVICE_NAME_LENGTH || member[length] != ':') {
         return false;
     }
     *(char *)mempcpy(name, member, length) = '\0';
@@ -49,7 +49,7 @@ bool join_inherited_name(char *name) {
 }
 
 static uint64_t inherited_token(const char *name) {
-    char inherited[SERVICE_NAME_MOST + 1];
+    char inherited[MAX_SERVICE_NAME_LENGTH + 1];
     if (!join_inherited_name(inherited) || strcmp(inherited, name) != 0) {
         return 0;
     }

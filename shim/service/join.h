@@ -15,5 +15,5 @@ struct membership {
 const char *join_service(const char *name, struct text setup, struct membership *membership);
 
 // The service of this process's parent, or of the program that it was before. Needs room for
-// SERVICE_NAME_MOST bytes and a NUL.
+// MAX_SERVICE_NAME_LENGTH bytes and a NUL.
 bool join_inherited_name(char *name);

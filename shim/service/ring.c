@@ -15,7 +15,7 @@ static uint32_t seal_of(uint64_t position) {
 }
 
 static size_t kept_of(size_t length) {
-    return length < RING_MESSAGE_MOST ? length : RING_MESSAGE_MOST;
+    return length < MAX_RING_MESSAGE_LENGTH ? length : MAX_RING_MESSAGE_LENGTH;
 }
 
 static uint64_t size_of(size_t length) {
@@ -68,7 +68,7 @@ bool ring_read(const struct ring *ring, struct ring_reader *reader, uint64_t end
         } else if (is_sealed) {
             reader->position += size_of(*length);
             return true;
-        } else if (is_at_a_start && reader->is_patient) {
+        } else if (is_at_a_start && reader->may_wait) {
             reader->is_waiting = true;
             return false;
         } else {

@@ -9,7 +9,7 @@
 
 enum {
     RING_BYTES = 1024 * 1024,
-    RING_MESSAGE_MOST = 64 * 1024, // the rest of a longer one is not kept
+    MAX_RING_MESSAGE_LENGTH = 64 * 1024, // the rest of a longer one is not kept
 };
 
 struct ring_note {
@@ -30,7 +30,7 @@ struct ring {
     _Atomic uint64_t end;
     _Atomic uint64_t spoilt_until; // by a writer so slow that the others came round again
     // A record is never cut in two: the last one runs on into the spare bytes.
-    alignas(64) char bytes[RING_BYTES + sizeof(struct ring_record) + RING_MESSAGE_MOST];
+    alignas(64) char bytes[RING_BYTES + sizeof(struct ring_record) + MAX_RING_MESSAGE_LENGTH];
 };
 
 void ring_write(struct ring *ring, struct ring_note note, struct text message);
@@ -38,7 +38,7 @@ void ring_write(struct ring *ring, struct ring_note note, struct text message);
 // All zeros starts at the oldest record.
 struct ring_reader {
     uint64_t position;
-    bool is_patient; // gives an unfinished record until the next call, before stepping over it
+    bool may_wait; // gives an unfinished record until the next call, before stepping over it
     bool is_waiting;
     bool has_missed; // records were overwritten before it came to them
 };

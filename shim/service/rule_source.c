@@ -39,7 +39,7 @@ static struct {
     struct membership membership;
     bool has_tried;
     bool has_warned;
-    char name[SERVICE_NAME_MOST + 1];
+    char name[MAX_SERVICE_NAME_LENGTH + 1];
     uint32_t reloads; // that it has dealt with
     _Atomic uint32_t paused;
 } service;
@@ -106,7 +106,7 @@ struct ruleset *supply_load(const struct load_request *request) {
 }
 
 struct ruleset *supply_load_nothing(void) {
-    char inherited[SERVICE_NAME_MOST + 1];
+    char inherited[MAX_SERVICE_NAME_LENGTH + 1];
     struct load_request request = {.text = text_of(""), .program = program()};
     request.service = environment_get("QUIET_SERVICE");
     if (request.service == NULL && join_inherited_name(inherited)) {
@@ -162,7 +162,7 @@ static struct ruleset *load_again(struct later_load *load) {
 }
 
 static void carry_over_values(struct ruleset *rules, struct ruleset *old) {
-    if (rules->remembered_count == 0 || !lock_take_within(&old->lock, LOCK_BRIEF_MS)) {
+    if (rules->remembered_count == 0 || !lock_acquire(&old->lock, LOCK_TIMEOUT_MS)) {
         return;
     }
     for (size_t i = 0; i < rules->remembered_count; i++) {
@@ -172,7 +172,7 @@ static void carry_over_values(struct ruleset *rules, struct ruleset *old) {
             next->is_set = buffer_append(&next->value, buffer_text(&old->remembered[index].value));
         }
     }
-    lock_give(&old->lock);
+    lock_release(&old->lock);
 }
 
 static bool enrol(struct ruleset *rules) {

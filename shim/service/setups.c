@@ -17,7 +17,7 @@ bool setups_find_witness(const struct control *control, uid_t user, size_t index
 
 struct text setups_text(const struct control *control, size_t index) {
     const size_t length = control->slots[index].length;
-    if (index == SETUPS_MOST || length > SETUP_BYTES) {
+    if (index == MAX_SETUPS || length > SETUP_BYTES) {
         return text_of("");
     }
     return (struct text){control->setups[index], length};
@@ -26,16 +26,16 @@ struct text setups_text(const struct control *control, size_t index) {
 // Its own place if it is listed, or else a free one.
 static size_t place_for(const struct control *control, struct text setup) {
     if (setup.length > SETUP_BYTES) {
-        return SETUPS_MOST;
+        return MAX_SETUPS;
     }
-    for (size_t index = 0; index < SETUPS_MOST; index++) {
+    for (size_t index = 0; index < MAX_SETUPS; index++) {
         if (text_same(setups_text(control, index), setup)) {
             return index;
         }
     }
     size_t index = 0;
     struct segment witness;
-    while (index < SETUPS_MOST && setups_find_witness(control, geteuid(), index, &witness)) {
+    while (index < MAX_SETUPS && setups_find_witness(control, geteuid(), index, &witness)) {
         index++;
     }
     return index;
@@ -55,13 +55,13 @@ static bool create_witness(struct setup_slot *slot) {
 
 bool setups_enter(struct control *control, struct text setup, uint64_t *bit) {
     const size_t index = place_for(control, setup);
-    *bit = index < SETUPS_MOST ? 1ULL << index : 0;
+    *bit = index < MAX_SETUPS ? 1ULL << index : 0;
     struct segment witness;
     if (setups_find_witness(control, geteuid(), index, &witness) &&
         segment_attach(&witness, false) != NULL) {
         return true;
     }
-    if (index < SETUPS_MOST) {
+    if (index < MAX_SETUPS) {
         memcpy(control->setups[index], setup.bytes, setup.length);
         control->slots[index].length = (uint32_t)setup.length;
     }

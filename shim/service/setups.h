@@ -10,7 +10,7 @@
 // lock. False with errno.
 bool setups_enter(struct control *control, struct text setup, uint64_t *bit);
 
-// `index` goes up to SETUPS_MOST, which stands for all that found no room. False if no running
+// `index` goes up to MAX_SETUPS, which stands for all that found no room. False if no running
 // process has that setup.
 bool setups_find_witness(const struct control *control, uid_t user, size_t index,
                          struct segment *witness);

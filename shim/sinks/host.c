@@ -7,10 +7,10 @@
 #include <errno.h>
 
 enum {
-    MOST_MESSAGE_BYTES = 16 * 1024 * 1024,
+    MAX_MESSAGE_BYTES = 16 * 1024 * 1024,
     // With headers and originals, which outweigh very short messages.
-    MOST_STORED_BYTES = 4 * MOST_MESSAGE_BYTES,
-    SPILL_PATIENCE_MS = 1000,
+    MAX_STORED_BYTES = 4 * MAX_MESSAGE_BYTES,
+    SPILL_TIMEOUT_MS = 1000,
     // A waiting reader looks again this often, since a message wakes only one, which may leave it.
     RECHECK_MS = 1000
 };
@@ -46,7 +46,8 @@ bool host_queue_is_in_use(void) {
 static void write_back(enum stream stream, struct text text) {
     const int fd = stream == STREAM_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
     if (!queue.is_stuck[stream]) {
-        queue.is_stuck[stream] = kernel_write_patiently(fd, text, SPILL_PATIENCE_MS) < text.length;
+        queue.is_stuck[stream] =
+            kernel_write_with_timeout(fd, text, SPILL_TIMEOUT_MS) < text.length;
     }
 }
 
@@ -57,8 +58,8 @@ static int store(const char *tag, const struct message *message) {
         original.length = 0;
     }
     const size_t size = sizeof(struct header) + length + original.length;
-    if (queue.message_bytes + length > MOST_MESSAGE_BYTES ||
-        queue.stored.length - queue.start + size > MOST_STORED_BYTES) {
+    if (queue.message_bytes + length > MAX_MESSAGE_BYTES ||
+        queue.stored.length - queue.start + size > MAX_STORED_BYTES) {
         return EAGAIN;
     }
     if (!buffer_reserve(&queue.stored, size)) {
@@ -81,11 +82,11 @@ int host_send(const struct destination *to, const struct message *message) {
     if (!queue.is_open) {
         return ENOTCONN;
     }
-    if (!lock_take_within(&queue.lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&queue.lock, LOCK_TIMEOUT_MS)) {
         return EAGAIN;
     }
     const int error = store(to->path != NULL ? to->path : "", message);
-    lock_give(&queue.lock);
+    lock_release(&queue.lock);
     if (queue.is_closed) {
         host_queue_spill();
     } else if (queue.readers_waiting > 0) {
@@ -127,7 +128,7 @@ static void remove_oldest(const struct record *record) {
 }
 
 static size_t take_at_once(char *out, size_t size) {
-    if (!lock_take_within(&queue.lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&queue.lock, LOCK_TIMEOUT_MS)) {
         return 0;
     }
     const struct record record = queue.message_bytes > 0 ? oldest() : (struct record){0};
@@ -139,7 +140,7 @@ static size_t take_at_once(char *out, size_t size) {
         }
         remove_oldest(&record);
     }
-    lock_give(&queue.lock);
+    lock_release(&queue.lock);
     return length;
 }
 
@@ -163,17 +164,17 @@ size_t host_queue_size(void) {
 }
 
 void host_queue_spill(void) {
-    if (!host_queue_is_in_use() || !lock_take_within(&queue.lock, SPILL_PATIENCE_MS)) {
+    if (!host_queue_is_in_use() || !lock_acquire(&queue.lock, SPILL_TIMEOUT_MS)) {
         return;
     }
-    const int hosts_errno = errno;
+    const int saved_errno = errno;
     while (queue.message_bytes > 0) {
         const struct record record = oldest();
         write_back(record.stream, record.original);
         remove_oldest(&record);
     }
-    lock_give(&queue.lock);
-    errno = hosts_errno;
+    lock_release(&queue.lock);
+    errno = saved_errno;
 }
 
 void host_queue_close(void) {

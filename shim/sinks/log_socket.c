@@ -25,8 +25,8 @@ static int connect_as(struct sink *sink, int type, const struct sockaddr_un *add
     if (!descriptor_adopt(&sink->descriptor, socket(AF_UNIX, type | flags, 0))) {
         return errno;
     }
-    const struct timeval patience = {.tv_usec = SINK_PATIENCE_MS * 1000L};
-    setsockopt(sink->descriptor.fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    const struct timeval timeout = {.tv_usec = SINK_TIMEOUT_MS * 1000L};
+    setsockopt(sink->descriptor.fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     sink->is_stream = type == SOCK_STREAM;
     if (syscall(SYS_connect, sink->descriptor.fd, address, sizeof *address) == 0) {
         return 0;
@@ -85,7 +85,7 @@ static int send_at_once(struct sink *sink, struct text record, int attached) {
     return 0;
 }
 
-static int send_patiently(struct sink *sink, struct text record, int attached) {
+static int send_with_timeout(struct sink *sink, struct text record, int attached) {
     int error = send_at_once(sink, record, attached);
     for (int64_t since_ms = 0; error == EAGAIN && sink_await_room(sink, &since_ms);) {
         error = send_at_once(sink, record, attached);
@@ -98,14 +98,14 @@ static bool means_daemon_has_gone(int error) {
 }
 
 int log_socket_send(struct sink *sink, struct text record, int attached) {
-    int error = send_patiently(sink, record, attached);
+    int error = send_with_timeout(sink, record, attached);
     if (!means_daemon_has_gone(error)) {
         return error;
     }
     descriptor_close(&sink->descriptor);
     sink->is_stalled = false;
     error = log_socket_connect(sink);
-    return error != 0 ? error : send_patiently(sink, record, attached);
+    return error != 0 ? error : send_with_timeout(sink, record, attached);
 }
 
 unsigned log_socket_severity(enum level level) {

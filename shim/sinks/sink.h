@@ -6,7 +6,7 @@
 
 // How long a reader may take nothing before it counts as stopped.
 enum {
-    SINK_PATIENCE_MS = 500
+    SINK_TIMEOUT_MS = 500
 };
 
 struct sink {

@@ -41,7 +41,7 @@ static bool same_place(const struct destination *one, const struct destination *
 
 static void take_over(struct sink *next, struct sink *old) {
     next->warned = old->warned;
-    if (!lock_take_within(&old->lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&old->lock, LOCK_TIMEOUT_MS)) {
         return;
     }
     if (descriptor_is_ours(&old->descriptor)) {
@@ -51,7 +51,7 @@ static void take_over(struct sink *next, struct sink *old) {
     next->is_stream = old->is_stream;
     next->is_short_of_room = old->is_short_of_room;
     next->ends_mid_line = old->ends_mid_line;
-    lock_give(&old->lock);
+    lock_release(&old->lock);
 }
 
 void sinks_take_over(struct sinks *next, struct sinks *old) {
@@ -84,7 +84,7 @@ static int deliver(const struct sinks *sinks, struct sink *sink, const struct me
     if (kind == TO_HOST) {
         return host_send(sink->destination, message);
     }
-    if (!lock_take_within(&sink->lock, LOCK_BRIEF_MS)) {
+    if (!lock_acquire(&sink->lock, LOCK_TIMEOUT_MS)) {
         return EAGAIN;
     }
     int error = 0;
@@ -94,7 +94,7 @@ static int deliver(const struct sinks *sinks, struct sink *sink, const struct me
         error = kind == TO_SYSLOG ? syslog_send(sink, message) : journal_send(sink, message);
     }
     buffer_trim(&sink->scratch);
-    lock_give(&sink->lock);
+    lock_release(&sink->lock);
     return error;
 }
 

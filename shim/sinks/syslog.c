@@ -10,10 +10,10 @@
 
 // rsyslog cuts a record at 8,096 bytes, counted after it has escaped control characters.
 enum {
-    MOST_TAG_BYTES = 128,
-    MOST_PART_BYTES = 7800,
+    MAX_TAG_BYTES = 128,
+    MAX_PART_BYTES = 7800,
     ESCAPE_BYTES = 4,
-    MOST_CONTINUATION_BYTES = 3 // of a character in UTF-8
+    MAX_CONTINUATION_BYTES = 3 // of a character in UTF-8
 };
 
 static struct time_zone zone;
@@ -53,7 +53,7 @@ static void append_time(struct buffer *out) {
 // A space, colon or bracket in the program's name would end the tag early.
 static void append_tag(struct buffer *out, const char *program) {
     const char *tag = *program != '\0' ? program : "quiet";
-    for (const char *at = tag; *at != '\0' && at < tag + MOST_TAG_BYTES; at++) {
+    for (const char *at = tag; *at != '\0' && at < tag + MAX_TAG_BYTES; at++) {
         const bool ends_tag = (unsigned char)*at <= ' ' || *at == ':' || *at == '[';
         buffer_append(out, ends_tag ? text_of("_") : (struct text){at, 1});
     }
@@ -97,10 +97,10 @@ static bool continues_character(char byte) {
 
 static struct text take_part(struct text *rest) {
     size_t length = 0;
-    for (size_t escaped = 0; length < rest->length && escaped < MOST_PART_BYTES; length++) {
+    for (size_t escaped = 0; length < rest->length && escaped < MAX_PART_BYTES; length++) {
         escaped += (unsigned char)rest->bytes[length] < ' ' ? ESCAPE_BYTES : 1;
     }
-    for (int i = 0; i < MOST_CONTINUATION_BYTES && length < rest->length; i++) {
+    for (int i = 0; i < MAX_CONTINUATION_BYTES && length < rest->length; i++) {
         length += continues_character(rest->bytes[length]);
     }
     const struct text part = text_slice(*rest, 0, length);

@@ -9,9 +9,9 @@
 #include <sys/auxv.h>
 
 enum {
-    MOST_NAMES = 16384,
+    MAX_NAMES = 16384,
     NAME_BUCKETS = 64,
-    MOST_ATTEMPTS = 8,
+    MAX_ATTEMPTS = 8,
 };
 
 static const char *const RUNTIMES[] = {
@@ -112,7 +112,7 @@ static bool find_in_link_map(uintptr_t address, struct loaded_object *object) {
     if (find_in_program(address, object)) {
         return true;
     }
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         uintptr_t base = 0;
         if (search_link_map(address, &object->map, &base)) {
             return base != 0 && stack_memory_is_readable(base) &&
@@ -162,7 +162,7 @@ static enum object_kind kind_of(struct text name) {
 
 static struct known_name *create_name(struct text name) {
     struct known_name *known =
-        known_count++ < MOST_NAMES ? memory_allocate(sizeof *known + name.length + 1) : NULL;
+        known_count++ < MAX_NAMES ? memory_allocate(sizeof *known + name.length + 1) : NULL;
     if (known != NULL) {
         memcpy(known->text, name.bytes, name.length + 1);
         known->name = (struct object_name){known->text, kind_of(name)};

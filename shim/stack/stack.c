@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_OBJECTS = 64,
-    MOST_CALLERS = 16384,
+    MAX_OBJECTS = 64,
+    MAX_CALLERS = 16384,
     CALLER_BUCKET_BITS = 8,
 };
 
@@ -20,7 +20,7 @@ struct names {
     size_t count_with_outer;
     bool starts_in_program;
     uint64_t hash;
-    const char *texts[MOST_OBJECTS];
+    const char *texts[MAX_OBJECTS];
 };
 
 // A line may be held for any time, so each different caller is copied, once.
@@ -66,7 +66,7 @@ static const struct caller *add_caller(struct known_caller *_Atomic *bucket,
                                        const struct names *names) {
     const size_t size = names->count_with_outer * sizeof *names->texts;
     struct known_caller *added =
-        known_count++ < MOST_CALLERS ? memory_allocate(sizeof *added + size) : NULL;
+        known_count++ < MAX_CALLERS ? memory_allocate(sizeof *added + size) : NULL;
     if (added == NULL) {
         return NULL;
     }
@@ -104,7 +104,7 @@ static const struct object_name *next_object(struct unwinder *unwinder) {
 
 // Returns the program if the walk came to it.
 static const struct object_name *add_libraries(struct unwinder *unwinder, struct names *names) {
-    while (names->count_with_outer < MOST_OBJECTS) {
+    while (names->count_with_outer < MAX_OBJECTS) {
         const struct object_name *object = next_object(unwinder);
         if (object == NULL || object->kind == OBJECT_PROGRAM) {
             return object;

@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    MOST_FRAMES = 8192,
-    MOST_KNOWN = 16384,
+    MAX_FRAMES = 8192,
+    MAX_KNOWN = 16384,
     BUCKET_BITS = 9,
 };
 
@@ -36,7 +36,7 @@ static const struct known_frame *_Atomic *bucket_of(uintptr_t return_address) {
 }
 
 static void remember(uintptr_t return_address, const struct frame *frame, struct proof proof) {
-    struct known_frame *known = known_count++ < MOST_KNOWN ? memory_allocate(sizeof *known) : NULL;
+    struct known_frame *known = known_count++ < MAX_KNOWN ? memory_allocate(sizeof *known) : NULL;
     if (known != NULL) {
         const struct known_frame *_Atomic *bucket = bucket_of(return_address);
         *known = (struct known_frame){*bucket, return_address, *frame, proof};
@@ -175,7 +175,7 @@ void unwind_from_first(struct unwinder *unwinder) {
     unwinder->readable_start = unwinder->stack_pointer;
     unwinder->readable_size =
         stack_memory_end(unwinder->stack_pointer) - unwinder->stack_pointer - sizeof(uintptr_t);
-    unwinder->frames_left = MOST_FRAMES;
+    unwinder->frames_left = MAX_FRAMES;
     unwinder->object.start = 0;
     unwinder->object.end = 0;
     find_frame(unwinder);

@@ -45,7 +45,7 @@ enum {
     OP_DEREF = 0x06,
     OP_BREG0 = 0x70,
     OP_BREG31 = 0x8f,
-    MOST_REMEMBERED = 4,
+    MAX_REMEMBERED = 4,
 };
 
 // .eh_frame_hdr as every linker writes it. Its offsets count from its own start.
@@ -83,7 +83,7 @@ struct interpreter {
     uintptr_t address;
     struct frame_layout layout;
     struct frame_layout initial;
-    struct frame_layout remembered[MOST_REMEMBERED];
+    struct frame_layout remembered[MAX_REMEMBERED];
     size_t remembered_count;
 };
 
@@ -303,7 +303,7 @@ static bool follow_extended(struct interpreter *state, uint8_t instruction, stru
         set_top_by_expression(layout, read_block(reader));
         return true;
     case CFA_REMEMBER_STATE:
-        if (state->remembered_count == MOST_REMEMBERED) {
+        if (state->remembered_count == MAX_REMEMBERED) {
             return false;
         }
         state->remembered[state->remembered_count++] = *layout;

@@ -3,7 +3,7 @@
 #include "tests/support/e2e.h"
 
 enum {
-    MOST_KILOBYTES = 48 * 1024,
+    MAX_KILOBYTES = 48 * 1024,
 };
 
 typedef struct {
@@ -41,7 +41,7 @@ static void passes_whole(void **state) {
         assert_exited(result, 0);
         assert_text(baseline.err, "");
         assert_bytes(result.out, baseline.out);
-        assert_in_range(result.peak_kilobytes, 1, MOST_KILOBYTES);
+        assert_in_range(result.peak_kilobytes, 1, MAX_KILOBYTES);
         assert_matches(result.err, input->gives_up ? "^quiet: [^\n]*hard[^\n]*\n$" : "^$");
     }
 }

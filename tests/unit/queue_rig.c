@@ -28,8 +28,8 @@ static const struct engine_host ENGINE_HOST = {.pass = outgoing_pass, .emit = ou
 static const struct sinks_host NO_SINKS = {0};
 
 void rig_replace_rules(struct rig *rig, const char *rules) {
-    rules_in_use_give(rig->rules);
-    rig->rules = rules_in_use_create(rules_from_text(rules), &NO_SINKS);
+    active_rules_unref(rig->rules);
+    rig->rules = active_rules_create(rules_from_text(rules), &NO_SINKS);
 }
 
 void rig_start(struct rig *rig, const char *rules) {
@@ -65,7 +65,7 @@ void rig_free(struct rig *rig) {
     buffer_free(&rig->queue.outgoing.bytes);
     buffer_free(&rig->queue.joined);
     buffer_free(&rig->file);
-    rules_in_use_give(rig->rules);
+    active_rules_unref(rig->rules);
 }
 
 static struct queue_call *begin(struct rig *rig, size_t author) {

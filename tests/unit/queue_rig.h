@@ -12,7 +12,7 @@ struct rig {
     struct queue_call call; // first, as it is the context
     struct queue queue;
     struct author authors[RIG_AUTHORS];
-    struct rules_in_use *rules;
+    struct active_rules *rules;
 
     // What the next piece is like, but for its text and author.
     struct piece piece;

@@ -3,9 +3,9 @@
 #include "texts.h"
 
 enum {
-    MOST_DEPTH = 3,
-    MOST_ITEMS = 4,
-    MOST_BRANCHES = 3
+    MAX_DEPTH = 3,
+    MAX_ITEMS = 4,
+    MAX_BRANCHES = 3
 };
 
 // Of every length that the prefilter treats differently, up to more than a literal holds.
@@ -84,8 +84,8 @@ static const struct opening OPENINGS[] = {
 
 struct quantifier {
     const char *regex;
-    size_t least;
-    size_t most; // in an example
+    size_t min;
+    size_t max; // in an example
 };
 
 static const struct quantifier QUANTIFIERS[] = {
@@ -100,7 +100,7 @@ static void add_quantifier(struct random *random, struct random_pattern *pattern
     const struct quantifier *quantifier =
         &QUANTIFIERS[random_below(random, sizeof QUANTIFIERS / sizeof *QUANTIFIERS)];
     const size_t times =
-        quantifier->least + random_below(random, quantifier->most - quantifier->least + 1);
+        quantifier->min + random_below(random, quantifier->max - quantifier->min + 1);
     struct buffer unit = {0};
     buffer_append(&unit, text_from(buffer_text(&pattern->example), start));
     pattern->example.length = start;
@@ -128,7 +128,7 @@ static void add_item(struct random *random, struct random_pattern *pattern, int 
         buffer_append_string(&pattern->regex, word);
         buffer_append_string(&pattern->example, word);
         start_of_last = pattern->example.length - 1;
-    } else if (depth < MOST_DEPTH && random_one_in(random, 2)) {
+    } else if (depth < MAX_DEPTH && random_one_in(random, 2)) {
         add_group(random, pattern, depth);
     } else {
         const struct atom *atom = &ATOMS[random_below(random, sizeof ATOMS / sizeof *ATOMS)];
@@ -141,12 +141,12 @@ static void add_item(struct random *random, struct random_pattern *pattern, int 
 }
 
 static void add_branches(struct random *random, struct random_pattern *pattern, int depth) {
-    const size_t count = random_one_in(random, 3) ? 1 + random_below(random, MOST_BRANCHES) : 1;
+    const size_t count = random_one_in(random, 3) ? 1 + random_below(random, MAX_BRANCHES) : 1;
     const size_t taken = random_below(random, count);
     for (size_t branch = 0; branch < count; branch++) {
         const size_t start = pattern->example.length;
         buffer_append_string(&pattern->regex, branch > 0 ? "|" : "");
-        for (size_t items = 1 + random_below(random, MOST_ITEMS); items > 0; items--) {
+        for (size_t items = 1 + random_below(random, MAX_ITEMS); items > 0; items--) {
             add_item(random, pattern, depth);
         }
         if (branch != taken) {

@@ -3,9 +3,9 @@
 #include "texts.h"
 
 enum {
-    MOST_RULES = 5,
-    MOST_LINES = 30,
-    MOST_WORDS = 4
+    MAX_RULES = 5,
+    MAX_LINES = 30,
+    MAX_WORDS = 4
 };
 
 static const char *const WORDS[] = {
@@ -110,7 +110,7 @@ static void add_rule(struct random *random, struct buffer *file) {
 }
 
 void random_rule_file(struct random *random, struct buffer *file) {
-    const size_t count = 1 + random_below(random, MOST_RULES);
+    const size_t count = 1 + random_below(random, MAX_RULES);
     const size_t place_of_remember = random_below(random, count);
     buffer_append_string(file, "dropped = \"file:/dropped\";\nrules = (\n");
     for (size_t i = 0; i < count; i++) {
@@ -137,7 +137,7 @@ static void add_word(struct random *random, struct buffer *log) {
 }
 
 static void add_marked_line(struct random *random, struct buffer *log, size_t number) {
-    for (size_t words = random_below(random, MOST_WORDS); words > 0; words--) {
+    for (size_t words = random_below(random, MAX_WORDS); words > 0; words--) {
         add_word(random, log);
     }
     buffer_printf(log, "#%zu;", number);
@@ -153,7 +153,7 @@ static void add_marked_line(struct random *random, struct buffer *log, size_t nu
 }
 
 size_t random_log(struct random *random, struct buffer *log) {
-    const size_t count = 1 + random_below(random, MOST_LINES);
+    const size_t count = 1 + random_below(random, MAX_LINES);
     for (size_t number = 0; number < count; number++) {
         // Lines without a mark can be empty, or be used up by a split.
         if (random_one_in(random, 8)) {

@@ -25,8 +25,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 int scratch_folder_leave(void **state) {
-    const int most_open_folders = 4;
-    const int result = nftw(*state, remove_entry, most_open_folders, FTW_DEPTH | FTW_PHYS);
+    const int max_open_folders = 4;
+    const int result = nftw(*state, remove_entry, max_open_folders, FTW_DEPTH | FTW_PHYS);
     free(*state);
     return result == 0 ? chdir("/") : result;
 }

@@ -199,7 +199,7 @@ static size_t count_candidates(const char *pattern, size_t copies, const char *l
     struct regex_error error;
     struct regex *regex = regex_compile(pattern, false, &error);
     assert_non_null(regex);
-    struct regex *regexes[2 * CANDIDATES_MOST];
+    struct regex *regexes[2 * MAX_CANDIDATES];
     for (size_t i = 0; i < copies; i++) {
         regexes[i] = regex;
     }
@@ -256,7 +256,7 @@ static void unknown_syntax_is_always_a_candidate(void **state) {
 
 static void no_candidate_is_lost_when_there_are_too_many_to_list(void **state) {
     (void)state;
-    for (size_t copies = CANDIDATES_MOST - 1; copies <= CANDIDATES_MOST + 2; copies++) {
+    for (size_t copies = MAX_CANDIDATES - 1; copies <= MAX_CANDIDATES + 2; copies++) {
         assert_int_equal(count_candidates("warning", copies, "a warning, a warning"), copies);
     }
 }

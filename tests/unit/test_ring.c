@@ -18,7 +18,7 @@ static int free_ring(void **state) {
 
 // Its number says what is in it.
 static struct text message_of(uint32_t number) {
-    static char bytes[RING_MESSAGE_MOST + 1000];
+    static char bytes[MAX_RING_MESSAGE_LENGTH + 1000];
     struct random random = {number};
     const size_t length = random_below(&random, random_one_in(&random, 200) ? sizeof bytes : 200);
     return (struct text){memset(bytes, 'a' + (int)(number % 26), length), length};
@@ -38,7 +38,7 @@ static uint32_t read_all(const struct ring *ring, struct ring_reader *reader, ui
         assert_true(note.row == *next || (count == 0 && reader->has_missed && note.row > *next));
         struct text expected = message_of(note.row);
         assert_int_equal(length, expected.length);
-        expected.length = length < RING_MESSAGE_MOST ? length : RING_MESSAGE_MOST;
+        expected.length = length < MAX_RING_MESSAGE_LENGTH ? length : MAX_RING_MESSAGE_LENGTH;
         assert_texts_equal(buffer_text(&text), expected);
         *next = note.row + 1;
     }
@@ -69,17 +69,17 @@ static void place_of_a_dead_writer_is_waited_for_once(void **state) {
     write_message(ring, 0);
     ring->end += 128;
     write_message(ring, 1);
-    struct ring_reader patient = {.is_patient = true};
+    struct ring_reader waiting = {.may_wait = true};
     uint32_t next = 0;
-    assert_int_equal(read_all(ring, &patient, &next), 1);
-    assert_int_equal(read_all(ring, &patient, &next), 1);
+    assert_int_equal(read_all(ring, &waiting, &next), 1);
+    assert_int_equal(read_all(ring, &waiting, &next), 1);
     next = 0;
     assert_int_equal(read_all(ring, &(struct ring_reader){0}, &next), 2);
 }
 
 static void any_position_stays_inside(void **state) {
     struct ring *ring = *state;
-    static const char LONGEST[RING_MESSAGE_MOST];
+    static const char LONGEST[MAX_RING_MESSAGE_LENGTH];
     for (uint64_t end = UINT64_MAX - 16; end != 0; end++) {
         ring->end = end;
         ring_write(ring, (struct ring_note){0}, (struct text){LONGEST, sizeof LONGEST});

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_SHOWN = 4000
+    MAX_SHOWN = 4000
 };
 
 bool texts_equal(struct text one, struct text other) {
@@ -23,7 +23,7 @@ size_t text_count(struct text text, const char *wanted) {
 
 void text_show(const char *label, struct text text) {
     fprintf(stderr, "%s (%zu bytes):\n", label, text.length);
-    for (size_t i = 0; i < text.length && i < MOST_SHOWN; i++) {
+    for (size_t i = 0; i < text.length && i < MAX_SHOWN; i++) {
         const unsigned char byte = (unsigned char)text.bytes[i];
         if (byte == '\n') {
             fputs("\\n\n", stderr);

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 enum {
-    MOST_THREADS = 2
+    MAX_THREADS = 2
 };
 
-static sem_t turns[MOST_THREADS];
+static sem_t turns[MAX_THREADS];
 static long thread_count;
 
 static void *print_in_turn(void *own_turn) {
@@ -25,7 +25,7 @@ static void *print_in_turn(void *own_turn) {
 
 int main(int argc, char **argv) {
     thread_count = argc > 1 && argv[1][0] == '2' ? 2 : 1;
-    pthread_t threads[MOST_THREADS];
+    pthread_t threads[MAX_THREADS];
     sem_init(&turns[0], 0, 1);
     sem_init(&turns[1], 0, 0);
     for (long i = 0; i < thread_count; i++) {

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_THREADS = 16,
+    MAX_THREADS = 16,
     NOBODY = 65534
 };
 
@@ -87,7 +87,7 @@ static void start_own_rules(const char *rules) {
 static struct talker {
     pthread_t thread;
     long lines;
-} talkers[MOST_THREADS];
+} talkers[MAX_THREADS];
 static atomic_bool talk_is_over;
 
 // It rests in the middle of every other line.
@@ -106,7 +106,7 @@ static void *talk(void *argument) {
 
 static void start_talk(const char *unused) {
     (void)unused;
-    for (struct talker *talker = talkers; talker < talkers + MOST_THREADS; talker++) {
+    for (struct talker *talker = talkers; talker < talkers + MAX_THREADS; talker++) {
         require(pthread_create(&talker->thread, NULL, talk, talker) == 0, "thread");
     }
 }
@@ -114,7 +114,7 @@ static void start_talk(const char *unused) {
 static void end_talk(const char *unused) {
     (void)unused;
     talk_is_over = true;
-    for (struct talker *talker = talkers; talker < talkers + MOST_THREADS; talker++) {
+    for (struct talker *talker = talkers; talker < talkers + MAX_THREADS; talker++) {
         pthread_join(talker->thread, NULL);
         fprintf(stderr, "lines-of-%td %ld\n", talker - talkers, talker->lines);
     }
