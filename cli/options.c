@@ -73,7 +73,7 @@ void options_print_help(const struct syntax *syntax) {
     }
 }
 
-// The loader then reports the name as a mistake.
+// The loader then reports the name as an error.
 static void note_mix_up(bool given_as_preset, const char *name) {
     const bool is_preset = builtin_preset_named(name) != NULL;
     const bool is_file = access(name, F_OK) == 0;
@@ -248,7 +248,7 @@ struct load_request options_request(const struct options *options) {
     request.config = options->config.length > 0 ? options->config.bytes : request.config;
     request.drop = options->drop != NULL ? options->drop : request.drop;
     request.program = options->program;
-    request.report = report_mistake;
+    request.report = report_load_error;
     return request;
 }
 

@@ -49,7 +49,7 @@ void options_print_help(const struct syntax *syntax);
 // Adds a rule file or a preset to `config`. False after reporting a name that cannot go there.
 bool options_add_source(struct options *options, bool is_preset, const char *name);
 
-// The environment's request, overridden by the options. Mistakes are reported on stderr.
+// The environment's request, overridden by the options. Errors are reported on stderr.
 struct load_request options_request(const struct options *options);
 
 // The operands, or "-" for stdin if there are none.

@@ -40,7 +40,7 @@ static int print(const char *name) {
     // The loader knows the nearest name.
     char *entry = NULL;
     require_memory(asprintf(&entry, "%c%s", PRESET_MARK, name) >= 0);
-    ruleset_free(load_rules(&(struct load_request){.config = entry, .report = report_mistake}));
+    ruleset_free(load_rules(&(struct load_request){.config = entry, .report = report_load_error}));
     free(entry);
     return EXIT_USAGE;
 }

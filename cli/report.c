@@ -83,21 +83,21 @@ void report_note(const char *format, ...) {
     va_end(arguments);
 }
 
-static void report_at_line(const struct mistake *mistake, bool is_error) {
-    begin_message(mistake->file, mistake->line, is_error);
-    printable_write(stderr, text_of(mistake->message));
+static void report_at_line(const struct load_error *load_error, bool is_error) {
+    begin_message(load_error->file, load_error->line, is_error);
+    printable_write(stderr, text_of(load_error->message));
     fputc('\n', stderr);
-    if (mistake->source.length > 0) {
-        quote(mistake->line, mistake->source);
+    if (load_error->source.length > 0) {
+        quote(load_error->line, load_error->source);
     }
 }
 
-void report_mistake(void *context, const struct mistake *mistake) {
+void report_load_error(void *context, const struct load_error *load_error) {
     (void)context;
-    report_at_line(mistake, true);
+    report_at_line(load_error, true);
 }
 
-void report_advice(const struct mistake *advice) {
+void report_advice(const struct load_error *advice) {
     report_at_line(advice, false);
 }
 

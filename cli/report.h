@@ -30,9 +30,9 @@ __attribute__((format(printf, 1, 2))) void report_warning(const char *format, ..
 __attribute__((format(printf, 1, 2))) void report_note(const char *format, ...);
 
 // Fits load_request's `report`.
-void report_mistake(void *context, const struct mistake *mistake);
+void report_load_error(void *context, const struct load_error *load_error);
 
-void report_advice(const struct mistake *advice);
+void report_advice(const struct load_error *advice);
 
 // A finding about a rule. `offending` is shown below it, unless it is NULL.
 __attribute__((format(printf, 4, 5))) void report_on_rule(const struct rule *rule, bool is_error,

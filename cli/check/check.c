@@ -1,8 +1,8 @@
 // quiet check
 #include "base/environment.h"
-#include "cli/commands.h"
 #include "cli/check/examples.h"
 #include "cli/check/reach.h"
+#include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/show.h"
 
@@ -51,7 +51,7 @@ struct findings {
     char *first_file;
 };
 
-static void note_advice(void *context, const struct mistake *advice) {
+static void note_advice(void *context, const struct load_error *advice) {
     struct findings *findings = context;
     findings->warnings++;
     report_advice(advice);
@@ -69,8 +69,8 @@ static bool check(struct load_request request, const char *title) {
     struct findings findings = {0};
     request.with_examples = true;
     request.show = NULL;
-    request.report = report_mistake;
-    request.advise = note_advice;
+    request.report = report_load_error;
+    request.load_warn = note_advice;
     request.note_file = note_file;
     request.context = &findings;
     struct ruleset *rules = load_rules(&request);

@@ -27,7 +27,7 @@ static struct ruleset *load(struct load_request request, struct edition *edition
     buffer_append(&supplied, buffer_text(&edition->files));
     buffer_append(&supplied, known != NULL ? buffer_text(&known->files) : text_of(""));
     require_memory(!supplied.failed && unpack_files(buffer_text(&supplied), &array, &request));
-    request.report = report_mistake;
+    request.report = report_load_error;
     request.note_file = keep_file;
     request.context = &edition->files;
     struct ruleset *rules = load_rules(&request);
@@ -41,7 +41,7 @@ static bool is_from_preset(const struct rule *rule) {
     return preset != NULL && preset->name == rule->file;
 }
 
-// Of the files alone: what a process's variables overrule is no mistake in them.
+// Of the files alone: what a process's variables overrule is no error in them.
 static bool examples_hold(struct load_request request, struct edition *edition) {
     request.defaults_after_text &= request.drop == NULL && request.drop_library == NULL;
     request.drop = request.drop_library = request.show = request.level = NULL;

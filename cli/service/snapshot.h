@@ -10,7 +10,7 @@ struct edition {
     struct ruleset *rules[MAX_SETUPS];
 };
 
-// False after reporting a mistake. Files are read as the share's user, who could name any path,
+// False after reporting an error. Files are read as the share's user, who could name any path,
 // unless they are in `known`, which may be NULL. Call edition_free either way.
 bool edition_read(struct edition *edition, const struct share *share, const struct edition *known);
 void edition_free(struct edition *edition);

@@ -1,9 +1,9 @@
 // quiet suggest
-#include "cli/relay/child.h"
 #include "cli/commands.h"
+#include "cli/relay/child.h"
+#include "cli/report.h"
 #include "cli/run/inspect.h"
 #include "cli/run/preload.h"
-#include "cli/report.h"
 #include "cli/suggest/intake.h"
 #include "cli/suggest/merge.h"
 #include "cli/suggest/render.h"
@@ -81,7 +81,7 @@ static int read_command(char *const *argv, struct study *study) {
 }
 
 // Only the options count, and neither the variables nor the default files. False after reporting a
-// mistake.
+// error.
 static bool load_given_rules(const struct options *options, struct ruleset **rules) {
     struct load_request request = options_request(options);
     request.config = options->config.length > 0 ? request.config : NULL;

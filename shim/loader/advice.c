@@ -95,12 +95,12 @@ static unsigned line_holding(struct loading *loading, unsigned line, struct text
 void advise_on_pattern(struct loading *loading, unsigned line, const char *key,
                        const char *pattern) {
     const char *last_named = NULL;
-    for (const char *at = pattern; loading->request->advise != NULL && *at != '\0';) {
+    for (const char *at = pattern; loading->request->load_warn != NULL && *at != '\0';) {
         uint32_t code = 0;
         const struct text character = first_character(at, &code);
         const char *name = name_if_invisible(character, code);
         if (name != NULL && name != last_named) {
-            advise(
+            load_warn(
                 loading, line_holding(loading, line, character),
                 "%s holds %s (U+%04X), which cannot be seen and matches only itself; retype that "
                 "part, or spell its bytes as \\xNN in a regex if it is meant",
@@ -137,17 +137,18 @@ static bool may_hold_any_text(const struct format_part *part, const struct regex
 
 void advise_on_format(struct loading *loading, unsigned line, const struct format *format,
                       const struct regex *pattern) {
-    if (loading->request->advise == NULL || !format_imitates_json(format)) {
+    if (loading->request->load_warn == NULL || !format_imitates_json(format)) {
         return;
     }
     for (const struct format_part *part = format->parts; part < format->parts + format->count;
          part++) {
         if (!part->as_json && may_hold_any_text(part, pattern)) {
             const char *prefix = part->field == FIELD_CONTEXT ? "context." : "";
-            advise(loading, line,
-                   "the template looks like JSON, and a quote in {%s%.60s} would break it; write "
-                   "{%s%.60s:json}, with no quotes round it",
-                   prefix, part->text, prefix, part->text);
+            load_warn(
+                loading, line,
+                "the template looks like JSON, and a quote in {%s%.60s} would break it; write "
+                "{%s%.60s:json}, with no quotes round it",
+                prefix, part->text, prefix, part->text);
             return;
         }
     }

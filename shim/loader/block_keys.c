@@ -20,21 +20,21 @@ void read_block(struct loading *loading, const config_setting_t *group, struct b
         return;
     }
     if (!config_setting_is_group(group)) {
-        complain(loading, line_of(group), "block takes braces; write block = { lines = 3; };");
+        load_fail(loading, line_of(group), "block takes braces; write block = { lines = 3; };");
         return;
     }
-    const size_t mistakes = loading->mistakes;
+    const size_t errors = loading->errors;
     const config_setting_t *found[KEY_COUNT] = {0};
     read_keys(loading, group, "block key", KEYS, found);
 
     const int ends = (found[LINES] != NULL) + (found[UNTIL] != NULL) + (found[WHILE] != NULL);
     if (ends > 1) {
-        complain(loading, line_of(group), "lines, until and while do not go together; keep one");
-    } else if (ends == 0 && loading->mistakes == mistakes) {
-        complain(loading, line_of(group), "the block has no end; add lines, until or while");
+        load_fail(loading, line_of(group), "lines, until and while do not go together; keep one");
+    } else if (ends == 0 && loading->errors == errors) {
+        load_fail(loading, line_of(group), "the block has no end; add lines, until or while");
     } else if (ends == 1 && found[OPEN] != NULL && found[UNTIL] == NULL) {
-        complain(loading, line_of(found[OPEN]),
-                 "open only goes with until; remove it, or use until");
+        load_fail(loading, line_of(found[OPEN]),
+                  "open only goes with until; remove it, or use until");
     }
     block->kind = found[UNTIL] ? BLOCK_UNTIL : (found[WHILE] ? BLOCK_WHILE : BLOCK_LINES);
     block->lines = (uint32_t)read_integer(loading, found[LINES], 1, MAX_LINES, 1);

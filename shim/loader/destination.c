@@ -87,9 +87,9 @@ static void find_start_of_path(struct loading *loading, unsigned line, struct de
         return;
     }
     if (to->path[1] != '/') {
-        advise(loading, line, "only ~/ stands for a home folder; write the whole path");
+        load_warn(loading, line, "only ~/ stands for a home folder; write the whole path");
     } else if (home == NULL || *home != '/') {
-        advise(loading, line, "~/ stays as it is, since HOME is not set to an absolute path");
+        load_warn(loading, line, "~/ stays as it is, since HOME is not set to an absolute path");
     } else {
         to->folder = loading_join(loading, home, "/");
         to->path += 2;
@@ -107,15 +107,15 @@ const struct destination *read_destination(struct loading *loading,
     memcpy(word, name, colon < sizeof word ? colon : sizeof word - 1);
     const int kind = find_word(word, KINDS);
     if (kind < 0 && name[colon] == '\0' && strpbrk(name, "/.") != NULL) {
-        complain(loading, line_of(setting),
-                 "unknown destination \"%.60s\"; for a file, write "
-                 "\"file:%.60s\"",
-                 name, name);
+        load_fail(loading, line_of(setting),
+                  "unknown destination \"%.60s\"; for a file, write "
+                  "\"file:%.60s\"",
+                  name, name);
         return NULL;
     }
     if (kind < 0) {
-        complain_of_unknown(loading, line_of(setting), "destination", word,
-                            name[colon] == ':' ? KINDS : SPELLINGS);
+        fail_on_unknown(loading, line_of(setting), "destination", word,
+                        name[colon] == ':' ? KINDS : SPELLINGS);
         return NULL;
     }
     struct destination to = {.kind = (enum destination_kind)kind, .name = name};
@@ -123,7 +123,7 @@ const struct destination *read_destination(struct loading *loading,
     find_start_of_path(loading, line_of(setting), &to);
     const char *fault = fault_in(&to, name[colon] == ':');
     if (fault != NULL) {
-        complain(loading, line_of(setting), "destination \"%.80s\": %s", name, fault);
+        load_fail(loading, line_of(setting), "destination \"%.80s\": %s", name, fault);
         return NULL;
     }
     return intern(loading, to);

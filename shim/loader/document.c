@@ -17,19 +17,19 @@ enum {
 
 static const char LAST_PRESET[] = "floods";
 
-__attribute__((cold)) static void complain_of_preset(struct loading *loading, unsigned line,
-                                                     const char *name) {
+__attribute__((cold)) static void fail_on_preset(struct loading *loading, unsigned line,
+                                                 const char *name) {
     const char *names[MAX_PRESETS + 1] = {0};
     for (size_t i = 0; i < builtin_preset_count && i < MAX_PRESETS; i++) {
         names[i] = builtin_presets[i].name;
     }
-    complain_of_unknown(loading, line, "preset", name, names);
+    fail_on_unknown(loading, line, "preset", name, names);
 }
 
 void request_preset(struct loading *loading, unsigned line, const char *name) {
     const struct builtin_file *preset = builtin_preset_named(name);
     if (preset == NULL) {
-        complain_of_preset(loading, line, name);
+        fail_on_preset(loading, line, name);
         return;
     }
     const int index = (int)(preset - builtin_presets);
@@ -80,7 +80,7 @@ static void load_included(struct loading *loading, unsigned line, const char *na
     loading->inherited = keys;
     const char *path = *name == '/' ? name : loading_join(loading, outer.folder, name);
     if (text != NULL) {
-        // Mistakes that show only after the parse still quote it.
+        // Errors that show only after the parse still quote it.
         const char *copy = loading_join(loading, config_setting_get_string(text), "");
         read_document(loading,
                       (struct source){path, folder_of(loading, path), text_of(copy), false});
@@ -120,14 +120,14 @@ static void read_include(struct loading *loading, const config_setting_t *group)
     const char *name = read_string(loading, found[INCLUDE]);
     const unsigned line = line_of(found[INCLUDE]);
     if (loading->inherited != NULL) {
-        complain(loading, line,
-                 "an included file cannot include another; move this to the outer file");
+        load_fail(loading, line,
+                  "an included file cannot include another; move this to the outer file");
     } else if (found[TEXT] != NULL && config_setting_get_string(found[TEXT]) == NULL) {
-        complain(loading, line_of(found[TEXT]), "text takes one string; write text = \"...\";");
+        load_fail(loading, line_of(found[TEXT]), "text takes one string; write text = \"...\";");
     } else if (name != NULL && loading->included_bytes <= MAX_INCLUDED_BYTES) {
         load_included(loading, line, name, found[TEXT], &keys);
         if (loading->included_bytes > MAX_INCLUDED_BYTES) {
-            complain(loading, line, "more than 8 MiB are included; include fewer files");
+            load_fail(loading, line, "more than 8 MiB are included; include fewer files");
         }
     }
 }
@@ -138,17 +138,17 @@ static bool is_include(const struct loading *loading, const config_setting_t *ru
 }
 
 static void read_rules(struct loading *loading, const config_setting_t *list) {
-    static const char MEND[] = "write rules = ( { match = \"...\"; action = \"drop\"; } );";
+    static const char FIX[] = "write rules = ( { match = \"...\"; action = \"drop\"; } );";
     if (list == NULL) {
         return;
     }
     if (!config_setting_is_list(list) && !config_setting_is_array(list)) {
-        complain(loading, line_of(list), "rules takes a list in round brackets; %s", MEND);
+        load_fail(loading, line_of(list), "rules takes a list in round brackets; %s", FIX);
         return;
     }
     const unsigned count = (unsigned)config_setting_length(list);
     if (count > MAX_RULES - loading->file_rules) {
-        complain(loading, line_of(list), "more than 10,000 rules; merge or remove some");
+        load_fail(loading, line_of(list), "more than 10,000 rules; merge or remove some");
         return;
     }
     loading->file_rules += count;
@@ -156,7 +156,7 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
     for (unsigned i = 0; i < count; i++) {
         const config_setting_t *rule = config_setting_get_elem(list, i);
         if (!config_setting_is_group(rule)) {
-            complain(loading, line_of(rule), "a rule stands in braces; %s", MEND);
+            load_fail(loading, line_of(rule), "a rule stands in braces; %s", FIX);
         } else if (is_include(loading, rule)) {
             read_include(loading, rule);
         } else {
@@ -171,20 +171,20 @@ static void read_root(struct loading *loading, const config_setting_t *root) {
     read_rules(loading, lists.rules);
 }
 
-static void complain_of_syntax(struct loading *loading, const config_t *config,
-                               const struct prepared *prepared) {
+static void fail_on_syntax(struct loading *loading, const config_t *config,
+                           const struct prepared *prepared) {
     const unsigned line = (unsigned)config_error_line(config);
     const char *error = config_error_text(config) != NULL ? config_error_text(config) : "error";
     if (prepared->first_long_string != 0 && prepared->first_long_string <= line) {
-        complain_of_open_string(loading, prepared->first_long_string);
+        fail_on_open_string(loading, prepared->first_long_string);
     } else if (strstr(error, "duplicate") != NULL) {
-        complain(loading, line,
-                 "a duplicate key; keep one of the two, and put all rules in one list");
+        load_fail(loading, line,
+                  "a duplicate key; keep one of the two, and put all rules in one list");
     } else {
-        complain(loading, line,
-                 "%s; settings read key = value; and rules read "
-                 "rules = ( { match = \"...\"; action = \"drop\"; }, { ... } );",
-                 error);
+        load_fail(loading, line,
+                  "%s; settings read key = value; and rules read "
+                  "rules = ( { match = \"...\"; action = \"drop\"; }, { ... } );",
+                  error);
     }
 }
 
@@ -194,7 +194,7 @@ static void parse(struct loading *loading, const struct prepared *prepared) {
     if (result == PARSED) {
         read_root(loading, config_root_setting(&config));
     } else if (result == PARSE_REFUSED) {
-        complain_of_syntax(loading, &config, prepared);
+        fail_on_syntax(loading, &config, prepared);
     } else {
         checked(loading, NULL);
     }
@@ -209,7 +209,7 @@ void read_document(struct loading *loading, struct source source) {
     loading->included_bytes += loading->inherited != NULL ? source.text.length : 0;
     struct prepared prepared = {0};
     if (source.text.length > RULE_FILE_MAX_BYTES) {
-        complain(loading, 0, "the file is larger than 1 MiB; is it a rule file? If so, split it");
+        load_fail(loading, 0, "the file is larger than 1 MiB; is it a rule file? If so, split it");
     } else if (prepare_text(loading, &prepared)) {
         parse(loading, &prepared);
     }

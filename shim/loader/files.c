@@ -22,9 +22,9 @@ const char *folder_of(struct loading *loading, const char *path) {
     return checked(loading, copy) != NULL ? copy : "";
 }
 
-static bool complain_of_file(struct loading *loading, int error) {
-    return complain(loading, 0, "cannot read the rule file: %s; check its path and permissions",
-                    strerrordesc_np(error));
+static bool fail_on_file(struct loading *loading, int error) {
+    return load_fail(loading, 0, "cannot read the rule file: %s; check its path and permissions",
+                     strerrordesc_np(error));
 }
 
 // Reads one byte more than the limit, so that a larger file is known for what it is.
@@ -33,11 +33,11 @@ static bool read_to_end(struct loading *loading, int fd, size_t size, struct buf
         const size_t room = RULE_FILE_MAX_BYTES + 1 - text->length;
         step = step < room ? step : room;
         if (!buffer_reserve(text, step)) {
-            return complain_of_file(loading, ENOMEM);
+            return fail_on_file(loading, ENOMEM);
         }
         const ssize_t got = kernel_read(fd, text->bytes + text->length, step);
         if (got < 0) {
-            return complain_of_file(loading, errno);
+            return fail_on_file(loading, errno);
         }
         text->length += (size_t)got;
         if (got == 0 || (size > 0 && text->length == size)) {
@@ -51,24 +51,24 @@ static bool read_whole_file(struct loading *loading, const char *path, struct bu
     // Before opening: that alone could block on a FIFO, or disturb a device.
     struct stat status;
     if (stat(path, &status) != 0) {
-        return complain_of_file(loading, errno);
+        return fail_on_file(loading, errno);
     }
     if (!S_ISREG(status.st_mode)) {
-        return complain(loading, 0, "not a regular file; name a rule file, not a folder or pipe");
+        return load_fail(loading, 0, "not a regular file; name a rule file, not a folder or pipe");
     }
     const int fd = kernel_open(path, O_RDONLY | O_NONBLOCK);
     if (fd < 0) {
-        return complain_of_file(loading, errno);
+        return fail_on_file(loading, errno);
     }
     const bool complete = read_to_end(loading, fd, (size_t)status.st_size, text);
     kernel_close(fd);
     return complete;
 }
 
-// The text is kept to the end of the load, for the lines of mistakes that only show then.
+// The text is kept to the end of the load, for the lines of errors that only show then.
 static bool read_from_disk(struct loading *loading, const char *path, struct text *text) {
     if (loading->request->only_supplied_files) {
-        return complain_of_file(loading, ENOENT);
+        return fail_on_file(loading, ENOENT);
     }
     struct buffer read = {0};
     if (!read_whole_file(loading, path, &read) ||

@@ -6,7 +6,7 @@
 // Absolute and ending in '/', as the host may change directory before the first message is routed.
 const char *folder_of(struct loading *loading, const char *path);
 
-// `path` must live as long as the ruleset. False after a mistake.
+// `path` must live as long as the ruleset. False after an error.
 bool read_rule_file(struct loading *loading, const char *path, struct source *source);
 
 // The user's own rule file if there is one, or else the system's, or else NULL.

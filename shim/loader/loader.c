@@ -109,7 +109,7 @@ static void apply_level(struct loading *loading, const char *word) {
     const int level = find_word(word, LEVEL_NAMES);
     if (level < 0) {
         loading_enter(loading, (struct source){.name = "QUIET_LEVEL"});
-        complain_of_unknown(loading, 0, "level", word, LEVEL_NAMES);
+        fail_on_unknown(loading, 0, "level", word, LEVEL_NAMES);
     } else {
         loading->set->max_level = (enum level)level;
     }
@@ -166,7 +166,7 @@ struct ruleset *load_rules(const struct load_request *request) {
     if (request->service != NULL) {
         apply_service(&loading, request->service);
     }
-    if (loading.mistakes == 0) {
+    if (loading.errors == 0) {
         for (size_t i = 0; i < loading.set->count; i++) {
             complete_rule(loading.set, &loading.set->rules[i]);
         }
@@ -176,7 +176,7 @@ struct ruleset *load_rules(const struct load_request *request) {
         ruleset_select_program(loading.set, request->program);
     }
     free_working_memory(&loading);
-    if (loading.mistakes > 0) {
+    if (loading.errors > 0) {
         ruleset_free(loading.set);
         return NULL;
     }

@@ -6,5 +6,5 @@
 // Fills in the variables from the environment, and clears the rest.
 struct load_request load_request_from_environment(void);
 
-// NULL after any mistake. Only one thread may be loading at a time.
+// NULL after any error. Only one thread may be loading at a time.
 struct ruleset *load_rules(const struct load_request *request);

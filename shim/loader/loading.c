@@ -49,7 +49,7 @@ static void mask_controls(char *bytes, size_t length) {
 }
 
 __attribute__((format(printf, 4, 0))) static void tell(struct loading *loading,
-                                                       mistake_handler *handler, unsigned line,
+                                                       load_error_handler *handler, unsigned line,
                                                        const char *format, va_list arguments) {
     if (handler == NULL) {
         return;
@@ -57,17 +57,17 @@ __attribute__((format(printf, 4, 0))) static void tell(struct loading *loading,
     char message[512];
     vsnprintf(message, sizeof message, format, arguments);
     mask_controls(message, strlen(message));
-    const struct mistake mistake = {
+    const struct load_error load_error = {
         .file = loading->source.name,
         .line = line,
         .message = message,
         .source = loading_source_line(loading, line),
     };
-    handler(loading->request->context, &mistake);
+    handler(loading->request->context, &load_error);
 }
 
-bool complain(struct loading *loading, unsigned line, const char *format, ...) {
-    loading->mistakes++;
+bool load_fail(struct loading *loading, unsigned line, const char *format, ...) {
+    loading->errors++;
     va_list arguments;
     va_start(arguments, format);
     tell(loading, loading->request->report, line, format, arguments);
@@ -75,23 +75,23 @@ bool complain(struct loading *loading, unsigned line, const char *format, ...) {
     return false;
 }
 
-void advise(struct loading *loading, unsigned line, const char *format, ...) {
+void load_warn(struct loading *loading, unsigned line, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tell(loading, loading->request->advise, line, format, arguments);
+    tell(loading, loading->request->load_warn, line, format, arguments);
     va_end(arguments);
 }
 
-void mistake_describe(const struct mistake *mistake, struct buffer *line) {
+void load_error_describe(const struct load_error *load_error, struct buffer *line) {
     const size_t start = line->length;
     buffer_append_string(line, "quiet: ");
-    buffer_append_string(line, mistake->file);
-    if (mistake->line != 0) {
+    buffer_append_string(line, load_error->file);
+    if (load_error->line != 0) {
         buffer_append_byte(line, ':');
-        buffer_append_number(line, mistake->line);
+        buffer_append_number(line, load_error->line);
     }
     buffer_append_string(line, ": ");
-    buffer_append_string(line, mistake->message);
+    buffer_append_string(line, load_error->message);
     if (!line->failed) {
         mask_controls(line->bytes + start, line->length - start);
     }
@@ -100,7 +100,7 @@ void mistake_describe(const struct mistake *mistake, struct buffer *line) {
 
 void *checked(struct loading *loading, void *allocated) {
     if (allocated == NULL) {
-        complain(loading, 0, "out of memory while reading the rules");
+        load_fail(loading, 0, "out of memory while reading the rules");
     }
     return allocated;
 }
@@ -174,20 +174,20 @@ static const char *nearest(const char *word, const char *const *words) {
     return best;
 }
 
-bool complain_of_unknown(struct loading *loading, unsigned line, const char *what, const char *word,
-                         const char *const *words) {
+bool fail_on_unknown(struct loading *loading, unsigned line, const char *what, const char *word,
+                     const char *const *words) {
     const char *suggestion = nearest(word, words);
     if (suggestion != NULL) {
-        return complain(loading, line, "unknown %s \"%.60s\"; did you mean \"%s\"?", what, word,
-                        suggestion);
+        return load_fail(loading, line, "unknown %s \"%.60s\"; did you mean \"%s\"?", what, word,
+                         suggestion);
     }
     struct buffer list = {0};
     for (size_t i = 0; words[i] != NULL; i++) {
         buffer_append_string(&list, i == 0 ? "" : (words[i + 1] == NULL ? " or " : ", "));
         buffer_append_string(&list, words[i]);
     }
-    complain(loading, line, "unknown %s \"%.60s\"; use %.*s", what, word, (int)list.length,
-             buffer_text(&list).bytes);
+    load_fail(loading, line, "unknown %s \"%.60s\"; use %.*s", what, word, (int)list.length,
+              buffer_text(&list).bytes);
     buffer_free(&list);
     return false;
 }

@@ -1,4 +1,4 @@
-// The state of one load, and the reporting of its mistakes. Internal to the loader.
+// The state of one load, and the reporting of its errors. Internal to the loader.
 #pragma once
 
 #include "loader/request.h"
@@ -23,7 +23,7 @@ struct loading {
     const struct load_request *request;
     struct ruleset *set;
     struct source source;
-    size_t mistakes;
+    size_t errors;
     size_t rule_capacity;
     unsigned remember_rules;
     unsigned file_rules;
@@ -40,7 +40,7 @@ struct loading {
     struct buffer templates;     // those whose names are still to be checked
     struct buffer files;         // the buffers that hold the files' texts
 
-    // Where the previous mistake's line started: mistakes mostly come in the file's order.
+    // Where the previous error's line started: errors mostly come in the file's order.
     unsigned known_line;
     size_t known_offset;
 };
@@ -50,18 +50,18 @@ void loading_enter(struct loading *loading, struct source source);
 // Without its ending. Empty if the current file has no such line.
 struct text loading_source_line(struct loading *loading, unsigned line);
 
-// Reports a mistake at a line of the current file. Always returns false.
-__attribute__((format(printf, 3, 4), cold)) bool complain(struct loading *loading, unsigned line,
-                                                          const char *format, ...);
+// Reports an error at a line of the current file. Always returns false.
+__attribute__((format(printf, 3, 4), cold)) bool load_fail(struct loading *loading, unsigned line,
+                                                           const char *format, ...);
 
-// Warns of something there that is no mistake.
-__attribute__((format(printf, 3, 4), cold)) void advise(struct loading *loading, unsigned line,
-                                                        const char *format, ...);
+// Warns of something there that is no error.
+__attribute__((format(printf, 3, 4), cold)) void load_warn(struct loading *loading, unsigned line,
+                                                           const char *format, ...);
 
 // Reports that `word` is not a known `what`, and suggests the nearest of `words`, which end in
 // NULL.
-bool complain_of_unknown(struct loading *loading, unsigned line, const char *what, const char *word,
-                         const char *const *words);
+bool fail_on_unknown(struct loading *loading, unsigned line, const char *what, const char *word,
+                     const char *const *words);
 
 // Reports NULL as a lack of memory, and returns its argument.
 void *checked(struct loading *loading, void *allocated);

@@ -59,19 +59,19 @@ static bool starts_with_curly_quote(struct text text) {
     return utf8 || (text.length > 0 && is_one_of(text.bytes[0], "\x91\x92\x93\x94"));
 }
 
-bool complain_of_open_string(struct loading *loading, unsigned line) {
-    return complain(loading, line,
-                    "a string is not closed; end it with a straight \" (not a curly quote), "
-                    "and write \\\" for a quote inside it");
+bool fail_on_open_string(struct loading *loading, unsigned line) {
+    return load_fail(loading, line,
+                     "a string is not closed; end it with a straight \" (not a curly quote), "
+                     "and write \\\" for a quote inside it");
 }
 
 // After a missing quote, strings and the text between them change places. So a string that ran
 // over a line end is the likely cause of whatever goes wrong later.
 static bool refuse(const struct scanner *scanner, unsigned line, const char *message) {
     if (scanner->prepared->first_long_string != 0) {
-        return complain_of_open_string(scanner->loading, scanner->prepared->first_long_string);
+        return fail_on_open_string(scanner->loading, scanner->prepared->first_long_string);
     }
-    return complain(scanner->loading, line, "%s", message);
+    return load_fail(scanner->loading, line, "%s", message);
 }
 
 static bool scan_block_comment(struct scanner *scanner) {
@@ -128,7 +128,7 @@ static bool scan_string(struct scanner *scanner) {
         }
     }
     if (scanner->rest.length == 0) {
-        return complain_of_open_string(scanner->loading, prepared->first_long_string ?: first_line);
+        return fail_on_open_string(scanner->loading, prepared->first_long_string ?: first_line);
     }
     copy(scanner, 1);
     return true;
@@ -191,7 +191,7 @@ static bool scan_opener(struct scanner *scanner, char opener) {
     return true;
 }
 
-static bool complain_of_open_bracket(const struct scanner *scanner) {
+static bool fail_on_open_bracket(const struct scanner *scanner) {
     const struct bracket *open = &scanner->open[scanner->depth];
     char message[] = "a ? is not closed; add the missing ?";
     message[2] = open->opener;
@@ -204,7 +204,7 @@ static bool scan_closer(struct scanner *scanner, char closer) {
         return refuse(scanner, scanner->line, "a bracket closes nothing; remove it");
     }
     if (scanner->open[scanner->depth].opener != OPENERS[strchr(CLOSERS, closer) - CLOSERS]) {
-        return complain_of_open_bracket(scanner);
+        return fail_on_open_bracket(scanner);
     }
     // libconfig 1.5 refuses a comma after the last item.
     if (scanner->last_token == ',' && !scanner->prepared->text.failed) {
@@ -291,7 +291,7 @@ static bool scan_next(struct scanner *scanner) {
 bool prepare_text(struct loading *loading, struct prepared *prepared) {
     struct scanner scanner = {loading, prepared, loading->source.text, .line = 1};
     if (memchr(scanner.rest.bytes, '\0', scanner.rest.length) != NULL) {
-        return complain(loading, 1, "the file holds NUL bytes, as UTF-16 does; save it as UTF-8");
+        return load_fail(loading, 1, "the file holds NUL bytes, as UTF-16 does; save it as UTF-8");
     }
     buffer_reserve(&prepared->text, scanner.rest.length + 2);
     while (scanner.rest.length > 0) {
@@ -300,7 +300,7 @@ bool prepare_text(struct loading *loading, struct prepared *prepared) {
         }
     }
     if (scanner.depth > 0) {
-        return complain_of_open_bracket(&scanner);
+        return fail_on_open_bracket(&scanner);
     }
     buffer_append_byte(&prepared->text, '\0');
     return checked(loading, prepared->text.failed ? NULL : prepared) != NULL;

@@ -1,4 +1,4 @@
-// What a load is asked for, and how it tells of mistakes.
+// What a load is asked for, and how it tells of errors.
 #pragma once
 
 #include "engine/rules.h"
@@ -21,14 +21,14 @@ enum {
 
 #define SYSTEM_RULE_FILE "/etc/quiet/quiet.conf"
 
-struct mistake {
+struct load_error {
     const char *file;    // as it was named, or the name of a variable
     unsigned line;       // 0 when it is about the whole file
-    const char *message; // what is wrong, and the mend; one line, without control characters
+    const char *message; // what is wrong, and the fix; one line, without control characters
     struct text source;  // the offending line of the file, or empty
 };
 
-typedef void mistake_handler(void *context, const struct mistake *mistake);
+typedef void load_error_handler(void *context, const struct load_error *load_error);
 
 struct rule_file {
     const char *path; // absolute
@@ -63,13 +63,13 @@ struct load_request {
     bool only_supplied_files; // any other is missing
 
     // These are optional, and their arguments last only for the call.
-    mistake_handler *report; // each mistake that can be found
-    mistake_handler *advise; // each warning, which stops nothing
+    load_error_handler *report;    // each error that can be found
+    load_error_handler *load_warn; // each warning, which stops nothing
     void (*note_file)(void *context, const struct rule_file *file); // each that is read
     void *context;
 };
 
 // Appends "quiet: FILE:LINE: message\n".
-void mistake_describe(const struct mistake *mistake, struct buffer *line);
+void load_error_describe(const struct load_error *load_error, struct buffer *line);
 
 bool is_service_name(const char *name);

@@ -112,7 +112,7 @@ static void check_combinations(struct loading *loading, const struct rule *rule,
     };
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
         if (found[checks[i].key] != NULL && checks[i].is_wrong) {
-            complain(loading, line_of(found[checks[i].key]), "%s", checks[i].message);
+            load_fail(loading, line_of(found[checks[i].key]), "%s", checks[i].message);
         }
     }
 }
@@ -125,10 +125,10 @@ static void check_not_everything(struct loading *loading, const struct rule *rul
         regex_group(&loading->scratch, probe, 0).length > 0) {
         return;
     }
-    complain(loading, line,
-             "the regex \"%.80s\" matches an empty string, so it would drop every line; "
-             "remove a stray |, or use + for *",
-             regex_pattern(rule->pattern));
+    load_fail(loading, line,
+              "the regex \"%.80s\" matches an empty string, so it would drop every line; "
+              "remove a stray |, or use + for *",
+              regex_pattern(rule->pattern));
 }
 
 static void check_group_names(struct loading *loading, struct rule *rule, unsigned line) {
@@ -138,8 +138,8 @@ static void check_group_names(struct loading *loading, struct rule *rule, unsign
         if (field == FIELD_LEVEL && rule->action != ACTION_REMEMBER) {
             rule->has_level_group = true;
         } else if (field != FIELD_NAMED) {
-            complain(loading, line, "the group name \"%s\" is a built-in field; rename the group",
-                     name);
+            load_fail(loading, line, "the group name \"%s\" is a built-in field; rename the group",
+                      name);
         }
     }
 }
@@ -204,7 +204,7 @@ static void read_selectors(struct loading *loading, struct rule *rule,
                            const config_setting_t *const *found) {
     const char *name = read_string(loading, found[NAME]);
     if (name != NULL && !loading->source.is_trusted && strpbrk(name, "\r\n") != NULL) {
-        complain(loading, line_of(found[NAME]), "name holds a line break; remove it");
+        load_fail(loading, line_of(found[NAME]), "name holds a line break; remove it");
     }
     rule->tally = name != NULL ? tally_named(loading, name) : tally_for_line(loading, rule->line);
     rule->pattern = found[MATCH] != NULL ? read_regex(loading, found[MATCH], false)
@@ -247,10 +247,10 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
     if (rule == NULL) {
         return;
     }
-    const size_t mistakes = loading->mistakes;
+    const size_t errors = loading->errors;
     const config_setting_t *found[KEY_COUNT] = {0};
     read_keys(loading, group, "rule key", KEYS, found);
-    const bool keys_are_known = loading->mistakes == mistakes;
+    const bool keys_are_known = loading->errors == errors;
     read_selectors(loading, rule, found);
     read_effects(loading, rule, found);
     if (loading->request->with_examples) {
@@ -262,8 +262,8 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
     }
 
     if (keys_are_known && found[ACTION] == NULL) {
-        complain(loading, rule->line,
-                 "the rule has no action; add action = \"drop\"; or keep, route or remember");
+        load_fail(loading, rule->line,
+                  "the rule has no action; add action = \"drop\"; or keep, route or remember");
     } else if (keys_are_known && rule->action != ACTION_COUNT && !loading->source.is_trusted) {
         check_combinations(loading, rule, found);
     }
@@ -308,7 +308,7 @@ void add_drop_rule(struct loading *loading, struct text pattern) {
     const char *copy = checked(loading, ruleset_copy(loading->set, pattern));
     if (rule != NULL && copy != NULL) {
         advise_on_pattern(loading, 0, "the regex", copy);
-        rule->pattern = compile_or_complain(loading, 0, rule->file, copy, false);
+        rule->pattern = compile_or_fail(loading, 0, rule->file, copy, false);
         examine_pattern(loading, rule, 0);
     }
 }

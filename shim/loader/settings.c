@@ -37,10 +37,10 @@ bool is_service_name(const char *name) {
 
 void check_service_name(struct loading *loading, unsigned line, const char *name) {
     if (!is_service_name(name)) {
-        complain(loading, line,
-                 "\"%.80s\" cannot name a service; use up to %d letters, digits and _-.@, "
-                 "and do not start with - or .",
-                 name, MAX_SERVICE_NAME_LENGTH);
+        load_fail(loading, line,
+                  "\"%.80s\" cannot name a service; use up to %d letters, digits and _-.@, "
+                  "and do not start with - or .",
+                  name, MAX_SERVICE_NAME_LENGTH);
     }
 }
 
@@ -111,10 +111,10 @@ void check_settings(struct loading *loading) {
     for (size_t i = 0; i < set->count; i++) {
         is_used |= set->rules[i].dropped != NULL;
     }
-    if (set->dropped_format != NULL && !is_used && loading->mistakes == 0) {
+    if (set->dropped_format != NULL && !is_used && loading->errors == 0) {
         loading_enter(loading, loading->dropped_format_source);
-        complain(loading, loading->dropped_format_line,
-                 "dropped_format only goes with dropped; add a destination, such as "
-                 "dropped = \"file:dropped.log\";");
+        load_fail(loading, loading->dropped_format_line,
+                  "dropped_format only goes with dropped; add a destination, such as "
+                  "dropped = \"file:dropped.log\";");
     }
 }

@@ -20,9 +20,9 @@ static bool parse_field(struct loading *loading, const struct template *template
                         struct format_part *part) {
     char *suffix = strchr(name, ':');
     if (suffix != NULL && (suffix == name || strcmp(suffix, JSON_SUFFIX) != 0)) {
-        return complain(loading, template->line,
-                        "%s uses {%.60s}; write {FIELD}, or {FIELD:json} for a JSON string",
-                        template->key, name);
+        return load_fail(loading, template->line,
+                         "%s uses {%.60s}; write {FIELD}, or {FIELD:json} for a JSON string",
+                         template->key, name);
     }
     if (suffix != NULL) {
         *suffix = '\0';
@@ -33,10 +33,10 @@ static bool parse_field(struct loading *loading, const struct template *template
         part->group = (uint32_t)(name[0] - '0');
         return template->is_shared ||
                (template->pattern != NULL && part->group <= regex_group_count(template->pattern)) ||
-               complain(loading, template->line,
-                        "%s uses {%s}, but the rule's regex has no such group; "
-                        "put ( ) round the part that you want",
-                        template->key, name);
+               load_fail(loading, template->line,
+                         "%s uses {%s}, but the rule's regex has no such group; "
+                         "put ( ) round the part that you want",
+                         template->key, name);
     }
     if (text_starts_with(text_of(name), CONTEXT_PREFIX) && strcmp(name, CONTEXT_PREFIX) != 0) {
         part->field = FIELD_CONTEXT;
@@ -61,9 +61,9 @@ static bool parse_part(struct loading *loading, const struct template *template,
     } else {
         text = (struct text){at + 1, strcspn(at + 1, "{}\" ")};
         if (at[0] != '{' || text.length == 0 || text.bytes[text.length] != '}') {
-            return complain(loading, template->line,
-                            "%s has a %c that is not part of a {field}; write %c%c for a brace",
-                            template->key, at[0], at[0], at[0]);
+            return load_fail(loading, template->line,
+                             "%s has a %c that is not part of a {field}; write %c%c for a brace",
+                             template->key, at[0], at[0], at[0]);
         }
         part->field = FIELD_NAMED;
         *rest += text.length + 2;
@@ -84,7 +84,7 @@ static size_t max_parts(const char *template) {
 
 // `mend` is for a text that has no field.
 static const struct format *parse(struct loading *loading, const config_setting_t *setting,
-                                  struct template template, const char *mend) {
+                                  struct template template, const char *fix) {
     const char *text = config_setting_get_string(setting);
     const size_t size = sizeof(struct format) + max_parts(text) * sizeof(struct format_part);
     struct format *format = checked(loading, ruleset_allocate(loading->set, size));
@@ -104,7 +104,7 @@ static const struct format *parse(struct loading *loading, const config_setting_
         has_field |= part->field != FIELD_FIXED_TEXT;
     }
     if (!has_field) {
-        complain(loading, template.line, "%s \"%.60s\" has no field; %s", template.key, text, mend);
+        load_fail(loading, template.line, "%s \"%.60s\" has no field; %s", template.key, text, fix);
         return NULL;
     }
     // Its key's name does not outlast the file's parse.
@@ -168,8 +168,8 @@ static bool is_known(const struct ruleset *set, const struct template *template,
     return known;
 }
 
-static void complain_of_field(struct loading *loading, const struct template *template,
-                              const char *name) {
+static void fail_on_field(struct loading *loading, const struct template *template,
+                          const char *name) {
     const struct ruleset *set = loading->set;
     const uint32_t groups = template->pattern != NULL ? regex_name_count(template->pattern) : 0;
     const size_t max = FIELD_MESSAGE + 2 + groups + set->remembered_count;
@@ -188,8 +188,8 @@ static void complain_of_field(struct loading *loading, const struct template *te
         known[count++] = set->remembered[i].name;
     }
     loading_enter(loading, template->source);
-    complain_of_unknown(loading, template->line, loading_join(loading, template->key, " field"),
-                        name, known);
+    fail_on_unknown(loading, template->line, loading_join(loading, template->key, " field"), name,
+                    known);
     memory_free(known);
 }
 
@@ -202,7 +202,7 @@ static void check_names(struct loading *loading, const struct template *template
         }
         // Unlike the other built-in names, this one gives way to a group.
         if (strcmp(part->text, "stack") != 0) {
-            complain_of_field(loading, template, part->text);
+            fail_on_field(loading, template, part->text);
             return;
         }
         part->field = FIELD_STACK;

@@ -15,7 +15,7 @@ void read_keys(struct loading *loading, const config_setting_t *group, const cha
             key++;
         }
         if (keys[key] == NULL) {
-            complain_of_unknown(loading, line_of(setting), what, name, keys);
+            fail_on_unknown(loading, line_of(setting), what, name, keys);
         } else {
             found[key] = setting;
         }
@@ -29,9 +29,9 @@ const char *borrow_string(struct loading *loading, const config_setting_t *setti
     const char *key = config_setting_name(setting);
     const char *string = config_setting_get_string(setting);
     if (string == NULL) {
-        complain(loading, line_of(setting), "%s takes one string; write %s = \"...\";", key, key);
+        load_fail(loading, line_of(setting), "%s takes one string; write %s = \"...\";", key, key);
     } else if (*string == '\0') {
-        complain(loading, line_of(setting), "%s is empty; fill it in, or leave the key out", key);
+        load_fail(loading, line_of(setting), "%s is empty; fill it in, or leave the key out", key);
         return NULL;
     }
     return string;
@@ -53,7 +53,7 @@ int read_word(struct loading *loading, const config_setting_t *setting, const ch
     }
     const int index = find_word(word, words);
     if (index < 0) {
-        complain_of_unknown(loading, line_of(setting), config_setting_name(setting), word, words);
+        fail_on_unknown(loading, line_of(setting), config_setting_name(setting), word, words);
         return otherwise;
     }
     return index;
@@ -71,8 +71,9 @@ int read_integer(struct loading *loading, const config_setting_t *setting, int m
     }
     const long long number = config_setting_get_int64(setting);
     if (!is_integer(setting) || number < min || number > max) {
-        complain(loading, line_of(setting), "%s takes a whole number from %d to %d, without quotes",
-                 config_setting_name(setting), min, max);
+        load_fail(loading, line_of(setting),
+                  "%s takes a whole number from %d to %d, without quotes",
+                  config_setting_name(setting), min, max);
         return otherwise;
     }
     return (int)number;
@@ -85,8 +86,8 @@ int64_t read_seconds_as_ms(struct loading *loading, const config_setting_t *sett
     const double seconds = is_integer(setting) ? (double)config_setting_get_int64(setting)
                                                : config_setting_get_float(setting);
     if (!(seconds >= 0.001 && seconds <= MAX_SECONDS)) {
-        complain(loading, line_of(setting), "%s takes a number of seconds above 0, without quotes",
-                 config_setting_name(setting));
+        load_fail(loading, line_of(setting), "%s takes a number of seconds above 0, without quotes",
+                  config_setting_name(setting));
         return 0;
     }
     return (int64_t)(seconds * 1000 + 0.0001);
@@ -94,22 +95,22 @@ int64_t read_seconds_as_ms(struct loading *loading, const config_setting_t *sett
 
 bool read_switch(struct loading *loading, const config_setting_t *setting) {
     if (setting != NULL && config_setting_type(setting) != CONFIG_TYPE_BOOL) {
-        return complain(loading, line_of(setting), "%s takes true or false, without quotes",
-                        config_setting_name(setting));
+        return load_fail(loading, line_of(setting), "%s takes true or false, without quotes",
+                         config_setting_name(setting));
     }
     return setting != NULL && config_setting_get_bool(setting) != 0;
 }
 
-struct regex *compile_or_complain(struct loading *loading, unsigned line, const char *key,
-                                  const char *pattern, bool literal) {
+struct regex *compile_or_fail(struct loading *loading, unsigned line, const char *key,
+                              const char *pattern, bool literal) {
     struct regex_error error;
     struct regex *regex = loading->source.is_trusted ? regex_trust(pattern, literal, &error)
                                                      : regex_compile(pattern, literal, &error);
     if (regex == NULL) {
-        complain(loading, line,
-                 "bad regex in %s \"%.80s\": %s at offset %zu; put a backslash before a character "
-                 "that is meant as text",
-                 key, pattern, error.message, error.offset);
+        load_fail(loading, line,
+                  "bad regex in %s \"%.80s\": %s at offset %zu; put a backslash before a character "
+                  "that is meant as text",
+                  key, pattern, error.message, error.offset);
     }
     return regex;
 }
@@ -119,8 +120,8 @@ struct regex *read_regex(struct loading *loading, const config_setting_t *settin
     if (pattern == NULL) {
         return NULL;
     }
-    return compile_or_complain(loading, line_of(setting), config_setting_name(setting), pattern,
-                               literal);
+    return compile_or_fail(loading, line_of(setting), config_setting_name(setting), pattern,
+                           literal);
 }
 
 bool is_list_of_strings(struct loading *loading, const config_setting_t *setting) {
@@ -132,8 +133,8 @@ bool is_list_of_strings(struct loading *loading, const config_setting_t *setting
         valid = config_setting_get_string_elem(setting, i) != NULL;
     }
     const char *key = config_setting_name(setting);
-    return valid || complain(loading, line_of(setting),
-                             "%s takes a list of strings; write %s = [ \"...\" ];", key, key);
+    return valid || load_fail(loading, line_of(setting),
+                              "%s takes a list of strings; write %s = [ \"...\" ];", key, key);
 }
 
 struct string_list read_strings(struct loading *loading, const config_setting_t *setting) {

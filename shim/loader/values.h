@@ -14,7 +14,7 @@ static inline unsigned line_of(const config_setting_t *setting) {
 void read_keys(struct loading *loading, const config_setting_t *group, const char *what,
                const char *const *keys, const config_setting_t **found);
 
-// Each of these takes NULL for a setting that is absent. For that, and after a mistake, they give
+// Each of these takes NULL for a setting that is absent. For that, and after an error, they give
 // NULL or `otherwise`.
 
 // Text that is not empty. It lives as long as the ruleset.
@@ -39,5 +39,5 @@ enum level read_level(struct loading *loading, const config_setting_t *setting);
 const char *read_pattern(struct loading *loading, const config_setting_t *setting);
 
 // `pattern` must live as long as the ruleset.
-struct regex *compile_or_complain(struct loading *loading, unsigned line, const char *key,
-                                  const char *pattern, bool literal);
+struct regex *compile_or_fail(struct loading *loading, unsigned line, const char *key,
+                              const char *pattern, bool literal);

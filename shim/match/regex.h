@@ -30,7 +30,7 @@ struct regex_error {
     size_t offset;
 };
 
-// `pattern` must outlive the regex. With `literal`, no character in it is special. A mistake
+// `pattern` must outlive the regex. With `literal`, no character in it is special. An error
 // is always found here, though the work of compiling may be left until the first match.
 struct regex *regex_compile(const char *pattern, bool literal, struct regex_error *error);
 // The same for a pattern that is known to be right, which is then hardly looked at.

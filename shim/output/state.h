@@ -50,7 +50,7 @@ struct outgoing {
     struct buffer bytes;
     int fd;
     enum stream stream;
-    int error; // of the last try, if waiting will not mend it
+    int error; // of the last try, if waiting will not fix it
 };
 
 // All zeros is an empty one.

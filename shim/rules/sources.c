@@ -21,18 +21,18 @@ static struct lock loading;
 static bool has_rules;
 static const char *usual_text = "";
 
-struct first_mistake {
+struct first_error {
     struct buffer line;
     struct buffer identity; // the same in a child, which knows the file by its absolute path
 };
 
-static void note_first_mistake(void *context, const struct mistake *mistake) {
-    struct first_mistake *first = context;
+static void note_first_error(void *context, const struct load_error *load_error) {
+    struct first_error *first = context;
     if (first->line.length == 0) {
-        struct mistake anywhere = *mistake;
-        anywhere.file = basename(mistake->file);
-        mistake_describe(mistake, &first->line);
-        mistake_describe(&anywhere, &first->identity);
+        struct load_error anywhere = *load_error;
+        anywhere.file = basename(load_error->file);
+        load_error_describe(load_error, &first->line);
+        load_error_describe(&anywhere, &first->identity);
     }
 }
 
@@ -54,12 +54,12 @@ static void join(struct ruleset *rules, bool may_warn) {
                   may_warn && warning.length > 0 && inherit_is_news(buffer_text(&warning)));
 }
 
-// After a mistake no rule applies, but lines are still kept whole.
+// After an error no rule applies, but lines are still kept whole.
 static struct ruleset *load_first(void) {
-    struct first_mistake first = {0};
+    struct first_error first = {0};
     struct load_request request = load_request_from_environment();
     request.program = program_invocation_short_name;
-    request.report = note_first_mistake;
+    request.report = note_first_error;
     request.context = &first;
     if (!library_is_ahead_of_libc() && request.config == NULL && request.drop == NULL &&
         request.drop_library == NULL) {
@@ -68,14 +68,14 @@ static struct ruleset *load_first(void) {
     }
     struct ruleset *rules = supply_load(&request);
     inherit_rule_files(request.config);
-    const bool has_mistake = rules == NULL;
-    if (has_mistake) {
+    const bool has_error = rules == NULL;
+    if (has_error) {
         print_warning(&first.line, inherit_is_news(buffer_text(&first.identity)));
         buffer_free(&first.identity);
         rules = supply_load_nothing();
     }
     if (rules != NULL) {
-        join(rules, !has_mistake);
+        join(rules, !has_error);
     }
     return rules;
 }
@@ -114,14 +114,14 @@ static void change_text(void *argument) {
 }
 
 bool sources_set_text(const char *text, struct buffer *why) {
-    struct buffer mistake = {0};
-    struct text_change change = {text_of(text != NULL ? text : usual_text), &mistake, false};
+    struct buffer load_error = {0};
+    struct text_change change = {text_of(text != NULL ? text : usual_text), &load_error, false};
     large_stack_call(change_text, &change);
     if (!change.is_made) {
-        buffer_append(why, mistake.length > 0 ? buffer_text(&mistake)
-                                              : text_of("quiet: text: out of memory\n"));
+        buffer_append(why, load_error.length > 0 ? buffer_text(&load_error)
+                                                 : text_of("quiet: text: out of memory\n"));
     }
-    buffer_free(&mistake);
+    buffer_free(&load_error);
     return change.is_made;
 }
 

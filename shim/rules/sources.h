@@ -7,7 +7,7 @@
 bool sources_start(void);
 
 // Puts a copy of `text` ahead of the environment's rules, or with NULL takes it away. After a
-// mistake nothing changes, and `why` gets a line. Not for signal handlers.
+// error nothing changes, and `why` gets a line. Not for signal handlers.
 bool sources_set_text(const char *text, struct buffer *why);
 
 // It changes only after the rules have, so that every thread waits for them.

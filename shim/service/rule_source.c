@@ -32,7 +32,7 @@ static struct {
     struct given_text given;
     struct buffer program;
     int64_t read_ms;
-    bool has_mistake; // in the setup or the files
+    bool has_error; // in the setup or the files
 } inputs;
 
 static struct {
@@ -100,7 +100,7 @@ struct ruleset *supply_load(const struct load_request *request) {
     pack_setup(&own, &inputs.setup);
     inputs.read_ms = clock_wall_ms();
     struct ruleset *rules = load_rules(&own);
-    inputs.has_mistake = rules == NULL || inputs.files.failed || inputs.setup.failed;
+    inputs.has_error = rules == NULL || inputs.files.failed || inputs.setup.failed;
     buffer_free(&folder);
     return rules;
 }
@@ -122,13 +122,13 @@ struct later_load {
     const struct buffer *files; // the environment's; with NULL, the text is loaded alone
     struct given_text *given;
     bool is_new_text;   // whose files must be read from the disk
-    struct buffer *why; // gets the first mistake, unless it is NULL
+    struct buffer *why; // gets the first error, unless it is NULL
 };
 
-static void describe_first_mistake(void *context, const struct mistake *mistake) {
+static void describe_first_error(void *context, const struct load_error *load_error) {
     const struct later_load *load = context;
     if (load->why != NULL && load->why->length == 0) {
-        mistake_describe(mistake, load->why);
+        load_error_describe(load_error, load->why);
     }
 }
 
@@ -154,7 +154,7 @@ static struct ruleset *load_again(struct later_load *load) {
     request.only_supplied_files = !load->is_new_text;
     request.note_file = load->is_new_text ? keep_included_file : NULL;
     request.program = program();
-    request.report = describe_first_mistake;
+    request.report = describe_first_error;
     request.context = load;
     struct ruleset *rules = is_ready ? load_rules(&request) : NULL;
     buffer_free(&array);
@@ -199,7 +199,7 @@ static void free_given_text(struct given_text *given) {
 struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, struct buffer *why) {
     struct given_text given = {0};
     find_working_folder(&given.folder);
-    struct later_load load = {inputs.has_mistake ? NULL : &inputs.files, &given, true, why};
+    struct later_load load = {inputs.has_error ? NULL : &inputs.files, &given, true, why};
     struct ruleset *rules = buffer_append(&given.text, text) ? load_again(&load) : NULL;
     if (rules == NULL || given.files.failed) {
         ruleset_free(rules);
@@ -292,7 +292,7 @@ struct ruleset *supply_take_news(struct ruleset *old, struct buffer *warning) {
     struct buffer previous = inputs.files;
     inputs.files = files;
     buffer_free(&previous);
-    inputs.has_mistake = false;
+    inputs.has_error = false;
     take_over(rules, old);
     return rules;
 }

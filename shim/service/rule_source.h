@@ -10,10 +10,10 @@
 // As load_rules, and remembers what the request and its files said. Call it once.
 struct ruleset *supply_load(const struct load_request *request);
 
-// Stands in for a first load that had a mistake: no rules, but a reload can bring some.
+// Stands in for a first load that had an error: no rules, but a reload can bring some.
 struct ruleset *supply_load_nothing(void);
 
-// The latest rules, with `text` in place of the request's. NULL after a mistake in it, which is
+// The latest rules, with `text` in place of the request's. NULL after an error in it, which is
 // described in `why`, or when memory ran out. `old` may be NULL.
 struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, struct buffer *why);
 

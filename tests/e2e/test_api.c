@@ -26,7 +26,7 @@ static void text_comes_ahead_of_the_environment(void **state) {
                   "noise 1\nother 1\nnoise 2\nSkipped 3 configs for x\n", "");
 }
 
-static void mistake_in_the_environment_leaves_the_text(void **state) {
+static void error_in_the_environment_leaves_the_text(void **state) {
     const Result result =
         play(state, "with_text", "rules = ({ match = \"2\"; action = \"drop\"; });",
              "QUIET_CONFIG=missing.conf");
@@ -111,7 +111,7 @@ int main(void) {
         EVERY_WAY(start_replaces_unless_it_fails),
         MAIN_WAYS(failed_start_changes_nothing_and_concerns_one_thread),
         EVERY_WAY(text_comes_ahead_of_the_environment),
-        MAIN_WAYS(mistake_in_the_environment_leaves_the_text),
+        MAIN_WAYS(error_in_the_environment_leaves_the_text),
         MAIN_WAYS(default_rules_are_not_for_a_late_library),
         MAIN_WAYS(quiet_off_wins),
         EVERY_WAY(stop_lets_held_text_out),

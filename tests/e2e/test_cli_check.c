@@ -68,7 +68,7 @@ static void presets_are_listed_and_printed(void **state) {
     }
 }
 
-static void every_mistake_has_its_place_text_and_mend(void **state) {
+static void every_error_has_its_place_text_and_fix(void **state) {
     (void)state;
     Result result = check_text("presets = [ \"also\" ];\n"
                                "rules = (\n"
@@ -314,7 +314,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         E2E_TEST(shipped_rules_pass_with_examples_and_counterexamples),
         E2E_TEST(presets_are_listed_and_printed),
-        E2E_TEST(every_mistake_has_its_place_text_and_mend),
+        E2E_TEST(every_error_has_its_place_text_and_fix),
         E2E_TEST(each_file_is_checked),
         E2E_TEST(without_a_file_the_environment_says_what_to_check),
         E2E_TEST(failing_examples_are_errors),

@@ -113,7 +113,7 @@ static void binary_input_is_left_alone(void **state) {
     assert_bytes(result.out, archive);
 }
 
-static void mistake_copies_the_input(void **state) {
+static void error_copies_the_input(void **state) {
     (void)state;
     Result result = run((Command){.argv = FILTER("-d", "NOISE"),
                                   .input = "NOISE\nkept",
@@ -178,7 +178,7 @@ int main(void) {
         E2E_TEST(explain_shows_verdicts_and_routes_nothing),
         E2E_TEST(explain_says_why_rules_for_an_origin_are_idle),
         E2E_TEST(binary_input_is_left_alone),
-        E2E_TEST(mistake_copies_the_input),
+        E2E_TEST(error_copies_the_input),
         E2E_TEST(byte_order_mark_does_not_hide_the_first_line),
         E2E_TEST(utf16_is_copied_with_advice),
         E2E_TEST(missing_log_does_not_stop_the_others),

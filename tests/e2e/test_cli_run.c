@@ -60,7 +60,7 @@ static void options_add_up_and_replace_the_environment(void **state) {
     assert_output(run(command), "one\ntwo\nthree\nfour\n", "");
 }
 
-static void mistake_starts_nothing(void **state) {
+static void error_starts_nothing(void **state) {
     (void)state;
     Command command = {.argv = RUN("touch", "started"), .rules = "scope = \"al\";"};
     Result result = run(command);
@@ -251,7 +251,7 @@ int main(void) {
         E2E_TEST(keeps_an_existing_preload),
         E2E_TEST(without_options_the_default_rules_apply),
         E2E_TEST(options_add_up_and_replace_the_environment),
-        E2E_TEST(mistake_starts_nothing),
+        E2E_TEST(error_starts_nothing),
         E2E_TEST(command_that_cannot_run_gives_the_shells_status),
         E2E_TEST(relay_cannot_hide_why_the_command_did_not_run),
         E2E_TEST(nested_run_has_its_own_rules_and_log),

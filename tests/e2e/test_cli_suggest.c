@@ -394,9 +394,9 @@ static void options_choose_the_lines_and_the_rules(void **state) {
     assert_int_equal(count_text(all, ACTIVE_RULE), 4);
     assert_text(filtered(read_file("log")), "");
 
-    Result mistaken = run((Command){.argv = QUIET("suggest", "-d", "(", "log")});
-    assert_exited(mistaken, 1);
-    assert_text(mistaken.out, "");
+    Result invalid = run((Command){.argv = QUIET("suggest", "-d", "(", "log")});
+    assert_exited(invalid, 1);
+    assert_text(invalid.out, "");
 }
 
 static void rule_with_many_wildcards_does_not_give_up(void **state) {

@@ -1,4 +1,4 @@
-// The variables that choose the rules, and what happens when the rules have a mistake.
+// The variables that choose the rules, and what happens when the rules have an error.
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -149,9 +149,9 @@ typedef struct {
     const char *name;
     const char *second_line; // The first line holds a good rule, which must not apply either.
     const char *report;      // A regex for a part of the report.
-} Mistake;
+} WrongSetting;
 
-static const Mistake mistakes[] = {
+static const WrongSetting errors[] = {
     {"bad_regex", "{ match = \"(open\"; action = \"drop\"; }", "parenthesis"},
     {"unknown_key", "{ mach = \"x\"; action = \"drop\"; }", "mach.*match"},
     {"unknown_value", "{ match = \"x\"; action = \"dorp\"; }", "dorp.*drop"},
@@ -167,10 +167,10 @@ static const Mistake mistakes[] = {
     {"regex_that_drops_everything", "{ match = \"noise|\"; action = \"drop\"; }", "every line"},
 };
 
-static void write_rules_with(const Mistake *mistake) {
+static void write_rules_with(const WrongSetting *error) {
     write_file("bad.conf",
                formatted("rules = ({ match = \"^apple\"; action = \"drop\"; },\n%s\n);\n",
-                         mistake->second_line));
+                         error->second_line));
 }
 
 static void assert_one_report_and_nothing_hidden(const char *const *env, const char *report) {
@@ -181,13 +181,13 @@ static void assert_one_report_and_nothing_hidden(const char *const *env, const c
     assert_matches(result.err, report);
 }
 
-static void mistake_gives_one_line_and_hides_nothing(void **state) {
-    const Mistake *mistake = *state;
-    write_rules_with(mistake);
+static void error_gives_one_line_and_hides_nothing(void **state) {
+    const WrongSetting *error = *state;
+    write_rules_with(error);
     write_file("good.conf", DROP_BANANA);
     assert_one_report_and_nothing_hidden(
         LIST("QUIET_CONFIG=good.conf:bad.conf", "QUIET_DROP=cherry"),
-        formatted("^quiet: bad\\.conf:2: .*%s", mistake->report));
+        formatted("^quiet: bad\\.conf:2: .*%s", error->report));
 }
 
 static void rule_file_must_be_a_regular_file(void **state) {
@@ -199,7 +199,7 @@ static void rule_file_must_be_a_regular_file(void **state) {
     assert_one_report_and_nothing_hidden(LIST("QUIET_CONFIG=fifo"), "fifo: not a regular file");
 }
 
-static void mistake_in_a_variable_names_the_variable(void **state) {
+static void error_in_a_variable_names_the_variable(void **state) {
     (void)state;
     assert_one_report_and_nothing_hidden(LIST("QUIET_DROP=(apple"), "^quiet: QUIET_DROP: ");
     assert_one_report_and_nothing_hidden(LIST("QUIET_DROP=apple|"), "^quiet: QUIET_DROP: ");
@@ -209,7 +209,7 @@ static void mistake_in_a_variable_names_the_variable(void **state) {
 
 static void children_do_not_repeat_the_report(void **state) {
     (void)state;
-    write_rules_with(&mistakes[0]);
+    write_rules_with(&errors[0]);
     Result result =
         run_with_shim((Command){.shell = "env echo apple; cd /; sh -c 'env echo apple'; exit 7",
                                 .env = LIST("QUIET_CONFIG=bad.conf")});
@@ -218,24 +218,24 @@ static void children_do_not_repeat_the_report(void **state) {
     assert_matches(result.err, "^quiet: bad\\.conf:2: [^\n]+\n$");
 }
 
-static void child_reports_a_mistake_of_its_own(void **state) {
+static void child_reports_an_error_of_its_own(void **state) {
     (void)state;
-    write_rules_with(&mistakes[0]);
+    write_rules_with(&errors[0]);
     Result result = run_with_shim((Command){.shell = "QUIET_CONFIG=absent.conf env true",
                                             .env = LIST("QUIET_CONFIG=bad.conf")});
     assert_matches(result.err, "^quiet: bad\\.conf:2: [^\n]+\nquiet: absent\\.conf: [^\n]+\n$");
 }
 
-static void lines_stay_whole_after_a_mistake(void **state) {
+static void lines_stay_whole_after_an_error(void **state) {
     (void)state;
-    write_rules_with(&mistakes[0]);
+    write_rules_with(&errors[0]);
     Command command = {.argv = LIST(build_host("rules/interruption.c", "-O2")),
                        .env = LIST("QUIET_CONFIG=bad.conf")};
     assert_text(run_without_shim(command).out, "apple interruption\npie\n");
     assert_text(run_with_shim(command).out, "interruption\napple pie\n");
 }
 
-static void harmless_liberties_are_not_mistakes(void **state) {
+static void harmless_liberties_are_not_errors(void **state) {
     (void)state;
     const char *rules = "\xef\xbb\xbfrules = (\r\n"
                         "  { match = \"^\\w{5}\\b\"; action = \"DROP\"; },\r\n"
@@ -245,10 +245,9 @@ static void harmless_liberties_are_not_mistakes(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest rows[COUNT_OF(mistakes)];
-    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
-        rows[i] =
-            row_test(mistakes[i].name, mistake_gives_one_line_and_hides_nothing, &mistakes[i]);
+    struct CMUnitTest rows[COUNT_OF(errors)];
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        rows[i] = row_test(errors[i].name, error_gives_one_line_and_hides_nothing, &errors[i]);
     }
     const struct CMUnitTest tests[] = {
         E2E_TEST(builtin_default_drops_only_the_migraphx_line),
@@ -263,11 +262,11 @@ int main(void) {
         E2E_TEST(first_file_wins_for_other_settings),
         E2E_TEST(relative_paths_hold_in_children_that_changed_directory),
         E2E_TEST(rule_file_must_be_a_regular_file),
-        E2E_TEST(mistake_in_a_variable_names_the_variable),
+        E2E_TEST(error_in_a_variable_names_the_variable),
         E2E_TEST(children_do_not_repeat_the_report),
-        E2E_TEST(child_reports_a_mistake_of_its_own),
-        E2E_TEST(lines_stay_whole_after_a_mistake),
-        E2E_TEST(harmless_liberties_are_not_mistakes),
+        E2E_TEST(child_reports_an_error_of_its_own),
+        E2E_TEST(lines_stay_whole_after_an_error),
+        E2E_TEST(harmless_liberties_are_not_errors),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     return failures + cmocka_run_group_tests(rows, NULL, NULL);

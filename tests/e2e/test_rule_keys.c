@@ -240,7 +240,7 @@ static void template_that_would_break_json_gets_a_warning(void **state) {
     assert_text(check(RULE("action = \"keep\"; format = \"[{level}] {message}\";")).err, "");
 }
 
-static void wrong_value_is_reported_with_a_mend_and_hides_nothing(void **state) {
+static void wrong_value_is_reported_with_a_fix_and_hides_nothing(void **state) {
     (void)state;
     const char *const rows[][2] = {
         {"action = \"drop\"; via = \"\";", "via is empty"},
@@ -272,7 +272,7 @@ static void wrong_value_is_reported_with_a_mend_and_hides_nothing(void **state) 
     }
 }
 
-static void wrong_setting_is_reported_with_a_mend(void **state) {
+static void wrong_setting_is_reported_with_a_fix(void **state) {
     (void)state;
     const char *const rows[][2] = {
         {"dropped_format = \"json\";", "add a destination"},
@@ -321,8 +321,8 @@ int main(void) {
         E2E_TEST(after_that_names_no_rule_gets_a_warning),
         E2E_TEST(invisible_character_is_named_with_its_line),
         E2E_TEST(template_that_would_break_json_gets_a_warning),
-        E2E_TEST(wrong_value_is_reported_with_a_mend_and_hides_nothing),
-        E2E_TEST(wrong_setting_is_reported_with_a_mend),
+        E2E_TEST(wrong_value_is_reported_with_a_fix_and_hides_nothing),
+        E2E_TEST(wrong_setting_is_reported_with_a_fix),
         E2E_TEST(verdict_does_not_depend_on_how_often_a_rule_has_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,7 +57,7 @@ static void wrong_files_change_nothing(void **state) {
     assert_has(steer("status --json"), "\"reloads\": 0");
 }
 
-static void reload_mends_a_service_that_started_with_a_mistake(void **state) {
+static void reload_fixes_a_service_that_started_with_an_error(void **state) {
     (void)state;
     Member member = start_member(member_command("rules = ("));
     order(&member, "say NOISE before");
@@ -329,7 +329,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SERVICE_TEST(every_process_applies_new_rules_from_its_next_line),
         SERVICE_TEST(wrong_files_change_nothing),
-        SERVICE_TEST(reload_mends_a_service_that_started_with_a_mistake),
+        SERVICE_TEST(reload_fixes_a_service_that_started_with_an_error),
         SERVICE_TEST(limits_values_the_pause_and_the_summary_carry_over),
         SERVICE_TEST(what_by_has_held_back_is_told_across_a_reload),
         SERVICE_TEST(open_block_ends_under_the_rules_that_opened_it),

@@ -2,8 +2,8 @@
 // and a template is accepted and filled in just as a naive expansion says, under each key that
 // takes one.
 #include "engine/json.h"
-#include "match/line.h"
 #include "fuzz.h"
+#include "match/line.h"
 #include "tests/unit/json_record.h"
 #include "tests/unit/recorder.h"
 
@@ -82,7 +82,7 @@ static size_t expand_brace(struct text rest, struct text text, struct buffer *ex
     return text_starts_with(after, "}") ? name.length + strlen("{}") : 0;
 }
 
-// False if the template is a mistake.
+// False if the template is an error.
 static bool expand(struct text template, struct text text, struct buffer *expected) {
     bool has_field = false;
     while (template.length > 0) {

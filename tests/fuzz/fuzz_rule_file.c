@@ -1,4 +1,4 @@
-// The input is a rule file. It gives either usable rules or well-formed mistakes, and the same
+// The input is a rule file. It gives either usable rules or well-formed errors, and the same
 // with a byte order mark and CRLF.
 #include "fuzz.h"
 #include "loader/loader.h"
@@ -6,28 +6,28 @@
 struct reading {
     size_t lines_in_file;
     bool may_include;
-    size_t mistakes;
-    struct buffer places; // of the mistakes, or else of the rules
+    size_t errors;
+    struct buffer places; // of the errors, or else of the rules
 };
 
-static void check_report(void *context, const struct mistake *mistake) {
+static void check_report(void *context, const struct load_error *load_error) {
     const struct reading *reading = context;
     if (!reading->may_include) {
-        require(strcmp(mistake->file, "text") == 0, "a mistake is in the file, not in a preset");
-        require(mistake->line <= reading->lines_in_file, "a mistake is on a line of the file");
+        require(strcmp(load_error->file, "text") == 0, "a mistake is in the file, not in a preset");
+        require(load_error->line <= reading->lines_in_file, "a mistake is on a line of the file");
     }
-    require(*mistake->message != '\0', "a mistake has a message");
-    for (const char *at = mistake->message; *at != '\0'; at++) {
+    require(*load_error->message != '\0', "a mistake has a message");
+    for (const char *at = load_error->message; *at != '\0'; at++) {
         require((unsigned char)*at >= ' ', "a message has no control characters");
     }
-    require(text_count(mistake->source, "\n") == 0, "the quoted source is one line");
+    require(text_count(load_error->source, "\n") == 0, "the quoted source is one line");
 }
 
-static void check_mistake(void *context, const struct mistake *mistake) {
+static void check_error(void *context, const struct load_error *load_error) {
     struct reading *reading = context;
-    check_report(reading, mistake);
-    reading->mistakes++;
-    buffer_printf(&reading->places, "mistake %u\n", mistake->line);
+    check_report(reading, load_error);
+    reading->errors++;
+    buffer_printf(&reading->places, "mistake %u\n", load_error->line);
 }
 
 static void check_rule(const struct rule *rule) {
@@ -53,11 +53,11 @@ static struct reading load(struct text file) {
         .with_examples = true,
         .home = "/home/user",
         .only_supplied_files = true,
-        .report = check_mistake,
-        .advise = check_report,
+        .report = check_error,
+        .load_warn = check_report,
         .context = &reading,
     });
-    require((rules == NULL) == (reading.mistakes > 0), "there are rules or mistakes, never both");
+    require((rules == NULL) == (reading.errors > 0), "there are rules or mistakes, never both");
     for (size_t i = 0; rules != NULL && i < rules->count; i++) {
         const struct rule *rule = &rules->rules[i];
         check_rule(rule);

@@ -69,15 +69,16 @@ static const struct engine_host HOST = {
     .observe = record_verdict,
 };
 
-static void abort_on_mistake(void *context, const struct mistake *mistake) {
+static void abort_on_error(void *context, const struct load_error *load_error) {
     (void)context;
-    fprintf(stderr, "The test's own rules are wrong: %s:%u: %s\n%.*s\n", mistake->file,
-            mistake->line, mistake->message, (int)mistake->source.length, mistake->source.bytes);
+    fprintf(stderr, "The test's own rules are wrong: %s:%u: %s\n%.*s\n", load_error->file,
+            load_error->line, load_error->message, (int)load_error->source.length,
+            load_error->source.bytes);
     abort();
 }
 
 struct ruleset *rules_from_request(struct load_request request) {
-    request.report = abort_on_mistake;
+    request.report = abort_on_error;
     return load_rules(&request);
 }
 

@@ -29,7 +29,7 @@ struct recorder {
     struct buffer observed[VERDICT_ROUTE + 1];
 };
 
-// Loads rules that are meant to be right, and aborts on a mistake.
+// Loads rules that are meant to be right, and aborts on an error.
 struct ruleset *rules_from_request(struct load_request request);
 // The program is named "app".
 struct ruleset *rules_from_text(const char *text);

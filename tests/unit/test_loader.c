@@ -1,4 +1,4 @@
-// What correct rule files mean. Wrong ones are in test_mistakes.c.
+// What correct rule files mean. Wrong ones are in test_errors.c.
 #include "loader/builtin.h"
 #include "recorder.h"
 #include "scratch_folder.h"

@@ -1,23 +1,23 @@
-// Every mistake in the rules gives no rules at all, and a line with the place and the mend.
+// Every error in the rules gives no rules at all, and a line with the place and the fix.
 #include "loader/loader.h"
 #include "scratch_folder.h"
 #include "unit.h"
 
 #include <sys/stat.h>
 
-struct mistaken {
+struct invalid {
     const char *text;
     unsigned line;
     const char *fault;
-    const char *mend;
+    const char *fix;
 };
 
-static void describe(void *context, const struct mistake *mistake) {
-    mistake_describe(mistake, context);
+static void describe(void *context, const struct load_error *load_error) {
+    load_error_describe(load_error, context);
 }
 
 static void assert_refused(struct load_request request, const char *place, const char *fault,
-                           const char *mend) {
+                           const char *fix) {
     struct buffer report = {0};
     request.report = describe;
     request.context = &report;
@@ -26,7 +26,7 @@ static void assert_refused(struct load_request request, const char *place, const
     }
     assert_mentions(&report, place);
     assert_mentions(&report, fault);
-    assert_mentions(&report, mend);
+    assert_mentions(&report, fix);
     assert_true(text_starts_with(buffer_text(&report), place));
     if (text_count(buffer_text(&report), "\n") != 1) {
         fail_msg("one mistake is reported as several:\n%s", buffer_string(&report));
@@ -34,7 +34,7 @@ static void assert_refused(struct load_request request, const char *place, const
     buffer_free(&report);
 }
 
-static void assert_file_refused(struct mistaken file) {
+static void assert_file_refused(struct invalid file) {
     struct buffer place = {0};
     if (file.line > 0) {
         buffer_printf(&place, "quiet: bad.conf:%u: ", file.line);
@@ -43,7 +43,7 @@ static void assert_file_refused(struct mistaken file) {
     }
     scratch_folder_write("bad.conf", file.text);
     assert_refused((struct load_request){.config = "bad.conf"}, buffer_string(&place), file.fault,
-                   file.mend);
+                   file.fix);
     buffer_free(&place);
 }
 
@@ -54,9 +54,9 @@ static void assert_file_accepted(const char *text) {
     ruleset_free(rules);
 }
 
-static void mistakes_of_syntax(void **state) {
+static void errors_of_syntax(void **state) {
     (void)state;
-    static const struct mistaken FILES[] = {
+    static const struct invalid FILES[] = {
         {"\n/* open\n\n", 2, "comment is not closed", "*/"},
         {"\nscope = \"all;\n\n", 2, "string is not closed", "end it with a straight \""},
         {"scope = \"all;\nmax_level = \"warn\";\n", 1, "string is not closed", "end it"},
@@ -82,9 +82,9 @@ static void mistakes_of_syntax(void **state) {
     }
 }
 
-static void mistakes_in_settings(void **state) {
+static void errors_in_settings(void **state) {
     (void)state;
-    static const struct mistaken FILES[] = {
+    static const struct invalid FILES[] = {
         {"\nrule = ();", 2, "unknown setting \"rule\"", "did you mean \"rules\"?"},
         {"\nvolume = 1;", 2, "unknown setting", "use rules, presets, max_level"},
         {"\npresets = [ \"asla\" ];", 2, "unknown preset", "did you mean \"alsa\"?"},
@@ -106,29 +106,29 @@ static void mistakes_in_settings(void **state) {
     }
 }
 
-struct mistaken_rule {
+struct invalid_rule {
     const char *action;
     const char *keys;
     const char *fault;
-    const char *mend;
+    const char *fix;
 };
 
 // The keys get a line of their own, after a good rule that must not be applied either.
-static void assert_rules_refused(const struct mistaken_rule *rules, size_t count) {
-    for (const struct mistaken_rule *rule = rules; rule < rules + count; rule++) {
+static void assert_rules_refused(const struct invalid_rule *rules, size_t count) {
+    for (const struct invalid_rule *rule = rules; rule < rules + count; rule++) {
         struct buffer file = {0};
         buffer_printf(&file,
                       "rules = ( { match = \"good\"; action = \"drop\"; },\n"
                       "{ action = \"%s\";\n%s\n} );\n",
                       rule->action, rule->keys);
-        assert_file_refused((struct mistaken){buffer_string(&file), 3, rule->fault, rule->mend});
+        assert_file_refused((struct invalid){buffer_string(&file), 3, rule->fault, rule->fix});
         buffer_free(&file);
     }
 }
 
-static void mistakes_in_a_rules_values(void **state) {
+static void errors_in_a_rules_values(void **state) {
     (void)state;
-    static const struct mistaken_rule RULES[] = {
+    static const struct invalid_rule RULES[] = {
         {"drop", "mach = \"a\";", "unknown rule key", "did you mean \"match\"?"},
         {"drop", "match = \"a(\";", "bad regex in match", "put a backslash"},
         {"drop", "match = \"(*UTF)a\";", "bad regex in match", "UTF"},
@@ -162,7 +162,7 @@ static void mistakes_in_a_rules_values(void **state) {
 
 static void keys_that_do_not_go_together(void **state) {
     (void)state;
-    static const struct mistaken_rule RULES[] = {
+    static const struct invalid_rule RULES[] = {
         {"drop", "match = \"a\"; contains = \"b\";", "match and contains", "keep one"},
         {"keep", "to = \"stderr\";", "only goes with action = \"route\"", "change the action"},
         {"drop", "format = \"json\";", "only goes with keep or route", "change the action"},
@@ -179,9 +179,9 @@ static void keys_that_do_not_go_together(void **state) {
     assert_rules_refused(RULES, sizeof RULES / sizeof *RULES);
 }
 
-static void mistakes_in_the_action(void **state) {
+static void errors_in_the_action(void **state) {
     (void)state;
-    static const struct mistaken FILES[] = {
+    static const struct invalid FILES[] = {
         {"rules = (\n{ match = \"a\"; } );", 2, "has no action", "add action = \"drop\";"},
         {"rules = (\n{ action = \"dorp\"; } );", 2, "unknown action", "did you mean \"drop\"?"},
         {"rules = (\n{ action = \"route\"; } );", 2, "needs a destination", "to = \"stderr\";"},
@@ -205,7 +205,7 @@ static void files_that_cannot_be_read(void **state) {
                    "quiet: text:1: ", "UTF-16", "save it as UTF-8");
 }
 
-static void mistakes_in_variables(void **state) {
+static void errors_in_variables(void **state) {
     (void)state;
     assert_refused((struct load_request){.drop = "a("}, "quiet: QUIET_DROP: ", "bad regex",
                    "put a backslash");
@@ -231,7 +231,7 @@ static void a_file_may_have_one_mebibyte(void **state) {
     buffer_repeat(&file, "#", 1024 * 1024);
     assert_file_accepted(buffer_string(&file));
     buffer_append_byte(&file, '\n');
-    assert_file_refused((struct mistaken){buffer_string(&file), 0, "1 MiB", "split it"});
+    assert_file_refused((struct invalid){buffer_string(&file), 0, "1 MiB", "split it"});
     buffer_free(&file);
 }
 
@@ -247,7 +247,7 @@ static void all_files_together_may_have_ten_thousand_rules(void **state) {
     (void)state;
     struct buffer file = {0};
     assert_file_accepted(with_rules(&file, 10000));
-    assert_file_refused((struct mistaken){with_rules(&file, 10001), 2, "10,000", "merge"});
+    assert_file_refused((struct invalid){with_rules(&file, 10001), 2, "10,000", "merge"});
     scratch_folder_write("one.conf", with_rules(&file, 1));
     assert_refused((struct load_request){.config = "good.conf:one.conf"},
                    "quiet: one.conf:2: ", "10,000", "merge");
@@ -268,16 +268,16 @@ static void brackets_may_nest_thirty_two_deep(void **state) {
     (void)state;
     struct buffer file = {0};
     assert_file_accepted(with_nesting(&file, 32));
-    assert_file_refused((struct mistaken){with_nesting(&file, 33), 2, "32 levels", "flatten"});
+    assert_file_refused((struct invalid){with_nesting(&file, 33), 2, "32 levels", "flatten"});
     buffer_free(&file);
 }
 
-static void quote_source(void *context, const struct mistake *mistake) {
-    buffer_append(context, mistake->source);
+static void quote_source(void *context, const struct load_error *load_error) {
+    buffer_append(context, load_error->source);
     buffer_append_byte(context, '|');
 }
 
-static void every_mistake_is_reported_with_its_source(void **state) {
+static void every_error_is_reported_with_its_source(void **state) {
     (void)state;
     struct buffer sources = {0};
     assert_null(load_rules(&(struct load_request){
@@ -291,18 +291,18 @@ static void every_mistake_is_reported_with_its_source(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mistakes_of_syntax),
-        cmocka_unit_test(mistakes_in_settings),
-        cmocka_unit_test(mistakes_in_a_rules_values),
+        cmocka_unit_test(errors_of_syntax),
+        cmocka_unit_test(errors_in_settings),
+        cmocka_unit_test(errors_in_a_rules_values),
         cmocka_unit_test(keys_that_do_not_go_together),
-        cmocka_unit_test(mistakes_in_the_action),
+        cmocka_unit_test(errors_in_the_action),
         cmocka_unit_test(files_that_cannot_be_read),
-        cmocka_unit_test(mistakes_in_variables),
+        cmocka_unit_test(errors_in_variables),
         cmocka_unit_test(an_unknown_field_is_blamed_on_its_own_file),
         cmocka_unit_test(a_file_may_have_one_mebibyte),
         cmocka_unit_test(all_files_together_may_have_ten_thousand_rules),
         cmocka_unit_test(brackets_may_nest_thirty_two_deep),
-        cmocka_unit_test(every_mistake_is_reported_with_its_source),
+        cmocka_unit_test(every_error_is_reported_with_its_source),
     };
     return cmocka_run_group_tests(tests, scratch_folder_enter, scratch_folder_leave);
 }
