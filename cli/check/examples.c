@@ -1,7 +1,7 @@
 #include "cli/check/examples.h"
 
-#include "cli/filter/offline.h"
 #include "cli/check/reach.h"
+#include "cli/filter/offline.h"
 #include "cli/report.h"
 
 struct trial {
@@ -55,10 +55,10 @@ static void judge_as_own(struct trial *trial, struct ruleset *rules, struct rule
 
 static void try_on(struct trial *trial, struct ruleset *rules, struct rule *rule,
                    enum stream stream, const char *text) {
-    struct engine_host host = OFFLINE_HOST;
-    host.observe = observe;
+    struct engine_callbacks callbacks = OFFLINE_CALLBACKS;
+    callbacks.observe = observe;
     *trial = (struct trial){.rule = rule};
-    offline_begin(&trial->offline, rules, &host, stream, rule->library ?: rule->via);
+    offline_begin(&trial->offline, rules, &callbacks, stream, rule->library ?: rule->via);
     const uint64_t matched_before = tally_read(rule->tally, OUTCOME_MATCHED);
     judge_as_own(trial, rules, rule, text_of(text));
     offline_free(&trial->offline);

@@ -2,11 +2,11 @@
 
 #include "cli/filter/encoding.h"
 #include "cli/filter/offline.h"
-#include "cli/printable.h"
 #include "cli/filter/pump.h"
+#include "cli/printable.h"
 #include "cli/report.h"
-#include "match/line.h"
 #include "loader/relayed.h"
+#include "match/line.h"
 
 enum {
     WIDEST_COLUMN = 28
@@ -117,12 +117,12 @@ static void note_idle_rules(const struct ruleset *rules, const struct options *o
 
 bool explain_logs(struct ruleset *rules, const struct options *options) {
     note_idle_rules(rules, options);
-    struct engine_host host = OFFLINE_HOST;
-    host.observe = observe;
-    host.observe_notice = observe_notice;
+    struct engine_callbacks callbacks = OFFLINE_CALLBACKS;
+    callbacks.observe = observe;
+    callbacks.observe_notice = observe_notice;
     struct explainer explainer = {.name_width = widest_name(rules),
                                   .colours = wants_colour(stdout)};
-    offline_begin(&explainer.offline, rules, &host, options->stream, options->library);
+    offline_begin(&explainer.offline, rules, &callbacks, options->stream, options->library);
     bool complete = true;
     for (char *const *log = options_logs(options); *log != NULL; log++) {
         complete &= pump_log(*log, &(struct consumer){.take = take, .end = end}, &explainer);

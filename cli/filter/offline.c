@@ -44,7 +44,7 @@ static const struct caller *caller(void *context) {
     return &offline->caller;
 }
 
-const struct engine_host OFFLINE_HOST = {
+const struct engine_callbacks OFFLINE_CALLBACKS = {
     .pass = pass,
     .emit = emit,
     .send = send,
@@ -54,10 +54,11 @@ const struct engine_host OFFLINE_HOST = {
     .caller = caller,
 };
 
-void offline_begin(struct offline *offline, struct ruleset *rules, const struct engine_host *host,
-                   enum stream stream, const char *library) {
+void offline_begin(struct offline *offline, struct ruleset *rules,
+                   const struct engine_callbacks *callbacks, enum stream stream,
+                   const char *library) {
     *offline = (struct offline){
-        .engine = {rules, &offline->workspace, &offline->linebuf, host, offline},
+        .engine = {rules, &offline->workspace, &offline->linebuf, callbacks, offline},
         .linebuf.stream = stream,
         .library = library,
         .caller = {.count = library != NULL ? 1 : 0, .objects = &offline->library},

@@ -13,9 +13,10 @@ struct offline {
 };
 
 // Writes and sends nothing. A copy can replace any part; the context is always the `offline`.
-extern const struct engine_host OFFLINE_HOST;
+extern const struct engine_callbacks OFFLINE_CALLBACKS;
 
 // `library` may be NULL. The `offline` must stay where it is from here on.
-void offline_begin(struct offline *offline, struct ruleset *rules, const struct engine_host *host,
-                   enum stream stream, const char *library);
+void offline_begin(struct offline *offline, struct ruleset *rules,
+                   const struct engine_callbacks *callbacks, enum stream stream,
+                   const char *library);
 void offline_free(struct offline *offline);

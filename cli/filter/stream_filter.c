@@ -34,14 +34,15 @@ static int write_stream(void *context, enum stream stream, struct text bytes) {
     return outbox_error(stream);
 }
 
-const struct sinks_host *sieve_sinks_host(void) {
-    static struct sinks_host host;
-    host = (struct sinks_host){.write_stream = write_stream, .warn = OFFLINE_HOST.warn};
-    return &host;
+const struct sinks_callbacks *sieve_sinks_callbacks(void) {
+    static struct sinks_callbacks callbacks;
+    callbacks =
+        (struct sinks_callbacks){.write_stream = write_stream, .warn = OFFLINE_CALLBACKS.warn};
+    return &callbacks;
 }
 
 struct sinks *sieve_create_sinks(const struct ruleset *rules) {
-    struct sinks *sinks = sinks_create(rules, sieve_sinks_host());
+    struct sinks *sinks = sinks_create(rules, sieve_sinks_callbacks());
     require_memory(sinks != NULL);
     return sinks;
 }
@@ -54,11 +55,11 @@ void sieve_conclude(struct sieve *sieve) {
 
 void sieve_begin(struct sieve *sieve, struct ruleset *rules, struct sinks *sinks,
                  enum stream stream, const char *library) {
-    *sieve = (struct sieve){.host = OFFLINE_HOST, .sinks = sinks, .output = stream};
-    sieve->host.pass = pass;
-    sieve->host.emit = emit;
-    sieve->host.send = send;
-    offline_begin(&sieve->offline, rules, &sieve->host, stream, library);
+    *sieve = (struct sieve){.callbacks = OFFLINE_CALLBACKS, .sinks = sinks, .output = stream};
+    sieve->callbacks.pass = pass;
+    sieve->callbacks.emit = emit;
+    sieve->callbacks.send = send;
+    offline_begin(&sieve->offline, rules, &sieve->callbacks, stream, library);
 }
 
 // Returns what is left to judge.

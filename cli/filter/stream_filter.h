@@ -9,7 +9,7 @@
 
 struct sieve {
     struct offline offline; // first, as the engine's context stands for both
-    struct engine_host host;
+    struct engine_callbacks callbacks;
     struct sinks *sinks;
     enum stream output; // where passing lines go
     struct binary_sniffer sniffer;
@@ -21,7 +21,7 @@ struct sieve {
 // Its context is a sieve.
 extern const struct consumer SIEVE_CONSUMER;
 
-const struct sinks_host *sieve_sinks_host(void);
+const struct sinks_callbacks *sieve_sinks_callbacks(void);
 struct sinks *sieve_create_sinks(const struct ruleset *rules);
 
 // Without rules, everything passes. Call offline_free when done.

@@ -5,13 +5,13 @@
 
 static void print_warning(struct buffer *line) {
     if (line->length > 0) {
-        OFFLINE_HOST.warn(NULL, buffer_text(line));
+        OFFLINE_CALLBACKS.warn(NULL, buffer_text(line));
     }
     buffer_free(line);
 }
 
 static struct active_rules *put_in_use(struct ruleset *rules) {
-    struct active_rules *used = active_rules_create(rules, sieve_sinks_host());
+    struct active_rules *used = active_rules_create(rules, sieve_sinks_callbacks());
     require_memory(used != NULL);
     return used;
 }

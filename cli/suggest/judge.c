@@ -20,9 +20,9 @@ static void observe(void *context, const struct rule *rule, enum verdict verdict
 
 void judge_begin(struct judge *judge, struct ruleset *rules, enum stream stream,
                  ruling_handler *handle, void *context) {
-    *judge = (struct judge){.host = OFFLINE_HOST, .handle = handle, .context = context};
-    judge->host.observe = observe;
-    offline_begin(&judge->offline, rules, &judge->host, stream, NULL);
+    *judge = (struct judge){.callbacks = OFFLINE_CALLBACKS, .handle = handle, .context = context};
+    judge->callbacks.observe = observe;
+    offline_begin(&judge->offline, rules, &judge->callbacks, stream, NULL);
 }
 
 void judge_lines(struct judge *judge, const struct origin *origin, struct text lines) {

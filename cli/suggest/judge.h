@@ -16,7 +16,7 @@ typedef void ruling_handler(void *context, const struct ruling *ruling);
 
 struct judge {
     struct offline offline; // first, as the engine's context stands for both
-    struct engine_host host;
+    struct engine_callbacks callbacks;
     const struct origin *origin;
     struct buffer input;
     ruling_handler *handle;

@@ -67,7 +67,7 @@ static void try_rule(const struct selection *selection, const struct buffer *rul
     struct marking marking;
     struct judge judge;
     judge_begin(&judge, rules, STREAM_STDERR, mark_line, &marking);
-    judge.host.warn = stay_silent;
+    judge.callbacks.warn = stay_silent;
     for (size_t i = 0; i < selection->census->count; i++) {
         const struct group *group = selection->census->groups[i];
         marking = (struct marking){.next = 1};

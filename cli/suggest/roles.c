@@ -47,7 +47,7 @@ bool could_be_name(struct text word, enum meaning meaning) {
     return meaning == MEANS_NOTHING && word.length > 1 && !is_verb && alarm_in(word).length == 0;
 }
 
-// "Mar 12 10:15:42 HOST cron[7]: ", also with an ISO time.
+// "Mar 12 10:15:42 CALLBACKS cron[7]: ", also with an ISO time.
 static bool is_syslog_host(const struct reading *reading, size_t index) {
     const bool follows_time =
         (index == 1 || (index == 3 && reading_has_form(reading, 0, FORM_CALENDAR))) &&

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-// A key and not a thread-local array, which every thread of every host would pay for.
+// A key and not a thread-local array, which every thread of every application would pay for.
 static pthread_key_t key;
 static bool has_key;
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-// Shell-style matching, byte by byte whatever the host's locale is.
+// Shell-style matching, byte by byte whatever the application's locale is.
 bool glob_matches(const char *glob, const char *name);
 
 // Gives the next glob of a list that commas separate, without the spaces round it, and moves `rest`

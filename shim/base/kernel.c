@@ -50,7 +50,7 @@ ssize_t kernel_write_quietly(int fd, struct text text) {
     sigset_t previous;
     pthread_sigmask(SIG_BLOCK, &raised_by_writes, &previous);
 
-    // A signal that was already waiting is the host's, and stays.
+    // A signal that was already waiting is the application's, and stays.
     sigset_t waiting;
     sigemptyset(&waiting);
     if (sigismember(&previous, SIGPIPE) || sigismember(&previous, SIGXFSZ)) {

@@ -36,7 +36,7 @@ static void give_stack(struct large_stack *stack) {
     memory_free(stack);
 }
 
-// Not swapcontext: AddressSanitizer would print a warning into its host's log.
+// Not swapcontext: AddressSanitizer would print a warning into its application's log.
 static void go_and_return(struct large_stack *stack, void (*job)(void *), void *argument) {
     stack->left_home = false;
     getcontext(&stack->away);

@@ -1,4 +1,4 @@
-// Compiling a regex needs more stack than a host's 16 KB thread has.
+// Compiling a regex needs more stack than an application's 16 KB thread has.
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,6 @@
-// A lock that cannot hang its host: every wait has a limit, a thread that meets its own lock is
-// turned away, and a thread that leaves by longjmp or cancellation can give back all that it holds.
+// A lock that cannot hang its application: every wait has a limit, a thread that meets its own lock
+// is turned away, and a thread that leaves by longjmp or cancellation can give back all that it
+// holds.
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-// The shim's own allocator. Hosts print from inside malloc and from signal handlers that
+// The shim's own allocator. Applications print from inside malloc and from signal handlers that
 // interrupted it, so the write path cannot use theirs.
 #pragma once
 

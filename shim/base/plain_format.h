@@ -9,5 +9,5 @@
 // fit. `arguments` is left unused.
 ptrdiff_t plain_format(char *out, size_t room, const char *format, va_list arguments);
 
-// The host has given a conversion letter a meaning of its own.
+// The application has given a conversion letter a meaning of its own.
 void plain_format_note_redefined(int letter);

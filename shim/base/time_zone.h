@@ -1,5 +1,5 @@
-// Local time without libc's, which would take a lock, call malloc, and fix the host's zone before
-// the host has chosen it.
+// Local time without libc's, which would take a lock, call malloc, and fix the application's zone
+// before the application has chosen it.
 #pragma once
 
 #include "base/buffer.h"

@@ -14,7 +14,7 @@ bool act_is_plain_pass(const struct engine *engine, const struct rule *rule) {
 }
 
 bool act_is_allowed(const struct engine *engine) {
-    return engine->host->confirm == NULL || engine->host->confirm(engine->context);
+    return engine->callbacks->confirm == NULL || engine->callbacks->confirm(engine->context);
 }
 
 static enum level level_of_initial(char initial) {
@@ -141,7 +141,7 @@ static enum verdict carry_out(struct engine *engine, struct rule *rule, struct s
     if (rule->action == ACTION_DROP || is_too_verbose(engine, rule, record.level)) {
         return drop(engine, &record);
     }
-    const int64_t now_ms = rule->per_ms != 0 ? engine->host->monotonic_ms(engine->context) : 0;
+    const int64_t now_ms = rule->per_ms != 0 ? engine->callbacks->monotonic_ms(engine->context) : 0;
     if (rule->repeats != NULL) {
         return limit_by_key(engine, &record, now_ms);
     }

@@ -21,7 +21,8 @@ struct message {
     enum level level;
     enum stream stream;
     const char *library; // "" when unknown
-    bool stays; // a notice among kept lines: it belongs wherever the host writes those of `stream`
+    bool stays; // a notice among kept lines: it belongs wherever the application writes those of
+                // `stream`
 };
 
 struct stamp {
@@ -38,11 +39,11 @@ enum verdict {
     VERDICT_ROUTE,
 };
 
-struct engine_host {
+struct engine_callbacks {
     // Writes part of the input to its stream, and returns how much of it went out. Less than all
     // ends the feed.
     size_t (*pass)(void *context, struct text input);
-    // Writes held or formatted text to its stream. What does not go out is the host's to keep;
+    // Writes held or formatted text to its stream. What does not go out is the callback's to keep;
     // false ends the feed.
     bool (*emit)(void *context, struct text text);
     bool (*send)(void *context, const struct destination *to, const struct message *message);

@@ -18,7 +18,7 @@ __attribute__((cold)) static void warn_of_slowness(const struct engine *engine, 
     buffer_append_string(&line, ": its regex gave up on a line, so such lines pass; "
                                 "anchor it, and avoid nested repeats and several .*\n");
     if (!line.failed) {
-        engine->host->warn(engine->context, buffer_text(&line));
+        engine->callbacks->warn(engine->context, buffer_text(&line));
     }
     buffer_free(&line);
 }
@@ -132,7 +132,7 @@ static bool must_see_every_line(const struct ruleset *rules, enum stream stream)
 
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim) {
     if (skim->past_first_hit == 0 &&
-        (engine->host->observe != NULL ||
+        (engine->callbacks->observe != NULL ||
          must_see_every_line(engine->rules, engine->linebuf->stream))) {
         skim->past_first_hit = SIZE_MAX;
     }

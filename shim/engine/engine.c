@@ -53,7 +53,7 @@ static bool catch_up(struct feed *feed) {
         return true;
     }
     const struct text passed = text_slice(feed->input, feed->done, feed->at);
-    const size_t written = engine->host->pass(engine->context, passed);
+    const size_t written = engine->callbacks->pass(engine->context, passed);
     feed->done += written;
     if (written < passed.length) {
         engine->stopped = true;
@@ -103,8 +103,9 @@ static bool hold(struct feed *feed, struct line line) {
     const struct engine *engine = feed->engine;
     struct linebuf *linebuf = engine->linebuf;
     if (engine->rules->needs_caller && linebuf_unfinished_length(linebuf) == 0) {
-        const bool wanted = engine->host->caller != NULL && engine_wants_caller(engine, line.bytes);
-        linebuf_note_caller(linebuf, wanted ? engine->host->caller(engine->context) : NULL);
+        const bool wanted =
+            engine->callbacks->caller != NULL && engine_wants_caller(engine, line.bytes);
+        linebuf_note_caller(linebuf, wanted ? engine->callbacks->caller(engine->context) : NULL);
     }
     if (!buffer_append(&linebuf->held, line.bytes)) {
         give_up_on_line(feed, line);
@@ -139,7 +140,7 @@ static void act_in_place(struct feed *feed, struct rule *rule, struct subject *s
         consume(feed, bytes.length);
     } else if (!plain && rule->first > 0) {
         // It has used up its place among the first. Offered again after a failed write, it would
-        // be dropped, so the host must keep it.
+        // be dropped, so the application must keep it.
         engine_emit(engine, bytes);
         consume(feed, bytes.length);
     } else {
@@ -205,7 +206,8 @@ static void take_frame(struct feed *feed, struct text rest) {
     struct linebuf *linebuf = engine->linebuf;
     struct frame ahead = linebuf->frame;
     const struct text bytes = text_slice(rest, 0, frame_skip(&ahead, rest));
-    const struct text written = text_slice(bytes, 0, engine->host->pass(engine->context, bytes));
+    const struct text written =
+        text_slice(bytes, 0, engine->callbacks->pass(engine->context, bytes));
     engine_observe(engine, NULL, VERDICT_PASS, written);
     consume(feed, frame_skip(&linebuf->frame, written));
     engine->stopped = written.length < bytes.length;

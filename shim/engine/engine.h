@@ -1,12 +1,12 @@
-// Bytes in, verdicts out. The engine does no I/O: it asks its host for the time and the caller,
-// and hands it what is to be written.
+// Bytes in, verdicts out. The engine does no I/O: it asks its callbacks for the time and the
+// caller, and hands it what is to be written.
 #pragma once
 
 #include "engine/act.h"
 #include "engine/decide.h"
 
 // Judges the lines that `input` finishes, and holds the rest. Returns how much of the input is
-// dealt with: all of it, unless the host ended the feed.
+// dealt with: all of it, unless a callback ended the feed.
 size_t engine_feed(struct engine *engine, struct text input);
 
 // Does what engine_feed would with a piece that only lengthens a held line, of which no start could

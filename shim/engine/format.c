@@ -260,7 +260,7 @@ static void visit_members(const struct writer *writer, member_visitor *visit) {
     const struct workspace *workspace = writer->engine->workspace;
     for (size_t i = 0; i < workspace->value_count; i++) {
         const struct own_value *own = &workspace->values[i];
-        if (own->from_host &&
+        if (own->from_application &&
             remember_index_of(rules, own->name.bytes) == rules->remembered_count) {
             visit_unless_a_group(writer, visit, own->name.bytes);
         }
@@ -312,7 +312,7 @@ bool format_record(const struct engine *engine, const struct format *format,
     // A stamp takes system calls.
     if (format_has_field(format, FIELD_TIME) || format_has_field(format, FIELD_PID) ||
         format_has_field(format, FIELD_TID)) {
-        writer.stamp = engine->host->stamp(engine->context);
+        writer.stamp = engine->callbacks->stamp(engine->context);
     }
     buffer_clear(writer.out);
     if (format->json) {

@@ -16,7 +16,7 @@ enum field {
     FIELD_MESSAGE,
     FIELD_NUMBERED_GROUP,
     FIELD_NAMED,   // a named group or a remembered value
-    FIELD_CONTEXT, // a remembered value, or one that the host has set
+    FIELD_CONTEXT, // a remembered value, or one that the application has set
     FIELD_STACK,
     FIELD_FIXED_TEXT,
 };

@@ -92,7 +92,7 @@ static void write_to_own_stream(struct engine *engine, const struct record *reco
         .library = "",
         .stays = true,
     };
-    engine->host->send(engine->context, engine->rules->streams[record->stream], &message);
+    engine->callbacks->send(engine->context, engine->rules->streams[record->stream], &message);
 }
 
 // As with any message, a failure leaves it unformatted on the stream that its lines were printed
@@ -100,8 +100,8 @@ static void write_to_own_stream(struct engine *engine, const struct record *reco
 static void deliver(struct engine *engine, const struct record *notice) {
     const struct rule *rule = notice->rule;
     const struct format *format = notice_format(rule);
-    if (engine->host->observe_notice != NULL) {
-        engine->host->observe_notice(engine->context, rule, notice->bytes);
+    if (engine->callbacks->observe_notice != NULL) {
+        engine->callbacks->observe_notice(engine->context, rule, notice->bytes);
     }
     if (rule->action == ACTION_ROUTE && send_record(engine, rule->to, format, notice)) {
         return;

@@ -13,5 +13,5 @@ void notice_send(struct engine *engine, struct held_back held);
 void notice_send_closed(struct engine *engine, struct repeats *repeats, int64_t now_ms);
 
 // Sends all the notices that are owed. Call it when the rules go out of use, after the held lines
-// and before the summary. It needs no line buffer, and of the host only `send` and `stamp`.
+// and before the summary. It needs no line buffer, and of the callbacks only `send` and `stamp`.
 void engine_send_notices(const struct engine *engine);

@@ -3,10 +3,10 @@
 
 #include "base/buffer.h"
 #include "base/lock.h"
-#include "match/prefilter.h"
-#include "match/regex.h"
 #include "engine/repeats.h"
 #include "engine/tally.h"
+#include "match/prefilter.h"
+#include "match/regex.h"
 
 enum stream {
     STREAM_STDOUT,
@@ -51,9 +51,9 @@ struct destination {
     enum destination_kind kind;
     const char *name;   // as written
     const char *folder; // absolute, ending in '/', where `path` starts; "" if `path` is absolute
-    const char
-        *path; // of the file, with {pid} and {program} unexpanded, or of the socket, or host's tag
-    size_t index; // among the ruleset's different destinations
+    const char *path;   // of the file, with {pid} and {program} unexpanded, or of the socket, or
+                        // application's tag
+    size_t index;       // among the ruleset's different destinations
     struct destination *next;
 };
 
@@ -180,7 +180,7 @@ struct ruleset *ruleset_create(void);
 void ruleset_free(struct ruleset *set);
 
 // Does now what is otherwise left to the first line that needs it, and takes system calls then.
-// For a host that is about to confine itself.
+// For an application that is about to confine itself.
 void ruleset_prepare(struct ruleset *set);
 
 // Zeroed memory that lives as long as the set, or NULL.

@@ -25,5 +25,5 @@ bool send_record(const struct engine *engine, const struct destination *to,
         .stream = record->stream,
         .library = to->kind == TO_JOURNAL ? record_library(engine, record) : "",
     };
-    return message.bytes.bytes != NULL && engine->host->send(engine->context, to, &message);
+    return message.bytes.bytes != NULL && engine->callbacks->send(engine->context, to, &message);
 }

@@ -31,8 +31,8 @@ static inline bool rule_is_shown(const struct engine *engine, const struct rule 
 // Finding the caller is costly, so it is put off until something depends on it.
 static inline const struct caller *subject_caller(const struct engine *engine,
                                                   struct subject *subject) {
-    if (!subject->caller_known && engine->host->caller != NULL) {
-        subject->caller = engine->host->caller(engine->context);
+    if (!subject->caller_known && engine->callbacks->caller != NULL) {
+        subject->caller = engine->callbacks->caller(engine->context);
     }
     subject->caller_known = true;
     return subject->caller;
@@ -51,13 +51,13 @@ static inline void engine_observe(const struct engine *engine, const struct rule
         atomic_store_explicit(&engine->rules->previous[engine->linebuf->stream],
                               took_it ? rule : NULL, memory_order_relaxed);
     }
-    if (engine->host->observe != NULL) {
-        engine->host->observe(engine->context, rule, verdict, bytes);
+    if (engine->callbacks->observe != NULL) {
+        engine->callbacks->observe(engine->context, rule, verdict, bytes);
     }
 }
 
 static inline void engine_emit(struct engine *engine, struct text text) {
-    if (text.length > 0 && !engine->host->emit(engine->context, text)) {
+    if (text.length > 0 && !engine->callbacks->emit(engine->context, text)) {
         engine->stopped = true;
     }
 }

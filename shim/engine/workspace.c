@@ -29,7 +29,7 @@ static struct own_value *add_value(struct workspace *workspace, const char *name
 }
 
 static bool set_value(struct workspace *workspace, const char *name, struct text value,
-                      bool from_host) {
+                      bool from_application) {
     struct buffer copy = {0};
     if (!buffer_append(&copy, value)) {
         return false;
@@ -41,7 +41,7 @@ static bool set_value(struct workspace *workspace, const char *name, struct text
     }
     buffer_free(&own->value);
     own->value = copy;
-    own->from_host = from_host;
+    own->from_application = from_application;
     return true;
 }
 
@@ -60,11 +60,11 @@ static void remove_all_values(struct workspace *workspace) {
 }
 
 bool workspace_set_value(struct workspace *workspace, const char *name, struct text value,
-                         bool from_host) {
+                         bool from_application) {
     if (!lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         return false;
     }
-    const bool is_set = set_value(workspace, name, value, from_host);
+    const bool is_set = set_value(workspace, name, value, from_application);
     lock_release(&changing);
     return is_set;
 }
@@ -84,7 +84,7 @@ void workspace_copy_values(struct workspace *to, const struct workspace *from) {
     remove_all_values(to);
     for (size_t i = 0; i < from->value_count; i++) {
         const struct own_value *own = &from->values[i];
-        set_value(to, own->name.bytes, buffer_text(&own->value), own->from_host);
+        set_value(to, own->name.bytes, buffer_text(&own->value), own->from_application);
     }
     lock_release(&changing);
 }

@@ -7,7 +7,7 @@
 struct own_value {
     struct buffer name; // ends in a NUL
     struct buffer value;
-    bool from_host; // by quiet_set, and not by a rule
+    bool from_application; // by quiet_set, and not by a rule
 };
 
 // One thread's memory, shared by its line buffers. All zeros is a fresh one. It points into no
@@ -26,7 +26,7 @@ struct workspace {
 struct own_value *workspace_value(const struct workspace *workspace, const char *name);
 // False if memory ran out, and the name keeps its value.
 bool workspace_set_value(struct workspace *workspace, const char *name, struct text value,
-                         bool from_host);
+                         bool from_application);
 void workspace_clear_value(struct workspace *workspace, const char *name);
 
 // Replaces the values of `to`, which is the caller's own. `from` may be another thread's, which may

@@ -1,12 +1,12 @@
 // Calls by which a thread gives up privileges. The timer's thread must not be there for them: it
-// would keep what the host has given up, glibc aborts if set*id succeeds in only some threads, and
-// the kernel refuses a new user namespace to a process with two.
+// would keep what the application has given up, glibc aborts if set*id succeeds in only some
+// threads, and the kernel refuses a new user namespace to a process with two.
 #include "hooks/export.h"
 #include "libc/symbols.h"
 #include "output/barriers.h"
-#include "output/sandbox.h"
 #include "output/direct.h"
 #include "output/finish.h"
+#include "output/sandbox.h"
 #include "output/startup.h"
 #include "process/process.h"
 

@@ -1,5 +1,5 @@
-// A host built with gcc's AddressSanitizer refuses to start behind a preloaded library, unless its
-// default options say that this is meant.
+// An application built with gcc's AddressSanitizer refuses to start behind a preloaded library,
+// unless its default options say that this is meant.
 #include "hooks/export.h"
 
 const char *__asan_default_options(void);

@@ -1,4 +1,4 @@
-// The host's view of its signal handlers, among which the shim's own do not appear.
+// The application's view of its signal handlers, among which the shim's own do not appear.
 #include "hooks/export.h"
 #include "output/fatal_signals.h"
 

@@ -10,7 +10,7 @@ static int error_of_held_text(int fd) {
     return is_watched(fd) ? delivery_note_flush(fd) : 0;
 }
 
-// The host may have closed and freed what `stdout` and `stderr` point to.
+// The application may have closed and freed what `stdout` and `stderr` point to.
 static int flush_with_libc(int (*flush)(FILE *), FILE *file) {
     const int result = flush(file);
     if (result != 0) {

@@ -3,7 +3,8 @@
 
 #include "loader/loading.h"
 
-// Absolute and ending in '/', as the host may change directory before the first message is routed.
+// Absolute and ending in '/', as the application may change directory before the first message is
+// routed.
 const char *folder_of(struct loading *loading, const char *path);
 
 // `path` must live as long as the ruleset. False after an error.

@@ -8,7 +8,7 @@
 #include <string.h>
 
 // Debian's archive refers to the streams in a way that a shared library cannot. It only uses them
-// to echo stray text, which must not reach the host's log.
+// to echo stray text, which must not reach the application's log.
 FILE *parser_stdin;
 FILE *parser_stdout;
 FILE *parser_stderr;

@@ -115,7 +115,7 @@ const char *loading_join(struct loading *loading, const char *first, const char 
     return joined;
 }
 
-// tolower would follow the host's locale.
+// tolower would follow the application's locale.
 static int lowered(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }

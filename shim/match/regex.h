@@ -39,7 +39,8 @@ struct regex *regex_trust(const char *pattern, bool literal, struct regex_error 
 void regex_prepare(struct regex *regex);
 void regex_free(struct regex *regex);
 
-// For a host that is about to confine itself: no executable memory is asked for once this returns.
+// For an application that is about to confine itself: no executable memory is asked for once this
+// returns.
 void regex_forbid_jit(void);
 
 const char *regex_pattern(const struct regex *regex);

@@ -58,8 +58,8 @@ static bool may_be_in_sandbox(void) {
     return count < 0 || (count > 0 && count != filter_count_in("/proc/1/status"));
 }
 
-// The machine code reads whole vectors, past the end of a line, which would show among the host's
-// own errors.
+// The machine code reads whole vectors, past the end of a line, which would show among the
+// application's own errors.
 static bool is_under_memcheck(void) {
     const char *preloaded = getenv("LD_PRELOAD");
     return preloaded != NULL && strstr(preloaded, "vgpreload_memcheck") != NULL;

@@ -1,4 +1,4 @@
-// PCRE2's JIT compiler, used only where it cannot harm the host.
+// PCRE2's JIT compiler, used only where it cannot harm the application.
 #pragma once
 
 #include <pcre2.h>

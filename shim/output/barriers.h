@@ -20,7 +20,7 @@ void barrier_path(const char *path);
 void barrier_seek(int fd, off_t offset, int whence);
 
 // The descriptors will take no more text. Returns 0, or the errno value of a failure to write what
-// was held, for the host to see.
+// was held, for the application to see.
 int barrier_close(unsigned first, unsigned last);
 // The same for a call that cannot report such a failure.
 void barrier_replace(unsigned first, unsigned last);

@@ -9,7 +9,7 @@ void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handle
                            void *argument);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
-// A host's ThreadSanitizer sees the shim's memcpy, but not the locks around it.
+// An application's ThreadSanitizer sees the shim's memcpy, but not the locks around it.
 void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
 void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
 #ifdef __SANITIZE_THREAD__

@@ -42,7 +42,7 @@ void call_end(struct call *call, int error);
 // Whether the thread is at work inside the shim.
 bool call_is_under_way(void);
 
-// Whether the host has ThreadSanitizer, from which only a call can hide its work.
+// Whether the application has ThreadSanitizer, from which only a call can hide its work.
 bool call_is_sanitized(void);
 
 // Between these two the thread is in libc, holds no lock of the shim's, and may come in again.

@@ -1,10 +1,10 @@
 #include "output/delivery.h"
 
-#include "output/writer.h"
 #include "output/fatal_signals.h"
 #include "output/timer.h"
-#include "sinks/host.h"
+#include "output/writer.h"
 #include "process/process.h"
+#include "sinks/host.h"
 
 // The copies that runtimes make of stdout are the ones that they close behind libc's back.
 bool delivery_begin(struct call *call) {
@@ -91,7 +91,7 @@ static void write_and_unlock(struct call *call, struct delivery_result *result) 
     call_unlock_queue(call);
 }
 
-// The timer is started with no lock held, as that goes through the host's allocator.
+// The timer is started with no lock held, as that goes through the application's allocator.
 struct delivery_result delivery_end(struct call *call, enum flush_reason reason) {
     struct delivery_result result = {0};
     struct log *log = call->locked_log;

@@ -151,7 +151,7 @@ void ending_carry_out(struct queue_call *call) {
 
 static void spill(struct queue_call *call, int fd, struct text text) {
     if (text.length > 0 && call->error == 0) {
-        call->host->write(call, fd, text, false);
+        call->callbacks->write(call, fd, text, false);
     }
 }
 

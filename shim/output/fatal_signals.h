@@ -1,4 +1,4 @@
-// Lets held text out when a signal ends the process, without the host noticing a handler.
+// Lets held text out when a signal ends the process, without the application noticing a handler.
 #pragma once
 
 #include <signal.h>
@@ -10,8 +10,9 @@ void fatal_signals_handle(void);
 // Leaves them to the kernel again.
 void fatal_signals_let_go(void);
 
-// Call after the host has set a handler: if it restored the default, the shim steps in again.
+// Call after the application has set a handler: if it restored the default, the shim steps in
+// again.
 void fatal_signals_note_handler(int signal, sighandler_t handler);
 
-// Turns an action that the kernel reported into the one that the host believes is in force.
+// Turns an action that the kernel reported into the one that the application believes is in force.
 void fatal_signals_hide(int signal, struct sigaction *action);

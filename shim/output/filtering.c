@@ -34,7 +34,7 @@ static struct printer printer(struct queue_call *use) {
     return stack_printer(((struct call *)use)->hooks_return);
 }
 
-static const struct queue_host QUEUE_HOST = {write_to_log, may_gather, printer};
+static const struct queue_callbacks QUEUE_CALLBACKS = {write_to_log, may_gather, printer};
 
 // A notice starts a line of its own, even after unfinished last words.
 static bool send_message(void *context, const struct destination *to,
@@ -71,7 +71,7 @@ static void warn_of(void *context, struct text line) {
     log_write_routed(STREAM_STDERR, line);
 }
 
-const struct sinks_host JUDGING_SINKS = {.write_stream = write_stream, .warn = warn_of};
+const struct sinks_callbacks JUDGING_SINKS = {.write_stream = write_stream, .warn = warn_of};
 
 static struct stamp stamp(void *context) {
     const struct call *call = context;
@@ -125,7 +125,7 @@ static bool confirm(void *context) {
     return call->use.capture != NULL ? judging_spot_check_file(call) : judging_confirm_file(call);
 }
 
-static const struct engine_host ENGINE_HOST = {
+static const struct engine_callbacks ENGINE_CALLBACKS = {
     .pass = outgoing_pass,
     .emit = outgoing_emit,
     .send = send_message,
@@ -139,9 +139,9 @@ static const struct engine_host ENGINE_HOST = {
 static void use_rules_of_thread(struct call *call) {
     struct thread *thread = call->thread;
     call->use = (struct queue_call){
-        .host = &QUEUE_HOST,
-        .engine = {thread->rules->rules, &thread->author.workspace, &thread->linebuf, &ENGINE_HOST,
-                   call},
+        .callbacks = &QUEUE_CALLBACKS,
+        .engine = {thread->rules->rules, &thread->author.workspace, &thread->linebuf,
+                   &ENGINE_CALLBACKS, call},
         .author = &thread->author,
         .newest_rules = thread->rules,
         .rules = thread->rules,

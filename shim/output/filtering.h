@@ -4,7 +4,7 @@
 
 #include "output/call.h"
 
-extern const struct sinks_host JUDGING_SINKS;
+extern const struct sinks_callbacks JUDGING_SINKS;
 
 // For the application's own text. False if it must pass: the descriptor is not watched, or memory
 // ran out.
@@ -30,7 +30,8 @@ static inline void judging_use_own_caller(struct call *call) {
     call->knows_caller = false;
 }
 
-// Checks that the descriptor is still the file it was. Some hosts close it by a raw system call.
+// Checks that the descriptor is still the file it was. Some applications close it by a raw system
+// call.
 bool judging_confirm_file(struct call *call);
 // The same, but in a flood of calls only some are checked.
 bool judging_spot_check_file(struct call *call);

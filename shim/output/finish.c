@@ -56,9 +56,11 @@ static void flush_at_exit(FILE *file) {
     }
 }
 
-// Returns the errno value with which stdout's file has refused text that the host believes written.
+// Returns the errno value with which stdout's file has refused text that the application believes
+// written.
 static int finish_all_text(bool flushes_files) {
-    // A host that calls _exit wants to be gone, unless it would have been waiting in a write.
+    // An application that calls _exit wants to be gone, unless it would have been waiting in a
+    // write.
     const bool may_wait = flushes_files || thread_is_lone_printer();
     struct sweep sweep = {on_any_descriptor(OF_ALL_THREADS), KEEP_WAITING,
                           .write_mode = may_wait ? AT_BARRIER : WHILE_ENDING};

@@ -5,14 +5,14 @@
 #include "output/direct.h"
 #include "process/process.h"
 
-static const struct flush BY_HOST = {.reason = ASKED_FOR};
+static const struct flush BY_APPLICATION_CALL = {.reason = ASKED_FOR};
 
 static const struct flush *flush_under_way(const struct call *call, const FILE *file) {
     const struct call *outer = call->outer;
     if (outer == NULL || outer->flush == NULL) {
-        return &BY_HOST;
+        return &BY_APPLICATION_CALL;
     }
-    return outer->file == file || outer->flush->is_perror ? outer->flush : &BY_HOST;
+    return outer->file == file || outer->flush->is_perror ? outer->flush : &BY_APPLICATION_CALL;
 }
 
 // Whole lines keep their place after the unfinished text of the thread that printed them, and

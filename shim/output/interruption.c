@@ -70,7 +70,7 @@ void interruption_note_printer(struct queue_call *call, struct writer *writer,
 }
 
 bool interruption_would_take(struct queue_call *call, struct writer *writer, struct text line) {
-    const struct printer printer = call->host->printer(call);
+    const struct printer printer = call->callbacks->printer(call);
     if (printer.object == NULL || writer->printer.object == NULL ||
         printer.object == writer->printer.object) {
         return false;

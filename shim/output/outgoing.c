@@ -23,7 +23,8 @@ bool outgoing_write(struct queue_call *call) {
     }
     // Emptied first: a handler that jumps out of the write must not cause it to be written twice.
     outgoing->bytes.length = 0;
-    const size_t done = call->error == 0 ? call->host->write(call, outgoing->fd, text, false) : 0;
+    const size_t done =
+        call->error == 0 ? call->callbacks->write(call, outgoing->fd, text, false) : 0;
     if (done == text.length) {
         outgoing_discard(call->queue);
         return true;
@@ -57,7 +58,7 @@ static size_t put(struct queue_call *call, struct text text, bool is_input) {
         return text.length;
     }
     if (is_input && call->texts_passed > 0 && !call->gathers) {
-        call->gathers = call->host->may_gather(call);
+        call->gathers = call->callbacks->may_gather(call);
     }
     call->texts_passed++;
     if ((call->gathers || !is_input) && can_gather(call, text) && append(call, text)) {
@@ -66,7 +67,7 @@ static size_t put(struct queue_call *call, struct text text, bool is_input) {
     if (!outgoing_write(call) || call->error != 0) {
         return 0;
     }
-    return call->host->write(call, call->fd, text, is_input);
+    return call->callbacks->write(call, call->fd, text, is_input);
 }
 
 size_t outgoing_pass(void *call, struct text input) {

@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-// These two are the engine host's `pass` and `emit`.
+// These two are the engine application's `pass` and `emit`.
 size_t outgoing_pass(void *call, struct text input);
 bool outgoing_emit(void *call, struct text text);
 

@@ -124,7 +124,7 @@ static int timeout_for(enum write_mode write_mode, int fd) {
     return is_interrupted ? ENDING_TIMEOUT_MS : INT_MAX;
 }
 
-// The host may have closed the descriptor by a raw system call, and reused its number.
+// The application may have closed the descriptor by a raw system call, and reused its number.
 static int descriptor_for(const struct log *log, int fd) {
     const int choices[] = {fd, STDOUT_FILENO, STDERR_FILENO};
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {

@@ -162,7 +162,7 @@ static void count_turn(struct queue_call *call, const struct writer *writer, str
 }
 
 static void note_printer(struct queue_call *call, struct writer *writer) {
-    const struct printer printer = call->host->printer(call);
+    const struct printer printer = call->callbacks->printer(call);
     // The rules take all but one object's text, which must not go with another's.
     if (call->newest_rules->rules->spares_callers && writer->printer.object != NULL &&
         printer.object != writer->printer.object) {
@@ -217,7 +217,7 @@ static size_t add_unjudged(struct queue_call *call, struct writer *writer,
     }
     const bool has_begun_line = !was_in_line || (ends_line && !writer->interruption.is_under_way);
     if (has_begun_line && linebuf_is_in_line(&writer->linebuf)) {
-        writer->printer = is_own ? call->host->printer(call) : (struct printer){0};
+        writer->printer = is_own ? call->callbacks->printer(call) : (struct printer){0};
     }
     if (!ends_line) {
         count_turn(call, writer, piece->text);
@@ -261,7 +261,7 @@ static bool lengthen_line(struct queue_call *call, struct writer *writer,
         piece->author != call->author || !rules->whole_lines || writer->is_shared ||
         writer->interruption.is_under_way || writer->waiting.may_be_prompt != piece->is_own_flush ||
         text_ends_with(piece->text, '\n') ||
-        call->host->printer(call).object != writer->printer.object ||
+        call->callbacks->printer(call).object != writer->printer.object ||
         !engine_lengthen_line(&writer->linebuf, piece->text)) {
         return false;
     }

@@ -1,4 +1,4 @@
-// A host that confines itself with seccomp must not die of a system call of the shim's.
+// An application that confines itself with seccomp must not die of a system call of the shim's.
 #pragma once
 
 #include "libc/seccomp.h"

@@ -78,7 +78,7 @@ struct queue {
 
 struct queue_call;
 
-struct queue_host {
+struct queue_callbacks {
     // Returns how much was written, and sets the call's error if that is not all. The application
     // can offer `is_input` text again, so a short write of it needs no second try.
     size_t (*write)(struct queue_call *call, int fd, struct text text, bool is_input);
@@ -88,11 +88,11 @@ struct queue_host {
     struct printer (*printer)(struct queue_call *call);
 };
 
-// One use of a queue, with its lock held. The engine's context is this, and its host passes text
-// to outgoing_pass and outgoing_emit.
+// One use of a queue, with its lock held. The engine's context is this, and its callbacks passes
+// text to outgoing_pass and outgoing_emit.
 struct queue_call {
     struct queue *queue;
-    const struct queue_host *host;
+    const struct queue_callbacks *callbacks;
     struct engine engine;
     struct author *author; // the calling thread
     struct active_rules *newest_rules;

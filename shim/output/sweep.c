@@ -85,8 +85,8 @@ static size_t write_spilt(struct queue_call *use, int fd, struct text text, bool
 
 // Any other thread that keeps the lock is still changing the queue, or cannot write either.
 static void spill(struct log *log) {
-    static const struct queue_host HOST = {.write = write_spilt};
-    struct spill spill = {{.queue = &log->queue, .host = &HOST}, log};
+    static const struct queue_callbacks CALLBACKS = {.write = write_spilt};
+    struct spill spill = {{.queue = &log->queue, .callbacks = &CALLBACKS}, log};
     if (lock_is_held(&log->queue.lock)) {
         queue_spill(&spill.use, false);
     } else if (lock_acquire(&log->queue.lock, SPILL_TIMEOUT_MS)) {

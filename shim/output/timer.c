@@ -109,7 +109,8 @@ static void *run_timer(void *unused) {
     }
 }
 
-// pthread_create allocates, which could deadlock in a handler or inside the host's allocator.
+// pthread_create allocates, which could deadlock in a handler or inside the application's
+// allocator.
 static bool may_create_thread(void) {
     const struct stack_context context = stack_context();
     return !context.in_signal_handler && !context.in_allocator && !process_is_borrowed();
@@ -132,7 +133,8 @@ __attribute__((noinline)) static bool start(void) {
     if (!may_create_thread()) {
         return false;
     }
-    // The new thread inherits the mask, so it never takes a signal that is meant for the host.
+    // The new thread inherits the mask, so it never takes a signal that is meant for the
+    // application.
     sigset_t previous;
     signals_block_all(&previous);
     bool started = true;
@@ -160,7 +162,7 @@ static bool is_going(void) {
     return running ? dismissal != STAY : timer_tid != 0 && tgkill(process.pid, timer_tid, 0) == 0;
 }
 
-// If the timer is the last thread to end, it runs the host's exit handlers.
+// If the timer is the last thread to end, it runs the application's exit handlers.
 static void dismiss(enum dismissal how) {
     if ((!running && timer_tid == 0) || process_is_borrowed() || gettid() == timer_tid) {
         return;

@@ -65,7 +65,7 @@ bool watch_was_ever_used(unsigned first, unsigned last);
 // Call these after the fact.
 void watch_note_closed(unsigned first, unsigned last);
 void watch_note_copied(int original, int copy);
-// The host has given the descriptor another file on purpose, by dup2 or freopen.
+// The application has given the descriptor another file on purpose, by dup2 or freopen.
 void watch_note_redirected(int fd);
 
 // The file that will stop being watched if the descriptor is closed or redirected, or NULL.

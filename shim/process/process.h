@@ -10,10 +10,11 @@ struct process {
     pid_t pid;
     _Atomic bool is_active;     // false before start-up, and whenever the shim is switched off
     _Atomic bool is_exiting;    // the last barrier has gone by, so nothing may be held any more
-    _Atomic bool is_sandboxed;  // by a seccomp filter of the host's own
+    _Atomic bool is_sandboxed;  // by a seccomp filter of the application's own
     _Atomic bool has_relatives; // a parent or a child may be printing to the same files
 
-    // The timer is a thread too, so from its first start libc's flag says nothing of the host.
+    // The timer is a thread too, so from its first start libc's flag says nothing of the
+    // application.
     _Atomic bool is_threaded;
     _Atomic bool trusts_libc_on_threads;
 };
@@ -26,7 +27,7 @@ static inline bool process_is_borrowed(void) {
     return getpid() != process.pid;
 }
 
-// Whether the host has ever had a second thread.
+// Whether the application has ever had a second thread.
 static inline bool process_is_threaded(void) {
     return process.is_threaded || (process.trusts_libc_on_threads && !thread_is_alone());
 }

@@ -2,17 +2,17 @@
 
 #include "process/fd_table.h"
 
-static const struct sinks_host *sinks_host;
+static const struct sinks_callbacks *sinks_callbacks;
 static struct active_rules *_Atomic current;
 // Keeps the last user from freeing a set that another thread is about to take.
 static struct lock changing;
 
-void current_rules_start(const struct sinks_host *host) {
-    sinks_host = host;
+void current_rules_start(const struct sinks_callbacks *callbacks) {
+    sinks_callbacks = callbacks;
 }
 
 bool current_rules_replace(struct ruleset *rules) {
-    struct active_rules *next = active_rules_create(rules, sinks_host);
+    struct active_rules *next = active_rules_create(rules, sinks_callbacks);
     if (next == NULL || !lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         active_rules_unref(next);
         return false;

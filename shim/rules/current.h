@@ -5,7 +5,7 @@
 #include "sinks/active_rules.h"
 
 // Call once, before the first rules.
-void current_rules_start(const struct sinks_host *host);
+void current_rules_start(const struct sinks_callbacks *callbacks);
 
 // Takes over `rules`. False if memory ran out: they are freed, and nothing changes.
 bool current_rules_replace(struct ruleset *rules);

@@ -25,7 +25,7 @@ struct given_text {
     struct buffer files; // those that only it includes
 };
 
-// Copies, as the host may change its environment, and servers overwrite their argv.
+// Copies, as the application may change its environment, and servers overwrite their argv.
 static struct {
     struct buffer setup;
     struct buffer files;

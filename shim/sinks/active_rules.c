@@ -2,9 +2,10 @@
 
 #include "base/memory.h"
 
-struct active_rules *active_rules_create(struct ruleset *rules, const struct sinks_host *host) {
+struct active_rules *active_rules_create(struct ruleset *rules,
+                                         const struct sinks_callbacks *callbacks) {
     struct active_rules *used = memory_allocate(sizeof *used);
-    struct sinks *sinks = used != NULL ? sinks_create(rules, host) : NULL;
+    struct sinks *sinks = used != NULL ? sinks_create(rules, callbacks) : NULL;
     if (sinks == NULL) {
         memory_free(used);
         ruleset_free(rules);

@@ -10,7 +10,8 @@ struct active_rules {
 };
 
 // Takes over `rules`, with the caller as the first user. NULL if memory ran out: they are freed.
-struct active_rules *active_rules_create(struct ruleset *rules, const struct sinks_host *host);
+struct active_rules *active_rules_create(struct ruleset *rules,
+                                         const struct sinks_callbacks *callbacks);
 
 // Adds a user to a set that has one, and returns the set.
 struct active_rules *active_rules_ref(struct active_rules *used);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-// Hosts count on getting the lowest numbers, and shells on using 3 to 9 and 255.
+// Applications count on getting the lowest numbers, and shells on using 3 to 9 and 255.
 static const int PREFERRED_FLOORS[] = {512, 32, 3};
 
 static int copy_out_of_the_way(int fd) {

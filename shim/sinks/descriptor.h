@@ -16,7 +16,7 @@ bool descriptor_adopt(struct own_descriptor *own, int fd);
 // `copy` stays closed if the process has no descriptor to spare.
 void descriptor_copy(struct own_descriptor *copy, const struct own_descriptor *original);
 
-// False if it is not open, or the host has taken its number.
+// False if it is not open, or the application has taken its number.
 bool descriptor_is_ours(struct own_descriptor *own);
 
 void descriptor_close(struct own_descriptor *own);

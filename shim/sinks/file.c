@@ -60,7 +60,7 @@ static int ensure_open(struct sink *sink) {
         const int error = errno;
         return is_still_named(&sink->descriptor) ? 0 : error;
     }
-    // The host may have closed the old descriptor, and the new one have got its number.
+    // The application may have closed the old descriptor, and the new one have got its number.
     if (fresh.fd != sink->descriptor.fd) {
         descriptor_close(&sink->descriptor);
     }

@@ -1,4 +1,5 @@
-// The destination "host": one queue for the whole process, which the host reads with quiet_next.
+// The destination "host": one queue for the whole process, which the application reads with
+// quiet_next.
 #pragma once
 
 #include "engine/callbacks.h"

@@ -8,18 +8,18 @@
 
 struct sinks {
     const struct ruleset *rules;
-    const struct sinks_host *host;
+    const struct sinks_callbacks *callbacks;
     struct sink each[];
 };
 
-struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_host *host) {
+struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_callbacks *callbacks) {
     struct sinks *sinks =
         memory_allocate_zeroed(1, sizeof *sinks + rules->destination_count * sizeof(struct sink));
     if (sinks == NULL) {
         return NULL;
     }
     sinks->rules = rules;
-    sinks->host = host;
+    sinks->callbacks = callbacks;
     for (const struct destination *to = rules->destinations; to != NULL; to = to->next) {
         sinks->each[to->index].destination = to;
         sinks->each[to->index].program = rules->program;
@@ -79,7 +79,7 @@ static int deliver(const struct sinks *sinks, struct sink *sink, const struct me
     const enum destination_kind kind = sink->destination->kind;
     if (kind == TO_STDOUT || kind == TO_STDERR) {
         const enum stream stream = kind == TO_STDOUT ? STREAM_STDOUT : STREAM_STDERR;
-        return sinks->host->write_stream(context, stream, message->bytes);
+        return sinks->callbacks->write_stream(context, stream, message->bytes);
     }
     if (kind == TO_HOST) {
         return host_send(sink->destination, message);
@@ -124,7 +124,7 @@ static void warn_once(const struct sinks *sinks, struct sink *sink, int error, v
     buffer_append_string(&line, reason_for(sink, error));
     buffer_append_string(&line, "; such messages stay on their own stream\n");
     if (!line.failed) {
-        sinks->host->warn(context, buffer_text(&line));
+        sinks->callbacks->warn(context, buffer_text(&line));
     }
     buffer_free(&line);
 }
@@ -156,7 +156,7 @@ void sinks_send_summary(struct sinks *sinks, void *context) {
             .library = "",
         };
         if (!sinks_send(sinks, sinks->rules->summary, &message, context)) {
-            sinks->host->warn(context, message.bytes);
+            sinks->callbacks->warn(context, message.bytes);
         }
         rest = text_from(rest, message.bytes.length);
     }

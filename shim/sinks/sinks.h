@@ -11,7 +11,7 @@ static inline int stream_descriptor(enum stream stream) {
 
 struct sinks;
 
-struct sinks_host {
+struct sinks_callbacks {
     // Writes all of `bytes` to the process's stdout or stderr. Returns 0 or an errno value.
     int (*write_stream)(void *context, enum stream stream, struct text bytes);
     // One line, starting "quiet: " and ending in '\n'.
@@ -19,7 +19,7 @@ struct sinks_host {
 };
 
 // Both arguments must outlive the result. Nothing is opened before its first message.
-struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_host *host);
+struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_callbacks *callbacks);
 void sinks_free(struct sinks *sinks);
 
 // Gives `next`, which is not yet in use, what `old` has open and has warned of: a process that has
@@ -27,7 +27,7 @@ void sinks_free(struct sinks *sinks);
 void sinks_take_over(struct sinks *next, struct sinks *old);
 
 // False if the message was not delivered. A destination's first failure gives one warning.
-// `context` goes to the host's functions.
+// `context` goes to the callbacks.
 bool sinks_send(struct sinks *sinks, const struct destination *to, const struct message *message,
                 void *context);
 

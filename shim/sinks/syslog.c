@@ -1,4 +1,4 @@
-// The format of glibc's syslog(), written without it: the host's openlog() state is its own.
+// The format of glibc's syslog(), written without it: the application's openlog() state is its own.
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/time_zone.h"

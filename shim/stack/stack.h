@@ -1,4 +1,5 @@
-// What the calling thread's stack shows. Nothing here allocates from the host or waits for dlopen.
+// What the calling thread's stack shows. Nothing here allocates from the application or waits for
+// dlopen.
 #pragma once
 
 #include "engine/callbacks.h"

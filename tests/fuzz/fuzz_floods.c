@@ -1,7 +1,7 @@
 // The input is a log. Under `by`, every line is either shown or counted in a notice, and
 // other digits do not make another shape.
-#include "match/line.h"
 #include "fuzz.h"
+#include "match/line.h"
 #include "tests/unit/recorder.h"
 
 static const char RULES[] = "rules = ( { name = \"r\"; action = \"keep\"; first = 1; per = 1;"
@@ -43,10 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct ruleset *rules = rules_from_text(RULES);
     struct recorder recorder;
     recorder_start(&recorder, rules);
-    struct engine_host host = *recorder.engine.host;
-    host.observe = observe;
-    host.observe_notice = observe_notice;
-    recorder.engine.host = &host;
+    struct engine_callbacks callbacks = *recorder.engine.callbacks;
+    callbacks.observe = observe;
+    callbacks.observe_notice = observe_notice;
+    recorder.engine.callbacks = &callbacks;
     account = (struct account){0};
 
     size_t fed = 0;

@@ -23,9 +23,10 @@ static struct printer printer(struct queue_call *call) {
     return ((struct rig *)call)->printer;
 }
 
-static const struct queue_host QUEUE_HOST = {write_to_memory, may_gather, printer};
-static const struct engine_host ENGINE_HOST = {.pass = outgoing_pass, .emit = outgoing_emit};
-static const struct sinks_host NO_SINKS = {0};
+static const struct queue_callbacks QUEUE_CALLBACKS = {write_to_memory, may_gather, printer};
+static const struct engine_callbacks ENGINE_CALLBACKS = {.pass = outgoing_pass,
+                                                         .emit = outgoing_emit};
+static const struct sinks_callbacks NO_SINKS = {0};
 
 void rig_replace_rules(struct rig *rig, const char *rules) {
     active_rules_unref(rig->rules);
@@ -71,9 +72,9 @@ void rig_free(struct rig *rig) {
 static struct queue_call *begin(struct rig *rig, size_t author) {
     rig->call = (struct queue_call){
         .queue = &rig->queue,
-        .host = &QUEUE_HOST,
+        .callbacks = &QUEUE_CALLBACKS,
         .engine = {.workspace = &rig->authors[author].workspace,
-                   .host = &ENGINE_HOST,
+                   .callbacks = &ENGINE_CALLBACKS,
                    .context = rig},
         .author = &rig->authors[author],
         .newest_rules = rig->rules,

@@ -58,7 +58,7 @@ static const struct caller *tell_caller(void *context) {
     return recorder->caller;
 }
 
-static const struct engine_host HOST = {
+static const struct engine_callbacks CALLBACKS = {
     .pass = record_passed,
     .emit = record_emitted,
     .send = record_sent,
@@ -91,7 +91,7 @@ void recorder_start(struct recorder *recorder, struct ruleset *rules) {
         .engine = {.rules = rules,
                    .workspace = &recorder->workspace,
                    .linebuf = &recorder->linebuf,
-                   .host = &HOST,
+                   .callbacks = &CALLBACKS,
                    .context = recorder},
         .stamp = {.wall_ms = 0, .pid = 41, .tid = 42},
         .room = SIZE_MAX,

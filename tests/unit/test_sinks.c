@@ -17,7 +17,7 @@ static void count_warning(void *context, struct text line) {
     ++*(int *)context;
 }
 
-static const struct sinks_host HOST = {.warn = count_warning};
+static const struct sinks_callbacks CALLBACKS = {.warn = count_warning};
 
 static size_t count_descriptors(void) {
     glob_t found;
@@ -39,7 +39,7 @@ static void each_takes_over_what_is_open_and_leaks_nothing(void **state) {
     assert_int_equal(bind(daemon, (const struct sockaddr *)&address, sizeof address), 0);
     const size_t descriptors = count_descriptors();
     struct ruleset *rules = load_rules(&(struct load_request){.text = text_of(RULES)});
-    struct sinks *sinks = sinks_create(rules, &HOST);
+    struct sinks *sinks = sinks_create(rules, &CALLBACKS);
     int warnings = 0;
     for (int round = 0; round < 2000; round++) {
         assert_true(send_by_rule(sinks, &rules->rules[0], &warnings));
@@ -50,7 +50,7 @@ static void each_takes_over_what_is_open_and_leaks_nothing(void **state) {
         // As after a chroot, the socket cannot be found again.
         unlink("socket");
 
-        struct sinks *next = sinks_create(rules, &HOST);
+        struct sinks *next = sinks_create(rules, &CALLBACKS);
         sinks_take_over(next, sinks);
         sinks_free(sinks);
         sinks = next;

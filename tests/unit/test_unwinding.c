@@ -23,9 +23,9 @@ static void via_asks_only_for_lines_that_the_rule_could_take(void **state) {
                         "{ via = \"libmodel*\"; match = \"^load\"; action = \"drop\"; });");
     struct recorder recorder;
     recorder_start(&recorder, rules);
-    struct engine_host host = *recorder.engine.host;
-    host.caller = count_question;
-    recorder.engine.host = &host;
+    struct engine_callbacks callbacks = *recorder.engine.callbacks;
+    callbacks.caller = count_question;
+    recorder.engine.callbacks = &callbacks;
 
     recorder_feed(&recorder, text_of("ready\nload error\n"));
     assert_int_equal(questions, 0);
