@@ -20,7 +20,7 @@ int quiet_start(const char *rules);
 /* Lets held text out, and takes those rules away. */
 void quiet_stop(void);
 
-/* Has what was printed so far judged at once, with this thread's unfinished lines and what
+/* Has what was printed so far filtered at once, with this thread's unfinished lines and what
  * Fortran's runtime buffers. quiet_start and quiet_stop begin with this. */
 void quiet_flush(void);
 

@@ -33,8 +33,8 @@ static void select_program(struct ruleset *rules, const char *program) {
 }
 
 // The text comes from where the rule asks for, whatever globs name that.
-static void judge_as_own(struct trial *trial, struct ruleset *rules, struct rule *rule,
-                         struct text text) {
+static void filter_as_own(struct trial *trial, struct ruleset *rules, struct rule *rule,
+                          struct text text) {
     select_program(rules, rule->program);
     const struct rule whole = *rule;
     rule->for_other_program = false;
@@ -60,7 +60,7 @@ static void try_on(struct trial *trial, struct ruleset *rules, struct rule *rule
     *trial = (struct trial){.rule = rule};
     offline_begin(&trial->offline, rules, &callbacks, stream, rule->library ?: rule->via);
     const uint64_t matched_before = tally_read(rule->tally, OUTCOME_MATCHED);
-    judge_as_own(trial, rules, rule, text_of(text));
+    filter_as_own(trial, rules, rule, text_of(text));
     offline_free(&trial->offline);
     // These two leave the line, or the rest of it, to other rules.
     if (rule->action == ACTION_REMEMBER) {

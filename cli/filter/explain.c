@@ -30,7 +30,7 @@ struct explainer {
     int name_width;
     bool colours;
     bool has_begun;
-    bool in_mid_line; // a line too long to judge comes in pieces
+    bool in_mid_line; // a line too long to filter comes in pieces
 };
 
 static void print_label(const struct explainer *explainer, const struct rule *rule,

@@ -62,7 +62,7 @@ void sieve_begin(struct sieve *sieve, struct ruleset *rules, struct sinks *sinks
     offline_begin(&sieve->offline, rules, &sieve->callbacks, stream, library);
 }
 
-// Returns what is left to judge.
+// Returns what is left to filter.
 static struct text take_start(struct sieve *sieve, struct text start) {
     if (is_utf16(start)) {
         report_note(UTF16_ADVICE);
@@ -83,7 +83,7 @@ static void count_time(struct sieve *sieve) {
     policy_add_tick(&sieve->waiting.idle_ms, tick_ms, hold_ms);
 }
 
-static void judge(struct sieve *sieve, struct text bytes) {
+static void filter(struct sieve *sieve, struct text bytes) {
     struct engine *engine = &sieve->offline.engine;
     engine_feed(engine, bytes);
     count_time(sieve);
@@ -109,7 +109,7 @@ static bool take(void *context, struct text bytes) {
         engine_release(engine);
         pass(sieve, bytes);
     } else {
-        judge(sieve, bytes);
+        filter(sieve, bytes);
     }
     outbox_flush();
     return outbox_error(sieve->output) == 0;

@@ -44,7 +44,7 @@ static bool names_the_library(const char *entry) {
     return strcmp(basename(entry), LIBRARY_NAME) == 0;
 }
 
-// Two copies would judge every line twice.
+// Two copies would filter every line twice.
 static bool is_preloaded(void) {
     char *list = strdup(getenv("LD_PRELOAD") ?: "");
     require_memory(list != NULL);

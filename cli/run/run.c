@@ -1,11 +1,11 @@
 // quiet run
 #include "base/environment.h"
-#include "cli/relay/child.h"
 #include "cli/commands.h"
-#include "cli/run/inspect.h"
-#include "cli/run/preload.h"
+#include "cli/relay/child.h"
 #include "cli/relay/relay.h"
 #include "cli/report.h"
+#include "cli/run/inspect.h"
+#include "cli/run/preload.h"
 #include "cli/show.h"
 #include "loader/relayed.h"
 #include "service/rule_source.h"
@@ -22,7 +22,7 @@ static bool any_rule_asks_who_printed(const struct ruleset *rules) {
 }
 
 static int relay_alone(struct ruleset *rules, char *const *argv) {
-    // The shim would watch the pipe that is the command's stderr, and judge its lines twice.
+    // The shim would watch the pipe that is the command's stderr, and filter its lines twice.
     preload_remove();
     return relay(rules, argv);
 }

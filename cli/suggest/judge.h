@@ -14,7 +14,7 @@ struct ruling {
 
 typedef void ruling_handler(void *context, const struct ruling *ruling);
 
-struct judge {
+struct filter_run {
     struct offline offline; // first, as the engine's context stands for both
     struct engine_callbacks callbacks;
     const struct origin *origin;
@@ -23,11 +23,12 @@ struct judge {
     void *context;
 };
 
-// `rules` may be NULL. The judge must stay where it is from here on.
-void judge_begin(struct judge *judge, struct ruleset *rules, enum stream stream,
-                 ruling_handler *handle, void *context);
+// `rules` may be NULL. The filter must stay where it is from here on.
+void filter_run_begin(struct filter_run *filter_run, struct ruleset *rules, enum stream stream,
+                      ruling_handler *handle, void *context);
 
 // The lines are joined by '\n'. Rulings come in their order, and for an open block later.
-void judge_lines(struct judge *judge, const struct origin *origin, struct text lines);
-void judge_finish(struct judge *judge);
-void judge_free(struct judge *judge);
+void filter_run_lines(struct filter_run *filter_run, const struct origin *origin,
+                      struct text lines);
+void filter_run_finish(struct filter_run *filter_run);
+void filter_run_free(struct filter_run *filter_run);

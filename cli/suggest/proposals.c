@@ -65,17 +65,17 @@ static void stay_silent(void *context, struct text warning) {
 static void try_rule(const struct selection *selection, const struct buffer *rule) {
     struct ruleset *rules = load_alone(rule);
     struct marking marking;
-    struct judge judge;
-    judge_begin(&judge, rules, STREAM_STDERR, mark_line, &marking);
-    judge.callbacks.warn = stay_silent;
+    struct filter_run filter_run;
+    filter_run_begin(&filter_run, rules, STREAM_STDERR, mark_line, &marking);
+    filter_run.callbacks.warn = stay_silent;
     for (size_t i = 0; i < selection->census->count; i++) {
         const struct group *group = selection->census->groups[i];
         marking = (struct marking){.next = 1};
-        judge_lines(&judge, group->origin, group->example);
-        judge_finish(&judge);
+        filter_run_lines(&filter_run, group->origin, group->example);
+        filter_run_finish(&filter_run);
         selection->standings[i].tried = marking.taken;
     }
-    judge_free(&judge);
+    filter_run_free(&filter_run);
     ruleset_free(rules);
 }
 

@@ -72,11 +72,11 @@ static void after_given_rules(void *context, const struct ruling *ruling) {
     struct study_linebuf *linebuf = context;
     if (ruling->rule == NULL) {
         ruling->origin->printer->lines += origin_shows_library(ruling->origin);
-        judge_lines(&linebuf->presets, ruling->origin, ruling->line);
+        filter_run_lines(&linebuf->presets, ruling->origin, ruling->line);
         return;
     }
     linebuf->study->given_lines += ruling->ends_line;
-    judge_finish(&linebuf->presets);
+    filter_run_finish(&linebuf->presets);
     messages_finish(&linebuf->messages);
 }
 
@@ -85,8 +85,8 @@ struct study_linebuf *study_open_linebuf(struct study *study, enum stream stream
     require_memory(linebuf != NULL);
     linebuf->study = study;
     linebuf->messages.census = &study->census;
-    judge_begin(&linebuf->given, study->given, stream, after_given_rules, linebuf);
-    judge_begin(&linebuf->presets, study->presets, stream, after_presets, linebuf);
+    filter_run_begin(&linebuf->given, study->given, stream, after_given_rules, linebuf);
+    filter_run_begin(&linebuf->presets, study->presets, stream, after_presets, linebuf);
     return linebuf;
 }
 
@@ -94,15 +94,15 @@ void study_add(struct study_linebuf *linebuf, const struct origin *origin, struc
     linebuf->study->lines++;
     // No rule could take a longer one.
     if (line.length < LINE_LIMIT) {
-        judge_lines(&linebuf->given, origin, line);
+        filter_run_lines(&linebuf->given, origin, line);
     }
 }
 
 void study_close_linebuf(struct study_linebuf *linebuf) {
-    judge_finish(&linebuf->given);
-    judge_finish(&linebuf->presets);
+    filter_run_finish(&linebuf->given);
+    filter_run_finish(&linebuf->presets);
     messages_finish(&linebuf->messages);
-    judge_free(&linebuf->given);
-    judge_free(&linebuf->presets);
+    filter_run_free(&linebuf->given);
+    filter_run_free(&linebuf->presets);
     free(linebuf);
 }

@@ -22,8 +22,8 @@ struct study {
 // The way of one stream's lines through the study.
 struct study_linebuf {
     struct study *study;
-    struct judge given;
-    struct judge presets;
+    struct filter_run given;
+    struct filter_run presets;
     struct messages messages;
 };
 

@@ -1,5 +1,5 @@
 // printf for the formats of most log lines: %s, %c, %% and integers, which may have a width.
-// vsnprintf alone costs more than libc's whole printf to a FILE, and more than judging the line.
+// vsnprintf alone costs more than libc's whole printf to a FILE, and more than filtering the line.
 #pragma once
 
 #include <stdarg.h>

@@ -12,7 +12,7 @@ struct engine {
     void *context;
     // Release an unfinished line as soon as no rule could match it. Only for a lone writer.
     bool release_early;
-    // Hold the unfinished rest of a released line as well. It still passes unjudged.
+    // Hold the unfinished rest of a released line as well. It still passes unfiltered.
     bool holds_rest;
     bool stopped; // set by the engine when a callback has ended the feed
 };

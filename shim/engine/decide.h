@@ -10,9 +10,9 @@ struct rule *decide(const struct engine *engine, struct subject *subject, size_t
 struct rule *decide_among(const struct engine *engine, struct subject *subject,
                           struct candidates *candidates, size_t first_rule);
 
-// Passes the whole lines from `at` on that no rule could match, at far less cost than judging each,
-// and returns their end. `at` is the start of a line. `skim` starts as zeros for each input, and
-// lasts as long as `at` moves forward in it. The line buffer must hold nothing.
+// Passes the whole lines from `at` on that no rule could match, at far less cost than filtering
+// each, and returns their end. `at` is the start of a line. `skim` starts as zeros for each input,
+// and lasts as long as `at` moves forward in it. The line buffer must hold nothing.
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim);
 
 // Matches one of the rule's regexes. If it gives up, this warns, once for each rule.

@@ -1,4 +1,4 @@
-// Cuts input into lines. A line that arrives whole is judged where it lies, without a copy.
+// Cuts input into lines. A line that arrives whole is filtered where it lies, without a copy.
 #include "engine/engine.h"
 
 #include "engine/act.h"
@@ -40,7 +40,7 @@ static bool pass_ordinary_lines(struct feed *feed) {
 // The mode in which a line's bytes leave the line buffer when they have passed.
 static enum linebuf_mode mode_after_passing(struct text bytes) {
     if (text_ends_with(bytes, '\n')) {
-        return LINEBUF_JUDGING;
+        return LINEBUF_FILTERING;
     }
     return text_ends_with(bytes, '\r') ? LINEBUF_AFTER_CR : LINEBUF_PASSING;
 }
@@ -148,7 +148,7 @@ static void act_in_place(struct feed *feed, struct rule *rule, struct subject *s
     }
 }
 
-static void judge_in_place(struct feed *feed, struct line line) {
+static void filter_in_place(struct feed *feed, struct line line) {
     struct engine *engine = feed->engine;
     struct subject subject = {0};
     struct rule *rule = decide_line(engine, &subject, line);
@@ -198,7 +198,7 @@ static void take_after_cr(struct feed *feed, struct text rest) {
         engine_observe(feed->engine, NULL, VERDICT_DROP, newline);
         consume(feed, 1);
     }
-    linebuf->mode = LINEBUF_JUDGING;
+    linebuf->mode = LINEBUF_FILTERING;
 }
 
 static void take_frame(struct feed *feed, struct text rest) {
@@ -212,7 +212,7 @@ static void take_frame(struct feed *feed, struct text rest) {
     consume(feed, frame_skip(&linebuf->frame, written));
     engine->stopped = written.length < bytes.length;
     if (frame_has_ended(&linebuf->frame)) {
-        linebuf->mode = LINEBUF_JUDGING;
+        linebuf->mode = LINEBUF_FILTERING;
     }
 }
 
@@ -237,7 +237,7 @@ static void take_rest_of_released_line(struct feed *feed, struct text rest) {
     }
 }
 
-static void take_line_to_judge(struct feed *feed, struct text rest) {
+static void take_line_to_filter(struct feed *feed, struct text rest) {
     struct engine *engine = feed->engine;
     struct linebuf *linebuf = engine->linebuf;
     const bool holds_nothing = linebuf->start == linebuf->held.length;
@@ -256,7 +256,7 @@ static void take_line_to_judge(struct feed *feed, struct text rest) {
     if (linebuf_unfinished_length(linebuf) + line.body > LINE_LIMIT) {
         give_up_on_line(feed, line);
     } else if (holds_nothing && finishes) {
-        judge_in_place(feed, line);
+        filter_in_place(feed, line);
     } else if (holds_nothing && can_release_early(engine, line.bytes)) {
         pass_rest_of_line(feed, line);
     } else {
@@ -267,8 +267,8 @@ static void take_line_to_judge(struct feed *feed, struct text rest) {
 static void take_next(struct feed *feed) {
     const struct text rest = text_from(feed->input, feed->at);
     switch (feed->engine->linebuf->mode) {
-    case LINEBUF_JUDGING:
-        take_line_to_judge(feed, rest);
+    case LINEBUF_FILTERING:
+        take_line_to_filter(feed, rest);
         break;
     case LINEBUF_PASSING:
         take_rest_of_released_line(feed, rest);
@@ -296,12 +296,12 @@ size_t engine_feed(struct engine *engine, struct text input) {
 
 bool engine_lengthen_line(struct linebuf *linebuf, struct text piece) {
     const size_t length = linebuf_unfinished_length(linebuf);
-    return linebuf->mode == LINEBUF_JUDGING && length > 0 && !holds_cr(linebuf) &&
+    return linebuf->mode == LINEBUF_FILTERING && length > 0 && !holds_cr(linebuf) &&
            length + piece.length <= LINE_LIMIT && line_first(piece).body == piece.length &&
            buffer_append(&linebuf->held, piece);
 }
 
-size_t engine_judge_lines(struct engine *engine, struct text lines) {
+size_t engine_filter_lines(struct engine *engine, struct text lines) {
     struct feed feed = {.engine = engine, .input = lines, .must_not_hold = true};
     feed.end_of_lines = text_whole_lines(lines);
     engine->stopped = false;
@@ -314,7 +314,7 @@ size_t engine_judge_lines(struct engine *engine, struct text lines) {
         if (line.body > LINE_LIMIT) {
             pass(&feed, line.bytes);
         } else {
-            judge_in_place(&feed, line);
+            filter_in_place(&feed, line);
         }
     }
     catch_up(&feed);
@@ -355,7 +355,7 @@ void engine_finish(struct engine *engine) {
         held_lines_finish(engine, (struct resumption){0});
     }
     engine_cut_block(engine);
-    linebuf->mode = LINEBUF_JUDGING;
+    linebuf->mode = LINEBUF_FILTERING;
 }
 
 void engine_release(struct engine *engine) {

@@ -5,7 +5,7 @@
 #include "engine/act.h"
 #include "engine/decide.h"
 
-// Judges the lines that `input` finishes, and holds the rest. Returns how much of the input is
+// Filters the lines that `input` finishes, and holds the rest. Returns how much of the input is
 // dealt with: all of it, unless a callback ended the feed.
 size_t engine_feed(struct engine *engine, struct text input);
 
@@ -13,25 +13,25 @@ size_t engine_feed(struct engine *engine, struct text input);
 // be released. False, with nothing done, if it is not that simple.
 bool engine_lengthen_line(struct linebuf *linebuf, struct text piece);
 
-// Judges lines without holding any, the last one as finished. It stops before the first whose rule
+// Filters lines without holding any, the last one as finished. It stops before the first whose rule
 // would need the line buffer, and returns how much is dealt with.
-size_t engine_judge_lines(struct engine *engine, struct text lines);
+size_t engine_filter_lines(struct engine *engine, struct text lines);
 
-// Judges the unfinished line as if `rest` had finished it, and leaves it held. True if it passes as
-// it is. Otherwise no rule has acted yet.
+// Filters the unfinished line as if `rest` had finished it, and leaves it held. True if it passes
+// as it is. Otherwise no rule has acted yet.
 bool engine_passes_with(struct engine *engine, struct text rest);
 
 // Whether a rule that picks its lines would drop, route or format this one. Nothing is done to it.
 bool engine_singles_out(const struct engine *engine, struct text line);
 
-// The end of the stream: the unfinished line is judged as a line, and an open block cut short.
+// The end of the stream: the unfinished line is filtered as a line, and an open block cut short.
 void engine_finish(struct engine *engine);
 
 // Cuts an open block short, then routes the unfinished line if a rule already says so, and
 // otherwise lets it and the rest of its line pass.
 void engine_release(struct engine *engine);
 
-// Cuts an open block short, and lets the unfinished line and the rest of it pass unjudged.
+// Cuts an open block short, and lets the unfinished line and the rest of it pass unfiltered.
 void engine_let_pass(struct engine *engine);
 
 // Cuts an open block short. The unfinished line stays held.

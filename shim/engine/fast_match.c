@@ -8,96 +8,96 @@ static bool only_drops(const struct rule *rule) {
            !rule->split;
 }
 
-static enum outlook weigh(const struct ruleset *rules, enum stream stream,
-                          struct rule_numbers candidates) {
-    enum outlook outlook = OUTLOOK_PASSES;
-    for (size_t i = 0; i < candidates.count && outlook != OUTLOOK_NEEDS_JUDGE; i++) {
+static enum fast_result weigh(const struct ruleset *rules, enum stream stream,
+                              struct rule_numbers candidates) {
+    enum fast_result fast_result = FAST_MATCH_PASSES;
+    for (size_t i = 0; i < candidates.count && fast_result != FAST_MATCH_NEEDS_ENGINE; i++) {
         const struct rule *rule = &rules->rules[candidates.numbers[i]];
         if (rule_is_in_force(rule, stream)) {
-            outlook = only_drops(rule) ? OUTLOOK_MAY_DROP : OUTLOOK_NEEDS_JUDGE;
+            fast_result = only_drops(rule) ? FAST_MATCH_MAY_DROP : FAST_MATCH_NEEDS_ENGINE;
         }
     }
-    return outlook;
+    return fast_result;
 }
 
-__attribute__((noinline)) static enum outlook weigh_start(const struct ruleset *rules,
-                                                          enum stream stream, struct text start,
-                                                          struct regex_scratch *scratch) {
+__attribute__((noinline)) static enum fast_result weigh_start(const struct ruleset *rules,
+                                                              enum stream stream, struct text start,
+                                                              struct regex_scratch *scratch) {
     const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
-    enum outlook outlook = OUTLOOK_PASSES;
-    for (size_t i = 0; i < unindexed.count && outlook != OUTLOOK_NEEDS_JUDGE; i++) {
+    enum fast_result fast_result = FAST_MATCH_PASSES;
+    for (size_t i = 0; i < unindexed.count && fast_result != FAST_MATCH_NEEDS_ENGINE; i++) {
         const struct rule *rule = &rules->rules[unindexed.numbers[i]];
         if (rule_is_in_force(rule, stream) &&
             (rule->pattern == NULL || regex_could_match(rule->pattern, start, scratch))) {
-            outlook = only_drops(rule) ? OUTLOOK_MAY_DROP : OUTLOOK_NEEDS_JUDGE;
+            fast_result = only_drops(rule) ? FAST_MATCH_MAY_DROP : FAST_MATCH_NEEDS_ENGINE;
         }
     }
-    return outlook;
+    return fast_result;
 }
 
 // Rules without a literal, such as ^$, are mostly ruled out by a line's first byte.
-static enum outlook recall_start(struct ruleset *rules, enum stream stream, struct line line,
-                                 struct regex_scratch *scratch) {
+static enum fast_result recall_start(struct ruleset *rules, enum stream stream, struct line line,
+                                     struct regex_scratch *scratch) {
     const unsigned char first = (unsigned char)line.bytes.bytes[0];
     const bool may_be_empty = line.body == 0 || first == '\0';
-    _Atomic uint8_t *known = &rules->outlooks[stream][may_be_empty ? 0 : first];
+    _Atomic uint8_t *known = &rules->fast_results[stream][may_be_empty ? 0 : first];
     if (*known == 0) {
         const struct text start = text_slice(line.bytes, 0, may_be_empty ? 0 : 1);
         *known = (uint8_t)weigh_start(rules, stream, start, scratch);
     }
-    return (enum outlook) * known;
+    return (enum fast_result) * known;
 }
 
-static bool is_one_plain_line(struct text lines, struct glance *glance) {
-    glance->line = line_first(lines);
-    return glance->line.bytes.length == lines.length && !glance->line.has_escapes &&
-           glance->line.body <= LINE_LIMIT;
+static bool is_one_plain_line(struct text lines, struct fast_match *fast_match) {
+    fast_match->line = line_first(lines);
+    return fast_match->line.bytes.length == lines.length && !fast_match->line.has_escapes &&
+           fast_match->line.body <= LINE_LIMIT;
 }
 
-enum outlook glance_at(struct ruleset *rules, enum stream stream, struct text lines,
-                       struct regex_scratch *scratch, struct glance *glance) {
+enum fast_result fast_match_lines(struct ruleset *rules, enum stream stream, struct text lines,
+                                  struct regex_scratch *scratch, struct fast_match *fast_match) {
     const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
-    const bool has_unindexed = weigh(rules, stream, unindexed) != OUTLOOK_PASSES;
-    if (unindexed.numbers == NULL || (has_unindexed && !is_one_plain_line(lines, glance))) {
-        return OUTLOOK_NEEDS_JUDGE;
+    const bool has_unindexed = weigh(rules, stream, unindexed) != FAST_MATCH_PASSES;
+    if (unindexed.numbers == NULL || (has_unindexed && !is_one_plain_line(lines, fast_match))) {
+        return FAST_MATCH_NEEDS_ENGINE;
     }
-    const enum outlook by_start =
-        has_unindexed ? recall_start(rules, stream, glance->line, scratch) : OUTLOOK_PASSES;
-    if (by_start == OUTLOOK_NEEDS_JUDGE) {
-        return OUTLOOK_NEEDS_JUDGE;
+    const enum fast_result by_start =
+        has_unindexed ? recall_start(rules, stream, fast_match->line, scratch) : FAST_MATCH_PASSES;
+    if (by_start == FAST_MATCH_NEEDS_ENGINE) {
+        return FAST_MATCH_NEEDS_ENGINE;
     }
-    struct candidates *candidates = &glance->candidates;
+    struct candidates *candidates = &fast_match->candidates;
     prefilter_search(rules->prefilter, lines, candidates);
-    const enum outlook by_literals =
+    const enum fast_result by_literals =
         weigh(rules, stream, (struct rule_numbers){candidates->count, candidates->found});
-    if (by_literals == OUTLOOK_NEEDS_JUDGE || candidates->overflowed) {
-        return OUTLOOK_NEEDS_JUDGE;
+    if (by_literals == FAST_MATCH_NEEDS_ENGINE || candidates->overflowed) {
+        return FAST_MATCH_NEEDS_ENGINE;
     }
     if (has_unindexed) {
-        return by_start == OUTLOOK_PASSES ? by_literals : by_start;
+        return by_start == FAST_MATCH_PASSES ? by_literals : by_start;
     }
     // An escape can stand in the middle of a literal.
-    if (by_literals == OUTLOOK_PASSES) {
-        return text_contains(lines, ESCAPE) ? OUTLOOK_NEEDS_JUDGE : OUTLOOK_PASSES;
+    if (by_literals == FAST_MATCH_PASSES) {
+        return text_contains(lines, ESCAPE) ? FAST_MATCH_NEEDS_ENGINE : FAST_MATCH_PASSES;
     }
-    return is_one_plain_line(lines, glance) ? OUTLOOK_MAY_DROP : OUTLOOK_NEEDS_JUDGE;
+    return is_one_plain_line(lines, fast_match) ? FAST_MATCH_MAY_DROP : FAST_MATCH_NEEDS_ENGINE;
 }
 
-void glance_let_pass(struct ruleset *rules, enum stream stream) {
+void fast_match_let_pass(struct ruleset *rules, enum stream stream) {
     if (rules->needs_previous) {
         atomic_store_explicit(&rules->previous[stream], NULL, memory_order_relaxed);
     }
 }
 
-bool glance_drops(struct engine *engine, struct glance *glance) {
+bool fast_match_drops(struct engine *engine, struct fast_match *fast_match) {
     struct subject subject = {0};
     regex_begin_line(&engine->workspace->regex);
-    subject_read(engine, &subject, glance->line);
-    glance->candidates.text = subject.text;
-    struct rule *rule = decide_among(engine, &subject, &glance->candidates, 0);
+    subject_read(engine, &subject, fast_match->line);
+    fast_match->candidates.text = subject.text;
+    struct rule *rule = decide_among(engine, &subject, &fast_match->candidates, 0);
     if (rule != NULL && (act_is_plain_pass(engine, rule) || act_is_allowed(engine))) {
-        return !act(engine, rule, &subject, glance->line.bytes);
+        return !act(engine, rule, &subject, fast_match->line.bytes);
     }
-    engine_observe(engine, NULL, VERDICT_PASS, glance->line.bytes);
+    engine_observe(engine, NULL, VERDICT_PASS, fast_match->line.bytes);
     return false;
 }

@@ -4,21 +4,22 @@
 
 #include "engine/subject.h"
 
-enum outlook {
-    OUTLOOK_PASSES = 1, // no rule could match any of the lines
-    OUTLOOK_MAY_DROP,   // it is one line, and every rule that could match it does no more than drop
-    OUTLOOK_NEEDS_JUDGE, // see engine.h
+enum fast_result {
+    FAST_MATCH_PASSES = 1,   // no rule could match any of the lines
+    FAST_MATCH_MAY_DROP,     // it is one line, and every rule that could match it does no more than
+                             // drop
+    FAST_MATCH_NEEDS_ENGINE, // see engine.h
 };
 
-struct glance {
+struct fast_match {
     struct candidates candidates;
-    struct line line; // only with OUTLOOK_MAY_DROP
+    struct line line; // only with FAST_MATCH_MAY_DROP
 };
 
 // `lines` ends in '\n'.
-enum outlook glance_at(struct ruleset *rules, enum stream stream, struct text lines,
-                       struct regex_scratch *scratch, struct glance *glance);
+enum fast_result fast_match_lines(struct ruleset *rules, enum stream stream, struct text lines,
+                                  struct regex_scratch *scratch, struct fast_match *fast_match);
 
-// One of these must follow, for OUTLOOK_PASSES and OUTLOOK_MAY_DROP.
-void glance_let_pass(struct ruleset *rules, enum stream stream);
-bool glance_drops(struct engine *engine, struct glance *glance);
+// One of these must follow, for FAST_MATCH_PASSES and FAST_MATCH_MAY_DROP.
+void fast_match_let_pass(struct ruleset *rules, enum stream stream);
+bool fast_match_drops(struct engine *engine, struct fast_match *fast_match);

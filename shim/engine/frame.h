@@ -1,4 +1,4 @@
-// A header and a body of known length, as in LSP. Both pass unjudged.
+// A header and a body of known length, as in LSP. Both pass unfiltered.
 #pragma once
 
 #include "base/text.h"

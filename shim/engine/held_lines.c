@@ -5,14 +5,14 @@
 #include "engine/decide.h"
 #include "engine/linebuf.h"
 
-// When a block fails, its lines are judged afresh and may open blocks again. Nesting alone scans a
-// line at most once for each level. Beyond that credit no block is opened, so time stays linear.
+// When a block fails, its lines are filtered afresh and may open blocks again. Nesting alone scans
+// a line at most once for each level. Beyond that credit no block is opened, so time stays linear.
 enum {
     SCANS_PER_LINE = BLOCK_MAX_DEPTH + 8,
     SCAN_OVERHEAD = 64
 };
 
-// Every split judges the rest of its line again. After this many bytes of that, the rest passes.
+// Every split filters the rest of its line again. After this many bytes of that, the rest passes.
 enum {
     SPLIT_WORK_LIMIT = 32 * 1024 * 1024
 };
@@ -175,7 +175,7 @@ static void begin_frame(struct round *round, struct rule *rule, struct subject *
     }
 }
 
-static void judge_first_line(struct round *round) {
+static void filter_first_line(struct round *round) {
     struct engine *engine = round->engine;
     struct subject subject;
     const bool readable = read_first_line(round, &subject);
@@ -194,12 +194,12 @@ static void judge_first_line(struct round *round) {
     }
 }
 
-static void judge_finished_lines(struct round round, bool cut_blocks) {
+static void filter_finished_lines(struct round round, bool cut_blocks) {
     const struct linebuf *linebuf = round.linebuf;
     while (linebuf->start < linebuf->finished) {
         struct rule *open_rule = linebuf->block.rule;
         if (open_rule == NULL) {
-            judge_first_line(&round);
+            filter_first_line(&round);
         } else if (linebuf->start + linebuf->block.length < linebuf->finished) {
             extend_block(&round, open_rule);
         } else if (cut_blocks) {
@@ -216,11 +216,11 @@ void held_lines_finish(struct engine *engine, struct resumption resumption) {
     linebuf->scan_credit +=
         SCANS_PER_LINE * ((int64_t)linebuf_unfinished_length(linebuf) + SCAN_OVERHEAD);
     linebuf->finished = linebuf->held.length;
-    judge_finished_lines(begin_round(engine, resumption), false);
+    filter_finished_lines(begin_round(engine, resumption), false);
 }
 
 void held_lines_cut_block(struct engine *engine) {
-    judge_finished_lines(begin_round(engine, (struct resumption){0}), true);
+    filter_finished_lines(begin_round(engine, (struct resumption){0}), true);
 }
 
 // Releasing cuts a `while` block short after its first line, and its conditions may then fail.
@@ -252,6 +252,6 @@ void held_lines_release_unfinished(struct engine *engine) {
             act_on(&round, rule, &subject, subject.line.bytes);
         }
     }
-    linebuf->mode = linebuf->last_passed ? LINEBUF_PASSING : LINEBUF_JUDGING;
+    linebuf->mode = linebuf->last_passed ? LINEBUF_PASSING : LINEBUF_FILTERING;
     end_round(&round);
 }

@@ -83,7 +83,7 @@ void linebuf_shorten(struct linebuf *linebuf, size_t length) {
 }
 
 void linebuf_reset(struct linebuf *linebuf) {
-    linebuf->mode = LINEBUF_JUDGING;
+    linebuf->mode = LINEBUF_FILTERING;
     linebuf->block.rule = NULL;
     linebuf->start = 0;
     linebuf->finished = 0;

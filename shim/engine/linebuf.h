@@ -1,11 +1,11 @@
 // The lines that one writer has begun, and the record of who printed them.
 #pragma once
 
-#include "engine/frame.h"
 #include "engine/callbacks.h"
+#include "engine/frame.h"
 
 enum linebuf_mode {
-    LINEBUF_JUDGING,
+    LINEBUF_FILTERING,
     LINEBUF_PASSING,      // the start of the line has been released, so its rest passes
     LINEBUF_AFTER_CR,     // a line that ended in '\r' has passed, and a '\n' would belong to it
     LINEBUF_AFTER_CUT_CR, // the same for a line that did not pass
@@ -21,12 +21,12 @@ struct open_block {
     bool having_met;
 };
 
-// How far one writer's text has been judged. All zeros is a fresh one for stdout.
+// How far one writer's text has been filtered. All zeros is a fresh one for stdout.
 struct linebuf {
     enum stream stream;
     enum linebuf_mode mode;
 
-    // held: [done with ... | start: an open block, lines to judge ... | finished: unfinished line]
+    // held: [done with ... | start: an open block, lines to filter ... | finished: unfinished line]
     struct buffer held;
     size_t start;
     size_t finished;
@@ -34,7 +34,7 @@ struct linebuf {
     struct frame frame;
     struct buffer callers; // who printed the held lines
 
-    // What bounds the judging of held lines again and again: see held_lines.c.
+    // What bounds the filtering of held lines again and again: see held_lines.c.
     int64_t scan_credit;
     const struct rule *failed_rule;
     size_t failed_until;
@@ -59,7 +59,7 @@ static inline struct text linebuf_unfinished(const struct linebuf *linebuf) {
 }
 
 static inline bool linebuf_is_idle(const struct linebuf *linebuf) {
-    return linebuf->mode == LINEBUF_JUDGING && linebuf->held.length == 0;
+    return linebuf->mode == LINEBUF_FILTERING && linebuf->held.length == 0;
 }
 
 // Whether the next byte continues a line, be its start held or out.

@@ -105,7 +105,7 @@ void ruleset_select_program(struct ruleset *set, const char *program) {
     set->needs_whole_stack = false;
     set->spares_callers = false;
     set->needs_previous = false;
-    memset(set->outlooks, 0, sizeof set->outlooks);
+    memset(set->fast_results, 0, sizeof set->fast_results);
     set->any_start_can_match[STREAM_STDOUT] = false;
     set->any_start_can_match[STREAM_STDERR] = false;
     for (size_t i = 0; i < set->count; i++) {

@@ -165,7 +165,7 @@ struct ruleset {
 
     // What rules without a literal could do to a line, by its first byte: see glance.c. 0 is
     // unknown.
-    _Atomic uint8_t outlooks[STREAM_COUNT][UINT8_MAX + 1];
+    _Atomic uint8_t fast_results[STREAM_COUNT][UINT8_MAX + 1];
 
     size_t remembered_count;
     struct remembered *remembered; // the process's latest values

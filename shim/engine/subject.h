@@ -1,4 +1,4 @@
-// The line that is being judged. Internal to the engine.
+// The line that is being filtered. Internal to the engine.
 #pragma once
 
 #include "engine/context.h"
@@ -9,11 +9,11 @@ struct subject {
     struct text text; // what rules see, and what the latest match's groups point into
     const struct caller *caller;
     bool caller_known;
-    uint64_t remembered_by;  // the `remember` rules that had their turn in an earlier judging
+    uint64_t remembered_by;  // the `remember` rules that had their turn in an earlier filtering
     uint64_t remembered_now; // and those that have had it since
 };
 
-// False if memory ran out, and the line cannot be judged.
+// False if memory ran out, and the line cannot be filtered.
 static inline bool subject_read(const struct engine *engine, struct subject *subject,
                                 struct line line) {
     engine->workspace->paused = ruleset_is_paused(engine->rules);
@@ -22,7 +22,7 @@ static inline bool subject_read(const struct engine *engine, struct subject *sub
     return !engine->workspace->text.failed;
 }
 
-// Whether the rule only counts its lines. A pause that comes or goes while a line is judged does
+// Whether the rule only counts its lines. A pause that comes or goes while a line is filtered does
 // not change the answer before the next subject_read, so no two steps disagree about a line's fate.
 static inline bool rule_is_shown(const struct engine *engine, const struct rule *rule) {
     return rule->shown || engine->workspace->paused;

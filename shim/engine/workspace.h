@@ -1,4 +1,4 @@
-// The memory that judging needs.
+// The memory that filtering needs.
 #pragma once
 
 #include "engine/rules.h"
@@ -14,12 +14,12 @@ struct own_value {
 // ruleset, so it can outlive any.
 struct workspace {
     struct regex_scratch regex;
-    struct buffer text;       // the line being judged, without escapes
+    struct buffer text;       // the line being filtered, without escapes
     struct buffer other_text; // a further line of its block
     struct buffer output;
     struct own_value *values;
     size_t value_count;
-    bool paused; // when the line being judged was read
+    bool paused; // when the line being filtered was read
 };
 
 // NULL if the name is not set.

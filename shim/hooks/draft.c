@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-// One call that prints more than this passes unjudged, and libc writes it in bounded memory.
+// One call that prints more than this passes unfiltered, and libc writes it in bounded memory.
 enum {
     MAX_BYTES = 16 * 1024 * 1024
 };

@@ -1,4 +1,5 @@
-// libc converts wide text itself. The hooks only see that it is judged in the call that prints it.
+// libc converts wide text itself. The hooks only see that it is filtered in the call that prints
+// it.
 #include "hooks/draft.h"
 #include "hooks/export.h"
 #include "output/libc_print.h"

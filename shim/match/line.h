@@ -7,7 +7,7 @@ enum {
     ESCAPE = 0x1b
 };
 
-// A longer line passes unjudged.
+// A longer line passes unfiltered.
 enum {
     LINE_LIMIT = 1024 * 1024
 };

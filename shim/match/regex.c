@@ -149,7 +149,7 @@ struct regex *regex_compile(const char *pattern, bool literal, struct regex_erro
 
 struct regex *regex_trust(const char *pattern, bool literal, struct regex_error *error) {
     struct regex_outline outline;
-    return regex_outline_glance(pattern, literal, &outline)
+    return regex_outline_trusted(pattern, literal, &outline)
                ? create(pattern, literal, outline, error)
                : regex_compile(pattern, literal, error);
 }

@@ -224,7 +224,7 @@ static bool only_opens_plain_groups(const char *pattern) {
     return at == NULL;
 }
 
-bool regex_outline_glance(const char *pattern, bool literal, struct regex_outline *outline) {
+bool regex_outline_trusted(const char *pattern, bool literal, struct regex_outline *outline) {
     const bool starts_with_text = is_alphanumeric(pattern[0]) && pattern[1] != '{';
     *outline = (struct regex_outline){.could_be_anchored = !literal && !starts_with_text};
     return literal || only_opens_plain_groups(pattern) ||

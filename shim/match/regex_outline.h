@@ -16,4 +16,4 @@ bool regex_outline_read(const char *pattern, bool literal, struct regex_outline 
 
 // For a pattern that is known to compile. True only if it surely has no names and no verbs. It
 // counts the groups, and of the rest claims no more than is plain from the first character.
-bool regex_outline_glance(const char *pattern, bool literal, struct regex_outline *outline);
+bool regex_outline_trusted(const char *pattern, bool literal, struct regex_outline *outline);

@@ -31,7 +31,7 @@ static void release_before_end(enum write_mode write_mode) {
     const struct sweep sweep = {on_any_descriptor(OF_ALL_THREADS), RELEASE,
                                 .write_mode = write_mode};
     if (sweep_queues(sweep).was_turned_away) {
-        sweep_unjudged();
+        sweep_unfiltered();
     }
     if (process.is_active && !process_is_borrowed()) {
         const int saved_errno = errno;

@@ -12,7 +12,7 @@ void barrier_alone(void);
 void barrier_exec(void);
 void barrier_abort(void);
 
-// Text is about to reach the descriptor by a way that is not judged.
+// Text is about to reach the descriptor by a way that is not filtered.
 void barrier_bypass(int fd);
 // The file's position or length is about to change, or its content to be read.
 void barrier_position(int fd);

@@ -1,11 +1,11 @@
 #include "output/buffered.h"
 
-#include "match/line.h"
 #include "libc/real.h"
-#include "output/fatal_signals.h"
-#include "sinks/host.h"
+#include "match/line.h"
 #include "output/fast_path.h"
+#include "output/fatal_signals.h"
 #include "process/process.h"
+#include "sinks/host.h"
 
 // One call's work on one FILE. A step that returns false has met a failed write, and set errno.
 struct printing {
@@ -23,7 +23,7 @@ static struct run own_run(const struct printing *printing, enum piece_kind kind)
 }
 
 // libc flushes a terminal's buffer by itself before it reads, so text must not hide from that.
-static enum flush_reason reason_to_judge(const FILE *file) {
+static enum flush_reason reason_to_filter(const FILE *file) {
     return file_is_line_buffered(file) ? ASKED_FOR : EARLY;
 }
 
@@ -50,7 +50,7 @@ static bool follows_passed_lines(const struct printing *printing) {
 }
 
 // The line's start may have been flushed, and be waiting in the queue.
-static enum rest judge_as_rest(struct printing *printing, struct text lines) {
+static enum rest filter_as_rest(struct printing *printing, struct text lines) {
     struct call *call = printing->call;
     struct log *log = log_of(call->watch.file);
     if ((call->use.author->writers == 0 && !log->queue.has_shared_writer) ||
@@ -62,13 +62,13 @@ static enum rest judge_as_rest(struct printing *printing, struct text lines) {
         return REST_MUST_COME;
     }
     const struct piece piece = {.text = line, .author = call->use.author, .fd = call->writing.fd};
-    const enum rest rest = queue_judge_rest(&call->use, &piece);
+    const enum rest rest = queue_filter_rest(&call->use, &piece);
     call_unlock_queue(call);
     return rest;
 }
 
-// Returns how much is dealt with: a block, a frame or a split has to be judged in the queue.
-static size_t judge_new_lines(struct printing *printing, struct text lines) {
+// Returns how much is dealt with: a block, a frame or a split has to be filtered in the queue.
+static size_t filter_new_lines(struct printing *printing, struct text lines) {
     struct call *call = printing->call;
     struct buffer *passed = &printing->runs->passed;
     buffer_trim(passed);
@@ -78,7 +78,7 @@ static size_t judge_new_lines(struct printing *printing, struct text lines) {
     call->use.engine.linebuf = &call->thread->linebuf;
     call->use.engine.rules = call->use.rules->rules;
     call->use.capture = passed;
-    const size_t done = engine_judge_lines(&call->use.engine, lines);
+    const size_t done = engine_filter_lines(&call->use.engine, lines);
     call->use.capture = NULL;
     call->thread->dropped_bytes += done > passed->length ? done - passed->length : 0;
     return done;
@@ -91,7 +91,7 @@ static bool put_lines(struct printing *printing, struct run run, struct text lin
         return true;
     }
     use_caller_of(call, &run);
-    const enum rest rest = judge_as_rest(printing, lines);
+    const enum rest rest = filter_as_rest(printing, lines);
     if (rest == REST_PASSES) {
         const struct text first = line_first(lines).bytes;
         if (!put_passed(printing, PIECE_PASSED_REST, first)) {
@@ -100,20 +100,20 @@ static bool put_lines(struct printing *printing, struct run run, struct text lin
         lines = text_from(lines, first.length);
     }
     if (rest != REST_MUST_COME) {
-        lines = text_from(lines, judge_new_lines(printing, lines));
+        lines = text_from(lines, filter_new_lines(printing, lines));
         if (!put_passed(printing, PIECE_PASSED, buffer_text(&printing->runs->passed))) {
             return false;
         }
     }
     return lines.length == 0 ||
-           flush_with(call, printing->runs, run, lines, reason_to_judge(call->file));
+           flush_with(call, printing->runs, run, lines, reason_to_filter(call->file));
 }
 
 // Takes the start of the thread's line out of the buffer, into runs->line.
 static struct run take_start(struct printing *printing, bool takes_shared) {
     const struct run first =
         runs_take_pieces(printing->runs, printing->call->use.author, takes_shared);
-    struct run run = own_run(printing, PIECE_UNJUDGED);
+    struct run run = own_run(printing, PIECE_UNFILTERED);
     run.caller = first.caller;
     run.is_shared = first.is_shared;
     return run;
@@ -128,7 +128,7 @@ static bool send_long_text(struct printing *printing, struct run start, struct r
 }
 
 static bool add_lines(struct printing *printing, struct text lines) {
-    const struct run run = own_run(printing, PIECE_UNJUDGED);
+    const struct run run = own_run(printing, PIECE_UNFILTERED);
     if (printing->runs->count == printing->runs->passed_count &&
         lines.length <= file_capacity(printing->call->file)) {
         return put_lines(printing, run, lines);
@@ -155,7 +155,7 @@ static bool add_piece(struct printing *printing, struct text text, bool ends_fra
     struct call *call = printing->call;
     struct runs *runs = printing->runs;
     const struct ruleset *rules = call->use.rules->rules;
-    struct run run = own_run(printing, PIECE_UNJUDGED);
+    struct run run = own_run(printing, PIECE_UNFILTERED);
     run.is_shared = ends_frame || !rules->whole_lines;
     call->use.engine.linebuf = &call->thread->linebuf;
     if (rules->needs_caller && printing->is_callers && !continues_own_piece(printing) &&
@@ -219,13 +219,13 @@ static bool is_inside_call_on(const struct call *call, const FILE *file) {
     return outer != NULL;
 }
 
-// False if the text is left to libc, and judged when it is flushed.
+// False if the text is left to libc, and filtered when it is flushed.
 static bool prepare(struct printing *printing, struct call *call, FILE *file) {
     call->file = file;
     *printing = (struct printing){call, NULL, true};
     if (!process.is_exiting && !is_inside_call_on(call, file) &&
         (file_is_collecting(file) || file_begin_collecting(file)) &&
-        judging_begin(call, file_descriptor(file))) {
+        filtering_begin(call, file_descriptor(file))) {
         printing->runs = runs_find_or_add(file);
     }
     return printing->runs != NULL;

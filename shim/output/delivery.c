@@ -9,7 +9,7 @@
 // The copies that runtimes make of stdout are the ones that they close behind libc's back.
 bool delivery_begin(struct call *call) {
     struct log *log = log_of(call->watch.file);
-    if ((call->writing.fd > STDERR_FILENO && !judging_confirm_file(call)) ||
+    if ((call->writing.fd > STDERR_FILENO && !filtering_confirm_file(call)) ||
         !call_lock_queue(call, log)) {
         return false;
     }
@@ -51,7 +51,7 @@ size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
                         enum flush_reason reason) {
     struct queue_call *use = &call->use;
     const size_t lines = text_whole_lines(text);
-    struct piece piece = {.text = text, .kind = PIECE_UNJUDGED, .author = use->author};
+    struct piece piece = {.text = text, .kind = PIECE_UNFILTERED, .author = use->author};
     piece.ends_frame = may_end_frame && lines > 0 && lines < text.length;
     if (watch_finds_binary(call->watch, text)) {
         piece.kind = PIECE_PASSED;
@@ -73,7 +73,7 @@ static bool can_wait(struct call *call) {
         return false;
     }
     // The file was looked at when the line began.
-    if (call->use.has_added && (!judging_spot_check_file(call) ||
+    if (call->use.has_added && (!filtering_spot_check_file(call) ||
                                 log_would_fail(log_of(call->watch.file), call->writing.fd))) {
         return false;
     }
@@ -131,8 +131,8 @@ int delivery_note_flush(int fd) {
     int error = 0;
     const bool concerns_others =
         delivery_can_bypass(log_of(file)) && delivery_leaves_rest_to_timer(log_of(file));
-    if (!concerns_others && judging_begin(&call, fd) && delivery_begin(&call)) {
-        judging_set_caller(&call, NULL);
+    if (!concerns_others && filtering_begin(&call, fd) && delivery_begin(&call)) {
+        filtering_set_caller(&call, NULL);
         queue_note_flush(&call.use, fd);
         error = delivery_end(&call, ASKED_FOR).error;
     }

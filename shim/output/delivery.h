@@ -7,12 +7,12 @@
 enum flush_reason {
     ASKED_FOR,    // the application has written or flushed it: it waits only if a timer runs
     BUFFER_FULL,  // the same, but it is no prompt
-    EARLY,        // it must be judged now, and nobody has flushed it: it may wait without a timer
+    EARLY,        // it must be filtered now, and nobody has flushed it: it may wait without a timer
     MORE_FOLLOWS, // in the same call of the application's
-    LAST,         // its FILE is closing, so an unfinished line is judged as a line
+    LAST,         // its FILE is closing, so an unfinished line is filtered as a line
 };
 
-// Locks the queue of a call that is ready to judge. False if the text must pass instead.
+// Locks the queue of a call that is ready to filter. False if the text must pass instead.
 bool delivery_begin(struct call *call);
 
 // The piece needs only its text, kind, author and `ends_frame`. Returns how much is dealt with.

@@ -39,7 +39,7 @@ static bool begin(struct call *call, int fd) {
     if (!call_begin(call)) {
         return false;
     }
-    if (!judging_begin(call, fd)) {
+    if (!filtering_begin(call, fd)) {
         call_end(call, 0);
         return false;
     }

@@ -6,7 +6,7 @@
 
 static void run_engine(struct queue_call *call, struct writer *writer, enum ending ending) {
     interruption_end(call, writer, ending);
-    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
+    struct engine *engine = writer_begin_filtering(call, writer, &writer->linebuf);
     if (ending == FINISH) {
         engine_finish(engine);
     } else if (ending == RELEASE) {
@@ -14,7 +14,7 @@ static void run_engine(struct queue_call *call, struct writer *writer, enum endi
     } else {
         engine_cut_block(engine);
     }
-    writer_end_judging(call, writer);
+    writer_end_filtering(call, writer);
 }
 
 // A format is filled in with the values of the thread that printed, which may be using its

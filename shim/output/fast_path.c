@@ -3,8 +3,8 @@
 #include "engine/fast_match.h"
 #include "libc/real.h"
 #include "output/filtering.h"
-#include "rules/current.h"
 #include "process/process.h"
+#include "rules/current.h"
 #include "rules/sources.h"
 
 static bool is_known_to_be_text(struct watch watch) {
@@ -47,7 +47,7 @@ static bool add_piece(struct thread *thread, struct runs *runs, struct watch wat
                       struct text text) {
     const struct ruleset *rules = thread->rules->rules;
     const struct run run = {
-        .kind = PIECE_UNJUDGED, .tid = thread->author.tid, .author = &thread->author};
+        .kind = PIECE_UNFILTERED, .tid = thread->author.tid, .author = &thread->author};
     if (!rules->whole_lines || rules->needs_caller || short_text_has_newline(text)) {
         return false;
     }
@@ -60,13 +60,14 @@ static bool add_piece(struct thread *thread, struct runs *runs, struct watch wat
 }
 
 __attribute__((noinline)) static bool is_dropped(struct call *call, struct runs *runs,
-                                                 struct watch watch, struct glance *glance) {
-    judging_begin_with_same_rules(call, own_thread, watch, file_descriptor(runs->file));
+                                                 struct watch watch,
+                                                 struct fast_match *fast_match) {
+    filtering_begin_with_same_rules(call, own_thread, watch, file_descriptor(runs->file));
     if (runs->count > runs->passed_count && runs->each[runs->passed_count].caller != NULL) {
-        judging_set_caller(call, runs->each[runs->passed_count].caller);
+        filtering_set_caller(call, runs->each[runs->passed_count].caller);
     }
     call->use.capture = &runs->passed;
-    return glance_drops(&call->use.engine, glance);
+    return fast_match_drops(&call->use.engine, fast_match);
 }
 
 // The lines are looked at in the buffer's free space, where they join their start.
@@ -82,16 +83,16 @@ static bool add_lines(struct call *call, struct thread *thread, struct runs *run
     }
     const struct text lines = pieces > 0 ? file_preview(file, runs->passed_length, text) : text;
     struct ruleset *rules = thread->rules->rules;
-    struct glance glance;
-    const enum outlook outlook =
-        lines.length > 0
-            ? glance_at(rules, watch.stream, lines, &thread->author.workspace.regex, &glance)
-            : OUTLOOK_NEEDS_JUDGE;
-    if (outlook == OUTLOOK_PASSES) {
-        glance_let_pass(rules, watch.stream);
-    } else if (outlook == OUTLOOK_NEEDS_JUDGE || thread_is_due_for_cancellation(thread)) {
+    struct fast_match fast_match;
+    const enum fast_result fast_result =
+        lines.length > 0 ? fast_match_lines(rules, watch.stream, lines,
+                                            &thread->author.workspace.regex, &fast_match)
+                         : FAST_MATCH_NEEDS_ENGINE;
+    if (fast_result == FAST_MATCH_PASSES) {
+        fast_match_let_pass(rules, watch.stream);
+    } else if (fast_result == FAST_MATCH_NEEDS_ENGINE || thread_is_due_for_cancellation(thread)) {
         return false;
-    } else if (is_dropped(call, runs, watch, &glance)) {
+    } else if (is_dropped(call, runs, watch, &fast_match)) {
         thread->dropped_bytes += lines.length;
         runs_remove_pieces(runs);
         return true;

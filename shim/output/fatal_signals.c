@@ -67,7 +67,7 @@ static void on_signal(int signal, siginfo_t *details, void *context) {
             return;
         }
         if (is_crash(signal) || call_is_under_way() || !large_stack_call(release_all, NULL)) {
-            sweep_unjudged();
+            sweep_unfiltered();
         }
         host_queue_spill();
     }

@@ -71,7 +71,7 @@ static void warn_of(void *context, struct text line) {
     log_write_routed(STREAM_STDERR, line);
 }
 
-const struct sinks_callbacks JUDGING_SINKS = {.write_stream = write_stream, .warn = warn_of};
+const struct sinks_callbacks FILTERING_SINKS = {.write_stream = write_stream, .warn = warn_of};
 
 static struct stamp stamp(void *context) {
     const struct call *call = context;
@@ -86,12 +86,12 @@ static int64_t monotonic_ms(void *context) {
 static const struct caller *caller(void *context) {
     struct call *call = context;
     if (!call->knows_caller) {
-        judging_set_caller(call, stack_caller(call->use.rules->rules->needs_whole_stack));
+        filtering_set_caller(call, stack_caller(call->use.rules->rules->needs_whole_stack));
     }
     return call->caller;
 }
 
-bool judging_confirm_file(struct call *call) {
+bool filtering_confirm_file(struct call *call) {
     if (!call->is_confirmed) {
         call->is_confirmed = kernel_refers_to(call->writing.fd, watched_file_id(call->watch.file));
     }
@@ -101,7 +101,7 @@ bool judging_confirm_file(struct call *call) {
     return call->is_confirmed;
 }
 
-bool judging_spot_check_file(struct call *call) {
+bool filtering_spot_check_file(struct call *call) {
     struct thread *thread = call->thread;
     if (!call->is_confirmed) {
         const int64_t tick = clock_coarse_ms();
@@ -112,7 +112,7 @@ bool judging_spot_check_file(struct call *call) {
         }
         thread->checks_this_tick++;
     }
-    return judging_confirm_file(call);
+    return filtering_confirm_file(call);
 }
 
 static bool confirm(void *context) {
@@ -122,7 +122,8 @@ static bool confirm(void *context) {
     }
     call->ends_held_line = false;
     call->has_edited = true;
-    return call->use.capture != NULL ? judging_spot_check_file(call) : judging_confirm_file(call);
+    return call->use.capture != NULL ? filtering_spot_check_file(call)
+                                     : filtering_confirm_file(call);
 }
 
 static const struct engine_callbacks ENGINE_CALLBACKS = {
@@ -168,7 +169,7 @@ __attribute__((noinline)) static void take_current_rules(struct call *call) {
     active_rules_unref(old);
 }
 
-static bool is_inside_judging(const struct call *call) {
+static bool is_inside_filtering(const struct call *call) {
     const struct call *outer = call->outer;
     while (outer != NULL && outer->thread == NULL) {
         outer = outer->outer;
@@ -178,7 +179,7 @@ static bool is_inside_judging(const struct call *call) {
 
 // While an outer call is using the thread's rules, they stay.
 static bool take_rules(struct call *call) {
-    const bool may_change = !is_inside_judging(call);
+    const bool may_change = !is_inside_filtering(call);
     struct thread *thread = call->thread;
     if (thread->rules == NULL) {
         take_current_rules(call);
@@ -205,28 +206,28 @@ static void begin_for_application(struct call *call, struct thread *thread, stru
     call->has_edited = false;
 }
 
-bool judging_begin(struct call *call, int fd) {
+bool filtering_begin(struct call *call, int fd) {
     const struct watch watch = watch_lookup(fd);
     begin_for_application(call, watch.file != NULL ? thread_claim() : NULL, watch, fd);
     return call->thread != NULL && take_rules(call);
 }
 
-void judging_begin_with_same_rules(struct call *call, struct thread *thread, struct watch watch,
-                                   int fd) {
+void filtering_begin_with_same_rules(struct call *call, struct thread *thread, struct watch watch,
+                                     int fd) {
     begin_for_application(call, thread, watch, fd);
     use_rules_of_thread(call);
 }
 
-bool judging_begin_for_held(struct call *call, enum write_mode write_mode, struct thread *guest) {
+bool filtering_begin_for_held(struct call *call, enum write_mode write_mode, struct thread *guest) {
     call->watch = (struct watch){0};
     call->thread = own_thread ?: guest;
     call->writing = (struct writing){.write_mode = write_mode, .fd = -1};
     call->is_confirmed = true;
-    judging_set_caller(call, NULL);
+    filtering_set_caller(call, NULL);
     return take_rules(call);
 }
 
-void judging_dismiss_guest(struct thread *guest) {
+void filtering_dismiss_guest(struct thread *guest) {
     if (guest->rules != NULL) {
         active_rules_unref(guest->rules);
         workspace_free(&guest->author.workspace);

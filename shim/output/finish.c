@@ -72,7 +72,7 @@ static int finish_all_text(bool flushes_files) {
     sweep.gives_up = true;
     const struct sweep_result result = sweep_queues(sweep);
     if (result.was_turned_away) {
-        sweep_unjudged();
+        sweep_unfiltered();
     }
     return result.stdout_error ?: (had_stdout ? error_of_last_flush : 0);
 }

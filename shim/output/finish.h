@@ -1,5 +1,5 @@
 // The ends of things: of a FILE, a thread, a set of rules and the process. An unfinished line is
-// judged as a line there. All keep errno.
+// filtered as a line there. All keep errno.
 #pragma once
 
 #include <stdbool.h>
@@ -13,7 +13,7 @@ void finish_reports_before_closing(int fd);
 
 void finish_thread(void *thread);
 
-// Before the calling thread replaces the rules: they judge what it has printed, and end every open
+// Before the calling thread replaces the rules: they filter what it has printed, and end every open
 // block. Other threads go on with their lines.
 void barrier_all(void);
 

@@ -56,7 +56,7 @@ static size_t deliver_buffer(struct call *call, struct runs *runs, struct text t
         }
         run->is_delivered = true;
     }
-    judging_set_caller(call, NULL);
+    filtering_set_caller(call, NULL);
     return done < text.length ? done + delivery_add_own(call, text_from(text, done), false, reason)
                               : done;
 }
@@ -74,7 +74,7 @@ static void begin_writing(struct call *call, const FILE *file, enum flush_reason
     }
 }
 
-// Lines that have passed need no judge, and mostly have nothing to wait for.
+// Lines that have passed need no filter, and mostly have nothing to wait for.
 // Returns how much was written, or -1 if it is not that simple.
 static ssize_t write_passed(struct call *call, FILE *file, struct log *log, struct text text) {
     const struct flush *flush = flush_under_way(call, file);
@@ -109,7 +109,7 @@ __attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, 
     const struct flush *flush = flush_under_way(call, file);
     const enum flush_reason reason = flush->reason;
     const bool is_buffer = is_buffer_of(file, text);
-    if (!judging_begin(call, file_descriptor(flush->is_perror ? call->outer->file : file))) {
+    if (!filtering_begin(call, file_descriptor(flush->is_perror ? call->outer->file : file))) {
         return -1;
     }
     begin_writing(call, file, reason);

@@ -14,9 +14,9 @@ struct flush {
 
 static inline void use_caller_of(struct call *call, const struct run *run) {
     if (run->caller == NULL && run->is_from_stack) {
-        judging_use_own_caller(call);
+        filtering_use_own_caller(call);
     } else {
-        judging_set_caller(call, run->caller);
+        filtering_set_caller(call, run->caller);
     }
 }
 

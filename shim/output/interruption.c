@@ -8,27 +8,27 @@ static void write_behind_line(struct queue_call *call, struct writer *writer, st
     if (text.length == 0) {
         return;
     }
-    engine_release(writer_begin_judging(call, writer, &writer->linebuf));
+    engine_release(writer_begin_filtering(call, writer, &writer->linebuf));
     outgoing_emit(call, text);
-    writer_end_judging(call, writer);
+    writer_end_filtering(call, writer);
     writer_note_arrival(call->queue, writer, 0);
-    writer->linebuf.mode = text_ends_with(text, '\n') ? LINEBUF_JUDGING : LINEBUF_PASSING;
+    writer->linebuf.mode = text_ends_with(text, '\n') ? LINEBUF_FILTERING : LINEBUF_PASSING;
 }
 
-static void judge_alone(struct queue_call *call, struct writer *writer, struct text text,
-                        enum ending ending) {
+static void filter_alone(struct queue_call *call, struct writer *writer, struct text text,
+                         enum ending ending) {
     struct linebuf *linebuf = &writer->interruption.linebuf;
     struct buffer *earlier_capture = call->capture;
     struct buffer passed = {0};
     call->capture = &passed;
-    struct engine *engine = writer_begin_judging(call, writer, linebuf);
+    struct engine *engine = writer_begin_filtering(call, writer, linebuf);
     engine_feed(engine, text);
     if (ending == FINISH) {
         engine_finish(engine);
     } else if (ending != KEEP_WAITING) {
         engine_release(engine);
     }
-    writer_end_judging(call, writer);
+    writer_end_filtering(call, writer);
     call->capture = earlier_capture;
     if (linebuf->held.length == 0) {
         linebuf_reset(linebuf);
@@ -39,7 +39,7 @@ static void judge_alone(struct queue_call *call, struct writer *writer, struct t
 
 static void end_block(struct queue_call *call, struct writer *writer, enum ending ending) {
     if (writer->interruption.linebuf.held.length > 0) {
-        judge_alone(call, writer, text_of(""), ending);
+        filter_alone(call, writer, text_of(""), ending);
     }
 }
 
@@ -75,10 +75,11 @@ bool interruption_would_take(struct queue_call *call, struct writer *writer, str
         printer.object == writer->printer.object) {
         return false;
     }
-    const struct engine *engine = writer_begin_judging(call, writer, &writer->interruption.linebuf);
+    const struct engine *engine =
+        writer_begin_filtering(call, writer, &writer->interruption.linebuf);
     const bool would_take =
         engine->rules->spares_callers || (printer.is_library && engine_singles_out(engine, line));
-    writer_end_judging(call, writer);
+    writer_end_filtering(call, writer);
     return would_take;
 }
 
@@ -90,14 +91,14 @@ static bool take_message(struct queue_call *call, struct writer *writer, struct 
     buffer_trim(message);
     buffer_append(message, text_from(unfinished, unfinished.length - interruption->length));
     buffer_append(message, end_of_line);
-    const struct engine *engine = writer_begin_judging(call, writer, &interruption->linebuf);
+    const struct engine *engine = writer_begin_filtering(call, writer, &interruption->linebuf);
     const bool is_message = !message->failed && engine_singles_out(engine, buffer_text(message));
-    writer_end_judging(call, writer);
+    writer_end_filtering(call, writer);
     if (is_message) {
         linebuf_shorten(&writer->linebuf, interruption->length);
         writer_note_arrival(call->queue, writer, 0);
         interruption->length = 0;
-        judge_alone(call, writer, buffer_text(message), KEEP_WAITING);
+        filter_alone(call, writer, buffer_text(message), KEEP_WAITING);
     }
     return is_message;
 }
@@ -109,7 +110,7 @@ size_t interruption_take(struct queue_call *call, struct writer *writer, struct 
         const struct text rest = text_from(text, done);
         const struct line line = line_first(rest);
         if (interruption->linebuf.held.length > 0) {
-            judge_alone(call, writer, line.bytes, KEEP_WAITING);
+            filter_alone(call, writer, line.bytes, KEEP_WAITING);
         } else if (!line_is_finished(line, rest)) {
             break;
         } else if (line.body > LINE_LIMIT || !take_message(call, writer, line.bytes)) {
@@ -126,9 +127,9 @@ size_t interruption_take(struct queue_call *call, struct writer *writer, struct 
 bool interruption_wants(struct queue_call *call, struct writer *writer, struct text text) {
     struct interruption *interruption = &writer->interruption;
     if (interruption->is_under_way && interruption->length == 0) {
-        const struct engine *engine = writer_begin_judging(call, writer, &interruption->linebuf);
+        const struct engine *engine = writer_begin_filtering(call, writer, &interruption->linebuf);
         interruption->is_under_way = decide_could_apply(engine, text);
-        writer_end_judging(call, writer);
+        writer_end_filtering(call, writer);
     }
     return interruption->is_under_way;
 }

@@ -7,13 +7,13 @@
 void interruption_note_printer(struct queue_call *call, struct writer *writer,
                                struct printer printer);
 
-// Whether this line, which the calling code prints next, is to be judged apart from the writer's.
+// Whether this line, which the calling code prints next, is to be filtered apart from the writer's.
 bool interruption_would_take(struct queue_call *call, struct writer *writer, struct text line);
 
 // Takes the lines at the start of `text` that rules single out, and returns their length.
 size_t interruption_take(struct queue_call *call, struct writer *writer, struct text text);
 
-// Whether the unfinished `text`, which is next, must be held to be judged alone.
+// Whether the unfinished `text`, which is next, must be held to be filtered alone.
 bool interruption_wants(struct queue_call *call, struct writer *writer, struct text text);
 // That text has been added to the writer's line.
 void interruption_note_added(struct writer *writer, size_t length);

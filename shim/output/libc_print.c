@@ -19,7 +19,7 @@ void libc_print_begin(struct libc_print *print, FILE *file, enum libc_prints wha
     call_enter_libc(&print->call, &print->flush);
 }
 
-// Wide text is converted only when it is flushed, and must be judged while its printer is known.
+// Wide text is converted only when it is flushed, and must be filtered while its printer is known.
 bool libc_print_end(struct libc_print *print) {
     if (!print->is_watched) {
         return true;

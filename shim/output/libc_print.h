@@ -1,5 +1,5 @@
-// Around a call in which libc itself prints to a FILE, perhaps in pieces: they are judged together.
-// Neither function changes errno, unless a write fails.
+// Around a call in which libc itself prints to a FILE, perhaps in pieces: they are filtered
+// together. Neither function changes errno, unless a write fails.
 #pragma once
 
 #include "output/flush.h"

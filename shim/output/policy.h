@@ -7,7 +7,7 @@ enum ending {
     KEEP_WAITING,
     CUT_BLOCK, // end an open block; the unfinished line stays
     RELEASE,   // also let the unfinished line out, and then the rest of it
-    FINISH,    // judge the unfinished line as a line
+    FINISH,    // filter the unfinished line as a line
 };
 
 // Times are sums of ticks, so that a process which was stopped or throttled does not seem quiet.

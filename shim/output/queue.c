@@ -116,8 +116,8 @@ static size_t add_passed(struct queue_call *call, struct writer *writer,
                          const struct piece *piece) {
     if (writer != NULL && piece->kind == PIECE_PASSED_REST) {
         interruption_end(call, writer, RELEASE);
-        engine_let_pass(writer_begin_judging(call, writer, &writer->linebuf));
-        writer_end_judging(call, writer);
+        engine_let_pass(writer_begin_filtering(call, writer, &writer->linebuf));
+        writer_end_filtering(call, writer);
     } else if (writer != NULL) {
         end_one(call, writer, RELEASE);
     }
@@ -172,25 +172,25 @@ static void note_printer(struct queue_call *call, struct writer *writer) {
 }
 
 // Text waits only for a reason: a rule could match it, or someone could print into its line.
-static size_t judge(struct queue_call *call, struct writer *writer, const struct piece *piece,
-                    struct text text) {
+static size_t run_filter(struct queue_call *call, struct writer *writer, const struct piece *piece,
+                         struct text text) {
     struct queue *queue = call->queue;
     const bool is_message = interruption_wants(call, writer, text);
     const bool could_be_torn =
         piece->must_stay_whole || (piece->among_threads && !writer->is_shared);
     const bool is_released = writer->linebuf.mode == LINEBUF_PASSING;
     const bool would_overtake = is_released && count_writers_in_order(queue) > 0;
-    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
+    struct engine *engine = writer_begin_filtering(call, writer, &writer->linebuf);
     engine->release_early = !is_message && !could_be_torn;
     engine->holds_rest = is_message || would_overtake;
     const size_t done = engine_feed(engine, text);
-    writer_end_judging(call, writer);
+    writer_end_filtering(call, writer);
     interruption_note_added(writer, done);
     return done;
 }
 
-static size_t add_unjudged(struct queue_call *call, struct writer *writer,
-                           const struct piece *piece) {
+static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
+                             const struct piece *piece) {
     struct queue *queue = call->queue;
     const bool was_in_line = linebuf_is_in_line(&writer->linebuf);
     const bool is_own = piece->author == call->author;
@@ -211,7 +211,7 @@ static size_t add_unjudged(struct queue_call *call, struct writer *writer,
 
     size_t done = interruption_take(call, writer, piece->text);
     if (done < piece->text.length) {
-        const size_t added = judge(call, writer, piece, text_from(piece->text, done));
+        const size_t added = run_filter(call, writer, piece, text_from(piece->text, done));
         writer_note_arrival(queue, writer, added);
         done += added;
     }
@@ -238,7 +238,7 @@ static size_t add_to_writer(struct queue_call *call, struct writer *writer,
     }
     writer_give_to(writer, piece->author);
     writer->linebuf.stream = piece->stream;
-    const size_t done = add_unjudged(call, writer, piece);
+    const size_t done = add_unfiltered(call, writer, piece);
     if (writer->is_mixed && !writer->is_shared) {
         end_one(call, writer,
                 linebuf_unfinished_length(&writer->linebuf) > 0 ? RELEASE : CUT_BLOCK);
@@ -257,7 +257,7 @@ static bool lengthen_line(struct queue_call *call, struct writer *writer,
         writer_arrivals(writer)[writer_piece_count(writer) - 1].count == call->queue->arrivals;
     const bool must_wait =
         piece->must_stay_whole || piece->among_threads || rules->any_start_can_match[piece->stream];
-    if (!is_same_turn || !must_wait || piece->kind != PIECE_UNJUDGED || piece->ends_frame ||
+    if (!is_same_turn || !must_wait || piece->kind != PIECE_UNFILTERED || piece->ends_frame ||
         piece->author != call->author || !rules->whole_lines || writer->is_shared ||
         writer->interruption.is_under_way || writer->waiting.may_be_prompt != piece->is_own_flush ||
         text_ends_with(piece->text, '\n') ||
@@ -278,11 +278,11 @@ size_t queue_add(struct queue_call *call, const struct piece *piece) {
         return piece->text.length;
     }
     call->has_added = true;
-    if (writer == NULL && piece->kind == PIECE_UNJUDGED) {
+    if (writer == NULL && piece->kind == PIECE_UNFILTERED) {
         writer = writer_open(queue, piece->fd);
     }
     size_t done = 0;
-    if (writer != NULL && piece->kind == PIECE_UNJUDGED) {
+    if (writer != NULL && piece->kind == PIECE_UNFILTERED) {
         done = add_to_writer(call, writer, piece);
     } else {
         done = add_passed(call, writer, piece);
@@ -306,7 +306,7 @@ void queue_note_bypassed(struct queue *queue, struct text lines) {
     note_last_bytes(queue, lines);
 }
 
-enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece) {
+enum rest queue_filter_rest(struct queue_call *call, const struct piece *piece) {
     struct writer *writer = writer_find(call->queue, piece->author, piece->fd);
     if (writer == NULL) {
         return REST_IS_NEW_LINE;
@@ -323,12 +323,12 @@ enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece) {
         (linebuf_is_in_line(linebuf) && interruption_would_take(call, writer, piece->text))) {
         return REST_MUST_COME;
     }
-    if (linebuf->mode != LINEBUF_JUDGING) {
+    if (linebuf->mode != LINEBUF_FILTERING) {
         return REST_PASSES;
     }
-    struct engine *engine = writer_begin_judging(call, writer, &writer->linebuf);
+    struct engine *engine = writer_begin_filtering(call, writer, &writer->linebuf);
     const bool passes = engine_passes_with(engine, piece->text);
-    writer_end_judging(call, writer);
+    writer_end_filtering(call, writer);
     return passes ? REST_PASSES : REST_MUST_COME;
 }
 
@@ -419,7 +419,7 @@ void queue_recover(struct queue *queue) {
         }
         linebuf->finished = linebuf->held.length;
         writer_reset(writer);
-        linebuf->mode = LINEBUF_JUDGING;
+        linebuf->mode = LINEBUF_FILTERING;
     }
     queue->active = NULL;
     writers_tidy(queue);

@@ -5,9 +5,9 @@
 #include "output/outgoing.h"
 
 enum piece_kind {
-    PIECE_UNJUDGED,
-    PIECE_PASSED,      // lines that were judged while they stood in a FILE's buffer
-    PIECE_PASSED_REST, // the end of a line of which queue_judge_rest has said that it passes
+    PIECE_UNFILTERED,
+    PIECE_PASSED,      // lines that were filtered while they stood in a FILE's buffer
+    PIECE_PASSED_REST, // the end of a line of which queue_filter_rest has said that it passes
 };
 
 struct piece {
@@ -34,11 +34,11 @@ void queue_note_bypassed(struct queue *queue, struct text lines);
 enum rest {
     REST_IS_NEW_LINE, // the author has no line open
     REST_PASSES,
-    REST_MUST_COME, // to be judged, it has to be added now
+    REST_MUST_COME, // to be filtered, it has to be added now
 };
 
-// Judges a line whose start is here, and whose end `piece` still stands in a FILE's buffer.
-enum rest queue_judge_rest(struct queue_call *call, const struct piece *piece);
+// Filters a line whose start is here, and whose end `piece` still stands in a FILE's buffer.
+enum rest queue_filter_rest(struct queue_call *call, const struct piece *piece);
 
 // The calling thread has flushed a FILE on this descriptor, though its text had gone before.
 void queue_note_flush(struct queue_call *call, int fd);
@@ -71,7 +71,7 @@ void queue_conclude(struct queue_call *call);
 // interrupted while changing the queue, and it is left empty.
 void queue_spill(struct queue_call *call, bool is_sound);
 
-// A call was left by longjmp or cancellation. The text that it was judging passes.
+// A call was left by longjmp or cancellation. The text that it was filtering passes.
 void queue_recover(struct queue *queue);
 
 bool queue_holds_stdout(const struct queue *queue);

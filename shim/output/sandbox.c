@@ -16,7 +16,7 @@
 
 static const char VARIABLE[] = "QUIET_SANDBOXED";
 
-static const struct system_call FOR_JUDGING[] = {
+static const struct system_call FOR_FILTERING[] = {
     {SYS_write, {STDOUT_FILENO}},
     {SYS_fstat, {STDOUT_FILENO}},
     {SYS_newfstatat, {STDOUT_FILENO, 0, 0, AT_EMPTY_PATH}},
@@ -79,11 +79,11 @@ static bool reaches_out(const struct ruleset *rules) {
 }
 
 static bool prepare_to_go_on(const struct sock_fprog *filter) {
-    const size_t for_judging = sizeof FOR_JUDGING / sizeof *FOR_JUDGING;
+    const size_t for_filtering = sizeof FOR_FILTERING / sizeof *FOR_FILTERING;
     const size_t for_reaching_out = sizeof FOR_REACHING_OUT / sizeof *FOR_REACHING_OUT;
     struct active_rules *used = current_rules_ref();
     const bool can_go_on =
-        used != NULL && spares_all(filter, FOR_JUDGING, for_judging) &&
+        used != NULL && spares_all(filter, FOR_FILTERING, for_filtering) &&
         (!reaches_out(used->rules) || spares_all(filter, FOR_REACHING_OUT, for_reaching_out));
     if (can_go_on) {
         ruleset_prepare(used->rules);

@@ -1,4 +1,4 @@
-// Who printed which of the bytes that wait in a FILE's buffer, and how far they have been judged.
+// Who printed which of the bytes that wait in a FILE's buffer, and how far they have been filtered.
 // The text itself stays where libc has it:
 //
 //     [ lines that have passed | pieces of unfinished lines | bytes that no hook has seen ]
@@ -10,7 +10,7 @@
 #include "output/queue.h"
 
 enum {
-    // The text of further FILEs is judged when it is flushed.
+    // The text of further FILEs is filtered when it is flushed.
     MAX_FILES = 16,
     MAX_RUNS = 128,
 };

@@ -43,7 +43,7 @@ static void start(void *unused) {
     // A library that comes late has not seen the threads start.
     process.is_threaded |= !libc_counts_threads() && !library_is_ahead_of_libc();
     sandbox_inherit();
-    current_rules_start(&JUDGING_SINKS);
+    current_rules_start(&FILTERING_SINKS);
     if (!library_is_second_copy() && sources_start() && threads_start(finish_thread) &&
         take_over_stdio()) {
         struct file_id log;

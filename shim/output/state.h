@@ -19,7 +19,7 @@ struct interruption {
     bool is_under_way;
     struct printer interrupted;
     size_t length;          // of the library's text, at the end of the unfinished line
-    struct linebuf linebuf; // judges that text once a rule has singled it out
+    struct linebuf linebuf; // filters that text once a rule has singled it out
 };
 
 // One thread's text on one descriptor, while a line or a block of it is open.

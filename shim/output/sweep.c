@@ -58,14 +58,14 @@ struct sweep_result sweep_queues(struct sweep sweep) {
         sweep.gives_up = false;
     }
     struct thread guest = {0};
-    const bool can_judge = judging_begin_for_held(&call, sweep.write_mode, &guest);
-    for (size_t i = 0; can_judge && i < MAX_WATCHED_FILES; i++) {
+    const bool can_filter = filtering_begin_for_held(&call, sweep.write_mode, &guest);
+    for (size_t i = 0; can_filter && i < MAX_WATCHED_FILES; i++) {
         if (concerns(&sweep, &logs[i]) && call_lock_queue(&call, &logs[i])) {
             sweep_queue(&call, &sweep, &result);
             call_unlock_queue(&call);
         }
     }
-    judging_dismiss_guest(&guest);
+    filtering_dismiss_guest(&guest);
     call_end(&call, 0);
     return result;
 }
@@ -95,7 +95,7 @@ static void spill(struct log *log) {
     }
 }
 
-void sweep_unjudged(void) {
+void sweep_unfiltered(void) {
     const int saved_errno = errno;
     for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         if (logs[i].queue.holds_text && !process_is_borrowed()) {
@@ -111,12 +111,12 @@ void sweep_notices(bool with_summary) {
         return;
     }
     struct thread guest = {0};
-    if (judging_begin_for_held(&call, WHILE_ENDING, &guest)) {
+    if (filtering_begin_for_held(&call, WHILE_ENDING, &guest)) {
         engine_send_notices(&call.use.engine);
         if (with_summary) {
             sinks_send_summary(call.use.rules->sinks, &call);
         }
     }
-    judging_dismiss_guest(&guest);
+    filtering_dismiss_guest(&guest);
     call_end(&call, 0);
 }

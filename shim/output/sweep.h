@@ -21,7 +21,7 @@ struct sweep_result {
 struct sweep_result sweep_queues(struct sweep sweep);
 
 // Writes all held text as it is, without the rules. Safe wherever a signal has struck.
-void sweep_unjudged(void);
+void sweep_unfiltered(void);
 
 // Sends the notices that `by` owes, and if asked, the summary.
 void sweep_notices(bool with_summary);

@@ -12,7 +12,7 @@ struct thread {
     _Atomic bool is_in_use;
 
     struct active_rules *rules; // the newest that it has seen
-    struct linebuf linebuf;     // for judging whole lines, so it never holds text
+    struct linebuf linebuf;     // for filtering whole lines, so it never holds text
     struct buffer joined;       // the parts of a writev
 
     uint32_t files_with_pieces; // a bit for each FILE in whose buffer it may have left a line open

@@ -64,11 +64,11 @@ static void measure_quiet(struct timer *timer, int elapsed_ms) {
 static bool tick(struct timer *timer, int elapsed_ms) {
     struct call call;
     call_begin(&call);
-    const bool can_judge = judging_begin_for_held(&call, IN_BACKGROUND, &timer->guest);
-    bool is_waiting = !can_judge;
-    timer->hold_ms = can_judge ? call.use.rules->rules->hold_ms : timer->hold_ms;
+    const bool can_filter = filtering_begin_for_held(&call, IN_BACKGROUND, &timer->guest);
+    bool is_waiting = !can_filter;
+    timer->hold_ms = can_filter ? call.use.rules->rules->hold_ms : timer->hold_ms;
     measure_quiet(timer, elapsed_ms);
-    for (size_t i = 0; can_judge && i < MAX_WATCHED_FILES; i++) {
+    for (size_t i = 0; can_filter && i < MAX_WATCHED_FILES; i++) {
         if (logs[i].queue.holds_text) {
             call.use.error = 0;
             is_waiting |= !call_lock_queue(&call, &logs[i]) ||
@@ -100,7 +100,7 @@ static void *run_timer(void *unused) {
         unneeded_ms = is_waiting || was_requested ? 0 : unneeded_ms + elapsed_ms;
         const bool is_done = asked == GO_IF_IDLE ? !is_waiting : unneeded_ms >= LINGER_MS;
         if ((asked == GO || is_done) && try_to_stop()) {
-            judging_dismiss_guest(&timer.guest);
+            filtering_dismiss_guest(&timer.guest);
             return unused;
         }
         if (asked == GO_IF_IDLE) {

@@ -67,7 +67,7 @@ void writer_reset(struct writer *writer) {
     const bool is_in_line = unfinished.length > 0 || writer->linebuf.mode == LINEBUF_PASSING;
     linebuf_reset(&writer->linebuf);
     linebuf_reset(&writer->interruption.linebuf);
-    writer->linebuf.mode = is_in_line ? LINEBUF_PASSING : LINEBUF_JUDGING;
+    writer->linebuf.mode = is_in_line ? LINEBUF_PASSING : LINEBUF_FILTERING;
     writer->interruption.is_under_way = false;
     writer->ending = KEEP_WAITING;
     buffer_trim(&writer->arrivals);
@@ -114,8 +114,8 @@ void writers_tidy(struct queue *queue) {
     set_hint(&queue->has_outgoing, queue->outgoing.bytes.length > 0);
 }
 
-struct engine *writer_begin_judging(struct queue_call *call, struct writer *writer,
-                                    struct linebuf *linebuf) {
+struct engine *writer_begin_filtering(struct queue_call *call, struct writer *writer,
+                                      struct linebuf *linebuf) {
     call->queue->active = writer;
     call->rules = writer->block_rules != NULL ? writer->block_rules : call->newest_rules;
     call->fd = writer->fd;
@@ -129,7 +129,7 @@ struct engine *writer_begin_judging(struct queue_call *call, struct writer *writ
     return &call->engine;
 }
 
-void writer_end_judging(struct queue_call *call, struct writer *writer) {
+void writer_end_filtering(struct queue_call *call, struct writer *writer) {
     keep_rules_of_block(writer, call->rules);
     call->rules = call->newest_rules;
     call->tid = call->author->tid;

@@ -22,9 +22,9 @@ void writer_reset(struct writer *writer);
 void writers_tidy(struct queue *queue);
 
 // Points the call's engine at one of the writer's line buffers, and afterwards away from it.
-struct engine *writer_begin_judging(struct queue_call *call, struct writer *writer,
-                                    struct linebuf *linebuf);
-void writer_end_judging(struct queue_call *call, struct writer *writer);
+struct engine *writer_begin_filtering(struct queue_call *call, struct writer *writer,
+                                      struct linebuf *linebuf);
+void writer_end_filtering(struct queue_call *call, struct writer *writer);
 
 // The unfinished line has grown by `added` bytes, or has been replaced by fewer.
 void writer_note_arrival(struct queue *queue, struct writer *writer, size_t added);

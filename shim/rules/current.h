@@ -1,4 +1,4 @@
-// The rules that are in force. They can be replaced while threads print: whoever judges with a set
+// The rules that are in force. They can be replaced while threads print: whoever filters with a set
 // keeps it alive, and moves on to the next when it has no line or block open.
 #pragma once
 

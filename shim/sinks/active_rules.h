@@ -1,4 +1,4 @@
-// A ruleset with its destinations. Both live as long as anyone judges with them.
+// A ruleset with its destinations. Both live as long as anyone filters with them.
 #pragma once
 
 #include "sinks/sinks.h"

@@ -52,7 +52,7 @@ static void stop_lets_held_text_out(void **state) {
     assert_text(result.err, "held");
 }
 
-static void stopped_rules_do_not_judge_the_last_flush(void **state) {
+static void stopped_rules_do_not_filter_the_last_flush(void **state) {
     assert_output(play(state, "bypassing", NULL, NULL), "other 1\nother 2\nnoise 2\n", "");
 }
 
@@ -115,7 +115,7 @@ int main(void) {
         MAIN_WAYS(default_rules_are_not_for_a_late_library),
         MAIN_WAYS(quiet_off_wins),
         EVERY_WAY(stop_lets_held_text_out),
-        MAIN_WAYS(stopped_rules_do_not_judge_the_last_flush),
+        MAIN_WAYS(stopped_rules_do_not_filter_the_last_flush),
         EVERY_WAY(values_belong_to_their_thread),
         EVERY_WAY(next_takes_messages_in_order),
         MAIN_WAYS(full_queue_leaves_messages_on_their_stream),

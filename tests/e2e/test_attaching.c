@@ -83,7 +83,7 @@ static void another_interposer_keeps_its_turn(void **state) {
     }
 }
 
-static void two_preloaded_copies_judge_a_line_once(void **state) {
+static void two_preloaded_copies_filter_a_line_once(void **state) {
     (void)state;
     const Result result = run((Command){
         .argv = LIST(host_for(OPENED, HOST), "load_and_print", vendor("v.so", NULL)),
@@ -167,7 +167,7 @@ int main(void) {
         E2E_TEST(preload_sees_deepbind_plugins),
         E2E_TEST(dlopen_still_searches_its_callers_path),
         E2E_TEST(another_interposer_keeps_its_turn),
-        E2E_TEST(two_preloaded_copies_judge_a_line_once),
+        E2E_TEST(two_preloaded_copies_filter_a_line_once),
         E2E_TEST(copy_without_the_calls_is_named_as_the_obstacle),
         E2E_TEST(opens_when_static_tls_is_used_up),
         E2E_TEST(attaches_while_threads_load_libraries),

@@ -1,4 +1,4 @@
-// Output that is hard to judge passes whole, in bounded memory.
+// Output that is hard to filter passes whole, in bounded memory.
 #include "tests/support/baseline.h"
 #include "tests/support/e2e.h"
 

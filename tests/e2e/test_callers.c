@@ -123,7 +123,7 @@ static void program_is_the_base_name_of_argv0(void **state) {
                   "shell\nscript\nserver\n", "");
 }
 
-// Python's parser is the judge of validity. It prints the values as it would write them in code.
+// Python's parser is the filter of validity. It prints the values as it would write them in code.
 static Bytes json_values(const char *path, const char *fields) {
     const char *script = "import json, sys\n"
                          "for line in open(sys.argv[1], 'rb'):\n"

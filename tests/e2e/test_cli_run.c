@@ -236,7 +236,7 @@ static void relay_does_not_wait_for_a_background_process(void **state) {
     assert_output(run((Command){.shell = script}), "status 5\nlate\n", "");
 }
 
-static void relay_judges_each_line_once_under_a_preload(void **state) {
+static void relay_filters_each_line_once_under_a_preload(void **state) {
     (void)state;
     const char *other = build_library("cli/vendor.c", "libvendor.so", NULL);
     Command command = {.argv = RUN("--relay", "sh", "-c", "echo $LD_PRELOAD; echo err >&2"),
@@ -268,7 +268,7 @@ int main(void) {
         E2E_TEST(relay_lets_the_command_see_that_its_reader_has_gone),
         E2E_TEST(relay_does_not_lose_output_in_silence),
         E2E_TEST(relay_does_not_wait_for_a_background_process),
-        E2E_TEST(relay_judges_each_line_once_under_a_preload),
+        E2E_TEST(relay_filters_each_line_once_under_a_preload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,7 +62,7 @@ static void binary_stdout_of_the_first_process_is_left_alone(void **state) {
         LIST("find", "names", "-print0"),
         LIST("printf", "a\\0b\\nNOISE\\n"),
     };
-    // Whatever the bytes are, this would drop them if they were judged.
+    // Whatever the bytes are, this would drop them if they were filtered.
     const char *rules = "rules = ({ match = \".\"; action = \"drop\"; });";
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         Command command = {.argv = programs[i], .rules = rules};

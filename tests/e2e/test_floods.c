@@ -23,7 +23,8 @@ static void lines_that_differ_in_numbers_have_one_shape(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         const char *input = formatted("%s\n%s\n", pairs[i][0], pairs[i][1]);
-        Result result = judge(BY_FILTER, NULL, (Command){.rules = ONCE_BY_SHAPE, .input = input});
+        Result result =
+            filter_by(BY_FILTER, NULL, (Command){.rules = ONCE_BY_SHAPE, .input = input});
         assert_has(result.out, formatted("%s\nquiet: r: 1 more like: ", pairs[i][0]));
     }
 }
@@ -76,7 +77,7 @@ static void notice_goes_where_the_rules_messages_go_in_their_format(void **state
     Command command = {.rules = ONCE("action = \"keep\"; by = \"shape\"; format = \"json\";"),
                        .input = "\"1\"\n\"2\"\n"};
     for (Way way = BY_SHIM; way < WAY_COUNT; way++) {
-        assert_matches(judge(way, NULL, command).out,
+        assert_matches(filter_by(way, NULL, command).out,
                        "\n\\{\"time[^\n]*\"message\":\"quiet: r: 1 more like: \\\\\"2\\\\\"\"}\n$");
     }
 }
@@ -125,7 +126,7 @@ static void forked_child_does_not_tell_of_its_parents_lines(void **state) {
 static void explain_shows_the_notice(void **state) {
     (void)state;
     Command command = {.rules = ONCE_BY_SHAPE, .input = "a 1\na 2\n"};
-    assert_output(judge(BY_FILTER, LIST("--explain"), command),
+    assert_output(filter_by(BY_FILTER, LIST("--explain"), command),
                   "keep  r | a 1\ndrop  r | a 2\nnote  r | quiet: r: 1 more like: a 2\n", "");
 }
 
@@ -170,7 +171,7 @@ static void preset_leaves_stdout_alone(void **state) {
     (void)state;
     const char *data = numbered_lines("row", 10000).data;
     for (Way way = BY_SHIM; way < WAY_COUNT; way++) {
-        assert_output(judge(way, LIST("-p", "floods"), (Command){.input = data}), data, "");
+        assert_output(filter_by(way, LIST("-p", "floods"), (Command){.input = data}), data, "");
     }
 }
 
@@ -178,7 +179,7 @@ static void preset_does_not_shield_lines_from_later_ones(void **state) {
     (void)state;
     Command command = {.input = "libpng warning: iCCP: known incorrect sRGB profile\nkept\n"};
     assert_output(
-        judge(BY_FILTER, LIST("-p", "floods", "-p", "libpng", "--stream", "stderr"), command),
+        filter_by(BY_FILTER, LIST("-p", "floods", "-p", "libpng", "--stream", "stderr"), command),
         "kept\n", "");
 }
 

@@ -10,7 +10,7 @@
 
 // What a barrier does with an unfinished line that a rule would drop.
 typedef enum {
-    JUDGES,
+    FILTERS,
     RELEASES,
     CONTINUES_LINE, // The host then prints more on the same line, so neither can be seen.
 } Effect;
@@ -25,16 +25,16 @@ typedef struct {
 } Barrier;
 
 static const Barrier barriers[] = {
-    {"return", ENDINGS, JUDGES, .after = {"end_by:return"}},
-    {"exit", ENDINGS, JUDGES, .after = {"end_by:exit"}},
-    {"_exit", ENDINGS, JUDGES, .after = {"end_by:_exit"}},
-    {"_Exit", ENDINGS, JUDGES, .after = {"end_by:_Exit"}},
-    {"exit_group", ENDINGS, JUDGES, .after = {"exit_group"}},
-    {"quick_exit", ENDINGS, JUDGES, .after = {"end_by:quick_exit"}},
+    {"return", ENDINGS, FILTERS, .after = {"end_by:return"}},
+    {"exit", ENDINGS, FILTERS, .after = {"end_by:exit"}},
+    {"_exit", ENDINGS, FILTERS, .after = {"end_by:_exit"}},
+    {"_Exit", ENDINGS, FILTERS, .after = {"end_by:_Exit"}},
+    {"exit_group", ENDINGS, FILTERS, .after = {"exit_group"}},
+    {"quick_exit", ENDINGS, FILTERS, .after = {"end_by:quick_exit"}},
     {"errx", ENDINGS, CONTINUES_LINE, .after = {"end_by:errx"}},
     {"error", ENDINGS, CONTINUES_LINE, .after = {"end_by:error"}},
-    {"exit_handler", ENDINGS, JUDGES, .wrapper = "at_exit:", .after = {"end_by:exit"}},
-    {"quick_exit_handler", ENDINGS, JUDGES, .wrapper = "at_exit:", .after = {"end_by:quick_exit"}},
+    {"exit_handler", ENDINGS, FILTERS, .wrapper = "at_exit:", .after = {"end_by:exit"}},
+    {"quick_exit_handler", ENDINGS, FILTERS, .wrapper = "at_exit:", .after = {"end_by:quick_exit"}},
     {"abort", ENDINGS, RELEASES, .after = {"end_by:abort"}},
     {"assert", ENDINGS, RELEASES, .after = {"assert"}},
     {"segfault", ENDINGS, RELEASES, .after = {"segfault"}},
@@ -59,13 +59,13 @@ static const Barrier barriers[] = {
     {"crash_after_a_handler_came_and_went", ENDINGS, RELEASES,
      .after = {"handle_crash:end_by:_exit", "restore_handler", "segfault"}},
     {"crash_in_another_thread", ENDINGS, RELEASES, .after = {"in_thread:segfault"}},
-    {"end_of_the_main_thread", ENDINGS, JUDGES, .after = {"end_by:pthread_exit"}},
-    {"end_of_a_thread", ENDINGS, JUDGES, .wrapper = "in_thread:", .after = {"end_by:abort"}},
-    {"cancelled_thread", ENDINGS, JUDGES,
+    {"end_of_the_main_thread", ENDINGS, FILTERS, .after = {"end_by:pthread_exit"}},
+    {"end_of_a_thread", ENDINGS, FILTERS, .wrapper = "in_thread:", .after = {"end_by:abort"}},
+    {"cancelled_thread", ENDINGS, FILTERS,
      .wrapper = "in_cancelled_thread:", .after = {"end_by:abort"}},
-    {"thread_destructor", ENDINGS, JUDGES, .wrapper = "in_thread_destructor:"},
-    {"exit_with_a_live_thread", ENDINGS, JUDGES, .wrapper = "in_staying_thread:"},
-    {"_exit_with_a_live_thread", ENDINGS, JUDGES,
+    {"thread_destructor", ENDINGS, FILTERS, .wrapper = "in_thread_destructor:"},
+    {"exit_with_a_live_thread", ENDINGS, FILTERS, .wrapper = "in_staying_thread:"},
+    {"_exit_with_a_live_thread", ENDINGS, FILTERS,
      .wrapper = "in_staying_thread:", .after = {"end_by:_exit"}},
     {"abort_with_a_live_thread", ENDINGS, RELEASES,
      .wrapper = "in_staying_thread:", .after = {"end_by:abort"}},
@@ -90,13 +90,13 @@ static const Barrier barriers[] = {
     {"popen", HANDOVERS, RELEASES, .after = {"spawn_by:popen"}},
     {"posix_spawn", HANDOVERS, RELEASES, .after = {"spawn_by:posix_spawn"}},
     {"posix_spawnp", HANDOVERS, RELEASES, .after = {"spawn_by:posix_spawnp"}},
-    {"close", HANDOVERS, JUDGES, .after = {"close_by:close"}},
-    {"fclose", HANDOVERS, JUDGES, .after = {"close_by:fclose"}},
-    {"close_range", HANDOVERS, JUDGES, .after = {"close_by:close_range"}},
-    {"closefrom", HANDOVERS, JUDGES, .after = {"close_by:closefrom"}},
-    {"dup2", HANDOVERS, JUDGES, .after = {"replace_by:dup2", "fputs:new file\n"}},
-    {"dup3", HANDOVERS, JUDGES, .after = {"replace_by:dup3", "fputs:new file\n"}},
-    {"freopen", HANDOVERS, JUDGES, .after = {"replace_by:freopen", "fputs:new file\n"}},
+    {"close", HANDOVERS, FILTERS, .after = {"close_by:close"}},
+    {"fclose", HANDOVERS, FILTERS, .after = {"close_by:fclose"}},
+    {"close_range", HANDOVERS, FILTERS, .after = {"close_by:close_range"}},
+    {"closefrom", HANDOVERS, FILTERS, .after = {"close_by:closefrom"}},
+    {"dup2", HANDOVERS, FILTERS, .after = {"replace_by:dup2", "fputs:new file\n"}},
+    {"dup3", HANDOVERS, FILTERS, .after = {"replace_by:dup3", "fputs:new file\n"}},
+    {"freopen", HANDOVERS, FILTERS, .after = {"replace_by:freopen", "fputs:new file\n"}},
 };
 
 static Command reaching(const Barrier *barrier, const char *stream, const char *printing_step) {

@@ -1,4 +1,4 @@
-// Nothing overtakes held text: not a seek, a read, a truncation, nor a writer that is not judged.
+// Nothing overtakes held text: not a seek, a read, a truncation, nor a writer that is not filtered.
 #include "tests/support/baseline.h"
 #include "tests/support/e2e.h"
 
@@ -47,7 +47,7 @@ static void wide_text_can_be_read_back(void **state) {
                "read hello");
 }
 
-static void inline_text_after_a_purge_is_judged_whole(void **state) {
+static void inline_text_after_a_purge_is_filtered_whole(void **state) {
     (void)state;
     Observation seen = assert_only_noise_is_lost(playing(LIST(
         "stream:stdout", "fputs:discard\n", "purge", "inline:this is NOISE\n", "fputs:end\n")));
@@ -79,7 +79,7 @@ static void socket_gets_everything_in_order_before_it_is_shut_down(void **state)
     assert_text(assert_only_noise_is_lost(playing(LIST("talk_on_socket"))).notes, "ab\ncd\n{}\n");
 }
 
-static void text_buffered_while_stdout_was_captured_is_judged_when_it_leaves(void **state) {
+static void text_buffered_while_stdout_was_captured_is_filtered_when_it_leaves(void **state) {
     (void)state;
     Observation seen = assert_only_noise_is_lost(
         playing(LIST("stream:stdout", "while_captured:NOISE\nkept\n", "write:done\n")));
@@ -91,12 +91,12 @@ int main(void) {
         E2E_TEST(file_may_be_opened_and_moved_through_in_any_way),
         E2E_TEST(text_fits_a_buffer_that_reading_has_nearly_used_up),
         E2E_TEST(wide_text_can_be_read_back),
-        E2E_TEST(inline_text_after_a_purge_is_judged_whole),
+        E2E_TEST(inline_text_after_a_purge_is_filtered_whole),
         E2E_TEST(libcs_own_writers_keep_their_turn),
         E2E_TEST(perror_leaves_a_buffered_stderr_unflushed),
         E2E_TEST(unflushed_text_stays_in_a_line_buffer_while_other_text_is_held),
         E2E_TEST(socket_gets_everything_in_order_before_it_is_shut_down),
-        E2E_TEST(text_buffered_while_stdout_was_captured_is_judged_when_it_leaves),
+        E2E_TEST(text_buffered_while_stdout_was_captured_is_filtered_when_it_leaves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,8 +44,8 @@ static void except_library_spares_its_lines_and_those_of_unknown_origin(void **s
     const char *rules = RULE("except_library = [ \"libx*\", \"script\" ]; action = \"drop\";");
     assert_left_of_three(rules, "own\ncallback\n");
     Command command = {.rules = rules, .input = "a\n"};
-    assert_output(judge(BY_RELAY, NULL, command), "a\n", "");
-    assert_output(judge(BY_FILTER, LIST("--library", "liby.so"), command), "", "");
+    assert_output(filter_by(BY_RELAY, NULL, command), "a\n", "");
+    assert_output(filter_by(BY_FILTER, LIST("--library", "liby.so"), command), "", "");
 }
 
 static void drop_library_may_be_repeated_and_may_be_a_path(void **state) {
@@ -55,15 +55,15 @@ static void drop_library_may_be_repeated_and_may_be_a_path(void **state) {
     assert_output(print_from_three_places(options, NULL), "own\ncallback\n", "");
 
     Command command = {.input = "a\n", .env = LIST("QUIET_DROP_LIBRARY=libx*, liby*")};
-    assert_output(judge(BY_FILTER, LIST("--library", "liby.so"), command), "", "");
-    assert_output(judge(BY_FILTER, LIST("--library", "libz.so"), command), "a\n", "");
+    assert_output(filter_by(BY_FILTER, LIST("--library", "liby.so"), command), "", "");
+    assert_output(filter_by(BY_FILTER, LIST("--library", "libz.so"), command), "a\n", "");
 }
 
 static void repeated_drops_are_regexes_of_their_own(void **state) {
     (void)state;
     const char *const *options = LIST("-d", "(?i)^one", "-d", "^two", "-d", "(x)y", "-d", "(z)\\1");
     for (Way way = BY_SHIM; way < WAY_COUNT; way++) {
-        assert_output(judge(way, options, (Command){.input = "ONE\nTWO\ntwo\nzz\nzx\n"}),
+        assert_output(filter_by(way, options, (Command){.input = "ONE\nTWO\ntwo\nzz\nzx\n"}),
                       "TWO\nzx\n", "");
     }
 }
@@ -120,7 +120,7 @@ static void after_looks_only_at_the_previous_line(void **state) {
                      "again 1\nagain 3\nerror\nagain 4\n", "");
 }
 
-static void frame_passes_its_body_unjudged(void **state) {
+static void frame_passes_its_body_unfiltered(void **state) {
     (void)state;
     assert_every_way("rules = ({ match = \"^Length: (\\d+)$\"; action = \"keep\"; frame = true; },"
                      "{ match = \"^noise\"; action = \"drop\"; });",
@@ -146,7 +146,7 @@ static void tilde_starts_at_home(void **state) {
                        .env = LIST(formatted("HOME=%s", scratch_path("home"))),
                        .input = "a\n"};
     for (Way way = BY_SHIM; way < WAY_COUNT; way++) {
-        assert_output(judge(way, NULL, command), "", "");
+        assert_output(filter_by(way, NULL, command), "", "");
     }
     assert_text(read_file("home/log"), "a\na\na\n");
 }
@@ -169,7 +169,7 @@ static void users_own_file_is_the_default(void **state) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         for (Way way = BY_SHIM; way < WAY_COUNT; way++) {
             Command command = {.env = rows[i].env, .input = "home\nxdg\n"};
-            assert_output(judge(way, NULL, command), rows[i].left, "");
+            assert_output(filter_by(way, NULL, command), rows[i].left, "");
         }
     }
 }
@@ -182,7 +182,7 @@ static void off_has_several_spellings(void **state) {
         Command command = {.argv = LIST("cat"), .rules = DROP("a"), .input = "a\n"};
         command.env = LIST(formatted("QUIET_OFF=%s", off[i]));
         assert_output(run_with_shim(command), "a\n", "");
-        assert_output(judge(BY_FILTER, NULL, command), "a\n", "");
+        assert_output(filter_by(BY_FILTER, NULL, command), "a\n", "");
         command.env = LIST(formatted("QUIET_OFF=%s", not_off[i]));
         assert_output(run_with_shim(command), "", "");
     }
@@ -197,7 +197,7 @@ static void show_that_names_no_rule_gets_a_warning(void **state) {
     Command command = {.rules = RULE("name = \"alsa-pcm\"; contains = \"a\"; action = \"drop\";"),
                        .env = LIST("QUIET_SHOW=alsa,alsa-*")};
     const char *warning = "^quiet: warning: QUIET_SHOW: \"alsa\" names no rule[^\n]*\n$";
-    assert_matches(judge(BY_SHIM, NULL, command).err, warning);
+    assert_matches(filter_by(BY_SHIM, NULL, command).err, warning);
     command.argv = LIST((QUIET_COMMAND), "check");
     assert_matches(run(command).err, warning);
 }
@@ -312,7 +312,7 @@ int main(void) {
         E2E_TEST(level_group_goes_by_its_first_letter),
         E2E_TEST(copy_leaves_the_line_too),
         E2E_TEST(after_looks_only_at_the_previous_line),
-        E2E_TEST(frame_passes_its_body_unjudged),
+        E2E_TEST(frame_passes_its_body_unfiltered),
         E2E_TEST(include_stands_for_a_files_rules_in_its_place),
         E2E_TEST(tilde_starts_at_home),
         E2E_TEST(users_own_file_is_the_default),

@@ -3,7 +3,7 @@
 #include "tests/support/baseline.h"
 #include "tests/support/e2e.h"
 
-Result judge(Way way, const char *const *options, Command command) {
+Result filter_by(Way way, const char *const *options, Command command) {
     const char *const *const starts[] = {
         [BY_SHIM] = LIST((QUIET_COMMAND), "run"),
         [BY_RELAY] = LIST((QUIET_COMMAND), "run", "--relay"),
@@ -18,7 +18,7 @@ Result judge(Way way, const char *const *options, Command command) {
 void check_every_way(const char *rules, const char *input, const char *out, const char *err,
                      const char *file, int line) {
     for (Way way = BY_SHIM; way < WAY_COUNT; way++) {
-        const Result result = judge(way, NULL, (Command){.rules = rules, .input = input});
+        const Result result = filter_by(way, NULL, (Command){.rules = rules, .input = input});
         check_output(result, out, err, file, line);
     }
 }

@@ -10,8 +10,8 @@ typedef enum {
     WAY_COUNT
 } Way;
 
-// Judges the command's `input` as printed on stdout, with these options of `quiet`, or NULL.
-Result judge(Way way, const char *const *options, Command command);
+// Filters the command's `input` as printed on stdout, with these options of `quiet`, or NULL.
+Result filter_by(Way way, const char *const *options, Command command);
 
 #define assert_every_way(rules, input, out, err)                                                   \
     check_every_way(rules, input, out, err, __FILE__, __LINE__)

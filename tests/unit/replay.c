@@ -86,12 +86,12 @@ static void count_bytes(struct census *census, struct text text) {
 
 static bool every_byte_has_one_verdict(const struct recorder *recorder, struct text log) {
     struct census given = {0};
-    struct census judged = {0};
+    struct census filtered = {0};
     count_bytes(&given, log);
     for (size_t verdict = 0; verdict <= VERDICT_ROUTE; verdict++) {
-        count_bytes(&judged, buffer_text(&recorder->observed[verdict]));
+        count_bytes(&filtered, buffer_text(&recorder->observed[verdict]));
     }
-    return memcmp(&given, &judged, sizeof given) == 0;
+    return memcmp(&given, &filtered, sizeof given) == 0;
 }
 
 static bool every_byte_arrives_once(const struct recorder *recorder, struct text log) {

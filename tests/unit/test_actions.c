@@ -194,7 +194,7 @@ static void a_regex_that_gives_up_lets_the_line_pass_and_warns_once(void **state
     buffer_free(&lines);
 }
 
-static void a_regex_of_many_kilobytes_still_judges_long_lines(void **state) {
+static void a_regex_of_many_kilobytes_still_filters_long_lines(void **state) {
     (void)state;
     struct buffer rule = {0};
     buffer_append_string(&rule, "{ action = \"drop\"; match = \"^(a+)+$");
@@ -236,7 +236,7 @@ int main(void) {
         cmocka_unit_test(a_message_above_the_level_does_not_use_up_the_limit),
         cmocka_unit_test(shown_rules_change_nothing_and_still_count),
         cmocka_unit_test(a_regex_that_gives_up_lets_the_line_pass_and_warns_once),
-        cmocka_unit_test(a_regex_of_many_kilobytes_still_judges_long_lines),
+        cmocka_unit_test(a_regex_of_many_kilobytes_still_filters_long_lines),
     };
     return cmocka_run_group_tests(tests, NULL, scene_end);
 }

@@ -149,7 +149,7 @@ static void many_nested_blocks_that_fail_all_pass(void **state) {
     buffer_free(&log);
 }
 
-static void lines_that_are_judged_afresh_keep_their_own_caller(void **state) {
+static void lines_that_are_filtered_afresh_keep_their_own_caller(void **state) {
     (void)state;
     static const char *const OBJECTS[] = {"libvendor.so"};
     static const struct caller VENDOR = {.count = 1, .objects = OBJECTS};
@@ -177,7 +177,7 @@ int main(void) {
         cmocka_unit_test(a_depth_of_64_cuts_a_block_short),
         cmocka_unit_test(sixteen_mebibytes_cut_a_block_short),
         cmocka_unit_test(many_nested_blocks_that_fail_all_pass),
-        cmocka_unit_test(lines_that_are_judged_afresh_keep_their_own_caller),
+        cmocka_unit_test(lines_that_are_filtered_afresh_keep_their_own_caller),
     };
     return cmocka_run_group_tests(tests, NULL, scene_end);
 }

@@ -1,4 +1,4 @@
-// A glance must leave the same text and the same counts as judging in full.
+// A glance must leave the same text and the same counts as filtering in full.
 #include "engine/fast_match.h"
 #include "random_rules.h"
 #include "recorder.h"
@@ -32,21 +32,22 @@ static void finish(struct recorder *recorder, struct buffer *outcome) {
     ruleset_free(rules);
 }
 
-static void glance_first(struct recorder *recorder, struct text lines, struct totals *totals) {
+static void fast_match_first(struct recorder *recorder, struct text lines, struct totals *totals) {
     struct engine *engine = &recorder->engine;
     const enum stream stream = recorder->linebuf.stream;
-    struct glance glance;
-    const enum outlook outlook =
+    struct fast_match fast_match;
+    const enum fast_result fast_result =
         linebuf_is_idle(&recorder->linebuf) && text_ends_with(lines, '\n')
-            ? glance_at(engine->rules, stream, lines, &recorder->workspace.regex, &glance)
-            : OUTLOOK_NEEDS_JUDGE;
-    if (outlook == OUTLOOK_NEEDS_JUDGE) {
+            ? fast_match_lines(engine->rules, stream, lines, &recorder->workspace.regex,
+                               &fast_match)
+            : FAST_MATCH_NEEDS_ENGINE;
+    if (fast_result == FAST_MATCH_NEEDS_ENGINE) {
         recorder_feed(recorder, lines);
-    } else if (outlook == OUTLOOK_PASSES) {
-        glance_let_pass(engine->rules, stream);
+    } else if (fast_result == FAST_MATCH_PASSES) {
+        fast_match_let_pass(engine->rules, stream);
         buffer_append(&recorder->stream, lines);
         totals->passed++;
-    } else if (glance_drops(engine, &glance)) {
+    } else if (fast_match_drops(engine, &fast_match)) {
         totals->dropped++;
     } else {
         buffer_append(&recorder->stream, lines);
@@ -68,20 +69,20 @@ static void check_seed(uint64_t seed, struct totals *totals) {
     struct buffer log = {0};
     random_rule_file(&random, &rule_file);
     random_log(&random, &log);
-    struct recorder judged;
-    struct recorder glanced;
-    start(&judged, buffer_string(&rule_file));
-    start(&glanced, buffer_string(&rule_file));
+    struct recorder filtered;
+    struct recorder fast;
+    start(&filtered, buffer_string(&rule_file));
+    start(&fast, buffer_string(&rule_file));
     for (struct text rest = buffer_text(&log); rest.length > 0;) {
         const struct text lines = next_lines(&random, rest);
-        recorder_feed(&judged, lines);
-        glance_first(&glanced, lines, totals);
+        recorder_feed(&filtered, lines);
+        fast_match_first(&fast, lines, totals);
         rest = text_from(rest, lines.length);
     }
     struct buffer expected = {0};
     struct buffer actual = {0};
-    finish(&judged, &expected);
-    finish(&glanced, &actual);
+    finish(&filtered, &expected);
+    finish(&fast, &actual);
     assert_texts_equal(buffer_text(&actual), buffer_text(&expected));
     buffer_free(&expected);
     buffer_free(&actual);
@@ -89,7 +90,7 @@ static void check_seed(uint64_t seed, struct totals *totals) {
     buffer_free(&log);
 }
 
-static void a_glance_changes_no_verdict(void **state) {
+static void fast_match_changes_no_verdict(void **state) {
     (void)state;
     struct totals totals = {0};
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
@@ -100,6 +101,6 @@ static void a_glance_changes_no_verdict(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_glance_changes_no_verdict)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(fast_match_changes_no_verdict)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

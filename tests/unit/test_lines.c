@@ -25,7 +25,7 @@ static void a_bare_carriage_return_ends_a_line(void **state) {
     assert_filtered(DROP_NOISE, "10%\rnoise\r20%\r\rnoise\r\n", "10%\r20%\r\r");
 }
 
-static void a_line_over_the_limit_passes_unjudged(void **state) {
+static void a_line_over_the_limit_passes_unfiltered(void **state) {
     (void)state;
     const struct recorder *recorder = scene_start("{ match = \"^x\"; action = \"drop\"; }");
     struct buffer line = {0};
@@ -121,7 +121,7 @@ int main(void) {
         cmocka_unit_test(rules_do_not_see_endings_escapes_or_padding),
         cmocka_unit_test(what_passes_keeps_its_bytes),
         cmocka_unit_test(a_bare_carriage_return_ends_a_line),
-        cmocka_unit_test(a_line_over_the_limit_passes_unjudged),
+        cmocka_unit_test(a_line_over_the_limit_passes_unfiltered),
         cmocka_unit_test(a_released_line_passes_to_its_end),
         cmocka_unit_test(released_text_that_a_route_applies_to_is_routed),
         cmocka_unit_test(a_late_newline_shares_the_fate_of_its_carriage_return),

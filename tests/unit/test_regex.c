@@ -100,10 +100,10 @@ static bool check_outline(const char *pattern) {
     return true;
 }
 
-static void check_glance(const char *pattern) {
+static void check_fast_match(const char *pattern) {
     struct regex_outline outline;
     pcre2_code *code = plain_regex_compile(pattern, false);
-    if (code != NULL && regex_outline_glance(pattern, false, &outline) &&
+    if (code != NULL && regex_outline_trusted(pattern, false, &outline) &&
         (number_about(code, PCRE2_INFO_CAPTURECOUNT) != outline.group_count ||
          number_about(code, PCRE2_INFO_NAMECOUNT) != 0 ||
          (!outline.could_be_anchored &&
@@ -125,7 +125,7 @@ static void an_outline_says_what_pcre2_would(void **state) {
             scramble(&random, &pattern.regex);
         }
         vouched += check_outline(buffer_string(&pattern.regex));
-        check_glance(buffer_string(&pattern.regex));
+        check_fast_match(buffer_string(&pattern.regex));
         random_pattern_free(&pattern);
     }
     assert_in_range(vouched, OUTLINES / 20, OUTLINES / 2);

@@ -29,7 +29,7 @@ static void print_by(const char *way, const char *text) {
     }
 }
 
-// It starts as noise, but a line of this size passes unjudged.
+// It starts as noise, but a line of this size passes unfiltered.
 static void endless_line(const char *way) {
     print_by(way, "DROPPED IF SHORT ");
     const char *chunk = run_of('x', CHUNK);
