@@ -3,25 +3,25 @@
 #include "cli/commands.h"
 #include "cli/filter/explain.h"
 #include "cli/filter/outbox.h"
-#include "cli/report.h"
 #include "cli/filter/stream_filter.h"
+#include "cli/report.h"
 
 #include <stdlib.h>
 
 static bool filter_logs(struct ruleset *rules, const struct options *options) {
-    struct sinks *sinks = rules != NULL ? sieve_create_sinks(rules) : NULL;
-    struct sieve sieve;
-    sieve_begin(&sieve, rules, sinks, options->stream, options->library);
-    sieve.output = STREAM_STDOUT;
+    struct sinks *sinks = rules != NULL ? stream_filter_create_sinks(rules) : NULL;
+    struct stream_filter stream_filter;
+    stream_filter_begin(&stream_filter, rules, sinks, options->stream, options->library);
+    stream_filter.output = STREAM_STDOUT;
     bool complete = true;
     for (char *const *log = options_logs(options); *log != NULL; log++) {
-        complete &= pump_log(*log, &SIEVE_CONSUMER, &sieve);
+        complete &= pump_log(*log, &STREAM_FILTER_CONSUMER, &stream_filter);
     }
     if (rules != NULL) {
-        sieve_conclude(&sieve);
+        stream_filter_conclude(&stream_filter);
         sinks_free(sinks);
     }
-    offline_free(&sieve.offline);
+    offline_free(&stream_filter.offline);
     if (outbox_error(STREAM_STDOUT) != 0) {
         report_error("cannot write to stdout: %s", strerror(outbox_error(STREAM_STDOUT)));
         return false;

@@ -7,7 +7,7 @@
 #include "output/policy.h"
 #include "sinks/sinks.h"
 
-struct sieve {
+struct stream_filter {
     struct offline offline; // first, as the engine's context stands for both
     struct engine_callbacks callbacks;
     struct sinks *sinks;
@@ -18,16 +18,16 @@ struct sieve {
     int64_t counted_until_ms; // in `waiting`
 };
 
-// Its context is a sieve.
-extern const struct consumer SIEVE_CONSUMER;
+// Its context is a stream filter.
+extern const struct consumer STREAM_FILTER_CONSUMER;
 
-const struct sinks_callbacks *sieve_sinks_callbacks(void);
-struct sinks *sieve_create_sinks(const struct ruleset *rules);
+const struct sinks_callbacks *stream_filter_sinks_callbacks(void);
+struct sinks *stream_filter_create_sinks(const struct ruleset *rules);
 
 // Without rules, everything passes. Call offline_free when done.
-void sieve_begin(struct sieve *sieve, struct ruleset *rules, struct sinks *sinks,
-                 enum stream stream, const char *library);
+void stream_filter_begin(struct stream_filter *stream_filter, struct ruleset *rules,
+                         struct sinks *sinks, enum stream stream, const char *library);
 
-// Sends what is said at exit: the notices of `by`, and the summary. One sieve does it for all that
-// share its rules.
-void sieve_conclude(struct sieve *sieve);
+// Sends what is said at exit: the notices of `by`, and the summary. One stream filter does it for
+// all that share its rules.
+void stream_filter_conclude(struct stream_filter *stream_filter);

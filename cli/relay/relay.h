@@ -4,5 +4,5 @@
 #include "engine/rules.h"
 
 // Returns the command's exit status, or dies by the signal that it died by. It takes over the
-// rules, which must come from supply_load.
+// rules, which must come from rule_source_load.
 int relay(struct ruleset *rules, char *const *argv);

@@ -71,6 +71,6 @@ int command_run(const struct options *options) {
     }
     struct load_request request = options_request(options);
     request.program = basename(argv[0]);
-    struct ruleset *rules = supply_load(&request);
+    struct ruleset *rules = rule_source_load(&request);
     return rules != NULL ? run_under(rules, options) : EXIT_NOT_STARTED;
 }

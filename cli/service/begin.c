@@ -41,8 +41,8 @@ const char *sole_service(const char *command, const struct options *options) {
     return operands[0];
 }
 
-int steer_service(const char *command, const struct options *options,
-                  bool (*change)(const struct service *service)) {
+int control_service(const char *command, const struct options *options,
+                    bool (*change)(const struct service *service)) {
     const char *label = sole_service(command, options);
     struct service service;
     if (label == NULL || !service_open(label, true, &service)) {

@@ -12,5 +12,5 @@ bool use_unfiltered_stdout(void);
 const char *sole_service(const char *command, const struct options *options);
 
 // The whole of a command that changes one service. `change` reports its own failure.
-int steer_service(const char *command, const struct options *options,
-                  bool (*change)(const struct service *service));
+int control_service(const char *command, const struct options *options,
+                    bool (*change)(const struct service *service));

@@ -1,4 +1,4 @@
-// The commands that see and steer services. Each returns its exit status.
+// The commands that see and control services. Each returns its exit status.
 #pragma once
 
 #include "cli/options.h"

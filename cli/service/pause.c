@@ -11,10 +11,10 @@ static bool set_paused(const struct service *service, bool paused) {
     for (size_t i = 0; i < service->share_count; i++) {
         struct control *control = service->shares[i].control;
         const uint32_t key = control_lock(control);
-        struct steering steering;
-        if (steering_read(control->steering, &steering)) {
-            steering.paused = paused;
-            control_steer(control, steering);
+        struct control_command control_command;
+        if (control_command_read(control->control_command, &control_command)) {
+            control_command.paused = paused;
+            control_set_command(control, control_command);
         }
         control_unlock(control, key);
     }
@@ -57,13 +57,13 @@ static bool forget_service(const struct service *service) {
 }
 
 int command_pause(const struct options *options) {
-    return steer_service("pause", options, pause_service);
+    return control_service("pause", options, pause_service);
 }
 
 int command_resume(const struct options *options) {
-    return steer_service("resume", options, resume_service);
+    return control_service("resume", options, resume_service);
 }
 
 int command_forget(const struct options *options) {
-    return steer_service("forget", options, forget_service);
+    return control_service("forget", options, forget_service);
 }

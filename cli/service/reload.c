@@ -9,25 +9,26 @@
 #include "service/setups.h"
 
 // The rules are enrolled here, so that the status shows them before any process has printed.
-static void publish(const struct share *share, const struct edition *edition) {
+static void publish(const struct share *share, const struct snapshot *snapshot) {
     struct control *control = share->control;
     const uint32_t key = control_lock(control);
-    struct steering steering;
-    steering_read(control->steering, &steering);
-    steering.reloads++;
+    struct control_command control_command;
+    control_command_read(control->control_command, &control_command);
+    control_command.reloads++;
     for (size_t i = 0; i < MAX_SETUPS; i++) {
-        if (edition->rules[i] != NULL) {
-            counts_enrol(share->counts, edition->rules[i], steering.reloads, &COUNTER);
+        if (snapshot->rules[i] != NULL) {
+            counts_enrol(share->counts, snapshot->rules[i], control_command.reloads, &COUNTER);
         }
     }
-    control_publish(control, steering.reloads, edition->setups, buffer_text(&edition->files));
-    control_steer(control, steering);
+    control_publish(control, control_command.reloads, snapshot->setups,
+                    buffer_text(&snapshot->files));
+    control_set_command(control, control_command);
     control_unlock(control, key);
 }
 
-static void note_change_of_name(const struct service *service, const struct edition *edition) {
+static void note_change_of_name(const struct service *service, const struct snapshot *snapshot) {
     for (size_t i = 0; i < MAX_SETUPS; i++) {
-        const struct ruleset *rules = edition->rules[i];
+        const struct ruleset *rules = snapshot->rules[i];
         if (rules != NULL && rules->service != NULL && strcmp(rules->service, service->name) != 0) {
             report_warning("the rules now name the service %s; running processes stay in %s",
                            rules->service, service->label);
@@ -61,11 +62,11 @@ static bool report_left_out(const struct share *share) {
     return true;
 }
 
-static bool hand_over(const struct service *service, const struct edition *editions) {
+static bool hand_over(const struct service *service, const struct snapshot *snapshots) {
     bool reaches_all = true;
     for (size_t i = 0; i < service->share_count; i++) {
-        publish(&service->shares[i], &editions[i]);
-        note_change_of_name(service, &editions[i]);
+        publish(&service->shares[i], &snapshots[i]);
+        note_change_of_name(service, &snapshots[i]);
         reaches_all &= !report_left_out(&service->shares[i]);
     }
     if (reaches_all) {
@@ -81,21 +82,21 @@ static bool reload(const struct service *service) {
     if (!service_is_sound(service) || !service_is_running(service)) {
         return false;
     }
-    struct edition editions[MAX_SHARES] = {0};
+    struct snapshot snapshots[MAX_SHARES] = {0};
     bool is_right = true;
     for (size_t i = 0; is_right && i < service->share_count; i++) {
-        is_right = edition_read(&editions[i], &service->shares[i], i > 0 ? &editions[0] : NULL);
+        is_right = snapshot_read(&snapshots[i], &service->shares[i], i > 0 ? &snapshots[0] : NULL);
     }
     if (!is_right) {
         report_note("%s keeps the rules that it has", service->label);
     }
-    const bool is_done = is_right && hand_over(service, editions);
+    const bool is_done = is_right && hand_over(service, snapshots);
     for (size_t i = 0; i < service->share_count; i++) {
-        edition_free(&editions[i]);
+        snapshot_free(&snapshots[i]);
     }
     return is_done;
 }
 
 int command_reload(const struct options *options) {
-    return steer_service("reload", options, reload);
+    return control_service("reload", options, reload);
 }

@@ -20,16 +20,16 @@ static void keep_file(void *context, const struct rule_file *file) {
 }
 
 // What has been read is not read again, so every setup gets the same version of a file.
-static struct ruleset *load(struct load_request request, struct edition *edition,
-                            const struct edition *known) {
+static struct ruleset *load(struct load_request request, struct snapshot *snapshot,
+                            const struct snapshot *known) {
     struct buffer supplied = {0};
     struct buffer array = {0};
-    buffer_append(&supplied, buffer_text(&edition->files));
+    buffer_append(&supplied, buffer_text(&snapshot->files));
     buffer_append(&supplied, known != NULL ? buffer_text(&known->files) : text_of(""));
     require_memory(!supplied.failed && unpack_files(buffer_text(&supplied), &array, &request));
     request.report = report_load_error;
     request.note_file = keep_file;
-    request.context = &edition->files;
+    request.context = &snapshot->files;
     struct ruleset *rules = load_rules(&request);
     buffer_free(&array);
     buffer_free(&supplied);
@@ -42,11 +42,11 @@ static bool is_from_preset(const struct rule *rule) {
 }
 
 // Of the files alone: what a process's variables overrule is no error in them.
-static bool examples_hold(struct load_request request, struct edition *edition) {
+static bool examples_hold(struct load_request request, struct snapshot *snapshot) {
     request.defaults_after_text &= request.drop == NULL && request.drop_library == NULL;
     request.drop = request.drop_library = request.show = request.level = NULL;
     request.with_examples = true;
-    struct ruleset *rules = load(request, edition, NULL);
+    struct ruleset *rules = load(request, snapshot, NULL);
     size_t failures = rules == NULL;
     for (size_t i = 0; rules != NULL && i < rules->count; i++) {
         failures += is_from_preset(&rules->rules[i]) ? 0 : examples_run(rules, &rules->rules[i]);
@@ -56,31 +56,31 @@ static bool examples_hold(struct load_request request, struct edition *edition) 
 }
 
 // A setup that makes no sense is left out, and its processes are named later.
-static bool read_setup(struct edition *edition, const struct share *share, size_t index,
-                       const struct edition *known) {
+static bool read_setup(struct snapshot *snapshot, const struct share *share, size_t index,
+                       const struct snapshot *known) {
     struct buffer setup = {0};
     require_memory(buffer_append(&setup, setups_text(share->control, index)));
     struct load_request request;
     bool is_right = true;
     if (unpack_setup(buffer_text(&setup), &request)) {
-        edition->setups |= 1ULL << index;
-        edition->rules[index] = load(request, edition, known);
-        is_right = edition->rules[index] != NULL && examples_hold(request, edition);
+        snapshot->setups |= 1ULL << index;
+        snapshot->rules[index] = load(request, snapshot, known);
+        is_right = snapshot->rules[index] != NULL && examples_hold(request, snapshot);
     }
     buffer_free(&setup);
     return is_right;
 }
 
-static bool read_setups(struct edition *edition, const struct share *share,
-                        const struct edition *known) {
+static bool read_setups(struct snapshot *snapshot, const struct share *share,
+                        const struct snapshot *known) {
     for (size_t index = 0; index < MAX_SETUPS; index++) {
         struct segment witness;
         if (setups_find_witness(share->control, share->user, index, &witness) &&
-            !read_setup(edition, share, index, known)) {
+            !read_setup(snapshot, share, index, known)) {
             return false;
         }
     }
-    if (edition->files.length > PUBLICATION_BYTES) {
+    if (snapshot->files.length > PUBLICATION_BYTES) {
         report_error("the rule files are larger than %d MiB together; shorten them, or restart",
                      PUBLICATION_BYTES / (1024 * 1024));
         return false;
@@ -99,19 +99,20 @@ static bool become(uid_t user, gid_t group) {
     return true;
 }
 
-bool edition_read(struct edition *edition, const struct share *share, const struct edition *known) {
-    *edition = (struct edition){0};
+bool snapshot_read(struct snapshot *snapshot, const struct share *share,
+                   const struct snapshot *known) {
+    *snapshot = (struct snapshot){0};
     const uid_t own = geteuid();
     if (share->user == own) {
-        return read_setups(edition, share, known);
+        return read_setups(snapshot, share, known);
     }
-    const bool is_right = become(share->user, share->group) && read_setups(edition, share, known);
+    const bool is_right = become(share->user, share->group) && read_setups(snapshot, share, known);
     return seteuid(own) == 0 && is_right;
 }
 
-void edition_free(struct edition *edition) {
+void snapshot_free(struct snapshot *snapshot) {
     for (size_t i = 0; i < MAX_SETUPS; i++) {
-        ruleset_free(edition->rules[i]);
+        ruleset_free(snapshot->rules[i]);
     }
-    buffer_free(&edition->files);
+    buffer_free(&snapshot->files);
 }

@@ -4,13 +4,14 @@
 
 #include "service/share.h"
 
-struct edition {
+struct snapshot {
     struct buffer files; // a list, as packing.h has them
     uint64_t setups;     // a bit for each that has its rules here
     struct ruleset *rules[MAX_SETUPS];
 };
 
 // False after reporting an error. Files are read as the share's user, who could name any path,
-// unless they are in `known`, which may be NULL. Call edition_free either way.
-bool edition_read(struct edition *edition, const struct share *share, const struct edition *known);
-void edition_free(struct edition *edition);
+// unless they are in `known`, which may be NULL. Call snapshot_free either way.
+bool snapshot_read(struct snapshot *snapshot, const struct share *share,
+                   const struct snapshot *known);
+void snapshot_free(struct snapshot *snapshot);

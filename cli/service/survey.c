@@ -100,14 +100,14 @@ struct survey survey_take(const struct service *service) {
     };
     for (size_t i = 0; i < service->share_count; i++) {
         const struct share *share = &service->shares[i];
-        struct steering steering;
-        steering_read(share->control->steering, &steering);
+        struct control_command control_command;
+        control_command_read(share->control->control_command, &control_command);
         if (i == 0) {
-            survey.is_paused = steering.paused;
-            survey.reloads = steering.reloads;
+            survey.is_paused = control_command.paused;
+            survey.reloads = control_command.reloads;
         }
-        survey.is_partly_paused |= steering.paused != survey.is_paused;
-        add_rows(&survey, share->counts, steering.reloads);
+        survey.is_partly_paused |= control_command.paused != survey.is_paused;
+        add_rows(&survey, share->counts, control_command.reloads);
     }
     if (survey.rule_count > 0) {
         merge_namesakes(&survey);

@@ -9,7 +9,7 @@ enum {
     ENOUGH_IN_HEADER = 2,
     ENOUGH_WHERE_EXPECTED = 3,
     ENOUGH_ANYWHERE = 5,
-    NEVER_ENOUGH = CENSUS_MAX_GROUPS * 2,
+    NEVER_ENOUGH = TEMPLATE_TABLE_MAX_GROUPS * 2,
     FEWEST_OTHER_WORDS = 2,
 };
 
@@ -155,10 +155,11 @@ static int compare_candidates(const void *left, const void *right) {
     return one->rank < other->rank ? -1 : 1;
 }
 
-static void merge_at(struct census *census, size_t place, struct candidate *candidates) {
+static void merge_at(struct template_table *template_table, size_t place,
+                     struct candidate *candidates) {
     size_t count = 0;
-    for (size_t i = 0; i < census->count; i++) {
-        struct group *group = census->groups[i];
+    for (size_t i = 0; i < template_table->count; i++) {
+        struct group *group = template_table->groups[i];
         if (group->merged_into == NULL && place < group->slot_count &&
             may_hold_name(group, place)) {
             candidates[count++] =
@@ -234,10 +235,11 @@ static bool may_gain_optional(const struct group *group) {
 }
 
 // "app.exe *64 - open" and "app.exe - open".
-static void merge_optional_values(struct census *census, struct candidate *candidates) {
+static void merge_optional_values(struct template_table *template_table,
+                                  struct candidate *candidates) {
     size_t count = 0;
-    for (size_t i = 0; i < census->count; i++) {
-        struct group *group = census->groups[i];
+    for (size_t i = 0; i < template_table->count; i++) {
+        struct group *group = template_table->groups[i];
         if (may_gain_optional(group)) {
             candidates[count++] = (struct candidate){hash_of_words(group), i, group};
         }
@@ -256,22 +258,22 @@ static void merge_optional_values(struct census *census, struct candidate *candi
     }
 }
 
-void merge_groups(struct census *census) {
-    struct candidate *candidates = calloc(census->count + 1, sizeof *candidates);
+void merge_groups(struct template_table *template_table) {
+    struct candidate *candidates = calloc(template_table->count + 1, sizeof *candidates);
     require_memory(candidates != NULL);
     size_t max_slots = 0;
-    for (size_t i = 0; i < census->count; i++) {
-        const size_t slots = census->groups[i]->slot_count;
+    for (size_t i = 0; i < template_table->count; i++) {
+        const size_t slots = template_table->groups[i]->slot_count;
         max_slots = slots > max_slots ? slots : max_slots;
     }
-    census_sort(census);
+    template_table_sort(template_table);
     // A name that is found late in a line can show one that stands earlier.
     for (int round = 0; round < 2; round++) {
         for (size_t place = 0; place < max_slots; place++) {
-            merge_at(census, place, candidates);
+            merge_at(template_table, place, candidates);
         }
     }
-    merge_optional_values(census, candidates);
-    census_sort(census);
+    merge_optional_values(template_table, candidates);
+    template_table_sort(template_table);
     free(candidates);
 }

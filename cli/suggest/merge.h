@@ -4,6 +4,6 @@
 
 #include "cli/suggest/template_table.h"
 
-// A group that joins another stays in the census, with `merged_into` set and a count of 0. The
-// census is left sorted.
-void merge_groups(struct census *census);
+// A group that joins another stays in the template table, with `merged_into` set and a count of 0.
+// The template table is left sorted.
+void merge_groups(struct template_table *template_table);

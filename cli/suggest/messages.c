@@ -149,7 +149,7 @@ static void count_first_message(struct messages *messages) {
     }
     if (!is_blank(lines[0])) {
         message.follows_error = follows_error(messages, lines[0]);
-        census_add(messages->census, &message);
+        template_table_add(messages->template_table, &message);
     }
     messages->first = (messages->first + message.count) % MESSAGES_WINDOW;
     messages->count -= message.count;

@@ -8,9 +8,9 @@ enum {
     MESSAGES_WINDOW = 32,
 };
 
-// Start one with only its census set.
+// Start one with only its template table set.
 struct messages {
-    struct census *census;
+    struct template_table *template_table;
     const struct origin *origin;
     size_t first;
     size_t count;

@@ -15,14 +15,14 @@ enum {
 
 // What is known of a group. The masks have a bit for each of its lines.
 struct standing {
-    enum doubt doubt;
+    enum unsafe_reason unsafe_reason;
     bool is_settled; // it has its rule, or will get none
     uint32_t taken;  // by the active rules
     uint32_t tried;  // by the rule on trial
 };
 
 struct selection {
-    const struct census *census;
+    const struct template_table *template_table;
     const struct policy *policy;
     struct proposals *proposals;
     struct standing *standings; // in the order of the groups
@@ -68,8 +68,8 @@ static void try_rule(const struct selection *selection, const struct buffer *rul
     struct filter_run filter_run;
     filter_run_begin(&filter_run, rules, STREAM_STDERR, mark_line, &marking);
     filter_run.callbacks.warn = stay_silent;
-    for (size_t i = 0; i < selection->census->count; i++) {
-        const struct group *group = selection->census->groups[i];
+    for (size_t i = 0; i < selection->template_table->count; i++) {
+        const struct group *group = selection->template_table->groups[i];
         marking = (struct marking){.next = 1};
         filter_run_lines(&filter_run, group->origin, group->example);
         filter_run_finish(&filter_run);
@@ -87,13 +87,14 @@ static bool is_part_of(const struct group *part, const struct group *whole) {
 }
 
 static bool takes_its_own(const struct selection *selection, size_t index) {
-    return selection->standings[index].tried == all_lines_of(selection->census->groups[index]);
+    return selection->standings[index].tried ==
+           all_lines_of(selection->template_table->groups[index]);
 }
 
 static bool takes_others(const struct selection *selection, const struct group *group) {
-    for (size_t i = 0; i < selection->census->count; i++) {
+    for (size_t i = 0; i < selection->template_table->count; i++) {
         if (selection->standings[i].tried != 0 &&
-            !is_part_of(selection->census->groups[i], group)) {
+            !is_part_of(selection->template_table->groups[i], group)) {
             return true;
         }
     }
@@ -140,10 +141,10 @@ static bool draft(const struct selection *selection, size_t index, struct propos
 
 // Whether the rule on trial would take lines from a longer message that is yet to get its rule.
 static bool must_wait(const struct selection *selection, const struct group *group) {
-    for (size_t i = 0; i < selection->census->count; i++) {
+    for (size_t i = 0; i < selection->template_table->count; i++) {
         const struct standing *other = &selection->standings[i];
         if (other->tried != 0 && !other->is_settled &&
-            selection->census->groups[i]->line_count > group->line_count) {
+            selection->template_table->groups[i]->line_count > group->line_count) {
             return true;
         }
     }
@@ -151,11 +152,12 @@ static bool must_wait(const struct selection *selection, const struct group *gro
 }
 
 static void look_for_harm(const struct selection *selection, struct proposal *proposal) {
-    for (size_t i = 0; i < selection->census->count && proposal->doubt == NO_DOUBT; i++) {
+    for (size_t i = 0; i < selection->template_table->count && proposal->unsafe_reason == SAFE;
+         i++) {
         const struct standing *other = &selection->standings[i];
-        const struct group *group = selection->census->groups[i];
-        if (other->tried != 0 && doubt_protects_lines(other->doubt)) {
-            proposal->doubt = other->doubt;
+        const struct group *group = selection->template_table->groups[i];
+        if (other->tried != 0 && unsafe_reason_protects_lines(other->unsafe_reason)) {
+            proposal->unsafe_reason = other->unsafe_reason;
             proposal->doubted = group;
         }
     }
@@ -163,8 +165,8 @@ static void look_for_harm(const struct selection *selection, struct proposal *pr
 
 static void accept(struct selection *selection, struct proposal *proposal) {
     look_for_harm(selection, proposal);
-    proposal->is_active = proposal->doubt == NO_DOUBT || selection->policy->all;
-    for (size_t i = 0; i < selection->census->count && proposal->is_active; i++) {
+    proposal->is_active = proposal->unsafe_reason == SAFE || selection->policy->all;
+    for (size_t i = 0; i < selection->template_table->count && proposal->is_active; i++) {
         selection->standings[i].taken |= selection->standings[i].tried;
     }
     selection->rule_bytes += proposal->text.length;
@@ -180,8 +182,8 @@ static void free_proposal(struct proposal *proposal) {
 static void consider(struct selection *selection, size_t index) {
     struct proposals *proposals = selection->proposals;
     struct standing *standing = &selection->standings[index];
-    const struct group *group = selection->census->groups[index];
-    struct proposal proposal = {group, .doubt = standing->doubt, .doubted = group};
+    const struct group *group = selection->template_table->groups[index];
+    struct proposal proposal = {group, .unsafe_reason = standing->unsafe_reason, .doubted = group};
     standing->is_settled = true;
     // A rule whose first line an earlier one takes would fail its own example.
     if ((standing->taken & 1) != 0) {
@@ -208,32 +210,32 @@ static uint64_t fewest_repeats(const struct policy *policy, const struct group *
     return policy->min_count ?: (is_library && !printer->is_launcher ? 1 : FEWEST_REPEATS);
 }
 
-void proposals_make(struct census *census, const struct policy *policy,
+void proposals_make(struct template_table *template_table, const struct policy *policy,
                     struct proposals *proposals) {
-    struct standing *standings = calloc(census->count + 1, sizeof *standings);
+    struct standing *standings = calloc(template_table->count + 1, sizeof *standings);
     require_memory(standings != NULL);
-    struct selection selection = {census, policy, proposals, standings, 0};
-    for (size_t i = 0; i < census->count; i++) {
-        struct group *group = census->groups[i];
-        standings[i].doubt = doubt_about(group, policy->from_command);
+    struct selection selection = {template_table, policy, proposals, standings, 0};
+    for (size_t i = 0; i < template_table->count; i++) {
+        struct group *group = template_table->groups[i];
+        standings[i].unsafe_reason = unsafe_reason_for(group, policy->from_command);
         standings[i].is_settled = group->count < fewest_repeats(policy, group);
     }
-    for (size_t i = 0; i < census->count; i++) {
+    for (size_t i = 0; i < template_table->count; i++) {
         if (!standings[i].is_settled) {
             consider(&selection, i);
         }
     }
     // Those that had to wait, longest first.
     for (size_t lines = MESSAGE_MAX_LINES; lines > 0; lines--) {
-        for (size_t i = 0; i < census->count; i++) {
-            if (!standings[i].is_settled && census->groups[i]->line_count == lines) {
+        for (size_t i = 0; i < template_table->count; i++) {
+            if (!standings[i].is_settled && template_table->groups[i]->line_count == lines) {
                 consider(&selection, i);
             }
         }
     }
-    for (size_t i = 0; i < census->count; i++) {
+    for (size_t i = 0; i < template_table->count; i++) {
         const uint64_t lines = (uint64_t)__builtin_popcount(standings[i].taken);
-        proposals->lines_taken += lines * census->groups[i]->own_count;
+        proposals->lines_taken += lines * template_table->groups[i]->own_count;
     }
     free(standings);
 }

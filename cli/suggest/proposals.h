@@ -17,7 +17,7 @@ struct policy {
 
 struct proposal {
     const struct group *group;
-    enum doubt doubt;
+    enum unsafe_reason unsafe_reason;
     const struct group *doubted; // the group itself, or another whose lines the rule would take
     bool is_active;
     struct buffer name;
@@ -32,7 +32,7 @@ struct proposals {
     struct proposal items[MAX_PROPOSALS];
 };
 
-// The census must be sorted.
-void proposals_make(struct census *census, const struct policy *policy,
+// The template table must be sorted.
+void proposals_make(struct template_table *template_table, const struct policy *policy,
                     struct proposals *proposals);
 void proposals_free(struct proposals *proposals);

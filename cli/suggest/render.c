@@ -3,8 +3,8 @@
 #include "cli/printable.h"
 #include "cli/report.h"
 #include "cli/suggest/draft.h"
-#include "match/line.h"
 #include "loader/builtin.h"
+#include "match/line.h"
 
 #include <inttypes.h>
 
@@ -13,7 +13,7 @@ enum {
 };
 
 // Each follows "it would take".
-static const char *const DOUBTS[] = {
+static const char *const UNSAFE_REASONS[] = {
     [LOOKS_LIKE_ERROR] = "what looks like an error",
     [FOLLOWS_ERROR] = "what seems to be part of an error",
     [FROM_APPLICATION] = "the application's own lines",
@@ -80,10 +80,10 @@ static void print_quote(struct text text) {
     puts(text.length > LONGEST_QUOTE ? "..." : "");
 }
 
-static void print_doubt(const struct proposal *proposal) {
+static void print_unsafe_reason(const struct proposal *proposal) {
     printf("  # %s take %s", proposal->is_active ? "Beware: it will" : "Off, as it would",
-           DOUBTS[proposal->doubt]);
-    if (proposal->doubt == LOOKS_LIKE_ERROR) {
+           UNSAFE_REASONS[proposal->unsafe_reason]);
+    if (proposal->unsafe_reason == LOOKS_LIKE_ERROR) {
         fputs(" (\"", stdout);
         printable_write(stdout, text_of(proposal->doubted->alarm));
         fputs("\")", stdout);
@@ -116,8 +116,8 @@ static void print_proposal(const struct proposal *proposal, const struct policy 
         print_printer(group->origin->printer);
     }
     puts(".");
-    if (proposal->doubt != NO_DOUBT) {
-        print_doubt(proposal);
+    if (proposal->unsafe_reason != SAFE) {
+        print_unsafe_reason(proposal);
     }
     print_rule(buffer_text(&proposal->text), proposal->is_active);
 }
@@ -157,7 +157,8 @@ static void print_share(const struct study *study, const struct policy *policy,
                study->given_lines, plural(study->given_lines));
     }
     const uint64_t removed = lines_removed(study, proposals);
-    const bool may_be_more = study->census.has_forgotten || (policy->all && policy->from_command);
+    const bool may_be_more =
+        study->template_table.has_forgotten || (policy->all && policy->from_command);
     printf("# The active rules remove %s%" PRIu64 " of %" PRIu64 " lines (%" PRIu64 "%%).\n",
            may_be_more ? "at least " : "", removed, study->lines,
            100 * removed / (study->lines ?: 1));

@@ -40,7 +40,7 @@ void study_begin(struct study *study, struct ruleset *given, bool mixes_errors) 
     study->presets = load_presets(list.bytes);
     study->preset_uses = calloc(builtin_preset_count + 1, sizeof *study->preset_uses);
     require_memory(study->preset_uses != NULL);
-    study->census.mixes_errors = mixes_errors;
+    study->template_table.mixes_errors = mixes_errors;
     buffer_free(&list);
 }
 
@@ -48,7 +48,7 @@ void study_free(struct study *study) {
     ruleset_free(study->given);
     ruleset_free(study->presets);
     free(study->preset_uses);
-    census_free(&study->census);
+    template_table_free(&study->template_table);
 }
 
 static void after_presets(void *context, const struct ruling *ruling) {
@@ -84,7 +84,7 @@ struct study_linebuf *study_open_linebuf(struct study *study, enum stream stream
     struct study_linebuf *linebuf = calloc(1, sizeof *linebuf);
     require_memory(linebuf != NULL);
     linebuf->study = study;
-    linebuf->messages.census = &study->census;
+    linebuf->messages.template_table = &study->template_table;
     filter_run_begin(&linebuf->given, study->given, stream, after_given_rules, linebuf);
     filter_run_begin(&linebuf->presets, study->presets, stream, after_presets, linebuf);
     return linebuf;

@@ -1,5 +1,5 @@
-// All that is learnt from a log: what the user's rules and the presets take, and a census of the
-// rest.
+// All that is learnt from a log: what the user's rules and the presets take, and a template table
+// of the rest.
 #pragma once
 
 #include "cli/suggest/judge.h"
@@ -16,7 +16,7 @@ struct study {
     uint64_t lines;
     uint64_t given_lines;           // that `given` has decided
     struct preset_use *preset_uses; // in the order of builtin_presets
-    struct census census;
+    struct template_table template_table;
 };
 
 // The way of one stream's lines through the study.

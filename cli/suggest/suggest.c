@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 // These would change what the command prints, or have it join a running service.
-static const char *const STEERING_VARIABLES[] = {
+static const char *const CONTROL_VARIABLES[] = {
     "QUIET_OFF", "QUIET_SHOW", "QUIET_LEVEL", "QUIET_DROP_LIBRARY", "QUIET_SERVICE",
 };
 
@@ -71,8 +71,8 @@ static int read_command(char *const *argv, struct study *study) {
     struct records records;
     int status = EXIT_NOT_STARTED;
     if (records_open(&records) && preload_prepare(records.rule_file, "")) {
-        for (size_t i = 0; i < sizeof STEERING_VARIABLES / sizeof *STEERING_VARIABLES; i++) {
-            unsetenv(STEERING_VARIABLES[i]);
+        for (size_t i = 0; i < sizeof CONTROL_VARIABLES / sizeof *CONTROL_VARIABLES; i++) {
+            unsetenv(CONTROL_VARIABLES[i]);
         }
         status = read_output(argv, study, &records);
     }
@@ -112,8 +112,8 @@ int command_suggest(const struct options *options) {
     const int status = policy.from_command ? read_command(options->operands, &study)
                                            : read_logs(options_logs(options), &study);
     if (status == EXIT_SUCCESS) {
-        merge_groups(&study.census);
-        proposals_make(&study.census, &policy, &proposals);
+        merge_groups(&study.template_table);
+        proposals_make(&study.template_table, &policy, &proposals);
         render_rule_file(&study, &policy, &proposals);
         fflush(stdout);
         render_outcome(&study, &policy, &proposals);

@@ -31,9 +31,9 @@ static const char *alarm_of(const struct log_message *message) {
     return "";
 }
 
-static uint64_t hash_of(const struct census *census, const struct log_message *message,
-                        size_t *slot_count) {
-    const bool is_set_apart = !census->mixes_errors && *alarm_of(message) != '\0';
+static uint64_t hash_of(const struct template_table *template_table,
+                        const struct log_message *message, size_t *slot_count) {
+    const bool is_set_apart = !template_table->mixes_errors && *alarm_of(message) != '\0';
     uint64_t hash = mixed(
         mixed((uintptr_t)message->origin->printer + message->origin->is_forwarded) + is_set_apart);
     *slot_count = 0;
@@ -46,9 +46,10 @@ static uint64_t hash_of(const struct census *census, const struct log_message *m
     return hash;
 }
 
-static struct group **place_of(struct census *census, uint64_t hash, size_t slot_count) {
+static struct group **place_of(struct template_table *template_table, uint64_t hash,
+                               size_t slot_count) {
     for (uint64_t index = hash >> 32;; index++) {
-        struct group **place = &census->by_hash[index % (2 * CENSUS_MAX_GROUPS)];
+        struct group **place = &template_table->by_hash[index % (2 * TEMPLATE_TABLE_MAX_GROUPS)];
         if (*place == NULL || ((*place)->hash == hash && (*place)->slot_count == slot_count)) {
             return place;
         }
@@ -64,8 +65,9 @@ static int compare_noisiest_first(const void *left, const void *right) {
     return one->serial < other->serial ? -1 : 1;
 }
 
-void census_sort(struct census *census) {
-    qsort(census->groups, census->count, sizeof(struct group *), compare_noisiest_first);
+void template_table_sort(struct template_table *template_table) {
+    qsort(template_table->groups, template_table->count, sizeof(struct group *),
+          compare_noisiest_first);
 }
 
 static int compare_latest_first(const void *left, const void *right) {
@@ -78,9 +80,9 @@ static size_t size_of(size_t slot_count, size_t example_length) {
     return sizeof(struct group) + slot_count * sizeof(struct slot) + example_length;
 }
 
-static void forget_last(struct census *census) {
-    struct group *group = census->groups[--census->count];
-    census->bytes -= size_of(group->slot_count, group->example.length);
+static void forget_last(struct template_table *template_table) {
+    struct group *group = template_table->groups[--template_table->count];
+    template_table->bytes -= size_of(group->slot_count, group->example.length);
     for (size_t i = 0; i < group->slot_count; i++) {
         slot_free(&group->slots[i]);
     }
@@ -88,20 +90,21 @@ static void forget_last(struct census *census) {
 }
 
 // By counts alone, noise that starts late in a log would be forgotten before it could add up.
-static void forget_half(struct census *census) {
-    const size_t lasting = census->count / LASTING_SHARE;
-    census_sort(census);
-    qsort(census->groups + lasting, census->count - lasting, sizeof(struct group *),
+static void forget_half(struct template_table *template_table) {
+    const size_t lasting = template_table->count / LASTING_SHARE;
+    template_table_sort(template_table);
+    qsort(template_table->groups + lasting, template_table->count - lasting, sizeof(struct group *),
           compare_latest_first);
-    while (census->count > CENSUS_MAX_GROUPS / 2 || census->bytes > CENSUS_MAX_BYTES / 2) {
-        forget_last(census);
+    while (template_table->count > TEMPLATE_TABLE_MAX_GROUPS / 2 ||
+           template_table->bytes > TEMPLATE_TABLE_MAX_BYTES / 2) {
+        forget_last(template_table);
     }
-    memset(census->by_hash, 0, sizeof census->by_hash);
-    for (size_t i = 0; i < census->count; i++) {
-        struct group *group = census->groups[i];
-        *place_of(census, group->hash, group->slot_count) = group;
+    memset(template_table->by_hash, 0, sizeof template_table->by_hash);
+    for (size_t i = 0; i < template_table->count; i++) {
+        struct group *group = template_table->groups[i];
+        *place_of(template_table, group->hash, group->slot_count) = group;
     }
-    census->has_forgotten = true;
+    template_table->has_forgotten = true;
 }
 
 static struct group *create_group(const struct log_message *message, size_t slot_count) {
@@ -140,19 +143,20 @@ static void add_to_group(struct group *group, const struct log_message *message)
     }
 }
 
-void census_add(struct census *census, const struct log_message *message) {
-    if (census->count == CENSUS_MAX_GROUPS || census->bytes > CENSUS_MAX_BYTES) {
-        forget_half(census);
+void template_table_add(struct template_table *template_table, const struct log_message *message) {
+    if (template_table->count == TEMPLATE_TABLE_MAX_GROUPS ||
+        template_table->bytes > TEMPLATE_TABLE_MAX_BYTES) {
+        forget_half(template_table);
     }
     size_t slot_count = 0;
-    const uint64_t hash = hash_of(census, message, &slot_count);
-    struct group **place = place_of(census, hash, slot_count);
+    const uint64_t hash = hash_of(template_table, message, &slot_count);
+    struct group **place = place_of(template_table, hash, slot_count);
     if (*place == NULL) {
         *place = create_group(message, slot_count);
         (*place)->hash = hash;
-        (*place)->serial = census->messages;
-        census->bytes += size_of(slot_count, (*place)->example.length);
-        census->groups[census->count++] = *place;
+        (*place)->serial = template_table->messages;
+        template_table->bytes += size_of(slot_count, (*place)->example.length);
+        template_table->groups[template_table->count++] = *place;
     } else {
         add_to_group(*place, message);
     }
@@ -160,11 +164,11 @@ void census_add(struct census *census, const struct log_message *message) {
     group->count++;
     group->own_count++;
     group->after_errors += message->follows_error;
-    group->latest = census->messages++;
+    group->latest = template_table->messages++;
 }
 
-void census_free(struct census *census) {
-    while (census->count > 0) {
-        forget_last(census);
+void template_table_free(struct template_table *template_table) {
+    while (template_table->count > 0) {
+        forget_last(template_table);
     }
 }

@@ -7,8 +7,8 @@
 
 enum {
     // Beyond either, the stalest groups are forgotten, and their messages start again from 1.
-    CENSUS_MAX_GROUPS = 16 * 1024,
-    CENSUS_MAX_BYTES = 32 * 1024 * 1024,
+    TEMPLATE_TABLE_MAX_GROUPS = 16 * 1024,
+    TEMPLATE_TABLE_MAX_BYTES = 32 * 1024 * 1024,
 };
 
 // One line, or several that belong together.
@@ -36,21 +36,21 @@ struct group {
 };
 
 // All zeros is an empty one.
-struct census {
+struct template_table {
     bool mixes_errors; // with the healthy messages of the same words
     bool has_forgotten;
     uint64_t messages;
     size_t bytes;
     size_t count;
-    struct group *groups[CENSUS_MAX_GROUPS];
-    struct group *by_hash[2 * CENSUS_MAX_GROUPS];
+    struct group *groups[TEMPLATE_TABLE_MAX_GROUPS];
+    struct group *by_hash[2 * TEMPLATE_TABLE_MAX_GROUPS];
 };
 
-void census_add(struct census *census, const struct log_message *message);
+void template_table_add(struct template_table *template_table, const struct log_message *message);
 
 // Noisiest first. No message can be added after this.
-void census_sort(struct census *census);
-void census_free(struct census *census);
+void template_table_sort(struct template_table *template_table);
+void template_table_free(struct template_table *template_table);
 
 // What a token at this place adds to its group's hash. Every value adds the same.
 uint64_t token_hash(const struct token *token, struct text text, size_t place);

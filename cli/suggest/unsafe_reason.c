@@ -24,14 +24,14 @@ static bool follows_error(const struct group *group) {
     return group->after_errors > (is_indented ? 0 : group->own_count / 2);
 }
 
-static enum doubt doubt_about_origin(const struct origin *origin) {
+static enum unsafe_reason unsafe_origin(const struct origin *origin) {
     switch (origin->printer->kind) {
     case PRINTER_UNKNOWN:
         return FROM_UNKNOWN_CODE;
     case PRINTER_APPLICATION:
         return FROM_APPLICATION;
     default:
-        return origin->printer->is_launcher ? FROM_LAUNCHER : NO_DOUBT;
+        return origin->printer->is_launcher ? FROM_LAUNCHER : SAFE;
     }
 }
 
@@ -66,7 +66,7 @@ static size_t count_letters(struct text text) {
     return count;
 }
 
-static enum doubt doubt_about_pattern(const struct group *group) {
+static enum unsafe_reason unsafe_pattern(const struct group *group) {
     bool has_word = false;
     for (const struct slot *slot = group->slots; slot < group->slots + group->slot_count; slot++) {
         if (slot_is_status(slot) && slot->has_too_many) {
@@ -77,15 +77,15 @@ static enum doubt doubt_about_pattern(const struct group *group) {
             count_letters(token_text(group->example, &slot->token)) >= FEWEST_LETTERS;
         has_word |= is_spelt && !slot->letters_varied && slot->token.role == ROLE_NONE;
     }
-    return has_word ? NO_DOUBT : TOO_BROAD;
+    return has_word ? SAFE : TOO_BROAD;
 }
 
-enum doubt doubt_about(struct group *group, bool from_command) {
+enum unsafe_reason unsafe_reason_for(struct group *group, bool from_command) {
     if (looks_like_error(group)) {
         return LOOKS_LIKE_ERROR;
     }
-    if (from_command && doubt_about_origin(group->origin) != NO_DOUBT) {
-        return doubt_about_origin(group->origin);
+    if (from_command && unsafe_origin(group->origin) != SAFE) {
+        return unsafe_origin(group->origin);
     }
     if (follows_error(group)) {
         return FOLLOWS_ERROR;
@@ -96,5 +96,5 @@ enum doubt doubt_about(struct group *group, bool from_command) {
     if (from_command && looks_like_result(group)) {
         return LOOKS_LIKE_RESULT;
     }
-    return doubt_about_pattern(group);
+    return unsafe_pattern(group);
 }

@@ -3,8 +3,8 @@
 
 #include "cli/suggest/template_table.h"
 
-enum doubt {
-    NO_DOUBT,
+enum unsafe_reason {
+    SAFE,
     // No rule may take lines with one of these, even in passing.
     LOOKS_LIKE_ERROR,
     FOLLOWS_ERROR,
@@ -19,8 +19,8 @@ enum doubt {
 };
 
 // With `from_command`, its lines had the chance to show their origin. Sets the group's `alarm`.
-enum doubt doubt_about(struct group *group, bool from_command);
+enum unsafe_reason unsafe_reason_for(struct group *group, bool from_command);
 
-static inline bool doubt_protects_lines(enum doubt doubt) {
-    return doubt != NO_DOUBT && doubt <= FROM_LAUNCHER;
+static inline bool unsafe_reason_protects_lines(enum unsafe_reason unsafe_reason) {
+    return unsafe_reason != SAFE && unsafe_reason <= FROM_LAUNCHER;
 }

@@ -200,7 +200,7 @@ static struct text value_of(const struct writer *writer, const struct format_par
     }
     const struct text own =
         part->field == FIELD_NAMED ? own_group(writer, part->text) : (struct text){NULL, 0};
-    return own.bytes != NULL ? own : remember_recall(writer->engine, part->text);
+    return own.bytes != NULL ? own : remember_lookup(writer->engine, part->text);
 }
 
 static void write_part(struct writer *writer, const struct format_part *part) {
@@ -246,7 +246,7 @@ static void visit_own_groups(const struct writer *writer, member_visitor *visit)
 static void visit_unless_a_group(const struct writer *writer, member_visitor *visit,
                                  const char *name) {
     if (own_group(writer, name).bytes == NULL) {
-        visit(writer, name, remember_recall(writer->engine, name));
+        visit(writer, name, remember_lookup(writer->engine, name));
     }
 }
 

@@ -29,7 +29,7 @@ void remember_groups(const struct engine *engine, const struct regex *pattern, s
     }
 }
 
-struct text remember_recall(const struct engine *engine, const char *name) {
+struct text remember_lookup(const struct engine *engine, const char *name) {
     struct ruleset *rules = engine->rules;
     struct workspace *workspace = engine->workspace;
     const struct own_value *own = workspace_value(workspace, name);

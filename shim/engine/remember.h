@@ -7,7 +7,7 @@
 void remember_groups(const struct engine *engine, const struct regex *pattern, struct text text);
 
 // Its bytes are NULL if the name is not set. It may use the workspace's other_text.
-struct text remember_recall(const struct engine *engine, const char *name);
+struct text remember_lookup(const struct engine *engine, const char *name);
 
 // The name's place in rules->remembered, or remembered_count if it has none.
 size_t remember_index_of(const struct ruleset *rules, const char *name);

@@ -162,7 +162,7 @@ void inherit_rule_files(const char *list) {
     buffer_free(&absolute);
 }
 
-bool inherit_is_news(struct text line) {
+bool inherit_is_new_warning(struct text line) {
     const uint64_t hash = hash_text(line);
     const char *reported = environment_get(REPORTED_VARIABLE);
     if (reported != NULL && strtoull(reported, NULL, 10) == hash) {

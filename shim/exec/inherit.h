@@ -11,7 +11,7 @@ bool inherit_log(struct file_id *log);
 void inherit_rule_files(const char *list);
 
 // False if a parent has already printed this line. Children will know that it is printed.
-bool inherit_is_news(struct text line);
+bool inherit_is_new_warning(struct text line);
 
 // The place of LD_PRELOAD in `environ`, or NULL.
 char **inherit_preload_slot(void);

@@ -22,7 +22,7 @@ int close(int fd) {
     start_before_closing((unsigned)fd);
     const int held_error = barrier_close((unsigned)fd, (unsigned)fd);
     const int result = real()->close(fd);
-    watch_note_closed((unsigned)fd, (unsigned)fd);
+    fd_note_closed((unsigned)fd, (unsigned)fd);
     if (result == 0 && held_error != 0) {
         errno = held_error;
         return -1;
@@ -45,7 +45,7 @@ int close_range(unsigned first, unsigned last, int flags) {
     }
     const int result = (int)syscall(SYS_close_range, first, last, flags);
     if (closes && result == 0) {
-        watch_note_closed(first, last);
+        fd_note_closed(first, last);
     }
     return result;
 }
@@ -60,20 +60,20 @@ void closefrom(int lowest) {
             kernel_close(fd);
         }
     }
-    watch_note_closed(first, INT_MAX);
+    fd_note_closed(first, INT_MAX);
 }
 
 static int copied(int original, int copy) {
     if (copy >= 0) {
-        watch_note_copied(original, copy);
+        fd_note_copied(original, copy);
     }
     return copy;
 }
 
 static int redirected(int original, int copy) {
     if (copy >= 0) {
-        watch_note_copied(original, copy);
-        watch_note_redirected(copy);
+        fd_note_copied(original, copy);
+        fd_note_redirected(copy);
     }
     return copy;
 }

@@ -1,8 +1,8 @@
 // The ways out that run no exit handler.
 #include "hooks/export.h"
-#include "output/output_file.h"
 #include "output/barriers.h"
 #include "output/finish.h"
+#include "output/output_file.h"
 
 void _exit(int status) {
     real()->_exit(finish_process(status, false));
@@ -41,14 +41,14 @@ static bool would_end_or_stop_process(int signal) {
 
 // No handler of the shim's sees SIGKILL, or a signal whose handler the kernel has just reset.
 int raise(int signal) {
-    if (logs_hold_text() && would_end_or_stop_process(signal)) {
+    if (output_files_hold_text() && would_end_or_stop_process(signal)) {
         barrier_abort();
     }
     return real()->raise(signal);
 }
 
 int kill(pid_t target, int signal) {
-    if (logs_hold_text() && (target == 0 || target == getpid()) &&
+    if (output_files_hold_text() && (target == 0 || target == getpid()) &&
         would_end_or_stop_process(signal)) {
         barrier_abort();
     }

@@ -69,7 +69,7 @@ int fclose(FILE *file) {
     const int error = barrier_close((unsigned)fd, (unsigned)fd) ?: flush_error;
     finish_reports_before_closing(fd);
     const int result = real()->fclose(file);
-    watch_note_closed((unsigned)fd, (unsigned)fd);
+    fd_note_closed((unsigned)fd, (unsigned)fd);
     errno = error != 0 ? error : errno;
     return error != 0 ? EOF : result;
 }
@@ -83,11 +83,11 @@ static FILE *reopen_with(__typeof__(freopen) *reopen, const char *path, const ch
     }
     FILE *result = reopen(path, mode, file);
     if (fd >= 0) {
-        watch_note_closed((unsigned)fd, (unsigned)fd);
+        fd_note_closed((unsigned)fd, (unsigned)fd);
     }
     if (result != NULL) {
-        watch_doubt(file_descriptor(result));
-        watch_note_redirected(file_descriptor(result));
+        fd_invalidate(file_descriptor(result));
+        fd_note_redirected(file_descriptor(result));
     }
     return result;
 }

@@ -8,7 +8,7 @@
 
 static _Atomic int lost_stdout;
 
-static void release(enum whose whose, const struct log *only) {
+static void release(enum whose whose, const struct output_file *only) {
     sweep_queues((struct sweep){on_any_descriptor(whose), RELEASE, AT_BARRIER, .only = only});
 }
 
@@ -33,7 +33,7 @@ static void release_before_end(enum write_mode write_mode) {
     if (sweep_queues(sweep).was_turned_away) {
         sweep_unfiltered();
     }
-    if (process.is_active && !process_is_borrowed()) {
+    if (process.is_active && !in_vfork_child()) {
         const int saved_errno = errno;
         sweep_notices(false);
         host_queue_spill();
@@ -42,7 +42,7 @@ static void release_before_end(enum write_mode write_mode) {
 }
 
 void barrier_exec(void) {
-    if (process.is_active && process_is_borrowed()) {
+    if (process.is_active && in_vfork_child()) {
         process.has_relatives = true;
     }
     release_before_end(AT_BARRIER);
@@ -53,16 +53,16 @@ void barrier_abort(void) {
 }
 
 void barrier_bypass(int fd) {
-    const struct watched_file *file = logs_hold_text() ? watch_lookup(fd).file : NULL;
+    const struct watched_file *file = output_files_hold_text() ? fd_lookup(fd).file : NULL;
     if (file != NULL) {
-        release(OF_OWN_THREAD, log_of(file));
+        release(OF_OWN_THREAD, output_file_of(file));
     }
 }
 
 static void release_if_regular(enum whose whose, int fd) {
-    const struct watched_file *file = logs_hold_text() ? watch_file_behind(fd) : NULL;
+    const struct watched_file *file = output_files_hold_text() ? fd_file(fd) : NULL;
     if (file != NULL && file->is_regular) {
-        release(whose, log_of(file));
+        release(whose, output_file_of(file));
     }
 }
 
@@ -73,11 +73,11 @@ void barrier_position(int fd) {
 void barrier_path(const char *path) {
     const int saved_errno = errno;
     struct stat status;
-    const bool exists = logs_hold_text() && stat(path, &status) == 0;
+    const bool exists = output_files_hold_text() && stat(path, &status) == 0;
     errno = saved_errno;
     for (size_t i = 0; exists && i < MAX_WATCHED_FILES; i++) {
         if (file_id_equals(watched_file_id(&watched_files[i]), file_id_of(&status))) {
-            release(OF_ALL_THREADS, &logs[i]);
+            release(OF_ALL_THREADS, &output_files[i]);
         }
     }
 }
@@ -88,16 +88,16 @@ void barrier_seek(int fd, off_t offset, int whence) {
 }
 
 static void finish_file(const struct watched_file *file) {
-    sweep_queues((struct sweep){on_any_descriptor(OF_ALL_THREADS), FINISH, AT_BARRIER, log_of(file),
-                                .gives_up = true});
+    sweep_queues((struct sweep){on_any_descriptor(OF_ALL_THREADS), FINISH, AT_BARRIER,
+                                output_file_of(file), .gives_up = true});
 }
 
 static struct sweep_result finish(unsigned first, unsigned last) {
     const struct sweep sweep = {
         {OF_ALL_THREADS, first, last}, FINISH, AT_BARRIER, .gives_up = true};
-    const struct watched_file *tied = first == last ? watch_file_tied_to((int)first) : NULL;
+    const struct watched_file *tied = first == last ? fd_file_tied_to((int)first) : NULL;
     struct sweep_result result = {0};
-    if (watch_was_ever_used(first, last)) {
+    if (fd_was_ever_watched(first, last)) {
         result = sweep_queues(sweep);
     }
     if (tied != NULL) {
@@ -118,7 +118,7 @@ void barrier_replace(unsigned first, unsigned last) {
 }
 
 void barrier_shut_down(int fd) {
-    const struct watched_file *file = logs_hold_text() ? watch_lookup(fd).file : NULL;
+    const struct watched_file *file = output_files_hold_text() ? fd_lookup(fd).file : NULL;
     if (file != NULL) {
         finish_file(file);
     }

@@ -52,13 +52,13 @@ static bool follows_passed_lines(const struct printing *printing) {
 // The line's start may have been flushed, and be waiting in the queue.
 static enum rest filter_as_rest(struct printing *printing, struct text lines) {
     struct call *call = printing->call;
-    struct log *log = log_of(call->watch.file);
-    if ((call->use.author->writers == 0 && !log->queue.has_shared_writer) ||
+    struct output_file *output_file = output_file_of(call->watch.file);
+    if ((call->use.author->writers == 0 && !output_file->queue.has_shared_writer) ||
         follows_passed_lines(printing)) {
         return REST_IS_NEW_LINE;
     }
     const struct text line = line_first(lines).bytes;
-    if (!call_lock_queue(call, log)) {
+    if (!call_lock_queue(call, output_file)) {
         return REST_MUST_COME;
     }
     const struct piece piece = {.text = line, .author = call->use.author, .fd = call->writing.fd};

@@ -61,10 +61,10 @@ static void leave(struct call *call) {
 static void abandon(void *argument) {
     struct call *call = argument;
     const int saved_errno = errno;
-    struct log *log = call->locked_log;
+    struct output_file *output_file = call->locked_output;
     own.is_at_work = true;
-    if (log != NULL && lock_is_held(&log->queue.lock)) {
-        queue_recover(&log->queue);
+    if (output_file != NULL && lock_is_held(&output_file->queue.lock)) {
+        queue_recover(&output_file->queue);
     }
     lock_release_all();
     leave(call);
@@ -81,7 +81,7 @@ bool call_begin(struct call *call) {
     call->ends_held_line = false;
     call->file = NULL;
     call->locked_file = NULL;
-    call->locked_log = NULL;
+    call->locked_output = NULL;
     call->flush = NULL;
     call->thread = NULL;
     _pthread_cleanup_push(&call->cleanup, abandon, call);
@@ -142,24 +142,24 @@ bool call_try_to_lock_file(struct call *call, FILE *file) {
     return true;
 }
 
-bool call_lock_queue(struct call *call, struct log *log) {
-    call->locked_log = log;
-    if (!log_lock_queue(log, &call->writing)) {
-        call->locked_log = NULL;
+bool call_lock_queue(struct call *call, struct output_file *output_file) {
+    call->locked_output = output_file;
+    if (!output_file_lock_queue(output_file, &call->writing)) {
+        call->locked_output = NULL;
         return false;
     }
-    call->use.queue = &log->queue;
+    call->use.queue = &output_file->queue;
     return true;
 }
 
 __attribute__((noinline)) static void unlock_queue(struct call *call) {
     queue_conclude(&call->use);
-    lock_release(&call->locked_log->queue.lock);
-    call->locked_log = NULL;
+    lock_release(&call->locked_output->queue.lock);
+    call->locked_output = NULL;
 }
 
 void call_unlock_queue(struct call *call) {
-    if (call->locked_log != NULL) {
+    if (call->locked_output != NULL) {
         unlock_queue(call);
     }
 }

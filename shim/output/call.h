@@ -20,7 +20,7 @@ struct call {
 
     FILE *file; // the one that it is working on
     FILE *volatile locked_file;
-    struct log *volatile locked_log;
+    struct output_file *volatile locked_output;
     const struct flush *flush;
 
     struct thread *thread;
@@ -57,5 +57,5 @@ void call_lock_file(struct call *call, FILE *file);
 // For barriers, which must not hang on a lock that the application never asked for.
 bool call_try_to_lock_file(struct call *call, FILE *file);
 
-bool call_lock_queue(struct call *call, struct log *log);
+bool call_lock_queue(struct call *call, struct output_file *output_file);
 void call_unlock_queue(struct call *call);

@@ -8,13 +8,13 @@
 
 // The copies that runtimes make of stdout are the ones that they close behind libc's back.
 bool delivery_begin(struct call *call) {
-    struct log *log = log_of(call->watch.file);
+    struct output_file *output_file = output_file_of(call->watch.file);
     if ((call->writing.fd > STDERR_FILENO && !filtering_confirm_file(call)) ||
-        !call_lock_queue(call, log)) {
+        !call_lock_queue(call, output_file)) {
         return false;
     }
-    log_note_use(log);
-    if (log->queue.has_outgoing) {
+    output_file_note_use(output_file);
+    if (output_file->queue.has_outgoing) {
         outgoing_write(&call->use);
     }
     return true;
@@ -73,8 +73,9 @@ static bool can_wait(struct call *call) {
         return false;
     }
     // The file was looked at when the line began.
-    if (call->use.has_added && (!filtering_spot_check_file(call) ||
-                                log_would_fail(log_of(call->watch.file), call->writing.fd))) {
+    if (call->use.has_added &&
+        (!filtering_spot_check_file(call) ||
+         output_file_would_fail(output_file_of(call->watch.file), call->writing.fd))) {
         return false;
     }
     fatal_signals_handle();
@@ -94,13 +95,13 @@ static void write_and_unlock(struct call *call, struct delivery_result *result) 
 // The timer is started with no lock held, as that goes through the application's allocator.
 struct delivery_result delivery_end(struct call *call, enum flush_reason reason) {
     struct delivery_result result = {0};
-    struct log *log = call->locked_log;
+    struct output_file *output_file = call->locked_output;
     if (reason == LAST) {
         queue_end(&call->use, on_own_descriptor(call, OF_ALL_THREADS), FINISH);
     }
     write_and_unlock(call, &result);
-    if (log->queue.holds_text && reason <= EARLY && !can_wait(call) && reason != EARLY &&
-        call_lock_queue(call, log)) {
+    if (output_file->queue.holds_text && reason <= EARLY && !can_wait(call) && reason != EARLY &&
+        call_lock_queue(call, output_file)) {
         queue_end(&call->use, on_any_descriptor(OF_ALL_THREADS), RELEASE);
         write_and_unlock(call, &result);
     }
@@ -110,27 +111,27 @@ struct delivery_result delivery_end(struct call *call, enum flush_reason reason)
     return result;
 }
 
-bool delivery_can_bypass(const struct log *log) {
-    const struct queue *queue = &log->queue;
+bool delivery_can_bypass(const struct output_file *output_file) {
+    const struct queue *queue = &output_file->queue;
     return !queue->is_in_use ||
            (!queue->has_outgoing && !queue->has_shared_writer && own_thread != NULL &&
             own_thread->author.writers == 0 && !thread_is_lone_printer());
 }
 
-bool delivery_leaves_rest_to_timer(const struct log *log) {
-    return !log->queue.holds_text ||
+bool delivery_leaves_rest_to_timer(const struct output_file *output_file) {
+    return !output_file->queue.holds_text ||
            (!process.is_exiting && !process.is_sandboxed && timer_request());
 }
 
 int delivery_note_flush(int fd) {
-    const struct watched_file *file = watch_lookup(fd).file;
+    const struct watched_file *file = fd_lookup(fd).file;
     struct call call;
-    if (file == NULL || !log_of(file)->queue.awaits_flush || !call_begin(&call)) {
+    if (file == NULL || !output_file_of(file)->queue.awaits_flush || !call_begin(&call)) {
         return 0;
     }
     int error = 0;
-    const bool concerns_others =
-        delivery_can_bypass(log_of(file)) && delivery_leaves_rest_to_timer(log_of(file));
+    const bool concerns_others = delivery_can_bypass(output_file_of(file)) &&
+                                 delivery_leaves_rest_to_timer(output_file_of(file));
     if (!concerns_others && filtering_begin(&call, fd) && delivery_begin(&call)) {
         filtering_set_caller(&call, NULL);
         queue_note_flush(&call.use, fd);

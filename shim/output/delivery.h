@@ -36,6 +36,6 @@ int delivery_note_flush(int fd);
 
 // Whether the queue holds at most other threads' pieces, which the calling thread's whole lines
 // overtake. It is only sure with the queue's lock held.
-bool delivery_can_bypass(const struct log *log);
+bool delivery_can_bypass(const struct output_file *output_file);
 // For a call that bypasses the queue, before it takes the lock. False if held text cannot wait.
-bool delivery_leaves_rest_to_timer(const struct log *log);
+bool delivery_leaves_rest_to_timer(const struct output_file *output_file);

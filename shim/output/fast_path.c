@@ -40,7 +40,7 @@ bool shortcut_continue(FILE *file, struct text text) {
 
 static bool has_current_rules(const struct thread *thread) {
     return thread != NULL && thread->rules != NULL &&
-           supply_steering() == sources_steering_in_force && current_rules_are(thread->rules);
+           rule_source_control() == sources_control_in_force && current_rules_are(thread->rules);
 }
 
 static bool add_piece(struct thread *thread, struct runs *runs, struct watch watch,
@@ -77,7 +77,7 @@ static bool add_lines(struct call *call, struct thread *thread, struct runs *run
     const pid_t tid = thread->author.tid;
     const size_t pieces = runs->count - runs->passed_count;
     if (file_is_line_buffered(file) || text.length > file_room(file) ||
-        thread->author.writers > 0 || log_of(watch.file)->queue.has_shared_writer ||
+        thread->author.writers > 0 || output_file_of(watch.file)->queue.has_shared_writer ||
         (pieces > 0 && (pieces > 1 || !runs_end_in_piece_of(runs, tid)))) {
         return false;
     }
@@ -112,7 +112,7 @@ bool shortcut_add(struct call *call, FILE *file, struct text text) {
         return false;
     }
     runs_close_piece(runs);
-    const struct watch watch = watch_lookup(file_descriptor(file));
+    const struct watch watch = fd_lookup(file_descriptor(file));
     if (watch.file == NULL || !is_known_to_be_text(watch) || runs_are_many(runs) ||
         runs->length != file_pending(file).length) {
         return false;

@@ -60,9 +60,9 @@ static void release_all(void *unused) {
 static void on_signal(int signal, siginfo_t *details, void *context) {
     (void)context;
     const int saved_errno = errno;
-    if (!process_is_borrowed()) {
+    if (!in_vfork_child()) {
         process.is_exiting = true;
-        if (!is_crash(signal) && logs_hold_text() && put_off(signal)) {
+        if (!is_crash(signal) && output_files_hold_text() && put_off(signal)) {
             errno = saved_errno;
             return;
         }
@@ -102,7 +102,7 @@ static void handle_if_default(int signal) {
 }
 
 void fatal_signals_handle(void) {
-    if (are_handled || process.is_sandboxed || process_is_borrowed() ||
+    if (are_handled || process.is_sandboxed || in_vfork_child() ||
         atomic_exchange(&are_handled, true)) {
         return;
     }
@@ -124,7 +124,7 @@ void fatal_signals_let_go(void) {
 }
 
 void fatal_signals_note_handler(int signal, sighandler_t handler) {
-    if (are_handled && handler == SIG_DFL && !process_is_borrowed()) {
+    if (are_handled && handler == SIG_DFL && !in_vfork_child()) {
         const int saved_errno = errno;
         handle_if_default(signal);
         errno = saved_errno;

@@ -13,11 +13,11 @@ enum {
     CHECKS_PER_TICK = 16
 };
 
-static size_t write_to_log(struct queue_call *use, int fd, struct text text, bool is_input) {
+static size_t write_to_output(struct queue_call *use, int fd, struct text text, bool is_input) {
     const struct call *call = (struct call *)use;
     struct writing writing = call->writing;
     writing.persists |= !is_input;
-    const size_t done = log_write(call->locked_log, &writing, fd, text);
+    const size_t done = output_file_write(call->locked_output, &writing, fd, text);
     if (done < text.length && use->error == 0) {
         use->error = errno;
     }
@@ -26,7 +26,7 @@ static size_t write_to_log(struct queue_call *use, int fd, struct text text, boo
 
 static bool may_gather(struct queue_call *use) {
     const struct call *call = (struct call *)use;
-    return log_file(call->locked_log)->is_regular ||
+    return output_file_watched(call->locked_output)->is_regular ||
            (kernel_fcntl(use->fd, F_GETFL, 0) & O_NONBLOCK) == 0;
 }
 
@@ -34,16 +34,16 @@ static struct printer printer(struct queue_call *use) {
     return stack_printer(((struct call *)use)->hooks_return);
 }
 
-static const struct queue_callbacks QUEUE_CALLBACKS = {write_to_log, may_gather, printer};
+static const struct queue_callbacks QUEUE_CALLBACKS = {write_to_output, may_gather, printer};
 
 // A notice starts a line of its own, even after unfinished last words.
 static bool send_message(void *context, const struct destination *to,
                          const struct message *message) {
     const struct call *call = context;
     const struct watched_file *file =
-        message->stays ? watch_lookup(stream_descriptor(message->stream)).file : NULL;
-    if (file != NULL && log_of(file)->is_in_line) {
-        log_write_routed(message->stream, text_of("\n"));
+        message->stays ? fd_lookup(stream_descriptor(message->stream)).file : NULL;
+    if (file != NULL && output_file_of(file)->is_in_line) {
+        output_file_write_routed(message->stream, text_of("\n"));
     }
     return sinks_send(call->use.rules->sinks, to, message, context);
 }
@@ -52,23 +52,23 @@ static bool send_message(void *context, const struct destination *to,
 static int write_stream(void *context, enum stream stream, struct text bytes) {
     struct call *call = context;
     struct queue_call *use = &call->use;
-    const bool can_emit = call->locked_log != NULL || use->capture != NULL;
+    const bool can_emit = call->locked_output != NULL || use->capture != NULL;
     if (can_emit && use->fd == stream_descriptor(stream)) {
         use->engine.stopped |= !outgoing_emit(use, bytes);
         return 0;
     }
-    if (call->locked_log != NULL) {
+    if (call->locked_output != NULL) {
         outgoing_write(use);
     }
-    return log_write_routed(stream, bytes);
+    return output_file_write_routed(stream, bytes);
 }
 
 static void warn_of(void *context, struct text line) {
     struct call *call = context;
-    if (call->locked_log != NULL) {
+    if (call->locked_output != NULL) {
         outgoing_write(&call->use);
     }
-    log_write_routed(STREAM_STDERR, line);
+    output_file_write_routed(STREAM_STDERR, line);
 }
 
 const struct sinks_callbacks FILTERING_SINKS = {.write_stream = write_stream, .warn = warn_of};
@@ -96,7 +96,7 @@ bool filtering_confirm_file(struct call *call) {
         call->is_confirmed = kernel_refers_to(call->writing.fd, watched_file_id(call->watch.file));
     }
     if (!call->is_confirmed) {
-        watch_doubt(call->writing.fd);
+        fd_invalidate(call->writing.fd);
     }
     return call->is_confirmed;
 }
@@ -207,7 +207,7 @@ static void begin_for_application(struct call *call, struct thread *thread, stru
 }
 
 bool filtering_begin(struct call *call, int fd) {
-    const struct watch watch = watch_lookup(fd);
+    const struct watch watch = fd_lookup(fd);
     begin_for_application(call, watch.file != NULL ? thread_claim() : NULL, watch, fd);
     return call->thread != NULL && take_rules(call);
 }

@@ -18,7 +18,7 @@ static _Atomic int error_of_last_flush; // of a stdout that is a regular file
 
 static bool has_text_to_flush(FILE *file) {
     return __fpending(file) > 0 && __fwriting(file) &&
-           watch_lookup(file_descriptor(file)).file != NULL;
+           fd_lookup(file_descriptor(file)).file != NULL;
 }
 
 static int flush_last(FILE *file, bool may_block) {
@@ -50,7 +50,7 @@ static void flush_at_exit(FILE *file) {
     if (error == 0 || is_temporary_error(error)) {
         return;
     }
-    const struct watch watch = watch_lookup(file_descriptor(file));
+    const struct watch watch = fd_lookup(file_descriptor(file));
     if (watch.file != NULL && watch.file->is_regular && watch.stream == STREAM_STDOUT) {
         error_of_last_flush = error;
     }
@@ -87,8 +87,7 @@ static bool has_summary_on(int fd) {
 }
 
 void finish_reports_before_closing(int fd) {
-    if ((fd != STDOUT_FILENO && fd != STDERR_FILENO) || !process.is_active ||
-        process_is_borrowed()) {
+    if ((fd != STDOUT_FILENO && fd != STDERR_FILENO) || !process.is_active || in_vfork_child()) {
         return;
     }
     const int saved_errno = errno;
@@ -146,7 +145,7 @@ static void finish_standard_file(FILE *file) {
     if (file_descriptor(file) < 0 || file_pending(file).length == 0) {
         return;
     }
-    if (watch_lookup(file_descriptor(file)).file != NULL) {
+    if (fd_lookup(file_descriptor(file)).file != NULL) {
         buffered_finish_line(file, true);
     } else {
         let_unwatched_text_pass(file);
@@ -180,7 +179,7 @@ int finish_process(int status, bool flushes_files) {
     if (!process.is_active) {
         return status;
     }
-    if (process_is_borrowed()) {
+    if (in_vfork_child()) {
         barrier_spawn();
         return status;
     }

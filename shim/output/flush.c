@@ -76,25 +76,26 @@ static void begin_writing(struct call *call, const FILE *file, enum flush_reason
 
 // Lines that have passed need no filter, and mostly have nothing to wait for.
 // Returns how much was written, or -1 if it is not that simple.
-static ssize_t write_passed(struct call *call, FILE *file, struct log *log, struct text text) {
+static ssize_t write_passed(struct call *call, FILE *file, struct output_file *output_file,
+                            struct text text) {
     const struct flush *flush = flush_under_way(call, file);
     const int fd = file_descriptor(file);
-    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO || !delivery_can_bypass(log) ||
-        !delivery_leaves_rest_to_timer(log)) {
+    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO ||
+        !delivery_can_bypass(output_file) || !delivery_leaves_rest_to_timer(output_file)) {
         return -1;
     }
     call->writing = (struct writing){.write_mode = BY_APPLICATION, .fd = fd};
     begin_writing(call, file, flush->reason);
-    if (!call_lock_queue(call, log)) {
+    if (!call_lock_queue(call, output_file)) {
         return -1;
     }
-    if (!delivery_can_bypass(log)) {
+    if (!delivery_can_bypass(output_file)) {
         call_unlock_queue(call);
         return -1;
     }
-    log_note_use(log);
-    const size_t done = log_write(log, &call->writing, fd, text);
-    queue_note_bypassed(&log->queue, text_slice(text, 0, done));
+    output_file_note_use(output_file);
+    const size_t done = output_file_write(output_file, &call->writing, fd, text);
+    queue_note_bypassed(&output_file->queue, text_slice(text, 0, done));
     file_note_written(file, done, false);
     if (done < text.length) {
         file_note_error(file);
@@ -141,11 +142,11 @@ static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
     const int fd = file_descriptor(file);
     ssize_t done = -1;
     struct call call;
-    const struct watched_file *watched = watch_lookup(fd).file;
+    const struct watched_file *watched = fd_lookup(fd).file;
     if (watched != NULL && (runs != NULL || direct_can_read(text)) && call_begin(&call)) {
         runs = process.is_exiting && call.outer == NULL && !thread_is_alone() ? NULL : runs;
         if (runs != NULL && runs_start_with_passed(runs, text.length)) {
-            done = write_passed(&call, file, log_of(watched), text);
+            done = write_passed(&call, file, output_file_of(watched), text);
         }
         done = done < 0 ? deliver(&call, file, runs, text) : done;
         call_end(&call, 0);

@@ -24,25 +24,25 @@ enum {
 // libc's own name for write, which nobody stands in front of.
 ssize_t __write(int fd, const void *bytes, size_t length);
 
-struct log logs[MAX_WATCHED_FILES];
+struct output_file output_files[MAX_WATCHED_FILES];
 
-bool logs_hold_text(void) {
+bool output_files_hold_text(void) {
     bool holds_text = false;
     for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
-        holds_text |= logs[i].queue.holds_text;
+        holds_text |= output_files[i].queue.holds_text;
     }
     return holds_text;
 }
 
 // While the reader is slow, waiting here is no worse for the application than waiting in the
 // kernel. But the holder may also have been suspended, as a garbage collector does.
-__attribute__((noinline)) static bool wait_for(struct lock *lock, const struct log *log,
-                                               const struct writing *writing) {
+__attribute__((noinline)) static bool
+wait_for(struct lock *lock, const struct output_file *output_file, const struct writing *writing) {
     if (lock_is_held(lock)) {
         return false;
     }
     const int timeout_ms = writing->write_mode == IN_BACKGROUND ? LOCK_CHECK_MS : STUCK_AFTER_MS;
-    uint32_t uses = log->uses;
+    uint32_t uses = output_file->uses;
     for (int stuck_ms = 0; stuck_ms < timeout_ms; stuck_ms += LOCK_CHECK_MS) {
         if (lock_acquire(lock, LOCK_CHECK_MS)) {
             return true;
@@ -51,28 +51,30 @@ __attribute__((noinline)) static bool wait_for(struct lock *lock, const struct l
             pthread_testcancel();
         }
         const bool may_block = writing->write_mode == BY_APPLICATION;
-        if ((uses != log->uses && writing->write_mode != WHILE_ENDING) ||
+        if ((uses != output_file->uses && writing->write_mode != WHILE_ENDING) ||
             (may_block && !kernel_wait_writable(writing->fd, 0))) {
-            uses = log->uses;
+            uses = output_file->uses;
             stuck_ms = 0;
         }
     }
     return false;
 }
 
-bool log_lock_queue(struct log *log, const struct writing *writing) {
-    return lock_try_acquire(&log->queue.lock) || wait_for(&log->queue.lock, log, writing);
+bool output_file_lock_queue(struct output_file *output_file, const struct writing *writing) {
+    return lock_try_acquire(&output_file->queue.lock) ||
+           wait_for(&output_file->queue.lock, output_file, writing);
 }
 
-static bool lock_writes(struct log *log, const struct writing *writing) {
-    return !log_file(log)->is_regular && !thread_is_alone() &&
-           (lock_try_acquire(&log->write_lock) || wait_for(&log->write_lock, log, writing));
+static bool lock_writes(struct output_file *output_file, const struct writing *writing) {
+    return !output_file_watched(output_file)->is_regular && !thread_is_alone() &&
+           (lock_try_acquire(&output_file->write_lock) ||
+            wait_for(&output_file->write_lock, output_file, writing));
 }
 
 // Only a write of up to PIPE_BUF bytes is safe from other processes.
-static struct text next_step(const struct log *log, int fd, struct text text) {
-    if (text.length <= PIPE_BUF || log_file(log)->is_regular ||
-        !watch_is_shared(log_file(log), fd)) {
+static struct text next_step(const struct output_file *output_file, int fd, struct text text) {
+    if (text.length <= PIPE_BUF || output_file_watched(output_file)->is_regular ||
+        !watch_is_shared(output_file_watched(output_file), fd)) {
         return text;
     }
     const size_t lines = text_whole_lines(text_slice(text, 0, PIPE_BUF));
@@ -85,22 +87,23 @@ static struct text next_step(const struct log *log, int fd, struct text text) {
 //
 // A thread that is cancelled as its write returns leaves a FILE's buffer full, to be written again.
 // A write to a regular file does not block, so there the cancellation can wait.
-static ssize_t write_once(const struct log *log, const struct writing *writing, int fd,
-                          struct text text) {
-    if (!writing->is_cancellable || (writing->is_by_stdio && log_file(log)->is_regular)) {
+static ssize_t write_once(const struct output_file *output_file, const struct writing *writing,
+                          int fd, struct text text) {
+    if (!writing->is_cancellable ||
+        (writing->is_by_stdio && output_file_watched(output_file)->is_regular)) {
         return real()->syscall(SYS_write, fd, text.bytes, text.length);
     }
     return (writing->is_by_stdio ? __write : real()->write)(fd, text.bytes, text.length);
 }
 
-static size_t write_for_application(const struct log *log, const struct writing *writing, int fd,
-                                    struct text text) {
+static size_t write_for_application(const struct output_file *output_file,
+                                    const struct writing *writing, int fd, struct text text) {
     const bool persists = writing->persists || writing->is_by_stdio;
     size_t done = 0;
     while (done < text.length) {
-        const struct text step = next_step(log, fd, text_from(text, done));
+        const struct text step = next_step(output_file, fd, text_from(text, done));
         errno = EAGAIN;
-        const ssize_t written = write_once(log, writing, fd, step);
+        const ssize_t written = write_once(output_file, writing, fd, step);
         done += written > 0 ? (size_t)written : 0;
         if (written <= 0 || ((size_t)written < step.length && !persists)) {
             break;
@@ -125,57 +128,60 @@ static int timeout_for(enum write_mode write_mode, int fd) {
 }
 
 // The application may have closed the descriptor by a raw system call, and reused its number.
-static int descriptor_for(const struct log *log, int fd) {
+static int descriptor_for(const struct output_file *output_file, int fd) {
     const int choices[] = {fd, STDOUT_FILENO, STDERR_FILENO};
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
-        if (kernel_refers_to(choices[i], watched_file_id(log_file(log)))) {
+        if (kernel_refers_to(choices[i], watched_file_id(output_file_watched(output_file)))) {
             return choices[i];
         }
     }
     return -1;
 }
 
-size_t log_write(struct log *log, const struct writing *writing, int fd, struct text text) {
-    const int target = fd == writing->fd ? fd : descriptor_for(log, fd);
+size_t output_file_write(struct output_file *output_file, const struct writing *writing, int fd,
+                         struct text text) {
+    const int target = fd == writing->fd ? fd : descriptor_for(output_file, fd);
     if (target < 0) {
         return text.length; // its file is gone, and no other may get it
     }
-    const bool is_locked = lock_writes(log, writing);
+    const bool is_locked = lock_writes(output_file, writing);
     const size_t done =
         writing->write_mode == BY_APPLICATION
-            ? write_for_application(log, writing, target, text)
+            ? write_for_application(output_file, writing, target, text)
             : kernel_write_with_timeout(target, text, timeout_for(writing->write_mode, target));
     if (done > 0) {
-        atomic_store_explicit(&log->is_in_line, text.bytes[done - 1] != '\n', memory_order_relaxed);
+        atomic_store_explicit(&output_file->is_in_line, text.bytes[done - 1] != '\n',
+                              memory_order_relaxed);
     }
     if (is_locked) {
         const int error = errno;
-        lock_release(&log->write_lock);
+        lock_release(&output_file->write_lock);
         errno = error;
     }
     return done;
 }
 
-int log_write_routed(enum stream stream, struct text bytes) {
+int output_file_write_routed(enum stream stream, struct text bytes) {
     const int fd = stream_descriptor(stream);
-    const struct watched_file *file = watch_lookup(fd).file;
+    const struct watched_file *file = fd_lookup(fd).file;
     if (file == NULL || !kernel_refers_to(fd, watched_file_id(file))) {
         return EBADF;
     }
     // A reader that has stopped costs one wait, not one for every message.
-    struct log *log = log_of(file);
-    if (!kernel_wait_writable(fd, log->is_stalled ? 0 : ROUTE_TIMEOUT_MS)) {
-        log->is_stalled = true;
+    struct output_file *output_file = output_file_of(file);
+    if (!kernel_wait_writable(fd, output_file->is_stalled ? 0 : ROUTE_TIMEOUT_MS)) {
+        output_file->is_stalled = true;
         return EAGAIN;
     }
-    const bool is_locked = lock_writes(log, &(struct writing){.write_mode = AT_BARRIER, .fd = -1});
+    const bool is_locked =
+        lock_writes(output_file, &(struct writing){.write_mode = AT_BARRIER, .fd = -1});
     const int error =
         kernel_write_with_timeout(fd, bytes, ROUTE_TIMEOUT_MS) == bytes.length ? 0 : errno;
     if (is_locked) {
-        lock_release(&log->write_lock);
+        lock_release(&output_file->write_lock);
     }
-    log->is_stalled = error == EAGAIN;
-    log->is_in_line = log->is_in_line && error != 0;
+    output_file->is_stalled = error == EAGAIN;
+    output_file->is_in_line = output_file->is_in_line && error != 0;
     return error;
 }
 
@@ -190,16 +196,18 @@ static bool is_out_of_room(int fd) {
            fstat(fd, &status) == 0 && (rlim_t)status.st_size >= limit.rlim_cur;
 }
 
-bool log_would_fail(struct log *log, int fd) {
+bool output_file_would_fail(struct output_file *output_file, int fd) {
     const int64_t now_ms = clock_coarse_ms();
-    if (now_ms >= log->next_check_ms || log->would_fail) {
-        log->next_check_ms = now_ms + FAILURE_CHECK_MS;
-        log->would_fail = log_file(log)->is_regular ? is_out_of_room(fd) : kernel_is_hung_up(fd);
+    if (now_ms >= output_file->next_check_ms || output_file->would_fail) {
+        output_file->next_check_ms = now_ms + FAILURE_CHECK_MS;
+        output_file->would_fail = output_file_watched(output_file)->is_regular
+                                      ? is_out_of_room(fd)
+                                      : kernel_is_hung_up(fd);
     }
-    return log->would_fail;
+    return output_file->would_fail;
 }
 
 // What a queue holds is the parent's to write, and another thread may have been changing it.
-void logs_after_fork(void) {
-    memset(logs, 0, sizeof logs);
+void output_files_after_fork(void) {
+    memset(output_files, 0, sizeof output_files);
 }

@@ -16,7 +16,7 @@ enum write_mode {
     IN_BACKGROUND,  // the timer, which never waits
 };
 
-struct log {
+struct output_file {
     struct queue queue;
     _Atomic uint32_t uses; // by the application
 
@@ -29,23 +29,23 @@ struct log {
     _Atomic bool would_fail;
 };
 
-extern struct log logs[MAX_WATCHED_FILES];
+extern struct output_file output_files[MAX_WATCHED_FILES];
 
-static inline struct log *log_of(const struct watched_file *file) {
-    return &logs[file - watched_files];
+static inline struct output_file *output_file_of(const struct watched_file *file) {
+    return &output_files[file - watched_files];
 }
 
-static inline struct watched_file *log_file(const struct log *log) {
-    return &watched_files[log - logs];
+static inline struct watched_file *output_file_watched(const struct output_file *output_file) {
+    return &watched_files[output_file - output_files];
 }
 
 // With the queue's lock held.
-static inline void log_note_use(struct log *log) {
-    atomic_store_explicit(&log->uses, log->uses + 1, memory_order_relaxed);
+static inline void output_file_note_use(struct output_file *output_file) {
+    atomic_store_explicit(&output_file->uses, output_file->uses + 1, memory_order_relaxed);
 }
 
 // Whether any queue holds text. It takes no lock.
-bool logs_hold_text(void);
+bool output_files_hold_text(void);
 
 // How a caller waits and writes.
 struct writing {
@@ -57,15 +57,16 @@ struct writing {
 };
 
 // False if the holder seems to be stuck, or is the calling thread.
-bool log_lock_queue(struct log *log, const struct writing *writing);
+bool output_file_lock_queue(struct output_file *output_file, const struct writing *writing);
 
 // Returns how much was written; errno says why if that is not all.
-size_t log_write(struct log *log, const struct writing *writing, int fd, struct text text);
+size_t output_file_write(struct output_file *output_file, const struct writing *writing, int fd,
+                         struct text text);
 
 // Writes a routed message to stdout or stderr. Returns 0 or an errno value.
-int log_write_routed(enum stream stream, struct text bytes);
+int output_file_write_routed(enum stream stream, struct text bytes);
 
 // Whether a write is likely to fail, so that holding text would hide the error from its call.
-bool log_would_fail(struct log *log, int fd);
+bool output_file_would_fail(struct output_file *output_file, int fd);
 
-void logs_after_fork(void);
+void output_files_after_fork(void);

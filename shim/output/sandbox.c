@@ -104,7 +104,7 @@ void sandbox_inherit(void) {
 }
 
 void sandbox_prepare(const struct sock_fprog *filter) {
-    if (!process.is_active || process_is_borrowed()) {
+    if (!process.is_active || in_vfork_child()) {
         return;
     }
     const int saved_errno = errno;
@@ -122,7 +122,7 @@ void sandbox_prepare(const struct sock_fprog *filter) {
         sweep_notices(false);
         environment_set("QUIET_OFF", "1");
         process.is_active = false;
-        watch_doubt_all();
+        fd_invalidate_all();
     }
     errno = saved_errno;
 }

@@ -30,7 +30,7 @@ static bool take_over_stdio(void) {
     static const char WARNING[] = "quiet: this system does not let the library stand in for "
                                   "stdio's writes, so nothing is filtered; use quiet run --relay\n";
     const bool is_taken = flush_take_over_stdio() == 0;
-    if (!is_taken && inherit_is_news(text_of(WARNING))) {
+    if (!is_taken && inherit_is_new_warning(text_of(WARNING))) {
         kernel_write_with_timeout(STDERR_FILENO, text_of(WARNING), WARNING_TIMEOUT_MS);
     }
     return is_taken;
@@ -46,10 +46,10 @@ static void start(void *unused) {
     current_rules_start(&FILTERING_SINKS);
     if (!library_is_second_copy() && sources_start() && threads_start(finish_thread) &&
         take_over_stdio()) {
-        struct file_id log;
+        struct file_id output_file;
         timer_prepare();
         process.is_active = true;
-        watch_start(inherit_log(&log) ? &log : NULL);
+        fd_table_start(inherit_log(&output_file) ? &output_file : NULL);
     }
 }
 
@@ -86,9 +86,9 @@ void startup_in_child(void) {
     process.trusts_libc_on_threads = thread_is_alone();
     memory_after_fork();
     sources_after_fork();
-    watch_after_fork();
+    fd_table_after_fork();
     threads_after_fork();
-    logs_after_fork();
+    output_files_after_fork();
     runs_after_fork(own_thread != NULL ? &own_thread->author : NULL, parents_tid);
     timer_after_fork();
     barriers_after_fork();

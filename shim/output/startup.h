@@ -21,9 +21,9 @@ static inline bool startup_ensure(void) {
 
 // The question that every output hook begins with.
 static inline bool is_watched(int fd) {
-    const enum watch_cached cached = watch_recall(fd);
+    const enum fd_state cached = fd_cached(fd);
     if (__builtin_expect(cached == UNKNOWN, 0)) {
-        return startup_ensure() && watch_lookup(fd).file != NULL;
+        return startup_ensure() && fd_lookup(fd).file != NULL;
     }
     return cached == WATCHED;
 }

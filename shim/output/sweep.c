@@ -7,9 +7,9 @@ enum {
     SPILL_TIMEOUT_MS = 200
 };
 
-static bool concerns(const struct sweep *sweep, const struct log *log) {
-    const struct queue *queue = &log->queue;
-    if ((sweep->only != NULL && log != sweep->only) ||
+static bool concerns(const struct sweep *sweep, const struct output_file *output_file) {
+    const struct queue *queue = &output_file->queue;
+    if ((sweep->only != NULL && output_file != sweep->only) ||
         !(sweep->ending == FINISH ? queue->is_in_use : queue->holds_text)) {
         return false;
     }
@@ -20,7 +20,7 @@ static bool concerns(const struct sweep *sweep, const struct log *log) {
 static bool concerns_any(const struct sweep *sweep) {
     bool found = false;
     for (size_t i = 0; i < MAX_WATCHED_FILES && !found; i++) {
-        found = concerns(sweep, &logs[i]);
+        found = concerns(sweep, &output_files[i]);
     }
     return found;
 }
@@ -28,7 +28,7 @@ static bool concerns_any(const struct sweep *sweep) {
 static void sweep_queue(struct call *call, const struct sweep *sweep, struct sweep_result *result) {
     struct queue_call *use = &call->use;
     const bool has_stdout =
-        queue_holds_stdout(use->queue) && log_file(call->locked_log)->is_regular;
+        queue_holds_stdout(use->queue) && output_file_watched(call->locked_output)->is_regular;
     use->error = 0;
     queue_end(use, sweep->selection, sweep->ending);
     outgoing_write(use);
@@ -52,7 +52,7 @@ struct sweep_result sweep_queues(struct sweep sweep) {
         return (struct sweep_result){.was_turned_away = true};
     }
     // The parent goes on with its lines, and its other threads are none of this child's business.
-    if (process_is_borrowed()) {
+    if (in_vfork_child()) {
         sweep.ending = sweep.ending < RELEASE ? sweep.ending : RELEASE;
         sweep.selection.whose = OF_OWN_THREAD;
         sweep.gives_up = false;
@@ -60,7 +60,7 @@ struct sweep_result sweep_queues(struct sweep sweep) {
     struct thread guest = {0};
     const bool can_filter = filtering_begin_for_held(&call, sweep.write_mode, &guest);
     for (size_t i = 0; can_filter && i < MAX_WATCHED_FILES; i++) {
-        if (concerns(&sweep, &logs[i]) && call_lock_queue(&call, &logs[i])) {
+        if (concerns(&sweep, &output_files[i]) && call_lock_queue(&call, &output_files[i])) {
             sweep_queue(&call, &sweep, &result);
             call_unlock_queue(&call);
         }
@@ -72,34 +72,34 @@ struct sweep_result sweep_queues(struct sweep sweep) {
 
 struct spill {
     struct queue_call use;
-    struct log *log;
+    struct output_file *output_file;
 };
 
 static size_t write_spilt(struct queue_call *use, int fd, struct text text, bool is_input) {
     (void)is_input;
     const struct writing writing = {.write_mode = WHILE_ENDING, .fd = -1};
-    const size_t done = log_write(((struct spill *)use)->log, &writing, fd, text);
+    const size_t done = output_file_write(((struct spill *)use)->output_file, &writing, fd, text);
     use->error = done < text.length ? errno : 0;
     return done;
 }
 
 // Any other thread that keeps the lock is still changing the queue, or cannot write either.
-static void spill(struct log *log) {
+static void spill(struct output_file *output_file) {
     static const struct queue_callbacks CALLBACKS = {.write = write_spilt};
-    struct spill spill = {{.queue = &log->queue, .callbacks = &CALLBACKS}, log};
-    if (lock_is_held(&log->queue.lock)) {
+    struct spill spill = {{.queue = &output_file->queue, .callbacks = &CALLBACKS}, output_file};
+    if (lock_is_held(&output_file->queue.lock)) {
         queue_spill(&spill.use, false);
-    } else if (lock_acquire(&log->queue.lock, SPILL_TIMEOUT_MS)) {
+    } else if (lock_acquire(&output_file->queue.lock, SPILL_TIMEOUT_MS)) {
         queue_spill(&spill.use, true);
-        lock_release(&log->queue.lock);
+        lock_release(&output_file->queue.lock);
     }
 }
 
 void sweep_unfiltered(void) {
     const int saved_errno = errno;
     for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
-        if (logs[i].queue.holds_text && !process_is_borrowed()) {
-            spill(&logs[i]);
+        if (output_files[i].queue.holds_text && !in_vfork_child()) {
+            spill(&output_files[i]);
         }
     }
     errno = saved_errno;

@@ -7,8 +7,8 @@ struct sweep {
     struct selection selection;
     enum ending ending;
     enum write_mode write_mode;
-    const struct log *only; // NULL for all of them
-    bool gives_up;          // what cannot be written now will never be
+    const struct output_file *only; // NULL for all of them
+    bool gives_up;                  // what cannot be written now will never be
 };
 
 struct sweep_result {

@@ -37,7 +37,7 @@ static struct thread *reuse_or_create(void) {
 }
 
 __attribute__((noinline)) static void claim(void) {
-    struct thread *thread = process.is_active && !process_is_borrowed() ? reuse_or_create() : NULL;
+    struct thread *thread = process.is_active && !in_vfork_child() ? reuse_or_create() : NULL;
     if (thread == NULL) {
         return;
     }

@@ -53,7 +53,7 @@ struct timer {
 static void measure_quiet(struct timer *timer, int elapsed_ms) {
     uint32_t uses = 0;
     for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
-        uses += logs[i].uses;
+        uses += output_files[i].uses;
     }
     policy_add_tick(&timer->quiet_ms, elapsed_ms, timer->hold_ms);
     timer->quiet_ms = uses == timer->uses ? timer->quiet_ms : 0;
@@ -69,9 +69,9 @@ static bool tick(struct timer *timer, int elapsed_ms) {
     timer->hold_ms = can_filter ? call.use.rules->rules->hold_ms : timer->hold_ms;
     measure_quiet(timer, elapsed_ms);
     for (size_t i = 0; can_filter && i < MAX_WATCHED_FILES; i++) {
-        if (logs[i].queue.holds_text) {
+        if (output_files[i].queue.holds_text) {
             call.use.error = 0;
-            is_waiting |= !call_lock_queue(&call, &logs[i]) ||
+            is_waiting |= !call_lock_queue(&call, &output_files[i]) ||
                           queue_tick(&call.use, elapsed_ms, timer->quiet_ms);
             call_unlock_queue(&call);
         }
@@ -113,7 +113,7 @@ static void *run_timer(void *unused) {
 // allocator.
 static bool may_create_thread(void) {
     const struct stack_context context = stack_context();
-    return !context.in_signal_handler && !context.in_allocator && !process_is_borrowed();
+    return !context.in_signal_handler && !context.in_allocator && !in_vfork_child();
 }
 
 static bool create_thread(void) {
@@ -164,7 +164,7 @@ static bool is_going(void) {
 
 // If the timer is the last thread to end, it runs the application's exit handlers.
 static void dismiss(enum dismissal how) {
-    if ((!running && timer_tid == 0) || process_is_borrowed() || gettid() == timer_tid) {
+    if ((!running && timer_tid == 0) || in_vfork_child() || gettid() == timer_tid) {
         return;
     }
     const int saved_errno = errno;

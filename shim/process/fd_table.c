@@ -88,7 +88,7 @@ static void assign(enum role role, const struct file_id *id) {
         (file ?: take_free_place(*id))->roles |= role;
     }
     lock_release(&assigning);
-    watch_doubt_all();
+    fd_invalidate_all();
 }
 
 static void assign_from(enum role role, int fd) {
@@ -100,12 +100,12 @@ static void assign_from(enum role role, int fd) {
     errno = saved_errno;
 }
 
-void watch_start(const struct file_id *log) {
+void fd_table_start(const struct file_id *log) {
     assign(LOG, log);
     assign_from(FIRST_STDERR, STDERR_FILENO);
 }
 
-void watch_set_scope(bool all) {
+void fd_table_set_scope(bool all) {
     if (atomic_exchange(&scope_is_all, all) == all) {
         return;
     }
@@ -161,19 +161,19 @@ __attribute__((noinline)) static uint8_t classify_and_cache(int fd) {
     }
     const int saved_errno = errno;
     const uint8_t verdict = classify(fd);
-    if (!process_is_borrowed()) {
+    if (!in_vfork_child()) {
         use(fd)->verdict = verdict;
     }
     errno = saved_errno;
     return verdict;
 }
 
-enum watch_cached watch_recall(int fd) {
+enum fd_state fd_cached(int fd) {
     const unsigned verdict = is_tracked(fd) ? descriptors[fd].verdict : UNWATCHED;
     return verdict < WATCHED ? verdict : WATCHED;
 }
 
-struct watch watch_lookup(int fd) {
+struct watch fd_lookup(int fd) {
     unsigned verdict = is_tracked(fd) ? descriptors[fd].verdict : UNWATCHED;
     if (verdict == UNKNOWN) {
         verdict = classify_and_cache(fd);
@@ -185,13 +185,13 @@ struct watch watch_lookup(int fd) {
     return (struct watch){&watched_files[verdict / STREAM_COUNT], verdict % STREAM_COUNT};
 }
 
-const struct watched_file *watch_file_behind(int fd) {
-    watch_lookup(fd);
+const struct watched_file *fd_file(int fd) {
+    fd_lookup(fd);
     const unsigned place = is_tracked(fd) ? descriptors[fd].leads_to : 0;
     return place > 0 ? &watched_files[place - 1] : NULL;
 }
 
-bool watch_was_ever_used(unsigned first, unsigned last) {
+bool fd_was_ever_watched(unsigned first, unsigned last) {
     for (unsigned fd = first; fd <= last && fd < descriptors_used; fd++) {
         if (descriptors[fd].ever_watched) {
             return true;
@@ -200,27 +200,27 @@ bool watch_was_ever_used(unsigned first, unsigned last) {
     return false;
 }
 
-void watch_doubt(int fd) {
+void fd_invalidate(int fd) {
     if (is_tracked(fd) && descriptors[fd].verdict != UNKNOWN) {
         descriptors[fd].verdict = UNKNOWN;
     }
 }
 
-void watch_doubt_all(void) {
+void fd_invalidate_all(void) {
     for (unsigned fd = 0; fd < descriptors_used; fd++) {
-        watch_doubt((int)fd);
+        fd_invalidate((int)fd);
     }
 }
 
 static bool may_change_state(void) {
-    return process.is_active && !process_is_borrowed();
+    return process.is_active && !in_vfork_child();
 }
 
 static void set_copy_of_stderr(int fd, bool is_copy) {
     if (is_tracked(fd) && descriptors[fd].copy_of_stderr != is_copy && may_change_state()) {
         use(fd)->copy_of_stderr = is_copy;
     }
-    watch_doubt(fd);
+    fd_invalidate(fd);
 }
 
 static enum role later_role_of(int fd) {
@@ -230,7 +230,7 @@ static enum role later_role_of(int fd) {
     return fd == STDERR_FILENO ? LATER_STDERR : NO_ROLE;
 }
 
-const struct watched_file *watch_file_tied_to(int fd) {
+const struct watched_file *fd_file_tied_to(int fd) {
     const enum role role = later_role_of(fd);
     for (size_t i = 0; i < MAX_WATCHED_FILES && role != NO_ROLE; i++) {
         if (watched_files[i].roles == role) {
@@ -240,13 +240,13 @@ const struct watched_file *watch_file_tied_to(int fd) {
     return NULL;
 }
 
-void watch_note_redirected(int fd) {
+void fd_note_redirected(int fd) {
     if (later_role_of(fd) != NO_ROLE && may_change_state()) {
         assign_from(later_role_of(fd), fd);
     }
 }
 
-void watch_note_closed(unsigned first, unsigned last) {
+void fd_note_closed(unsigned first, unsigned last) {
     for (unsigned fd = first; fd <= last && fd < descriptors_used; fd++) {
         set_copy_of_stderr((int)fd, false);
     }
@@ -258,19 +258,19 @@ void watch_note_closed(unsigned first, unsigned last) {
     }
 }
 
-void watch_note_copied(int original, int copy) {
+void fd_note_copied(int original, int copy) {
     const bool of_stderr =
         original == STDERR_FILENO || (is_tracked(original) && descriptors[original].copy_of_stderr);
     set_copy_of_stderr(copy, of_stderr);
 }
 
 // daemon() and forkpty() go on to replace descriptors behind the hooks' back.
-void watch_after_fork(void) {
+void fd_table_after_fork(void) {
     lock_reset(&assigning);
     for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         lock_reset(&watched_files[i].sniffer_lock);
     }
-    watch_doubt_all();
+    fd_invalidate_all();
 }
 
 static bool parent_prints_to(struct file_id id, int fd) {
@@ -318,7 +318,7 @@ __attribute__((noinline)) static void sniff(struct watched_file *file, struct te
     }
     if (binary_sniff(&file->sniffer, bytes)) {
         file->is_binary = true;
-        watch_doubt_all();
+        fd_invalidate_all();
     }
     file->is_sniffed = file->is_binary || file->sniffer.seen == BINARY_SNIFF_BYTES;
     lock_release(&file->sniffer_lock);

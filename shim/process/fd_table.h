@@ -42,39 +42,39 @@ static inline struct file_id watched_file_id(const struct watched_file *file) {
 }
 
 // `log` is the stdout of the first process that loaded the shim, or NULL if that was closed.
-void watch_start(const struct file_id *log);
+void fd_table_start(const struct file_id *log);
 // With `all`, whatever descriptor 1 leads to is watched as well, from now on.
-void watch_set_scope(bool all);
+void fd_table_set_scope(bool all);
 
-enum watch_cached {
+enum fd_state {
     UNKNOWN,
     UNWATCHED,
     WATCHED
 };
 
 // What is already known. It makes no system call.
-enum watch_cached watch_recall(int fd);
-struct watch watch_lookup(int fd);
+enum fd_state fd_cached(int fd);
+struct watch fd_lookup(int fd);
 
 // The watched file that the descriptor leads to, be it only for reading; or NULL.
-const struct watched_file *watch_file_behind(int fd);
+const struct watched_file *fd_file(int fd);
 
 // Whether text could be held for any descriptor in the range.
-bool watch_was_ever_used(unsigned first, unsigned last);
+bool fd_was_ever_watched(unsigned first, unsigned last);
 
 // Call these after the fact.
-void watch_note_closed(unsigned first, unsigned last);
-void watch_note_copied(int original, int copy);
+void fd_note_closed(unsigned first, unsigned last);
+void fd_note_copied(int original, int copy);
 // The application has given the descriptor another file on purpose, by dup2 or freopen.
-void watch_note_redirected(int fd);
+void fd_note_redirected(int fd);
 
 // The file that will stop being watched if the descriptor is closed or redirected, or NULL.
-const struct watched_file *watch_file_tied_to(int fd);
+const struct watched_file *fd_file_tied_to(int fd);
 
 // These forget what is cached, which is always safe, even in a child of vfork.
-void watch_doubt(int fd);
-void watch_doubt_all(void);
-void watch_after_fork(void);
+void fd_invalidate(int fd);
+void fd_invalidate_all(void);
+void fd_table_after_fork(void);
 
 // Whether another process could be printing to the file, as far as that can be told.
 bool watch_is_shared(struct watched_file *file, int fd);

@@ -23,7 +23,7 @@ extern struct process process;
 
 // A child of vfork runs on its parent's memory, and must leave the parent's state alone. A child
 // of a raw clone looks the same.
-static inline bool process_is_borrowed(void) {
+static inline bool in_vfork_child(void) {
     return getpid() != process.pid;
 }
 

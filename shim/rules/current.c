@@ -22,7 +22,7 @@ bool current_rules_replace(struct ruleset *rules) {
         sinks_take_over(next->sinks, previous->sinks);
     }
     current = next;
-    watch_set_scope(rules->scope_all);
+    fd_table_set_scope(rules->scope_all);
     lock_release(&changing);
     active_rules_unref(previous);
     return true;

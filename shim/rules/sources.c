@@ -15,7 +15,7 @@ enum {
 // A library that was only opened has been asked for nothing yet.
 static const char IDLE_RULES[] = "whole_lines = false; hold_ms = 0;";
 
-_Atomic uint64_t sources_steering_in_force;
+_Atomic uint64_t sources_control_in_force;
 
 static struct lock loading;
 static bool has_rules;
@@ -48,10 +48,10 @@ static void print_warning(struct buffer *line, bool is_wanted) {
 static void join(struct ruleset *rules, bool may_warn) {
     struct buffer warning = {0};
     if (rules->service != NULL && strcmp(program_invocation_short_name, "quiet") != 0) {
-        supply_join(rules, &warning);
+        rule_source_join(rules, &warning);
     }
     print_warning(&warning,
-                  may_warn && warning.length > 0 && inherit_is_news(buffer_text(&warning)));
+                  may_warn && warning.length > 0 && inherit_is_new_warning(buffer_text(&warning)));
 }
 
 // After an error no rule applies, but lines are still kept whole.
@@ -66,13 +66,13 @@ static struct ruleset *load_first(void) {
         usual_text = IDLE_RULES;
         request.text = text_of(usual_text);
     }
-    struct ruleset *rules = supply_load(&request);
+    struct ruleset *rules = rule_source_load(&request);
     inherit_rule_files(request.config);
     const bool has_error = rules == NULL;
     if (has_error) {
-        print_warning(&first.line, inherit_is_news(buffer_text(&first.identity)));
+        print_warning(&first.line, inherit_is_new_warning(buffer_text(&first.identity)));
         buffer_free(&first.identity);
-        rules = supply_load_nothing();
+        rules = rule_source_load_nothing();
     }
     if (rules != NULL) {
         join(rules, !has_error);
@@ -83,7 +83,7 @@ static struct ruleset *load_first(void) {
 bool sources_start(void) {
     struct ruleset *rules = environment_switches_off() ? NULL : load_first();
     has_rules = rules != NULL && current_rules_replace(rules);
-    sources_steering_in_force = supply_steering_taken;
+    sources_control_in_force = rule_source_control_applied;
     return has_rules;
 }
 
@@ -100,11 +100,11 @@ static void change_text(void *argument) {
     }
     struct active_rules *old = current_rules_ref();
     struct ruleset *rules =
-        supply_load_with_text(change->text, old != NULL ? old->rules : NULL, change->why);
+        rule_source_load_with_text(change->text, old != NULL ? old->rules : NULL, change->why);
     if (rules != NULL && has_rules) {
         join(rules, true);
         change->is_made = current_rules_replace(rules);
-        sources_steering_in_force = supply_steering_taken;
+        sources_control_in_force = rule_source_control_applied;
     } else {
         change->is_made = rules != NULL;
         ruleset_free(rules);
@@ -125,18 +125,19 @@ bool sources_set_text(const char *text, struct buffer *why) {
     return change.is_made;
 }
 
-static void take_news(void *unused) {
+static void apply_pending_reload(void *unused) {
     (void)unused;
     if (!lock_acquire(&loading, LOCK_TIMEOUT_MS)) {
         return;
     }
     struct buffer warning = {0};
-    struct active_rules *old = supply_has_news() ? current_rules_ref() : NULL;
-    struct ruleset *rules = old != NULL ? supply_take_news(old->rules, &warning) : NULL;
+    struct active_rules *old = rule_source_has_pending_reload() ? current_rules_ref() : NULL;
+    struct ruleset *rules =
+        old != NULL ? rule_source_apply_pending_reload(old->rules, &warning) : NULL;
     if (rules != NULL) {
         current_rules_replace(rules);
     }
-    sources_steering_in_force = supply_steering_taken;
+    sources_control_in_force = rule_source_control_applied;
     lock_release(&loading);
     active_rules_unref(old);
     print_warning(&warning, true);
@@ -144,15 +145,15 @@ static void take_news(void *unused) {
 
 void sources_catch_up(void) {
     const int saved_errno = errno;
-    large_stack_call(take_news, NULL);
+    large_stack_call(apply_pending_reload, NULL);
     errno = saved_errno;
 }
 
 void sources_after_fork(void) {
     lock_reset(&loading);
-    if (sources_steering_in_force != supply_steering_taken) {
-        supply_repeat_news();
+    if (sources_control_in_force != rule_source_control_applied) {
+        rule_source_repeat_reload();
     }
-    supply_set_printer(getpid());
+    rule_source_set_pid(getpid());
     current_rules_after_fork();
 }

@@ -11,13 +11,13 @@ bool sources_start(void);
 bool sources_set_text(const char *text, struct buffer *why);
 
 // It changes only after the rules have, so that every thread waits for them.
-extern _Atomic uint64_t sources_steering_in_force;
+extern _Atomic uint64_t sources_control_in_force;
 void sources_catch_up(void);
 
 // Called at the start of every output call on a watched file, inside the shim and with none of its
 // locks held, on any stack and possibly in a signal handler. It may replace the current rules.
 static inline void sources_poll(void) {
-    if (__builtin_expect(supply_steering() != sources_steering_in_force, 0)) {
+    if (__builtin_expect(rule_source_control() != sources_control_in_force, 0)) {
         sources_catch_up();
     }
 }

@@ -11,14 +11,14 @@ enum {
 };
 
 // The high half checks the low half, so that stray bytes cannot pause a service.
-static uint64_t steering_word(struct steering steering) {
-    const uint64_t low = steering.reloads << 1 | steering.paused;
+static uint64_t control_command_word(struct control_command control_command) {
+    const uint64_t low = control_command.reloads << 1 | control_command.paused;
     return mix(SERVICE_MAGIC, low) << 32 | low;
 }
 
-bool steering_read(uint64_t word, struct steering *steering) {
-    *steering = (struct steering){(uint32_t)word >> 1, (word & 1) != 0};
-    return word == steering_word(*steering);
+bool control_command_read(uint64_t word, struct control_command *control_command) {
+    *control_command = (struct control_command){(uint32_t)word >> 1, (word & 1) != 0};
+    return word == control_command_word(*control_command);
 }
 
 enum control_state control_check(const struct control *control, const char *name) {
@@ -28,9 +28,9 @@ enum control_state control_check(const struct control *control, const char *name
     if (control->layout != SERVICE_LAYOUT) {
         return CONTROL_OTHER_VERSION;
     }
-    struct steering steering;
+    struct control_command control_command;
     const bool is_sound = strncmp(control->name, name, sizeof control->name) == 0 &&
-                          steering_read(control->steering, &steering);
+                          control_command_read(control->control_command, &control_command);
     return is_sound ? CONTROL_SOUND : CONTROL_DAMAGED;
 }
 
@@ -68,12 +68,12 @@ void control_begin(struct control *control, const char *name, uint64_t token, bo
     control->token = token;
     control->started_ms = clock_wall_ms();
     memset(control->slots, 0, sizeof control->slots);
-    control_steer(control, (struct steering){.paused = paused});
+    control_set_command(control, (struct control_command){.paused = paused});
     control->magic = SERVICE_MAGIC;
 }
 
-void control_steer(struct control *control, struct steering steering) {
-    control->steering = steering_word(steering);
+void control_set_command(struct control *control, struct control_command control_command) {
+    control->control_command = control_command_word(control_command);
 }
 
 // The length is read once: it may change between a check and a use.

@@ -1,4 +1,4 @@
-// The memory through which a service is steered. A member writes to it only while it joins, and
+// The memory through which a service is controlled. A member writes to it only while it joins, and
 // then keeps it read-only: a worker that has given up root cannot hand rules to its master.
 // Whatever is read from it is copied, and then checked.
 #pragma once
@@ -41,20 +41,21 @@ struct control {
     uint64_t token; // the secret by which members' descendants show where they belong
     int64_t started_ms;
 
-    alignas(64) _Atomic uint64_t steering; // all that members watch: see steering_read
+    alignas(64) _Atomic uint64_t
+        control_command; // all that members watch: see control_command_read
 
     alignas(64) struct setup_slot slots[MAX_SETUPS + 1];
     char setups[MAX_SETUPS][SETUP_BYTES];
     struct publication publications[2]; // in turn, so that the latest is never being written
 };
 
-struct steering {
+struct control_command {
     uint32_t reloads;
     bool paused;
 };
 
 // False if the word is damaged.
-bool steering_read(uint64_t word, struct steering *steering);
+bool control_command_read(uint64_t word, struct control_command *control_command);
 
 enum control_state {
     CONTROL_SOUND,
@@ -71,7 +72,7 @@ void control_unlock(struct control *control, uint32_t key);
 
 // The rest of what writes needs the lock.
 void control_begin(struct control *control, const char *name, uint64_t token, bool paused);
-void control_steer(struct control *control, struct steering steering);
+void control_set_command(struct control *control, struct control_command control_command);
 
 // Makes these the files of reload number `reloads`. They must fit.
 void control_publish(struct control *control, uint32_t reloads, uint64_t setups, struct text files);

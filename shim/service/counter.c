@@ -21,7 +21,7 @@ void counter_start(struct counts *counts) {
     shared = counts;
 }
 
-void counter_set_printer(pid_t pid) {
+void counter_set_pid(pid_t pid) {
     printer = pid;
     own_stripe = NULL;
 }

@@ -11,4 +11,4 @@ extern const struct tally_service COUNTER;
 void counter_start(struct counts *counts);
 
 // Names the process whose messages these are. It takes a stripe of its own with the first.
-void counter_set_printer(pid_t pid);
+void counter_set_pid(pid_t pid);

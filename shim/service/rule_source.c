@@ -14,9 +14,9 @@ enum {
     READ_ATTEMPTS = 3 // while further reloads overwrite the files
 };
 
-static const _Atomic uint64_t NO_STEERING;
-const _Atomic uint64_t *_Atomic supply_steering_word = &NO_STEERING;
-_Atomic uint64_t supply_steering_taken;
+static const _Atomic uint64_t NO_COMMAND;
+const _Atomic uint64_t *_Atomic rule_source_control_word = &NO_COMMAND;
+_Atomic uint64_t rule_source_control_applied;
 
 // The application's own rules, and what they meant when it gave them.
 struct given_text {
@@ -81,7 +81,7 @@ static void find_working_folder(struct buffer *folder) {
     }
 }
 
-struct ruleset *supply_load(const struct load_request *request) {
+struct ruleset *rule_source_load(const struct load_request *request) {
     struct buffer folder = {0};
     // Only where it matters, so that processes in different folders can have one setup.
     if (names_a_relative_file(request->config)) {
@@ -105,7 +105,7 @@ struct ruleset *supply_load(const struct load_request *request) {
     return rules;
 }
 
-struct ruleset *supply_load_nothing(void) {
+struct ruleset *rule_source_load_nothing(void) {
     char inherited[MAX_SERVICE_NAME_LENGTH + 1];
     struct load_request request = {.text = text_of(""), .program = program()};
     request.service = environment_get("QUIET_SERVICE");
@@ -196,7 +196,8 @@ static void free_given_text(struct given_text *given) {
     buffer_free(&given->files);
 }
 
-struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, struct buffer *why) {
+struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old,
+                                           struct buffer *why) {
     struct given_text given = {0};
     find_working_folder(&given.folder);
     struct later_load load = {inputs.has_error ? NULL : &inputs.files, &given, true, why};
@@ -213,7 +214,7 @@ struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, str
     return rules;
 }
 
-void supply_join(struct ruleset *rules, struct buffer *warning) {
+void rule_source_join(struct ruleset *rules, struct buffer *warning) {
     static const char *const ALONE = "this process filters and counts on its own";
     if (rules->service == NULL || service.has_tried) {
         return;
@@ -226,14 +227,14 @@ void supply_join(struct ruleset *rules, struct buffer *warning) {
         return;
     }
     const struct control *control = service.membership.control;
-    const uint64_t word = control->steering;
-    struct steering steering;
-    if (steering_read(word, &steering)) {
-        service.paused = steering.paused;
-        service.reloads = steering.reloads;
+    const uint64_t word = control->control_command;
+    struct control_command control_command;
+    if (control_command_read(word, &control_command)) {
+        service.paused = control_command.paused;
+        service.reloads = control_command.reloads;
     }
     counter_start(service.membership.counts);
-    counter_set_printer(getpid());
+    counter_set_pid(getpid());
     if (!enrol(rules)) {
         warn(warning, "it has no room for more rule names", "their counts are missing");
     }
@@ -241,42 +242,42 @@ void supply_join(struct ruleset *rules, struct buffer *warning) {
     if (service.reloads > 0 && control_published_ms(control, service.reloads) >= inputs.read_ms) {
         service.reloads--;
     } else {
-        supply_steering_taken = word;
+        rule_source_control_applied = word;
     }
-    supply_steering_word = &control->steering;
+    rule_source_control_word = &control->control_command;
 }
 
-void supply_set_printer(pid_t pid) {
-    counter_set_printer(pid);
+void rule_source_set_pid(pid_t pid) {
+    counter_set_pid(pid);
 }
 
 // False if the word is damaged, which changes nothing: `quiet status` reports it.
-static bool follow_steering(struct steering *steering) {
-    supply_steering_taken = supply_steering();
-    if (!steering_read(supply_steering_taken, steering)) {
+static bool follow_control(struct control_command *control_command) {
+    rule_source_control_applied = rule_source_control();
+    if (!control_command_read(rule_source_control_applied, control_command)) {
         return false;
     }
-    service.paused = steering->paused;
+    service.paused = control_command->paused;
     return true;
 }
 
 static bool fetch_files(struct buffer *files) {
     const struct membership *own = &service.membership;
-    struct steering steering;
+    struct control_command control_command;
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        if (!follow_steering(&steering) || steering.reloads == service.reloads) {
+        if (!follow_control(&control_command) || control_command.reloads == service.reloads) {
             return false;
         }
-        service.reloads = steering.reloads;
+        service.reloads = control_command.reloads;
         buffer_clear(files);
-        if (control_copy_files(own->control, steering.reloads, own->setup, files)) {
+        if (control_copy_files(own->control, control_command.reloads, own->setup, files)) {
             return true;
         }
     }
     return false;
 }
 
-struct ruleset *supply_take_news(struct ruleset *old, struct buffer *warning) {
+struct ruleset *rule_source_apply_pending_reload(struct ruleset *old, struct buffer *warning) {
     struct buffer files = {0};
     const bool has_files = fetch_files(&files);
     struct later_load load = {.files = &files, .given = &inputs.given};
@@ -297,7 +298,7 @@ struct ruleset *supply_take_news(struct ruleset *old, struct buffer *warning) {
     return rules;
 }
 
-void supply_repeat_news(void) {
-    supply_steering_taken = 0;
+void rule_source_repeat_reload(void) {
+    rule_source_control_applied = 0;
     service.reloads = 0;
 }

@@ -8,37 +8,40 @@
 #include <sys/types.h>
 
 // As load_rules, and remembers what the request and its files said. Call it once.
-struct ruleset *supply_load(const struct load_request *request);
+struct ruleset *rule_source_load(const struct load_request *request);
 
 // Stands in for a first load that had an error: no rules, but a reload can bring some.
-struct ruleset *supply_load_nothing(void);
+struct ruleset *rule_source_load_nothing(void);
 
 // The latest rules, with `text` in place of the request's. NULL after an error in it, which is
 // described in `why`, or when memory ran out. `old` may be NULL.
-struct ruleset *supply_load_with_text(struct text text, struct ruleset *old, struct buffer *why);
+struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old,
+                                           struct buffer *why);
 
 // Joins the service that the rules name, if any, unless the process is in one. Call it before the
 // rules are used. If the process must count for itself, `warning` gets a line.
-void supply_join(struct ruleset *rules, struct buffer *warning);
+void rule_source_join(struct ruleset *rules, struct buffer *warning);
 
 // The process that `quiet tail` names: this one by default. A forked child must call it.
-void supply_set_printer(pid_t pid);
+void rule_source_set_pid(pid_t pid);
 
-extern const _Atomic uint64_t *_Atomic supply_steering_word;
-extern _Atomic uint64_t supply_steering_taken; // its value when the news was last taken
+extern const _Atomic uint64_t *_Atomic rule_source_control_word;
+extern _Atomic uint64_t rule_source_control_applied; // its value when the news was last taken
 
-// It changes with every command. Any thread may call this and supply_has_news at any time.
-static inline uint64_t supply_steering(void) {
-    return atomic_load_explicit(atomic_load_explicit(&supply_steering_word, memory_order_acquire),
-                                memory_order_relaxed);
+// It changes with every command. Any thread may call this and rule_source_has_pending_reload at any
+// time.
+static inline uint64_t rule_source_control(void) {
+    return atomic_load_explicit(
+        atomic_load_explicit(&rule_source_control_word, memory_order_acquire),
+        memory_order_relaxed);
 }
 
-static inline bool supply_has_news(void) {
-    return supply_steering() != supply_steering_taken;
+static inline bool rule_source_has_pending_reload(void) {
+    return rule_source_control() != rule_source_control_applied;
 }
 
 // Pauses or resumes. After a reload it returns the rules that are to replace `old`, else NULL.
-struct ruleset *supply_take_news(struct ruleset *old, struct buffer *warning);
+struct ruleset *rule_source_apply_pending_reload(struct ruleset *old, struct buffer *warning);
 
 // For the child of a fork that came while another thread was taking the news.
-void supply_repeat_news(void);
+void rule_source_repeat_reload(void);

@@ -94,7 +94,7 @@ static const struct caller *caller_of(const struct names *names) {
 // The next object outward that is no runtime, or NULL.
 static const struct object_name *next_object(struct unwinder *unwinder) {
     while (unwind_next(unwinder)) {
-        const struct object_name *object = unwinder->frame->object;
+        const struct object_name *object = unwinder->stack_frame->object;
         if (object == NULL || object->kind != OBJECT_RUNTIME) {
             return object;
         }
@@ -168,8 +168,8 @@ struct stack_context stack_context(void) {
     unwind_begin(&unwinder);
     struct stack_context context = {0};
     while (unwind_next(&unwinder)) {
-        context.in_signal_handler |= unwinder.frame->is_signal_return;
-        context.in_allocator |= unwinder.frame->is_allocator;
+        context.in_signal_handler |= unwinder.stack_frame->is_signal_return;
+        context.in_allocator |= unwinder.stack_frame->is_allocator;
     }
     return context;
 }

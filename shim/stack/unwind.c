@@ -24,7 +24,7 @@ struct proof {
 struct known_frame {
     const struct known_frame *next;
     uintptr_t return_address;
-    struct frame frame;
+    struct stack_frame stack_frame;
     struct proof proof;
 };
 
@@ -35,11 +35,12 @@ static const struct known_frame *_Atomic *bucket_of(uintptr_t return_address) {
     return &known_frames[return_address * 0x9E3779B97F4A7C15 >> (64 - BUCKET_BITS)];
 }
 
-static void remember(uintptr_t return_address, const struct frame *frame, struct proof proof) {
+static void remember(uintptr_t return_address, const struct stack_frame *stack_frame,
+                     struct proof proof) {
     struct known_frame *known = known_count++ < MAX_KNOWN ? memory_allocate(sizeof *known) : NULL;
     if (known != NULL) {
         const struct known_frame *_Atomic *bucket = bucket_of(return_address);
-        *known = (struct known_frame){*bucket, return_address, *frame, proof};
+        *known = (struct known_frame){*bucket, return_address, *stack_frame, proof};
         while (!atomic_compare_exchange_weak(bucket, &known->next, known)) {
         }
     }
@@ -64,7 +65,7 @@ static bool find_object(struct unwinder *unwinder) {
 
 __attribute__((noinline)) static bool holds(struct unwinder *unwinder,
                                             const struct known_frame *known) {
-    const struct object_name *name = known->frame.object;
+    const struct object_name *name = known->stack_frame.object;
     if (!find_object(unwinder) ||
         (unwinder->object_name != name && !object_has_name(&unwinder->object, name))) {
         return false;
@@ -88,27 +89,27 @@ static bool looks_like_signal_return(uintptr_t address) {
 }
 
 __attribute__((noinline)) static void look_up_frame(struct unwinder *unwinder) {
-    struct frame *frame = &unwinder->looked_up;
-    unwinder->frame = frame;
+    struct stack_frame *stack_frame = &unwinder->looked_up;
+    unwinder->stack_frame = stack_frame;
     const struct loaded_object *object = find_object(unwinder) ? &unwinder->object : NULL;
-    *frame = (struct frame){.object = object != NULL ? object_name_of(object) : NULL,
-                            .layout = {.top_register = REGISTER_OTHER}};
+    *stack_frame = (struct stack_frame){.object = object != NULL ? object_name_of(object) : NULL,
+                                        .layout = {.top_register = REGISTER_OTHER}};
     struct unwind_entry entry;
-    const bool has_entry = frame->object != NULL &&
+    const bool has_entry = stack_frame->object != NULL &&
                            unwind_table_find(object->unwind_index, call_address(unwinder), &entry);
-    frame->is_signal_return =
+    stack_frame->is_signal_return =
         has_entry ? entry.is_signal_return : looks_like_signal_return(unwinder->return_address);
-    if (frame->is_signal_return) {
-        frame->object = NULL;
+    if (stack_frame->is_signal_return) {
+        stack_frame->object = NULL;
     } else if (has_entry) {
-        frame->layout = entry.layout;
-        frame->is_allocator = is_allocator(entry.function);
+        stack_frame->layout = entry.layout;
+        stack_frame->is_allocator = is_allocator(entry.function);
     }
     if (object != NULL && object_is_permanent(object)) {
-        remember(unwinder->return_address, frame, (struct proof){0});
-    } else if (has_entry && frame->object != NULL) {
+        remember(unwinder->return_address, stack_frame, (struct proof){0});
+    } else if (has_entry && stack_frame->object != NULL) {
         const uint32_t fingerprint = unwind_table_fingerprint(object->unwind_index, entry.number);
-        remember(unwinder->return_address, frame, (struct proof){entry.number, fingerprint});
+        remember(unwinder->return_address, stack_frame, (struct proof){entry.number, fingerprint});
     }
 }
 
@@ -118,7 +119,7 @@ static inline void find_frame(struct unwinder *unwinder) {
          known = known->next) {
         if (known->return_address == address &&
             (known->proof.fingerprint == 0 || holds(unwinder, known))) {
-            unwinder->frame = &known->frame;
+            unwinder->stack_frame = &known->stack_frame;
             return;
         }
     }
@@ -146,7 +147,7 @@ static inline uintptr_t word_at(struct unwinder *unwinder, uintptr_t address) {
 }
 
 static inline uintptr_t top_of_frame(struct unwinder *unwinder) {
-    const struct frame_layout *layout = &unwinder->frame->layout;
+    const struct frame_layout *layout = &unwinder->stack_frame->layout;
     const uintptr_t base = layout->top_register == REGISTER_STACK
                                ? unwinder->stack_pointer
                                : word_at(unwinder, unwinder->saved[layout->top_register]);
@@ -155,7 +156,7 @@ static inline uintptr_t top_of_frame(struct unwinder *unwinder) {
 }
 
 static inline void note_saved(struct unwinder *unwinder, enum unwind_register which) {
-    const struct frame_layout *layout = &unwinder->frame->layout;
+    const struct frame_layout *layout = &unwinder->stack_frame->layout;
     const uintptr_t offset = (uintptr_t)layout->saved_offsets[which];
     if (layout->saved_at[which] == SAVED_AT_TOP) {
         unwinder->saved[which] = unwinder->stack_pointer + offset;
@@ -187,11 +188,12 @@ const struct object_name *unwind_object_at(uintptr_t return_address) {
     unwinder.object.start = 0;
     unwinder.object.end = 0;
     find_frame(&unwinder);
-    return unwinder.frame->object;
+    return unwinder.stack_frame->object;
 }
 
 bool unwind_next(struct unwinder *unwinder) {
-    if (unwinder->frame->layout.top_register == REGISTER_OTHER || --unwinder->frames_left == 0) {
+    if (unwinder->stack_frame->layout.top_register == REGISTER_OTHER ||
+        --unwinder->frames_left == 0) {
         return false;
     }
     unwinder->stack_pointer = top_of_frame(unwinder);

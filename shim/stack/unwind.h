@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 // What a return address says.
-struct frame {
+struct stack_frame {
     const struct object_name *object; // NULL if it lies in none
     struct frame_layout layout;
     bool is_signal_return;
@@ -16,7 +16,7 @@ struct frame {
 };
 
 struct unwinder {
-    const struct frame *frame;
+    const struct stack_frame *stack_frame;
     uintptr_t return_address;
     uintptr_t stack_pointer;
     uintptr_t saved[SAVED_REGISTERS]; // the address of each register's value; 0 if it is lost
@@ -25,7 +25,7 @@ struct unwinder {
     size_t frames_left;
     struct loaded_object object; // the latest that was looked up
     const struct object_name *object_name;
-    struct frame looked_up; // one that was not known
+    struct stack_frame looked_up; // one that was not known
     struct registers first;
 };
 

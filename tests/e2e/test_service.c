@@ -42,12 +42,12 @@ static void counts_start_afresh_only_when_none_is_running(void **state) {
     order(&first, "noise 3");
     run_member(NULL, "noise 4\n");
     assert_counts("noise", 7, 7, 0, 0);
-    steer("pause");
+    send_command("pause");
     finish_member(&first);
 
     run_member(NULL, "noise 2\n");
     assert_counts("noise", 2, 2, 0, 0);
-    assert_int_equal(count_text(steer("tail"), "\n"), 2);
+    assert_int_equal(count_text(send_command("tail"), "\n"), 2);
 }
 
 static void counts_outlast_an_exec(void **state) {
@@ -92,7 +92,7 @@ static void table_shows_what_works_what_never_matched_and_what_fails(void **stat
     (void)state;
     Member idle = start_member(member_command(EVERY_OUTCOME));
     assert_text(run_member(NULL, ONE_OF_EACH).out, "keep\nfail\nother\n");
-    assert_matches(steer("status"),
+    assert_matches(send_command("status"),
                    formatted("^%s: 1 process, user [^,]+, started [0-9]+s ago\n"
                              "  [^ ]+ %d\n"
                              "  RULE    MATCHED  DROPPED  ROUTED  FAILED  LAST      ACTION\n"
@@ -117,15 +117,15 @@ static void json_is_read_by_a_real_parser(void **state) {
     run_member(ODD_NAME, "noise 9\n");
     const char *script = "import json, sys; s = json.load(sys.stdin); r = s['rules'][0]\n"
                          "print(s['processes'], s['paused'], ascii(r['name']), r['dropped'])";
-    assert_output(
-        run((Command){.argv = LIST("python3", "-c", script), .input = steer("status --json").data}),
-        "0 False 'a\"b\\\\c {\\xe9}' 9\n", "");
+    assert_output(run((Command){.argv = LIST("python3", "-c", script),
+                                .input = send_command("status --json").data}),
+                  "0 False 'a\"b\\\\c {\\xe9}' 9\n", "");
 }
 
 static void promtool_accepts_the_metrics(void **state) {
     (void)state;
     run_member(ODD_NAME, "noise 9\n");
-    const Bytes metrics = steer("status --prometheus");
+    const Bytes metrics = send_command("status --prometheus");
     assert_has(metrics, formatted("\nquiet_messages_total{service=\"%s\",rule=\"a\\\"b\\\\c {é}\","
                                   "outcome=\"dropped\"} 9\n",
                                   service_name()));
@@ -173,13 +173,13 @@ static void pause_lets_lines_pass_and_counts_them(void **state) {
     (void)state;
     Member member = start_member(member_command(EVERY_OUTCOME));
     order(&member, "say NOISE before");
-    steer("pause");
-    assert_has(steer("status --json"), "\"paused\": true");
-    assert_has(steer("status"), ", paused");
+    send_command("pause");
+    assert_has(send_command("status --json"), "\"paused\": true");
+    assert_has(send_command("status"), ", paused");
     order(&member, "say NOISE during");
     order(&member, "say move");
     assert_text(run_member(NULL, "say NOISE of a newcomer\n").out, "NOISE of a newcomer\n");
-    steer("resume");
+    send_command("resume");
     order(&member, "say NOISE after");
     assert_output(finish_member(&member), "NOISE during\nmove\n", "");
     assert_counts("noise", 4, 2, 0, 0);
@@ -192,7 +192,7 @@ static void service_can_start_paused(void **state) {
     command.env = joined(command.env, LIST("QUIET_PAUSED=1"));
     Member member = start_member(command);
     order(&member, "say NOISE shown");
-    steer("resume");
+    send_command("resume");
     start_member(command);
     order(&member, "say NOISE hidden");
     assert_output(finish_member(&member), "NOISE shown\n", "");
@@ -202,15 +202,15 @@ static void tail_has_time_pid_and_rule_and_escapes(void **state) {
     (void)state;
     const Result result =
         run_member(EVERY_OUTCOME, "say NOISE \033[2J\a\xff é\nsay keep\nsay move\n");
-    assert_matches(steer("tail"), formatted("^20[-0-9]{8}T[0-9:.]{12}Z %d noise: "
-                                            "NOISE \\\\x1b\\[2J\\\\x07\\\\xff é\n$",
-                                            result.pid));
+    assert_matches(send_command("tail"), formatted("^20[-0-9]{8}T[0-9:.]{12}Z %d noise: "
+                                                   "NOISE \\\\x1b\\[2J\\\\x07\\\\xff é\n$",
+                                                   result.pid));
 }
 
 static void tail_keeps_the_latest_quarter_megabyte_in_order(void **state) {
     (void)state;
     run_member(ONLY_NOISE_RULE, "noise 200000\n");
-    const Lines lines = split_lines(steer("tail"));
+    const Lines lines = split_lines(send_command("tail"));
     assert_true(lines.count * strlen("NOISE 199999\n") >= 256 * 1024);
     for (size_t i = 0; i < lines.count; i++) {
         assert_string_equal(strstr(lines.line[i], "NOISE"),
@@ -241,7 +241,7 @@ static void forget_frees_only_an_ended_service(void **state) {
     const Result ended = finish_member(&member);
     const char *count_its_segments = formatted("awk '$5 == %d' /proc/sysvipc/shm", ended.pid);
     assert_int_equal(count_text(run((Command){.shell = count_its_segments}).out, "\n"), 3);
-    steer("forget");
+    send_command("forget");
     assert_output(run((Command){.shell = count_its_segments}), "", "");
 }
 
@@ -320,7 +320,7 @@ static void gunicorn_with_workers_of_another_user(void **state) {
     assert_counts("noise", 400, 400, 0, 0);
     write_file("rules.conf", "rules = (" NOISE_RULE ","
                              "{ name = \"note\"; match = \"^vendor\"; action = \"drop\"; });");
-    steer("reload");
+    send_command("reload");
     request_pages(100);
     assert_return_code(kill(-pid_of(server), SIGKILL), errno);
     assert_text(finish(server).out, repeated("vendor note\n", 200));

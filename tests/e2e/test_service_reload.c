@@ -11,7 +11,7 @@
 
 static void reload_with(const char *rules) {
     write_file("rules.conf", rules);
-    assert_has(steer("reload"), "reloaded");
+    assert_has(send_command("reload"), "reloaded");
 }
 
 static void say_both(Member *member) {
@@ -26,7 +26,7 @@ static void every_process_applies_new_rules_from_its_next_line(void **state) {
     say_both(&one);
     reload_with(ONLY_OTHER_RULE);
     assert_counts("other", 0, 0, 0, 0);
-    assert_matches(steer("status"), "\n  noise +1 +1 [^\n]*\\(removed\\)\n$");
+    assert_matches(send_command("status"), "\n  noise +1 +1 [^\n]*\\(removed\\)\n$");
     // An edit alone changes nothing.
     write_file("rules.conf", "");
     say_both(&one);
@@ -54,7 +54,7 @@ static void wrong_files_change_nothing(void **state) {
     assert_return_code(remove("rules.conf"), errno);
     assert_reload_is_refused(&member, "No such file");
     assert_output(finish_member(&member), "other\nother\nother\n", "");
-    assert_has(steer("status --json"), "\"reloads\": 0");
+    assert_has(send_command("status --json"), "\"reloads\": 0");
 }
 
 static void reload_fixes_a_service_that_started_with_an_error(void **state) {
@@ -79,7 +79,7 @@ static void limits_values_the_pause_and_the_summary_carry_over(void **state) {
     reload_with(RULES);
     order(&member, "noise 3");
     order(&member, "say slow");
-    steer("pause");
+    send_command("pause");
     reload_with(RULES);
     order(&member, "say NOISE paused");
     const Result result = finish_member(&member);
@@ -105,7 +105,7 @@ static void open_block_ends_under_the_rules_that_opened_it(void **state) {
                   "action = \"route\"; to = \"file:dumps.log\"; });"));
     write_file("rules.conf", LONG_HOLD ONLY_OTHER_RULE);
     order(&member, "say NOISE");
-    steer("reload");
+    send_command("reload");
     order(&member, "say other inside");
     order(&member, "say end");
     say_both(&member);
@@ -125,7 +125,7 @@ static void each_process_keeps_its_own_files_and_variables(void **state) {
     command.env = LIST(command.env[0], "QUIET_CONFIG=second.conf", "QUIET_DROP=^third");
     Member two = start_member(command);
     write_file("folder/second.conf", ONLY_OTHER_RULE);
-    steer("reload");
+    send_command("reload");
     say_both(&one);
     say_both(&two);
     order(&two, "say third");
@@ -133,7 +133,7 @@ static void each_process_keeps_its_own_files_and_variables(void **state) {
 
     // Nobody uses it any more, as with an old release.
     assert_return_code(remove("folder/second.conf"), errno);
-    steer("reload");
+    send_command("reload");
     assert_output(finish_member(&one), "other\n", "");
 }
 
@@ -145,7 +145,7 @@ static void changed_config_map_is_found(void **state) {
     assert_output(run((Command){.shell = "ln -s v1 ..data; ln -s ..data/rules.conf ."}), "", "");
     Member member = start_member(member_command(NULL));
     assert_output(run((Command){.shell = "ln -sfn v2 ..data; rm -r v1"}), "", "");
-    steer("reload");
+    send_command("reload");
     say_both(&member);
     assert_output(finish_member(&member), "NOISE\n", "");
 }
@@ -193,7 +193,7 @@ static void jailed_process_gets_new_rules_and_keeps_its_file(void **state) {
 }
 
 // As with gosu, or a supervisor that starts its workers as another user.
-static void worker_that_gave_up_root_before_exec_is_counted_and_steered(void **state) {
+static void worker_that_gave_up_root_before_exec_is_counted_and_controlled(void **state) {
     (void)state;
     prepare_for_nobody();
     Command command = member_command(ONLY_NOISE_RULE);
@@ -206,7 +206,7 @@ static void worker_that_gave_up_root_before_exec_is_counted_and_steered(void **s
     assert_processes(1);
     reload_with(ONLY_OTHER_RULE);
     say_both(&member);
-    steer("pause");
+    send_command("pause");
     order(&member, "say other paused");
     assert_output(finish_member(&member), "NOISE\nother paused\n", "");
 }
@@ -226,7 +226,7 @@ static void applications_own_rules_and_their_files_stay(void **state) {
     assert_counts("other", 1, 1, 0, 0);
 }
 
-static void relay_is_counted_and_steered(void **state) {
+static void relay_is_counted_and_controlled(void **state) {
     (void)state;
     Command command =
         member_command("rules = (" NOISE_RULE
@@ -241,12 +241,13 @@ static void relay_is_counted_and_steered(void **state) {
     reload_with(ONLY_OTHER_RULE);
     send_input(relay, "inside\\nother\\nNOISE\\n\n");
     await_out(relay, "NOISE\n");
-    steer("pause");
+    send_command("pause");
     send_input(relay, "other paused\\n\n");
     assert_output(finish(relay), "first\nNOISE\nother paused\n", "");
     assert_counts("noise", 1, 1, 0, 0);
     assert_counts("other", 2, 1, 0, 0);
-    assert_has(steer("tail"), formatted(" %ld noise: ", strtol(read_file("pid").data, NULL, 10)));
+    assert_has(send_command("tail"),
+               formatted(" %ld noise: ", strtol(read_file("pid").data, NULL, 10)));
 }
 
 enum {
@@ -338,9 +339,9 @@ int main(void) {
         SERVICE_TEST(stopped_process_gets_the_latest_rules_when_it_goes_on),
         SERVICE_TEST(process_that_cannot_be_reached_is_named),
         SERVICE_TEST(jailed_process_gets_new_rules_and_keeps_its_file),
-        SERVICE_TEST(worker_that_gave_up_root_before_exec_is_counted_and_steered),
+        SERVICE_TEST(worker_that_gave_up_root_before_exec_is_counted_and_controlled),
         SERVICE_TEST(applications_own_rules_and_their_files_stay),
-        SERVICE_TEST(relay_is_counted_and_steered),
+        SERVICE_TEST(relay_is_counted_and_controlled),
         SERVICE_TEST(thousand_reloads_under_sixteen_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,7 +77,7 @@ static void random_bytes_leave_filtering_alone(void **state) {
 
         assert_newcomer_filters(NULL);
         assert_counts("noise", 2000, 2000, 0, 0);
-        steer("forget");
+        send_command("forget");
     }
 }
 
@@ -87,7 +87,7 @@ static void random_bytes_behind_sound_headers(void **state) {
     Member member = start_member(
         member_command("rules = (" NOISE_RULE
                        ", { match = \"^kept\"; action = \"keep\"; first = 9; per = 9; });"));
-    steer("reload");
+    send_command("reload");
     overwrite(&member, COUNTS_BYTES, 2);
     void *counts = attach(&member, COUNTS_BYTES);
     void *control = attach(&member, CONTROL_BYTES);
@@ -132,7 +132,7 @@ static void lock_of_a_killed_or_stopped_process_is_taken_over(void **state) {
     assert_newcomer_filters(NULL);
     leave_locked(control);
     shmdt(control);
-    steer("reload");
+    send_command("reload");
     assert_filters(&member, NULL);
     assert_counts("noise", 4000, 4000, 0, 0);
 }
@@ -212,7 +212,7 @@ static Member start_member_as_nobody(const char *rule_file) {
                                                      service_name(), rule_file)});
 }
 
-static void other_user_can_neither_read_nor_steer(void **state) {
+static void other_user_can_neither_read_nor_control(void **state) {
     (void)state;
     prepare_for_nobody();
     Member member = start_member(member_command(ONLY_NOISE_RULE));
@@ -262,7 +262,7 @@ static void memory_that_another_user_planted_is_not_used(void **state) {
     struct shmid_ds status;
     assert_return_code(shmctl(segment_of(&first, CONTROL_BYTES), IPC_STAT, &status), errno);
     finish_member(&first);
-    steer("forget");
+    send_command("forget");
 
     const int planted = plant_as_nobody(status.shm_perm.__key);
     Member member = start_member(member_command(NULL));
@@ -278,7 +278,7 @@ static void root_reads_a_users_files_as_that_user(void **state) {
     write_file("rules.conf", ONLY_NOISE_RULE);
     prepare_for_nobody();
     Member member = start_member_as_nobody("rules.conf");
-    steer("reload");
+    send_command("reload");
     assert_return_code(chmod("rules.conf", 0640), errno);
     const Result refused = quiet_on_service("reload");
     assert_exited(refused, 1);
@@ -297,7 +297,7 @@ int main(void) {
         SERVICE_TEST(tail_that_stalls_holds_nothing_up),
         SERVICE_TEST(system_that_refuses_the_memory_gives_one_warning),
         SERVICE_TEST(child_under_a_filter_that_kills_stays_out),
-        SERVICE_TEST(other_user_can_neither_read_nor_steer),
+        SERVICE_TEST(other_user_can_neither_read_nor_control),
         SERVICE_TEST(other_users_service_of_the_same_name_stays_apart),
         SERVICE_TEST(memory_that_another_user_planted_is_not_used),
         SERVICE_TEST(root_reads_a_users_files_as_that_user),

@@ -53,7 +53,7 @@ Result quiet_on_service(const char *words) {
         (Command){.shell = formatted("exec '%s' %s %s", QUIET_COMMAND, words, service_name())});
 }
 
-Bytes steer(const char *words) {
+Bytes send_command(const char *words) {
     const Result result = quiet_on_service(words);
     assert_text(result.err, "");
     assert_exited(result, 0);
@@ -61,14 +61,14 @@ Bytes steer(const char *words) {
 }
 
 void assert_counts(const char *rule, long matched, long dropped, long routed, long failed) {
-    assert_has(steer("status --json"),
+    assert_has(send_command("status --json"),
                formatted("{\"name\": \"%s\", \"matched\": %ld, \"dropped\": %ld, \"routed\": %ld, "
                          "\"failed\": %ld,",
                          rule, matched, dropped, routed, failed));
 }
 
 void assert_processes(int count) {
-    assert_has(steer("status --json"), formatted("\"processes\": %d,", count));
+    assert_has(send_command("status --json"), formatted("\"processes\": %d,", count));
 }
 
 void prepare_for_nobody(void) {

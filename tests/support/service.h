@@ -31,7 +31,7 @@ Result finish_member(Member *member);
 // Runs `quiet WORDS SERVICE`.
 Result quiet_on_service(const char *words);
 // The same, which must succeed with nothing on stderr. Returns its stdout.
-Bytes steer(const char *words);
+Bytes send_command(const char *words);
 
 void assert_counts(const char *rule, long matched, long dropped, long routed, long failed);
 void assert_processes(int count);

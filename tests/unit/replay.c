@@ -74,19 +74,19 @@ const char *replay_difference(const struct replay *one, const struct replay *oth
 }
 
 // How often each byte occurs. Unlike the bytes' order, routing and splitting leave this unchanged.
-struct census {
+struct byte_counts {
     size_t counts[UCHAR_MAX + 1];
 };
 
-static void count_bytes(struct census *census, struct text text) {
+static void count_bytes(struct byte_counts *byte_counts, struct text text) {
     for (size_t i = 0; i < text.length; i++) {
-        census->counts[(unsigned char)text.bytes[i]]++;
+        byte_counts->counts[(unsigned char)text.bytes[i]]++;
     }
 }
 
 static bool every_byte_has_one_verdict(const struct recorder *recorder, struct text log) {
-    struct census given = {0};
-    struct census filtered = {0};
+    struct byte_counts given = {0};
+    struct byte_counts filtered = {0};
     count_bytes(&given, log);
     for (size_t verdict = 0; verdict <= VERDICT_ROUTE; verdict++) {
         count_bytes(&filtered, buffer_text(&recorder->observed[verdict]));
@@ -95,8 +95,8 @@ static bool every_byte_has_one_verdict(const struct recorder *recorder, struct t
 }
 
 static bool every_byte_arrives_once(const struct recorder *recorder, struct text log) {
-    struct census given = {0};
-    struct census arrived = {0};
+    struct byte_counts given = {0};
+    struct byte_counts arrived = {0};
     count_bytes(&given, log);
     count_bytes(&arrived, buffer_text(&recorder->stream));
     count_bytes(&arrived, buffer_text(&recorder->routed));
