@@ -59,9 +59,9 @@ bool pump(struct inflow *inflows, size_t count, int alarm_fd) {
         struct pollfd watched[STREAM_COUNT + 1];
         int timeout_ms = -1;
         for (size_t i = 0; i < count; i++) {
-            const int timeout_ms = timeout_of(&inflows[i]);
-            if (timeout_ms >= 0 && (timeout_ms < 0 || timeout_ms < timeout_ms)) {
-                timeout_ms = timeout_ms;
+            const int due_ms = timeout_of(&inflows[i]);
+            if (due_ms >= 0 && (timeout_ms < 0 || due_ms < timeout_ms)) {
+                timeout_ms = due_ms;
             }
             watched[i] = (struct pollfd){.fd = inflows[i].fd, .events = POLLIN};
         }

@@ -151,7 +151,7 @@ typedef struct {
     const char *report;      // A regex for a part of the report.
 } WrongSetting;
 
-static const WrongSetting errors[] = {
+static const WrongSetting WRONG_SETTINGS[] = {
     {"bad_regex", "{ match = \"(open\"; action = \"drop\"; }", "parenthesis"},
     {"unknown_key", "{ mach = \"x\"; action = \"drop\"; }", "mach.*match"},
     {"unknown_value", "{ match = \"x\"; action = \"dorp\"; }", "dorp.*drop"},
@@ -209,7 +209,7 @@ static void error_in_a_variable_names_the_variable(void **state) {
 
 static void children_do_not_repeat_the_report(void **state) {
     (void)state;
-    write_rules_with(&errors[0]);
+    write_rules_with(&WRONG_SETTINGS[0]);
     Result result =
         run_with_shim((Command){.shell = "env echo apple; cd /; sh -c 'env echo apple'; exit 7",
                                 .env = LIST("QUIET_CONFIG=bad.conf")});
@@ -220,7 +220,7 @@ static void children_do_not_repeat_the_report(void **state) {
 
 static void child_reports_an_error_of_its_own(void **state) {
     (void)state;
-    write_rules_with(&errors[0]);
+    write_rules_with(&WRONG_SETTINGS[0]);
     Result result = run_with_shim((Command){.shell = "QUIET_CONFIG=absent.conf env true",
                                             .env = LIST("QUIET_CONFIG=bad.conf")});
     assert_matches(result.err, "^quiet: bad\\.conf:2: [^\n]+\nquiet: absent\\.conf: [^\n]+\n$");
@@ -228,7 +228,7 @@ static void child_reports_an_error_of_its_own(void **state) {
 
 static void lines_stay_whole_after_an_error(void **state) {
     (void)state;
-    write_rules_with(&errors[0]);
+    write_rules_with(&WRONG_SETTINGS[0]);
     Command command = {.argv = LIST(build_host("rules/interruption.c", "-O2")),
                        .env = LIST("QUIET_CONFIG=bad.conf")};
     assert_text(run_without_shim(command).out, "apple interruption\npie\n");
@@ -245,9 +245,10 @@ static void harmless_liberties_are_not_errors(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest rows[COUNT_OF(errors)];
-    for (size_t i = 0; i < COUNT_OF(errors); i++) {
-        rows[i] = row_test(errors[i].name, error_gives_one_line_and_hides_nothing, &errors[i]);
+    struct CMUnitTest rows[COUNT_OF(WRONG_SETTINGS)];
+    for (size_t i = 0; i < COUNT_OF(WRONG_SETTINGS); i++) {
+        rows[i] = row_test(WRONG_SETTINGS[i].name, error_gives_one_line_and_hides_nothing,
+                           &WRONG_SETTINGS[i]);
     }
     const struct CMUnitTest tests[] = {
         E2E_TEST(builtin_default_drops_only_the_migraphx_line),

@@ -10,7 +10,7 @@ static Command playing(const char *scenario) {
     return (Command){.argv = joined(LIST(host), LIST(scenario)), .rules = DROP_NOISE_ANYWHERE};
 }
 
-// A leg that ran its hosts on the machine's own glibc by error would pass, and prove nothing.
+// A leg that ran its hosts on the machine's own glibc by accident would pass, and prove nothing.
 static void hosts_run_on_the_platform_that_was_asked_for(void **state) {
     (void)state;
     Result result = run((Command){.argv = LIST(build_host("platforms/glibc_version.c", NULL))});
