@@ -264,8 +264,14 @@ $(BUILD)/tests/e2e/%: $(BUILD)/obj/tests/e2e/%.o $(E2E_SUPPORT:%.c=$(BUILD)/obj/
 	@mkdir -p $(@D)
 	$(CC) -pthread -o $@ $^ -lcmocka -Wl,--wrap=_cmocka_run_group_tests
 
+# The parts of the command, as archives from which a test takes what it needs.
+$(BUILD)/obj/cli.a $(BUILD)/asan/obj/cli.a $(BUILD)/fuzz/obj/cli.a: %/cli.a: \
+    $(addprefix %/,$(patsubst %.c,%.o,$(filter-out cli/main.c,$(CLI_SOURCES))))
+	rm -f $@
+	$(AR) qcs $@ $^
+
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o) \
-                       $(BUILD)/obj/core.o $(VENDOR)
+                       $(BUILD)/obj/cli.a $(BUILD)/obj/core.o $(VENDOR)
 	@mkdir -p $(@D)
 	$(CC) -pthread -o $@ $^ -lcmocka
 
@@ -275,13 +281,13 @@ $(BUILD)/obj/core.o: $(CORE_OBJECTS)
 
 $(BUILD)/asan/tests/unit/%: $(BUILD)/asan/obj/tests/unit/%.o \
                             $(patsubst %.c,$(BUILD)/asan/obj/%.o,$(UNIT_SUPPORT) $(CHECKED_SOURCES)) \
-                            $(BUILD)/obj/builtin_files.o $(VENDOR)
+                            $(BUILD)/asan/obj/cli.a $(BUILD)/obj/builtin_files.o $(VENDOR)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -pthread -o $@ $^ -lcmocka
 
 $(BUILD)/tests/fuzz/%: $(BUILD)/fuzz/obj/tests/fuzz/%.o \
                        $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(UNIT_SUPPORT) $(CHECKED_SOURCES)) \
-                       $(BUILD)/obj/builtin_files.o $(VENDOR)
+                       $(BUILD)/fuzz/obj/cli.a $(BUILD)/obj/builtin_files.o $(VENDOR)
 	@mkdir -p $(@D)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ -lcmocka
 
