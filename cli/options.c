@@ -10,6 +10,9 @@
 
 enum {
     DROP_LIBRARY = UCHAR_MAX + 1,
+    MUTE,
+    REPLAY,
+    NO_REPLAY,
     SERVICE,
     RELAY,
     STREAM,
@@ -20,6 +23,7 @@ enum {
     ALL,
     JSON,
     PROMETHEUS,
+    PID,
 };
 
 static const struct known_option {
@@ -29,23 +33,27 @@ static const struct known_option {
     const char *value;
     const char *help;
 } KNOWN[] = {
+    {"mute", MUTE, TAKES_RULES, "GLOB", "hide what a library prints, except errors (repeatable)"},
     {"config", 'c', TAKES_RULES, "FILE", "a rule file (repeatable; replaces QUIET_CONFIG)"},
     {"preset", 'p', TAKES_RULES, "NAME", "a built-in rule set (repeatable; replaces it too)"},
     {"drop", 'd', TAKES_RULES, "REGEX",
      "drop the lines that match (repeatable; replaces QUIET_DROP)"},
     {"drop-library", DROP_LIBRARY, TAKES_RULES, "GLOB",
      "drop all that a library prints (repeatable)"},
+    {"replay", REPLAY, TAKES_RELAY, NULL, "show the last hidden messages if the program fails"},
+    {"no-replay", NO_REPLAY, TAKES_RELAY, NULL, "do not show them, even with --mute"},
     {"service", SERVICE, TAKES_RELAY, "NAME", "join the service of this name (sets QUIET_SERVICE)"},
     {"relay", RELAY, TAKES_RELAY, NULL, "filter through pipes instead of preloading"},
-    {"stream", STREAM, TAKES_ORIGIN, "NAME", "judge the log as stdout (the default) or stderr"},
-    {"library", LIBRARY, TAKES_ORIGIN, "NAME", "judge it as printed by this library"},
-    {"program", PROGRAM, TAKES_ORIGIN, "NAME", "judge it as printed by this program"},
+    {"stream", STREAM, TAKES_ORIGIN, "NAME", "filter the log as stdout (the default) or stderr"},
+    {"library", LIBRARY, TAKES_ORIGIN, "NAME", "filter it as printed by this library"},
+    {"program", PROGRAM, TAKES_ORIGIN, "NAME", "filter it as printed by this program"},
     {"explain", EXPLAIN, TAKES_ORIGIN, NULL, "show each line's verdict and rule; route nothing"},
     {"min-count", MIN_COUNT, TAKES_LOGS_OR_A_COMMAND, "N",
      "how often a line must be seen (3; 1 for a library's in a run)"},
     {"all", ALL, TAKES_LOGS_OR_A_COMMAND, NULL, "comment nothing out, errors included"},
     {"json", JSON, TAKES_STATUS, NULL, "print JSON"},
     {"prometheus", PROMETHEUS, TAKES_STATUS, NULL, "print Prometheus's text format"},
+    {"pid", PID, TAKES_STATUS, "PID", "show whether this process is filtered, and by which rules"},
     {"follow", 'f', TAKES_FOLLOW, NULL, "go on with each new message"},
     {"help", 'h', 0, NULL, "show this help"},
 };
@@ -152,6 +160,14 @@ static bool apply(struct options *options, int key, const char *value) {
     case DROP_LIBRARY:
         return set_variable("QUIET_DROP_LIBRARY",
                             append_to_list(&options->drop_library, ",", value));
+    case MUTE:
+        return set_variable("QUIET_MUTE", append_to_list(&options->mute, ",", value));
+    case REPLAY:
+    case NO_REPLAY:
+        return set_variable("QUIET_REPLAY", key == REPLAY ? "1" : "0");
+    case PID:
+        options->pid = value;
+        break;
     case MIN_COUNT:
         return set_min_count(options, value);
     case SERVICE:

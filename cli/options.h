@@ -25,6 +25,8 @@ struct options {
     const char *drop;           // as QUIET_DROP would hold them, or NULL
     struct buffer drop_regexes; // where `drop` lies
     struct buffer drop_library;
+    struct buffer mute;
+    const char *pid; // as it was typed, or NULL
     const char *library;
     const char *program;
     enum stream stream;
@@ -42,7 +44,8 @@ struct options {
 };
 
 // False after reporting wrong usage. argv[0] is the command's name.
-// --drop-library and --service set their variables, for the loader and for children alike.
+// --mute, --drop-library, --replay and --service set their variables, which the loader and the
+// command's children both read.
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options);
 void options_print_help(const struct syntax *syntax);
 
