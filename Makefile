@@ -27,7 +27,9 @@ PRODUCT += $(if $(filter x86_64,$(ARCHITECTURE)),-mtls-dialect=gnu2)
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
 # The core hooks nothing, so the command and the unit tests link it too.
-QUEUE_SOURCES := $(patsubst %,shim/output/%.c,queue writer ending interruption outgoing policy)
+QUEUE_PARTS := queue writer ending interruption outgoing policy stream
+QUEUE_PARTS += $(if $(wildcard shim/output/stream.c),segments)
+QUEUE_SOURCES := $(wildcard $(QUEUE_PARTS:%=shim/output/%.c))
 CORE_SOURCES := $(wildcard shim/base/*.c shim/match/*.c shim/engine/*.c shim/loader/*.c \
                            shim/sinks/*.c shim/service/*.c) $(QUEUE_SOURCES)
 SHIM_SOURCES := $(filter-out $(CORE_SOURCES),$(wildcard shim/*/*.c))
@@ -195,7 +197,8 @@ toolchain-folder:
 
 # Tests
 
-.PHONY: test test-e2e test-python test-attached test-programs e2e-programs fuzzers
+.PHONY: test test-e2e test-python test-attached test-slow-paths
+.PHONY: test-programs e2e-programs fuzzers
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -DQUIET_CHECKED
 TEST_FLAGS = $(LANGUAGE) -Wall -Wextra -O1 -g -MMD -MP \
@@ -238,6 +241,10 @@ test-attached: $(BUILD)/attacher.so
 
 $(BUILD)/attacher.so: tests/hosts/api/attacher.c include/quiet.h
 	$(CC) -I. -shared -fPIC -o $@ $< -ldl
+
+# The end-to-end tests again, with every output call sent down the general path.
+test-slow-paths: $(BUILD)/checked/libquiet.so
+	@TEST_PRELOAD=$(abspath $<) QUIET_NO_FAST_PATHS=1 $(MAKE) test-e2e
 
 # The library with its invariants asserted.
 $(BUILD)/checked/libquiet.so: FORCE
