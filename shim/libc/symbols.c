@@ -40,8 +40,10 @@ struct symbols symbols_read(uintptr_t base, const Elf64_Dyn *dynamic) {
     if (names == NULL) {
         return symbols;
     }
-    // The loader adds the base in place, unless the section is read-only, as the vDSO's is.
-    symbols.dynamic_base = names->d_un.d_ptr < base ? base : 0;
+    // The loader adds the base in place, unless the section is read-only, as the vDSO's is. The
+    // comparison is signed because gVisor links its vDSO at a negative address, and because the
+    // base is negative for a library that is loaded below the address that it was linked for.
+    symbols.dynamic_base = (intptr_t)names->d_un.d_ptr < (intptr_t)base ? base : 0;
     symbols.names = pointer_at(symbols.dynamic_base + names->d_un.d_ptr);
     for (const Elf64_Dyn *entry = dynamic; entry->d_tag != DT_NULL; entry++) {
         const void *address = pointer_at(symbols.dynamic_base + entry->d_un.d_ptr);

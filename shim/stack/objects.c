@@ -82,12 +82,14 @@ static bool search_link_map(uintptr_t address, const struct link_map **nearest, 
     for (const struct link_map *map = previous->l_next; map != NULL;) {
         const volatile struct link_map *entry = map;
         const uintptr_t start = entry->l_addr;
+        // For an object linked at a negative address, as gVisor's vDSO is, l_addr lies beyond it.
+        const bool is_start = start <= (uintptr_t)entry->l_ld;
         const struct link_map *next = entry->l_next;
         atomic_thread_fence(memory_order_acquire);
         if (previous->l_next != entry || entry->l_prev != previous) {
             return false;
         }
-        if (start <= address && start > *base) {
+        if (is_start && start <= address && start > *base) {
             *nearest = map;
             *base = start;
         }

@@ -1,4 +1,5 @@
-// What differs between versions of glibc and PCRE2. scripts/platforms runs this on each.
+// What differs between kernels, and between versions of glibc and PCRE2.
+// scripts/platforms runs this on each version.
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -59,6 +60,23 @@ static void hooks_work_where_glibc_lacks_their_function(void **state) {
                   "close_range closed\nclosefrom closed\nexecveat ran\n", "");
 }
 
+// gVisor links its vDSO at a negative address, and has its own version of every system call.
+static void filtering_and_attaching_work_under_gvisor(void **state) {
+    (void)state;
+    const char *in_gvisor = "runsc --root=\"$PWD/state\" --network=none --ignore-cgroups do";
+    if (run((Command){.shell = formatted("%s true", in_gvisor)}).status != 0) {
+        skip_because("runsc is not installed, or may not make a sandbox here");
+    }
+    const char *attacher = build_library("api/attacher.c", "attacher.so", "-ldl");
+    const char *const preloads[] = {LIBQUIET, attacher};
+    for (size_t i = 0; i < COUNT_OF(preloads); i++) {
+        const char *script = formatted("%s env LD_PRELOAD=%s LIBQUIET=$LIBQUIET QUIET_DROP=NOISE "
+                                       "printf 'NOISE\\nkept\\n'",
+                                       in_gvisor, preloads[i]);
+        assert_output(run((Command){.shell = script}), "kept\n", "");
+    }
+}
+
 static void download_works_wherever_it_is_unpacked(void **state) {
     (void)state;
 #ifdef TESTED_PREFIX
@@ -83,6 +101,7 @@ int main(void) {
         E2E_TEST(write_stays_a_cancellation_point),
         E2E_TEST(printer_is_found_without_the_loaders_lock),
         E2E_TEST(hooks_work_where_glibc_lacks_their_function),
+        E2E_TEST(filtering_and_attaching_work_under_gvisor),
         E2E_TEST(download_works_wherever_it_is_unpacked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
