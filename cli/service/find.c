@@ -12,21 +12,21 @@ static struct service *add_service(struct services *services) {
     return &services->items[services->count++];
 }
 
-static void begin_service(struct service *service, const char *name, struct share share) {
-    *service = (struct service){.share_count = 1, .shares[0] = share};
+static void init_service(struct service *service, const char *name, struct shard shard) {
+    *service = (struct service){.shard_count = 1, .shards[0] = shard};
     snprintf(service->name, sizeof service->name, "%s", name);
-    const struct passwd *account = getpwuid(share.user);
+    const struct passwd *account = getpwuid(shard.user);
     if (account != NULL && strlen(account->pw_name) <= MAX_USER_NAME_LENGTH) {
         snprintf(service->user, sizeof service->user, "%s", account->pw_name);
     } else {
-        snprintf(service->user, sizeof service->user, "%u", share.user);
+        snprintf(service->user, sizeof service->user, "%u", shard.user);
     }
 }
 
 static void label_services(struct services *named) {
     for (struct service *service = named->items; service < named->items + named->count; service++) {
         char *end = service->label;
-        if (named->count > 1 && service->shares[0].user != geteuid()) {
+        if (named->count > 1 && service->shards[0].user != geteuid()) {
             end = stpcpy(stpcpy(end, service->user), "/");
         }
         memcpy(end, service->name, strlen(service->name) + 1);
@@ -36,21 +36,21 @@ static void label_services(struct services *named) {
 // This user's own comes first.
 static struct services open_named(const char *name, bool writable) {
     struct services named = {0};
-    struct share share;
+    struct shard shard;
     struct segment own;
     uint64_t token = 0;
     if (segment_find(name, geteuid(), SEGMENT_CONTROL, &own)) {
-        share_open(name, &own, writable, &share);
-        begin_service(add_service(&named), name, share);
-        token = share.token;
+        shard_open(name, &own, writable, &shard);
+        init_service(add_service(&named), name, shard);
+        token = shard.token;
     }
-    for (int cursor = 0; geteuid() == 0 && share_next(name, &cursor, writable, &share);) {
-        if (share.user == 0) {
-            share_close(&share);
-        } else if (share_belongs_to(&share, token) && named.items->share_count < MAX_SHARES) {
-            named.items->shares[named.items->share_count++] = share;
+    for (int cursor = 0; geteuid() == 0 && shard_next(name, &cursor, writable, &shard);) {
+        if (shard.user == 0) {
+            shard_close(&shard);
+        } else if (shard_belongs_to(&shard, token) && named.items->shard_count < MAX_SHARDS) {
+            named.items->shards[named.items->shard_count++] = shard;
         } else {
-            begin_service(add_service(&named), name, share);
+            init_service(add_service(&named), name, shard);
         }
     }
     label_services(&named);
@@ -69,21 +69,21 @@ static bool is_meant(const struct service *service, const char *label) {
     }
     char *end = NULL;
     return text_equals(text_slice(user, 0, user.length - 1), service->user) ||
-           (strtoul(label, &end, 10) == service->shares[0].user && *end == '/' && end != label);
+           (strtoul(label, &end, 10) == service->shards[0].user && *end == '/' && end != label);
 }
 
-enum finding service_find(const char *label, bool writable, struct service *service) {
+enum lookup service_find(const char *label, bool writable, struct service *service) {
     struct services named = open_named(name_in(label), writable);
-    enum finding finding = named.count > 1 && label == name_in(label) ? FOUND_SEVERAL : FOUND_NONE;
-    for (size_t i = 0; i < named.count && finding != FOUND; i++) {
+    enum lookup result = named.count > 1 && label == name_in(label) ? FOUND_SEVERAL : FOUND_NONE;
+    for (size_t i = 0; i < named.count && result != FOUND; i++) {
         if (is_meant(&named.items[i], label)) {
             *service = named.items[i];
-            named.items[i].share_count = 0;
-            finding = FOUND;
+            named.items[i].shard_count = 0;
+            result = FOUND;
         }
     }
     services_close(&named);
-    return finding;
+    return result;
 }
 
 static void point_to_others(const char *name, bool only_running) {
@@ -98,44 +98,44 @@ static void point_to_others(const char *name, bool only_running) {
 }
 
 bool service_open(const char *label, bool writable, struct service *service) {
-    const enum finding finding = service_find(label, writable, service);
-    if (finding == FOUND_SEVERAL) {
+    const enum lookup result = service_find(label, writable, service);
+    if (result == FOUND_SEVERAL) {
         report_error("\"%s\" could mean several services", label);
         point_to_others(label, false);
-    } else if (finding == FOUND_NONE) {
+    } else if (result == FOUND_NONE) {
         report_error("%s no service \"%s\"; `quiet status` lists %s",
                      geteuid() == 0 ? "there is" : "you have", label,
                      geteuid() == 0 ? "them" : "yours, and as root everyone's");
     } else if (label == name_in(label) && service_processes(service) == 0) {
         point_to_others(label, true);
     }
-    return finding == FOUND;
+    return result == FOUND;
 }
 
 void service_close(struct service *service) {
-    for (size_t i = 0; i < service->share_count; i++) {
-        share_close(&service->shares[i]);
+    for (size_t i = 0; i < service->shard_count; i++) {
+        shard_close(&service->shards[i]);
     }
 }
 
 size_t service_processes(const struct service *service) {
     size_t count = 0;
-    for (size_t i = 0; i < service->share_count; i++) {
-        count += service->shares[i].processes;
+    for (size_t i = 0; i < service->shard_count; i++) {
+        count += service->shards[i].processes;
     }
     return count;
 }
 
-bool service_is_sound(const struct service *service) {
-    for (size_t i = 0; i < service->share_count; i++) {
-        if (service->shares[i].state == CONTROL_OTHER_VERSION) {
+bool service_is_valid(const struct service *service) {
+    for (size_t i = 0; i < service->shard_count; i++) {
+        if (service->shards[i].state == CONTROL_OTHER_VERSION) {
             report_error("%s uses another version of libquiet; use that version's `quiet`",
                          service->label);
             return false;
         }
-        if (service->shares[i].state == CONTROL_DAMAGED) {
+        if (service->shards[i].state == CONTROL_DAMAGED) {
             report_error("the shared memory of %s is damaged; its processes still filter, and "
-                         "a restart mends it",
+                         "a restart fixes it",
                          service->label);
             return false;
         }

@@ -2,10 +2,10 @@
 // name alone would mean its own or could mean several.
 #pragma once
 
-#include "service/share.h"
+#include "service/shard.h"
 
 enum {
-    MAX_SHARES = 16,
+    MAX_SHARDS = 16,
     MAX_USER_NAME_LENGTH = 32,
 };
 
@@ -13,8 +13,8 @@ struct service {
     char name[MAX_SERVICE_NAME_LENGTH + 1];
     char user[MAX_USER_NAME_LENGTH + 1];
     char label[MAX_USER_NAME_LENGTH + 1 + MAX_SERVICE_NAME_LENGTH + 1]; // what to type for it
-    size_t share_count;
-    struct share shares[MAX_SHARES]; // the first is its own user's
+    size_t shard_count;
+    struct shard shards[MAX_SHARDS]; // the first is its own user's
 };
 
 struct services {
@@ -22,21 +22,21 @@ struct services {
     struct service *items;
 };
 
-enum finding {
+enum lookup {
     FOUND,
     FOUND_NONE,
     FOUND_SEVERAL
 };
 
 // The service may be damaged. On FOUND it must be closed.
-enum finding service_find(const char *label, bool writable, struct service *service);
+enum lookup service_find(const char *label, bool writable, struct service *service);
 
 // The same, but reports why not.
 bool service_open(const char *label, bool writable, struct service *service);
 void service_close(struct service *service);
 
 // These report why not.
-bool service_is_sound(const struct service *service);
+bool service_is_valid(const struct service *service);
 bool service_is_running(const struct service *service);
 
 size_t service_processes(const struct service *service);

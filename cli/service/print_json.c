@@ -30,7 +30,7 @@ static void print_pids(const struct service *service) {
     buffer_free(&found);
 }
 
-static void print_rule(const struct surveyed_rule *rule) {
+static void print_rule(const struct rule_stats *rule) {
     putchar('{');
     print_string("name", rule->name);
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
@@ -51,20 +51,20 @@ static void print_rule(const struct surveyed_rule *rule) {
     printf(", \"removed\": %s}", rule->is_removed ? "true" : "false");
 }
 
-void print_json(const struct survey *survey) {
+void print_json(const struct service_stats *stats) {
     putchar('{');
-    print_string("service", survey->service->label);
-    printf(", \"processes\": %zu, \"paused\": %s, ", survey->processes,
-           survey->is_paused ? "true" : "false");
-    print_string("user", survey->service->user);
+    print_string("service", stats->service->label);
+    printf(", \"processes\": %zu, \"paused\": %s, ", stats->processes,
+           stats->is_paused ? "true" : "false");
+    print_string("user", stats->service->user);
     fputs(", \"started\": ", stdout);
-    print_quoted_time(survey->started_ms);
-    printf(", \"reloads\": %" PRIu32 ", \"pids\": [", survey->reloads);
-    print_pids(survey->service);
+    print_quoted_time(stats->started_ms);
+    printf(", \"reloads\": %" PRIu32 ", \"pids\": [", stats->reloads);
+    print_pids(stats->service);
     fputs("], \"rules\": [", stdout);
-    for (size_t i = 0; i < survey->rule_count; i++) {
+    for (size_t i = 0; i < stats->rule_count; i++) {
         fputs(i > 0 ? ", " : "", stdout);
-        print_rule(&survey->rules[i]);
+        print_rule(&stats->rules[i]);
     }
     fputs("]}", stdout);
 }

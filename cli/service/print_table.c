@@ -33,22 +33,22 @@ static int print_age(int64_t then_ms) {
     return printf("%" PRId64 "s ago", seconds > 0 ? seconds : 0);
 }
 
-static void print_heading(const struct survey *survey, bool colours) {
+static void print_heading(const struct service_stats *stats, bool colours) {
     const char *plain = colour_code(colours, COLOUR_NONE);
-    printf("%s%s%s: ", colour_code(colours, COLOUR_BOLD), survey->service->label, plain);
-    if (survey->processes == 0) {
+    printf("%s%s%s: ", colour_code(colours, COLOUR_BOLD), stats->service->label, plain);
+    if (stats->processes == 0) {
         fputs("ended", stdout);
     } else {
-        printf("%zu process%s", survey->processes, survey->processes == 1 ? "" : "es");
+        printf("%zu process%s", stats->processes, stats->processes == 1 ? "" : "es");
     }
-    if (survey->is_paused || survey->is_partly_paused) {
+    if (stats->is_paused || stats->is_partly_paused) {
         printf(", %s%spaused%s", colour_code(colours, COLOUR_YELLOW),
-               survey->is_partly_paused ? "partly " : "", plain);
+               stats->is_partly_paused ? "partly " : "", plain);
     }
-    printf(", user %s, started ", survey->service->user);
-    print_age(survey->started_ms);
-    if (survey->reloads > 0) {
-        printf(", %" PRIu32 " reload%s", survey->reloads, survey->reloads == 1 ? "" : "s");
+    printf(", user %s, started ", stats->service->user);
+    print_age(stats->started_ms);
+    if (stats->reloads > 0) {
+        printf(", %" PRIu32 " reload%s", stats->reloads, stats->reloads == 1 ? "" : "s");
     }
     putchar('\n');
 }
@@ -75,10 +75,10 @@ static int larger(int one, int other) {
     return one > other ? one : other;
 }
 
-static struct layout measure(const struct survey *survey, bool colours) {
+static struct layout measure(const struct service_stats *stats, bool colours) {
     struct layout layout = {.colours = colours, .name_width = (int)strlen("RULE")};
-    for (size_t i = 0; i < survey->rule_count; i++) {
-        const struct surveyed_rule *rule = &survey->rules[i];
+    for (size_t i = 0; i < stats->rule_count; i++) {
+        const struct rule_stats *rule = &stats->rules[i];
         layout.name_width = larger(layout.name_width, (int)strlen(rule->name));
         for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
             const int digits = snprintf(NULL, 0, "%" PRIu64, rule->counts[outcome]);
@@ -89,7 +89,7 @@ static struct layout measure(const struct survey *survey, bool colours) {
     return layout;
 }
 
-static void print_rule(const struct surveyed_rule *rule, const struct layout *layout) {
+static void print_rule(const struct rule_stats *rule, const struct layout *layout) {
     const bool has_matched = rule->counts[OUTCOME_MATCHED] > 0;
     const bool has_failed = rule->counts[OUTCOME_FAILED] > 0;
     const bool is_coloured = layout->colours && (has_failed || !has_matched);
@@ -109,20 +109,20 @@ static void print_rule(const struct surveyed_rule *rule, const struct layout *la
            colour_code(is_coloured, COLOUR_NONE));
 }
 
-void print_table(const struct survey *survey, bool colours) {
-    print_heading(survey, colours);
-    print_members(survey->service);
-    if (survey->rule_count == 0) {
+void print_table(const struct service_stats *stats, bool colours) {
+    print_heading(stats, colours);
+    print_members(stats->service);
+    if (stats->rule_count == 0) {
         puts("  no rules");
         return;
     }
-    const struct layout layout = measure(survey, colours);
+    const struct layout layout = measure(stats, colours);
     printf("  %-*s", layout.name_width, "RULE");
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
         printf("  %*s", layout.count_widths[outcome], HEADINGS[outcome]);
     }
     printf("  %-*s  ACTION\n", AGE_WIDTH, "LAST");
-    for (size_t i = 0; i < survey->rule_count; i++) {
-        print_rule(&survey->rules[i], &layout);
+    for (size_t i = 0; i < stats->rule_count; i++) {
+        print_rule(&stats->rules[i], &layout);
     }
 }

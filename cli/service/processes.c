@@ -63,12 +63,12 @@ void find_attached(const struct segment *segments, size_t count, struct buffer *
 }
 
 void find_members(const struct service *service, struct buffer *members) {
-    struct segment presences[MAX_SHARES];
+    struct segment presences[MAX_SHARDS];
     size_t count = 0;
-    for (size_t i = 0; i < service->share_count; i++) {
-        const struct share *share = &service->shares[i];
-        if (share->processes > 0 &&
-            segment_find(service->name, share->user, SEGMENT_PRESENCE, &presences[count])) {
+    for (size_t i = 0; i < service->shard_count; i++) {
+        const struct shard *shard = &service->shards[i];
+        if (shard->processes > 0 &&
+            segment_find(service->name, shard->user, SEGMENT_PRESENCE, &presences[count])) {
             count++;
         }
     }

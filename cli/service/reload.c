@@ -1,33 +1,32 @@
 // quiet reload. It hands the files' text over, as a process may be unable to read them again.
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "cli/service/begin.h"
 #include "cli/service/commands.h"
+#include "cli/service/common.h"
 #include "cli/service/processes.h"
 #include "cli/service/snapshot.h"
+#include "service/configs.h"
 #include "service/counter.h"
-#include "service/setups.h"
 
-// The rules are enrolled here, so that the status shows them before any process has printed.
-static void publish(const struct share *share, const struct snapshot *snapshot) {
-    struct control *control = share->control;
+// The rules are registered here, so that the status shows them before any process has printed.
+static void publish(const struct shard *shard, const struct snapshot *snapshot) {
+    struct control *control = shard->control;
     const uint32_t key = control_lock(control);
-    struct control_command control_command;
-    control_command_read(control->control_command, &control_command);
-    control_command.reloads++;
-    for (size_t i = 0; i < MAX_SETUPS; i++) {
+    struct control_command command;
+    command_decode(control->command, &command);
+    command.reloads++;
+    for (size_t i = 0; i < MAX_CONFIGS; i++) {
         if (snapshot->rules[i] != NULL) {
-            counts_enrol(share->counts, snapshot->rules[i], control_command.reloads, &COUNTER);
+            counts_register(shard->counts, snapshot->rules[i], command.reloads, &COUNTER);
         }
     }
-    control_publish(control, control_command.reloads, snapshot->setups,
-                    buffer_text(&snapshot->files));
-    control_set_command(control, control_command);
+    control_publish(control, command.reloads, snapshot->configs, buffer_text(&snapshot->files));
+    control_set_command(control, command);
     control_unlock(control, key);
 }
 
 static void note_change_of_name(const struct service *service, const struct snapshot *snapshot) {
-    for (size_t i = 0; i < MAX_SETUPS; i++) {
+    for (size_t i = 0; i < MAX_CONFIGS; i++) {
         const struct ruleset *rules = snapshot->rules[i];
         if (rules != NULL && rules->service != NULL && strcmp(rules->service, service->name) != 0) {
             report_warning("the rules now name the service %s; running processes stay in %s",
@@ -37,9 +36,9 @@ static void note_change_of_name(const struct service *service, const struct snap
     }
 }
 
-static void name_processes(const struct segment *witness) {
+static void name_processes(const struct segment *refcount) {
     struct buffer found = {0};
-    find_attached(witness, 1, &found);
+    find_attached(refcount, 1, &found);
     const struct member *members = (const struct member *)found.bytes;
     for (size_t i = 0; i < found.length / sizeof *members; i++) {
         fprintf(stderr, "  %d ", members[i].pid);
@@ -49,25 +48,25 @@ static void name_processes(const struct segment *witness) {
     buffer_free(&found);
 }
 
-// Those whose setup found no room in the list.
-static bool report_left_out(const struct share *share) {
-    struct segment witness;
-    if (!setups_find_witness(share->control, share->user, MAX_SETUPS, &witness)) {
+// Those whose config found no room in the list.
+static bool report_left_out(const struct shard *shard) {
+    struct segment refcount;
+    if (!configs_find_refcount(shard->control, shard->user, MAX_CONFIGS, &refcount)) {
         return false;
     }
     report_error("these processes keep their rules until they restart, as a service can reload "
                  "only %d different sets of QUIET_ variables, of up to %d KiB each:",
-                 MAX_SETUPS, SETUP_BYTES / 1024);
-    name_processes(&witness);
+                 MAX_CONFIGS, CONFIG_BYTES / 1024);
+    name_processes(&refcount);
     return true;
 }
 
 static bool hand_over(const struct service *service, const struct snapshot *snapshots) {
     bool reaches_all = true;
-    for (size_t i = 0; i < service->share_count; i++) {
-        publish(&service->shares[i], &snapshots[i]);
+    for (size_t i = 0; i < service->shard_count; i++) {
+        publish(&service->shards[i], &snapshots[i]);
         note_change_of_name(service, &snapshots[i]);
-        reaches_all &= !report_left_out(&service->shares[i]);
+        reaches_all &= !report_left_out(&service->shards[i]);
     }
     if (reaches_all) {
         const size_t processes = service_processes(service);
@@ -79,19 +78,19 @@ static bool hand_over(const struct service *service, const struct snapshot *snap
 
 // Workers that have given up root may have the files that root's own processes use.
 static bool reload(const struct service *service) {
-    if (!service_is_sound(service) || !service_is_running(service)) {
+    if (!service_is_valid(service) || !service_is_running(service)) {
         return false;
     }
-    struct snapshot snapshots[MAX_SHARES] = {0};
-    bool is_right = true;
-    for (size_t i = 0; is_right && i < service->share_count; i++) {
-        is_right = snapshot_read(&snapshots[i], &service->shares[i], i > 0 ? &snapshots[0] : NULL);
+    struct snapshot snapshots[MAX_SHARDS] = {0};
+    bool is_ok = true;
+    for (size_t i = 0; is_ok && i < service->shard_count; i++) {
+        is_ok = snapshot_read(&snapshots[i], &service->shards[i], i > 0 ? &snapshots[0] : NULL);
     }
-    if (!is_right) {
+    if (!is_ok) {
         report_note("%s keeps the rules that it has", service->label);
     }
-    const bool is_done = is_right && hand_over(service, snapshots);
-    for (size_t i = 0; i < service->share_count; i++) {
+    const bool is_done = is_ok && hand_over(service, snapshots);
+    for (size_t i = 0; i < service->shard_count; i++) {
         snapshot_free(&snapshots[i]);
     }
     return is_done;

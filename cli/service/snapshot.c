@@ -3,8 +3,8 @@
 #include "cli/check/examples.h"
 #include "cli/report.h"
 #include "loader/builtin.h"
+#include "service/configs.h"
 #include "service/packing.h"
-#include "service/setups.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -19,7 +19,7 @@ static void keep_file(void *context, const struct rule_file *file) {
     }
 }
 
-// What has been read is not read again, so every setup gets the same version of a file.
+// What has been read is not read again, so every config gets the same version of a file.
 static struct ruleset *load(struct load_request request, struct snapshot *snapshot,
                             const struct snapshot *known) {
     struct buffer supplied = {0};
@@ -55,28 +55,28 @@ static bool examples_hold(struct load_request request, struct snapshot *snapshot
     return failures == 0;
 }
 
-// A setup that makes no sense is left out, and its processes are named later.
-static bool read_setup(struct snapshot *snapshot, const struct share *share, size_t index,
-                       const struct snapshot *known) {
-    struct buffer setup = {0};
-    require_memory(buffer_append(&setup, setups_text(share->control, index)));
+// A config that makes no sense is left out, and its processes are named later.
+static bool read_config(struct snapshot *snapshot, const struct shard *shard, size_t index,
+                        const struct snapshot *known) {
+    struct buffer config = {0};
+    require_memory(buffer_append(&config, configs_text(shard->control, index)));
     struct load_request request;
-    bool is_right = true;
-    if (unpack_setup(buffer_text(&setup), &request)) {
-        snapshot->setups |= 1ULL << index;
+    bool is_ok = true;
+    if (unpack_setup(buffer_text(&config), &request)) {
+        snapshot->configs |= 1ULL << index;
         snapshot->rules[index] = load(request, snapshot, known);
-        is_right = snapshot->rules[index] != NULL && examples_hold(request, snapshot);
+        is_ok = snapshot->rules[index] != NULL && examples_hold(request, snapshot);
     }
-    buffer_free(&setup);
-    return is_right;
+    buffer_free(&config);
+    return is_ok;
 }
 
-static bool read_setups(struct snapshot *snapshot, const struct share *share,
-                        const struct snapshot *known) {
-    for (size_t index = 0; index < MAX_SETUPS; index++) {
-        struct segment witness;
-        if (setups_find_witness(share->control, share->user, index, &witness) &&
-            !read_setup(snapshot, share, index, known)) {
+static bool read_configs(struct snapshot *snapshot, const struct shard *shard,
+                         const struct snapshot *known) {
+    for (size_t index = 0; index < MAX_CONFIGS; index++) {
+        struct segment refcount;
+        if (configs_find_refcount(shard->control, shard->user, index, &refcount) &&
+            !read_config(snapshot, shard, index, known)) {
             return false;
         }
     }
@@ -99,19 +99,19 @@ static bool become(uid_t user, gid_t group) {
     return true;
 }
 
-bool snapshot_read(struct snapshot *snapshot, const struct share *share,
+bool snapshot_read(struct snapshot *snapshot, const struct shard *shard,
                    const struct snapshot *known) {
     *snapshot = (struct snapshot){0};
     const uid_t own = geteuid();
-    if (share->user == own) {
-        return read_setups(snapshot, share, known);
+    if (shard->user == own) {
+        return read_configs(snapshot, shard, known);
     }
-    const bool is_right = become(share->user, share->group) && read_setups(snapshot, share, known);
-    return seteuid(own) == 0 && is_right;
+    const bool is_ok = become(shard->user, shard->group) && read_configs(snapshot, shard, known);
+    return seteuid(own) == 0 && is_ok;
 }
 
 void snapshot_free(struct snapshot *snapshot) {
-    for (size_t i = 0; i < MAX_SETUPS; i++) {
+    for (size_t i = 0; i < MAX_CONFIGS; i++) {
         ruleset_free(snapshot->rules[i]);
     }
     buffer_free(&snapshot->files);

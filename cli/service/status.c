@@ -1,42 +1,42 @@
 // quiet status
 #include "cli/commands.h"
 #include "cli/report.h"
-#include "cli/service/begin.h"
 #include "cli/service/commands.h"
+#include "cli/service/common.h"
 #include "cli/service/print.h"
 
 #include <stdlib.h>
 
-static void print_json_list(const struct survey *surveys, size_t count) {
+static void print_json_list(const struct service_stats *all_stats, size_t count) {
     putchar('[');
     for (size_t i = 0; i < count; i++) {
         fputs(i > 0 ? ",\n " : "", stdout);
-        print_json(&surveys[i]);
+        print_json(&all_stats[i]);
     }
     puts("]");
 }
 
-static void print_tables(const struct survey *surveys, size_t count, bool colours) {
+static void print_tables(const struct service_stats *all_stats, size_t count, bool colours) {
     for (size_t i = 0; i < count; i++) {
         fputs(i > 0 ? "\n" : "", stdout);
-        print_table(&surveys[i], colours);
+        print_table(&all_stats[i], colours);
     }
     if (count == 0) {
         puts("No services. To make one: quiet run --service NAME -- CMD");
     }
 }
 
-static void print_surveys(const struct options *options, const struct survey *surveys,
-                          size_t count) {
+static void print_stats(const struct options *options, const struct service_stats *all_stats,
+                        size_t count) {
     const bool colours = use_unfiltered_stdout();
     if (options->prometheus) {
-        print_prometheus(surveys, count);
+        print_prometheus(all_stats, count);
     } else if (!options->json) {
-        print_tables(surveys, count, colours);
+        print_tables(all_stats, count, colours);
     } else if (options->operands[0] == NULL) {
-        print_json_list(surveys, count);
+        print_json_list(all_stats, count);
     } else {
-        print_json(surveys);
+        print_json(all_stats);
         putchar('\n');
     }
 }
@@ -47,32 +47,32 @@ static int show_one(const struct options *options) {
     if (label == NULL || !service_open(label, false, &service)) {
         return label == NULL ? EXIT_USAGE : EXIT_FAILURE;
     }
-    const bool is_sound = service_is_sound(&service);
-    if (is_sound) {
-        struct survey survey = survey_take(&service);
-        print_surveys(options, &survey, 1);
-        survey_free(&survey);
+    const bool is_valid = service_is_valid(&service);
+    if (is_valid) {
+        struct service_stats stats = stats_collect(&service);
+        print_stats(options, &stats, 1);
+        stats_free(&stats);
     }
     service_close(&service);
-    return is_sound ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 // One that cannot be read is reported, but does not cost a collector the others.
 static int show_all(const struct options *options) {
     struct services all = services_open_all();
-    struct survey *surveys = calloc(all.count + 1, sizeof *surveys);
-    require_memory(surveys != NULL);
+    struct service_stats *all_stats = calloc(all.count + 1, sizeof *all_stats);
+    require_memory(all_stats != NULL);
     size_t count = 0;
     for (size_t i = 0; i < all.count; i++) {
-        if (service_is_sound(&all.items[i])) {
-            surveys[count++] = survey_take(&all.items[i]);
+        if (service_is_valid(&all.items[i])) {
+            all_stats[count++] = stats_collect(&all.items[i]);
         }
     }
-    print_surveys(options, surveys, count);
+    print_stats(options, all_stats, count);
     for (size_t i = 0; i < count; i++) {
-        survey_free(&surveys[i]);
+        stats_free(&all_stats[i]);
     }
-    free(surveys);
+    free(all_stats);
     services_close(&all);
     return EXIT_SUCCESS;
 }

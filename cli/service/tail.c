@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "cli/service/begin.h"
 #include "cli/service/commands.h"
+#include "cli/service/common.h"
 #include "cli/service/time_text.h"
 
 #include <poll.h>
@@ -28,8 +28,8 @@ struct source {
 
 struct tail {
     bool follows;
-    int counts_ids[MAX_SHARES]; // a restart brings new ones
-    struct source sources[MAX_SHARES][STRIPE_COUNT];
+    int counts_ids[MAX_SHARDS]; // a restart brings new ones
+    struct source sources[MAX_SHARDS][STRIPE_COUNT];
 };
 
 static void advance(struct source *source) {
@@ -69,30 +69,30 @@ static struct source *earliest(struct source *const *sources, size_t count) {
 static size_t open_sources(struct tail *tail, const struct service *service,
                            struct source **sources) {
     size_t count = 0;
-    for (size_t i = 0; i < service->share_count; i++) {
-        const struct share *share = &service->shares[i];
-        if (share->state != CONTROL_SOUND) {
+    for (size_t i = 0; i < service->shard_count; i++) {
+        const struct shard *shard = &service->shards[i];
+        if (shard->state != CONTROL_VALID) {
             continue;
         }
         for (size_t stripe = 0; stripe < STRIPE_COUNT; stripe++) {
             struct source *source = &tail->sources[i][stripe];
-            if (tail->counts_ids[i] != share->counts_id) {
+            if (tail->counts_ids[i] != shard->counts_id) {
                 source->reader = (struct ring_reader){.may_wait = tail->follows};
             }
-            source->counts = share->counts;
-            source->ring = &share->counts->stripes[stripe].dropped;
+            source->counts = shard->counts;
+            source->ring = &shard->counts->stripes[stripe].dropped;
             source->end = source->ring->end;
             advance(source);
             sources[count++] = source;
         }
-        tail->counts_ids[i] = share->counts_id;
+        tail->counts_ids[i] = shard->counts_id;
     }
     return count;
 }
 
 // True if messages were overwritten before they could be shown.
 static bool print_new_messages(struct tail *tail, const struct service *service) {
-    struct source *sources[MAX_SHARES * STRIPE_COUNT];
+    struct source *sources[MAX_SHARDS * STRIPE_COUNT];
     const size_t count = open_sources(tail, service, sources);
     for (struct source *next; (next = earliest(sources, count)) != NULL; advance(next)) {
         print_message(next);
@@ -136,16 +136,16 @@ int command_tail(const struct options *options) {
     tail.follows = options->follow;
     memset(tail.counts_ids, -1, sizeof tail.counts_ids);
     use_unfiltered_stdout();
-    const bool is_sound = service_is_sound(&service);
-    if (is_sound) {
+    const bool is_valid = service_is_valid(&service);
+    if (is_valid) {
         print_new_messages(&tail, &service);
     }
     service_close(&service);
-    if (is_sound && tail.follows) {
+    if (is_valid && tail.follows) {
         // With the user, so that a restart never leads to another's service of this name.
         char full_label[sizeof service.label];
         snprintf(full_label, sizeof full_label, "%s/%s", service.user, service.name);
         follow(&tail, full_label);
     }
-    return is_sound ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -11,14 +11,14 @@ enum {
 };
 
 // The high half checks the low half, so that stray bytes cannot pause a service.
-static uint64_t control_command_word(struct control_command control_command) {
-    const uint64_t low = control_command.reloads << 1 | control_command.paused;
+static uint64_t command_encode(struct control_command command) {
+    const uint64_t low = command.reloads << 1 | command.paused;
     return mix(SERVICE_MAGIC, low) << 32 | low;
 }
 
-bool control_command_read(uint64_t word, struct control_command *control_command) {
-    *control_command = (struct control_command){(uint32_t)word >> 1, (word & 1) != 0};
-    return word == control_command_word(*control_command);
+bool command_decode(uint64_t word, struct control_command *command) {
+    *command = (struct control_command){(uint32_t)word >> 1, (word & 1) != 0};
+    return word == command_encode(*command);
 }
 
 enum control_state control_check(const struct control *control, const char *name) {
@@ -28,10 +28,10 @@ enum control_state control_check(const struct control *control, const char *name
     if (control->layout != SERVICE_LAYOUT) {
         return CONTROL_OTHER_VERSION;
     }
-    struct control_command control_command;
-    const bool is_sound = strncmp(control->name, name, sizeof control->name) == 0 &&
-                          control_command_read(control->control_command, &control_command);
-    return is_sound ? CONTROL_SOUND : CONTROL_DAMAGED;
+    struct control_command command;
+    const bool is_valid = strncmp(control->name, name, sizeof control->name) == 0 &&
+                          command_decode(control->command, &command);
+    return is_valid ? CONTROL_VALID : CONTROL_DAMAGED;
 }
 
 // The lock is odd while it is held, and every taking gives it a new value.
@@ -62,7 +62,7 @@ void control_unlock(struct control *control, uint32_t key) {
     atomic_compare_exchange_strong(&control->lock, &key, key + 1);
 }
 
-void control_begin(struct control *control, const char *name, uint64_t token, bool paused) {
+void control_start_run(struct control *control, const char *name, uint64_t token, bool paused) {
     control->layout = SERVICE_LAYOUT;
     memcpy(control->name, name, strlen(name) + 1);
     control->token = token;
@@ -72,8 +72,8 @@ void control_begin(struct control *control, const char *name, uint64_t token, bo
     control->magic = SERVICE_MAGIC;
 }
 
-void control_set_command(struct control *control, struct control_command control_command) {
-    control->control_command = control_command_word(control_command);
+void control_set_command(struct control *control, struct control_command command) {
+    control->command = command_encode(command);
 }
 
 // The length is read once: it may change between a check and a use.
@@ -82,28 +82,28 @@ static struct text within(const char *bytes, const volatile uint32_t *length, si
     return (struct text){bytes, claimed <= room ? claimed : 0};
 }
 
-static uint64_t publication_checksum(uint32_t reloads, uint64_t setups, struct text files) {
-    return mix(mix(hash_text(files), setups), reloads);
+static uint64_t publication_checksum(uint32_t reloads, uint64_t configs, struct text files) {
+    return mix(mix(hash_text(files), configs), reloads);
 }
 
-void control_publish(struct control *control, uint32_t reloads, uint64_t setups,
+void control_publish(struct control *control, uint32_t reloads, uint64_t configs,
                      struct text files) {
     struct publication *publication = &control->publications[reloads % 2];
     memcpy(publication->files, files.bytes, files.length);
     publication->length = (uint32_t)files.length;
-    publication->setups = setups;
+    publication->configs = configs;
     publication->wall_ms = clock_wall_ms();
-    publication->checksum = publication_checksum(reloads, setups, files);
+    publication->checksum = publication_checksum(reloads, configs, files);
 }
 
-bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t setup,
+bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t config,
                         struct buffer *files) {
     const struct publication *publication = &control->publications[reloads % 2];
-    const uint64_t setups = publication->setups;
-    return (setups & setup) != 0 &&
+    const uint64_t configs = publication->configs;
+    return (configs & config) != 0 &&
            buffer_append(files,
                          within(publication->files, &publication->length, PUBLICATION_BYTES)) &&
-           publication->checksum == publication_checksum(reloads, setups, buffer_text(files));
+           publication->checksum == publication_checksum(reloads, configs, buffer_text(files));
 }
 
 int64_t control_published_ms(const struct control *control, uint32_t reloads) {

@@ -12,23 +12,23 @@ static const uint64_t SERVICE_MAGIC = 0x746569757162696C; // "libquiet"
 static const uint32_t SERVICE_LAYOUT = 1;
 
 enum {
-    MAX_SETUPS = 64,
-    SETUP_BYTES = 32 * 1024,
+    MAX_CONFIGS = 64,
+    CONFIG_BYTES = 32 * 1024,
     PUBLICATION_BYTES = 4 * 1024 * 1024,
 };
 
 // The rule files as one reload found them.
 struct publication {
     uint64_t checksum;
-    uint64_t setups; // a bit for each whose files are here
+    uint64_t configs; // a bit for each whose files are here
     int64_t wall_ms;
     uint32_t length;
     char files[PUBLICATION_BYTES];
 };
 
-// See setups.h.
-struct setup_slot {
-    _Atomic uint32_t witness; // its id plus 1
+// See configs.h.
+struct config_slot {
+    _Atomic uint32_t refcount; // its id plus 1
     _Atomic uint32_t length;
 };
 
@@ -41,11 +41,10 @@ struct control {
     uint64_t token; // the secret by which members' descendants show where they belong
     int64_t started_ms;
 
-    alignas(64) _Atomic uint64_t
-        control_command; // all that members watch: see control_command_read
+    alignas(64) _Atomic uint64_t command; // all that members watch: see command_decode
 
-    alignas(64) struct setup_slot slots[MAX_SETUPS + 1];
-    char setups[MAX_SETUPS][SETUP_BYTES];
+    alignas(64) struct config_slot slots[MAX_CONFIGS + 1];
+    char configs[MAX_CONFIGS][CONFIG_BYTES];
     struct publication publications[2]; // in turn, so that the latest is never being written
 };
 
@@ -55,10 +54,10 @@ struct control_command {
 };
 
 // False if the word is damaged.
-bool control_command_read(uint64_t word, struct control_command *control_command);
+bool command_decode(uint64_t word, struct control_command *command);
 
 enum control_state {
-    CONTROL_SOUND,
+    CONTROL_VALID,
     CONTROL_DAMAGED, // or not yet begun
     CONTROL_OTHER_VERSION,
 };
@@ -71,13 +70,14 @@ uint32_t control_lock(struct control *control);
 void control_unlock(struct control *control, uint32_t key);
 
 // The rest of what writes needs the lock.
-void control_begin(struct control *control, const char *name, uint64_t token, bool paused);
-void control_set_command(struct control *control, struct control_command control_command);
+void control_start_run(struct control *control, const char *name, uint64_t token, bool paused);
+void control_set_command(struct control *control, struct control_command command);
 
 // Makes these the files of reload number `reloads`. They must fit.
-void control_publish(struct control *control, uint32_t reloads, uint64_t setups, struct text files);
+void control_publish(struct control *control, uint32_t reloads, uint64_t configs,
+                     struct text files);
 
-// False if they are damaged or already overwritten, or are not for this setup.
-bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t setup,
+// False if they are damaged or already overwritten, or are not for this config.
+bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t config,
                         struct buffer *files);
 int64_t control_published_ms(const struct control *control, uint32_t reloads);

@@ -24,21 +24,22 @@ static uint32_t take_row(struct counts *counts, uint64_t id, uint32_t likely) {
     return MAX_ROWS;
 }
 
-struct enrolment {
+struct registration {
     uint32_t likely_row;
     bool is_taken[MAX_ROWS + 1];
 };
 
 // Unnamed rules can have one name, and are still counted apart.
-static uint32_t row_for(struct counts *counts, struct enrolment *enrolment, const char *name) {
+static uint32_t row_for(struct counts *counts, struct registration *registration,
+                        const char *name) {
     const uint64_t hash = hash_text(text_of(name));
     uint32_t row = MAX_ROWS;
     uint64_t variant = 0;
     do {
-        row = take_row(counts, id_of(hash, variant++), enrolment->likely_row);
-        enrolment->likely_row = row + 1;
-    } while (row < MAX_ROWS && enrolment->is_taken[row]);
-    enrolment->is_taken[row] = true;
+        row = take_row(counts, id_of(hash, variant++), registration->likely_row);
+        registration->likely_row = row + 1;
+    } while (row < MAX_ROWS && registration->is_taken[row]);
+    registration->is_taken[row] = true;
     return row;
 }
 
@@ -58,9 +59,9 @@ static void describe(struct row *row, const struct ruleset *rules, const struct 
     row->position = (uint32_t)(rule - rules->rules);
 }
 
-bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads,
-                  const struct tally_service *service) {
-    struct enrolment enrolment = {0};
+bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads,
+                     const struct tally_service *service) {
+    struct registration registration = {0};
     for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
         struct tally *tally = rule->tally;
         tally->largest_first =
@@ -68,7 +69,7 @@ bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads
         if (tally->service != NULL || tally->state == NULL) {
             continue;
         }
-        tally->row = row_for(counts, &enrolment, tally->name);
+        tally->row = row_for(counts, &registration, tally->name);
         if (tally->row == MAX_ROWS) {
             continue;
         }
@@ -80,7 +81,7 @@ bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads
             row->reloads = reloads;
         }
     }
-    return !enrolment.is_taken[MAX_ROWS];
+    return !registration.is_taken[MAX_ROWS];
 }
 
 // The key that has admitted least makes way, so a flood of new keys does not free an old flood.

@@ -49,8 +49,8 @@ struct counts {
 
 // Gives each of the set's tallies its row, and sets its `service`. False if some got none: those
 // count for the process alone.
-bool counts_enrol(struct counts *counts, struct ruleset *rules, uint32_t reloads,
-                  const struct tally_service *service);
+bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads,
+                     const struct tally_service *service);
 
 // A key that has lost its window to others gets a fresh one.
 struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_t key);

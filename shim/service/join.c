@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
-#include "service/setups.h"
-#include "service/share.h"
+#include "service/configs.h"
+#include "service/shard.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -86,21 +86,21 @@ static bool last_member_is_in_exec(const char *name) {
 
 static bool runs_as_other_user(const char *name, uint64_t token) {
     bool is_running = false;
-    struct share share;
-    for (int cursor = 0; geteuid() == 0 && share_next(name, &cursor, false, &share);) {
-        is_running |= share_belongs_to(&share, token) && share.processes > 0;
-        share_close(&share);
+    struct shard shard;
+    for (int cursor = 0; geteuid() == 0 && shard_next(name, &cursor, false, &shard);) {
+        is_running |= shard_belongs_to(&shard, token) && shard.processes > 0;
+        shard_close(&shard);
     }
     return is_running;
 }
 
-static void remove_other_users_shares(const char *name, uint64_t token) {
-    struct share share;
-    for (int cursor = 0; geteuid() == 0 && share_next(name, &cursor, false, &share);) {
-        if (share_belongs_to(&share, token)) {
-            segment_remove_all(name, share.user);
+static void remove_other_users_shards(const char *name, uint64_t token) {
+    struct shard shard;
+    for (int cursor = 0; geteuid() == 0 && shard_next(name, &cursor, false, &shard);) {
+        if (shard_belongs_to(&shard, token)) {
+            segment_remove_all(name, shard.user);
         }
-        share_close(&share);
+        shard_close(&shard);
     }
 }
 
@@ -116,9 +116,9 @@ static void begin(struct control *control, const char *name) {
         token = 0;
     }
     control->magic = 0;
-    remove_other_users_shares(name, control->token);
+    remove_other_users_shards(name, control->token);
     segment_remove(name, geteuid(), SEGMENT_COUNTS);
-    control_begin(control, name, token, environment_is_on("QUIET_PAUSED"));
+    control_start_run(control, name, token, environment_is_on("QUIET_PAUSED"));
 }
 
 static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t size) {
@@ -132,21 +132,21 @@ static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t 
 }
 
 // What a process joins with.
-struct applicant {
+struct joiner {
     const char *name;
-    struct text setup;
+    struct text config;
     struct segment segment;  // the control segment
     struct control *control; // attached for writing
 };
 
-static const char *attach_all(const struct applicant *applicant, struct membership *membership) {
-    const char *name = applicant->name;
+static const char *attach_all(const struct joiner *joiner, struct membership *membership) {
+    const char *name = joiner->name;
     struct counts *counts = obtain_and_attach(name, SEGMENT_COUNTS, sizeof *counts);
     const struct control *read_only =
-        counts != NULL ? segment_attach(&applicant->segment, false) : NULL;
+        counts != NULL ? segment_attach(&joiner->segment, false) : NULL;
     const void *presence = read_only != NULL ? obtain_and_attach(name, SEGMENT_PRESENCE, 1) : NULL;
-    uint64_t setup = 0;
-    if (presence == NULL || !setups_enter(applicant->control, applicant->setup, &setup)) {
+    uint64_t config = 0;
+    if (presence == NULL || !configs_enter(joiner->control, joiner->config, &config)) {
         const char *why = refusal();
         segment_detach(counts);
         segment_detach(read_only);
@@ -158,40 +158,40 @@ static const char *attach_all(const struct applicant *applicant, struct membersh
     // Dumping them would fill in every page.
     madvise(counts, sizeof *counts, MADV_DONTDUMP);
     madvise((void *)read_only, sizeof *read_only, MADV_DONTDUMP);
-    *membership = (struct membership){read_only, counts, setup};
+    *membership = (struct membership){read_only, counts, config};
     return NULL;
 }
 
-static const char *join_under_lock(const struct applicant *applicant,
-                                   struct membership *membership) {
-    const char *name = applicant->name;
-    struct control *control = applicant->control;
-    if (segment_is_removed(&applicant->segment)) {
+static const char *join_under_lock(const struct joiner *joiner, struct membership *membership) {
+    const char *name = joiner->name;
+    struct control *control = joiner->control;
+    if (segment_is_removed(&joiner->segment)) {
         return REMOVED;
     }
     const enum control_state state = control_check(control, name);
-    const bool is_running = share_count_processes(name, geteuid()) > 0;
-    if (is_running && state != CONTROL_SOUND) {
+    const bool is_running = shard_count_processes(name, geteuid()) > 0;
+    if (is_running && state != CONTROL_VALID) {
         return state == CONTROL_OTHER_VERSION ? OTHER_VERSION : DAMAGED;
     }
-    const bool begins = !is_running && (state != CONTROL_SOUND || !goes_on(name, control->token));
+    const bool begins = !is_running && (state != CONTROL_VALID || !goes_on(name, control->token));
     if (begins) {
         begin(control, name);
     }
-    const char *why = attach_all(applicant, membership);
+    const char *why = attach_all(joiner, membership);
     if (why != NULL && begins) {
         segment_remove_all(name, geteuid());
     }
     return why;
 }
 
-static const char *try_to_join(const char *name, struct text setup, struct membership *membership) {
+static const char *try_to_join(const char *name, struct text config,
+                               struct membership *membership) {
     struct segment segment;
     if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), &segment)) {
         return refusal();
     }
     if (segment.status.shm_segsz != sizeof(struct control)) {
-        if (share_count_processes(name, geteuid()) > 0) {
+        if (shard_count_processes(name, geteuid()) > 0) {
             return OTHER_VERSION;
         }
         shmctl(segment.id, IPC_RMID, NULL);
@@ -206,8 +206,7 @@ static const char *try_to_join(const char *name, struct text setup, struct membe
         return why;
     }
     const uint32_t key = control_lock(control);
-    const char *why =
-        join_under_lock(&(struct applicant){name, setup, segment, control}, membership);
+    const char *why = join_under_lock(&(struct joiner){name, config, segment, control}, membership);
     if (why == NULL) {
         pass_token_on(name, control->token);
     }
@@ -222,13 +221,13 @@ static bool is_forbidden_by_filter(void) {
     return sandbox != NULL && strcmp(sandbox, "no-shm") == 0;
 }
 
-const char *join_service(const char *name, struct text setup, struct membership *membership) {
+const char *join_service(const char *name, struct text config, struct membership *membership) {
     if (is_forbidden_by_filter()) {
         return "a seccomp filter forbids shared memory";
     }
     const char *why = REMOVED;
     for (int attempt = 0; attempt < ATTEMPTS && why == REMOVED; attempt++) {
-        why = try_to_join(name, setup, membership);
+        why = try_to_join(name, config, membership);
     }
     return why;
 }

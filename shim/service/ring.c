@@ -34,15 +34,15 @@ void ring_write(struct ring *ring, struct ring_note note, struct text message) {
     atomic_store_explicit(&record->seal, seal_of(position), memory_order_release);
     const uint64_t since = atomic_load_explicit(&ring->end, memory_order_relaxed) - position;
     if (since > RING_BYTES) {
-        ring->spoilt_until = position + since / RING_BYTES * RING_BYTES + size;
+        ring->corrupt_until = position + since / RING_BYTES * RING_BYTES + size;
     }
 }
 
 static uint64_t oldest_position(const struct ring *ring) {
     const uint64_t end = ring->end;
-    const uint64_t spoilt_until = ring->spoilt_until;
+    const uint64_t corrupt_until = ring->corrupt_until;
     const uint64_t oldest = end > RING_BYTES ? end - RING_BYTES : 0;
-    return spoilt_until > oldest ? spoilt_until : oldest;
+    return corrupt_until > oldest ? corrupt_until : oldest;
 }
 
 bool ring_read(const struct ring *ring, struct ring_reader *reader, uint64_t end,

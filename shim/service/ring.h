@@ -28,7 +28,7 @@ struct ring_record {
 // Positions count every byte that was ever written.
 struct ring {
     _Atomic uint64_t end;
-    _Atomic uint64_t spoilt_until; // by a writer so slow that the others came round again
+    _Atomic uint64_t corrupt_until; // by a writer so slow that the others came round again
     // A record is never cut in two: the last one runs on into the spare bytes.
     alignas(64) char bytes[RING_BYTES + sizeof(struct ring_record) + MAX_RING_MESSAGE_LENGTH];
 };

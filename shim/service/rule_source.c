@@ -27,12 +27,12 @@ struct given_text {
 
 // Copies, as the application may change its environment, and servers overwrite their argv.
 static struct {
-    struct buffer setup;
+    struct buffer config;
     struct buffer files;
     struct given_text given;
     struct buffer program;
     int64_t read_ms;
-    bool has_error; // in the setup or the files
+    bool has_error; // in the config or the files
 } inputs;
 
 static struct {
@@ -83,7 +83,7 @@ static void find_working_folder(struct buffer *folder) {
 
 struct ruleset *rule_source_load(const struct load_request *request) {
     struct buffer folder = {0};
-    // Only where it matters, so that processes in different folders can have one setup.
+    // Only where it matters, so that processes in different folders can have one config.
     if (names_a_relative_file(request->config)) {
         find_working_folder(&folder);
     }
@@ -97,10 +97,10 @@ struct ruleset *rule_source_load(const struct load_request *request) {
     if (request->text.bytes != NULL) {
         buffer_append(&inputs.given.text, request->text);
     }
-    pack_setup(&own, &inputs.setup);
+    pack_setup(&own, &inputs.config);
     inputs.read_ms = clock_wall_ms();
     struct ruleset *rules = load_rules(&own);
-    inputs.has_error = rules == NULL || inputs.files.failed || inputs.setup.failed;
+    inputs.has_error = rules == NULL || inputs.files.failed || inputs.config.failed;
     buffer_free(&folder);
     return rules;
 }
@@ -144,7 +144,7 @@ static struct ruleset *load_again(struct later_load *load) {
     struct load_request request = {0};
     struct buffer array = {0};
     bool is_ready =
-        load->files == NULL || (unpack_setup(buffer_text(&inputs.setup), &request) &&
+        load->files == NULL || (unpack_setup(buffer_text(&inputs.config), &request) &&
                                 unpack_files(buffer_text(load->files), &array, &request));
     is_ready = is_ready && unpack_files(buffer_text(&given->files), &array, &request);
     if (request.folder == NULL && given->folder.length > 0) {
@@ -175,9 +175,9 @@ static void carry_over_values(struct ruleset *rules, struct ruleset *old) {
     lock_release(&old->lock);
 }
 
-static bool enrol(struct ruleset *rules) {
+static bool register_rules(struct ruleset *rules) {
     rules->paused = &service.paused;
-    return counts_enrol(service.membership.counts, rules, service.reloads, &COUNTER);
+    return counts_register(service.membership.counts, rules, service.reloads, &COUNTER);
 }
 
 static void take_over(struct ruleset *rules, struct ruleset *old) {
@@ -186,7 +186,7 @@ static void take_over(struct ruleset *rules, struct ruleset *old) {
         carry_over_values(rules, old);
     }
     if (service.membership.control != NULL) {
-        enrol(rules);
+        register_rules(rules);
     }
 }
 
@@ -221,21 +221,21 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning) {
     }
     service.has_tried = true;
     memcpy(service.name, rules->service, strlen(rules->service) + 1);
-    const char *why = join_service(service.name, buffer_text(&inputs.setup), &service.membership);
+    const char *why = join_service(service.name, buffer_text(&inputs.config), &service.membership);
     if (why != NULL) {
         warn(warning, why, ALONE);
         return;
     }
     const struct control *control = service.membership.control;
-    const uint64_t word = control->control_command;
-    struct control_command control_command;
-    if (control_command_read(word, &control_command)) {
-        service.paused = control_command.paused;
-        service.reloads = control_command.reloads;
+    const uint64_t word = control->command;
+    struct control_command command;
+    if (command_decode(word, &command)) {
+        service.paused = command.paused;
+        service.reloads = command.reloads;
     }
     counter_start(service.membership.counts);
     counter_set_pid(getpid());
-    if (!enrol(rules)) {
+    if (!register_rules(rules)) {
         warn(warning, "it has no room for more rule names", "their counts are missing");
     }
     // A reload that came while the files were being read is still news.
@@ -244,7 +244,7 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning) {
     } else {
         rule_source_control_applied = word;
     }
-    rule_source_control_word = &control->control_command;
+    rule_source_control_word = &control->command;
 }
 
 void rule_source_set_pid(pid_t pid) {
@@ -252,25 +252,25 @@ void rule_source_set_pid(pid_t pid) {
 }
 
 // False if the word is damaged, which changes nothing: `quiet status` reports it.
-static bool follow_control(struct control_command *control_command) {
+static bool follow_control(struct control_command *command) {
     rule_source_control_applied = rule_source_control();
-    if (!control_command_read(rule_source_control_applied, control_command)) {
+    if (!command_decode(rule_source_control_applied, command)) {
         return false;
     }
-    service.paused = control_command->paused;
+    service.paused = command->paused;
     return true;
 }
 
 static bool fetch_files(struct buffer *files) {
     const struct membership *own = &service.membership;
-    struct control_command control_command;
+    struct control_command command;
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        if (!follow_control(&control_command) || control_command.reloads == service.reloads) {
+        if (!follow_control(&command) || command.reloads == service.reloads) {
             return false;
         }
-        service.reloads = control_command.reloads;
+        service.reloads = command.reloads;
         buffer_clear(files);
-        if (control_copy_files(own->control, control_command.reloads, own->setup, files)) {
+        if (control_copy_files(own->control, command.reloads, own->config, files)) {
             return true;
         }
     }

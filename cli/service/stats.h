@@ -6,7 +6,7 @@
 extern const char *const OUTCOME_NAMES[OUTCOME_COUNT];
 
 // Its strings are printable UTF-8.
-struct surveyed_rule {
+struct rule_stats {
     char *name;
     char *action;
     char *destination;
@@ -16,17 +16,17 @@ struct surveyed_rule {
     bool is_removed; // by a reload. It is listed only if it has matched.
 };
 
-struct survey {
+struct service_stats {
     const struct service *service;
     size_t processes;
     bool is_paused;
-    bool is_partly_paused; // a share that began during a pause does not know of it
+    bool is_partly_paused; // a shard that began during a pause does not know of it
     uint32_t reloads;
     int64_t started_ms;
     size_t rule_count;
-    struct surveyed_rule *rules; // in their order, and no two with one name
+    struct rule_stats *rules; // in their order, and no two with one name
 };
 
-// The service must be sound.
-struct survey survey_take(const struct service *service);
-void survey_free(struct survey *survey);
+// The service must be valid.
+struct service_stats stats_collect(const struct service *service);
+void stats_free(struct service_stats *stats);

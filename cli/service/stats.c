@@ -1,4 +1,4 @@
-#include "cli/service/survey.h"
+#include "cli/service/stats.h"
 
 #include "cli/printable.h"
 #include "cli/report.h"
@@ -17,13 +17,13 @@ static char *printable_copy(const char *field, size_t size) {
     return copy;
 }
 
-static void free_rule(struct surveyed_rule *rule) {
+static void free_rule(struct rule_stats *rule) {
     free(rule->name);
     free(rule->action);
     free(rule->destination);
 }
 
-static void add_up_stripes(const struct counts *counts, size_t index, struct surveyed_rule *rule) {
+static void add_up_stripes(const struct counts *counts, size_t index, struct rule_stats *rule) {
     for (size_t stripe = 0; stripe < counts_stripes_in_use(counts); stripe++) {
         const struct cell *cell = &counts->stripes[stripe].cells[index];
         for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
@@ -36,27 +36,25 @@ static void add_up_stripes(const struct counts *counts, size_t index, struct sur
     }
 }
 
-static void add_rows(struct survey *survey, const struct counts *counts, uint32_t reloads) {
-    survey->rules =
-        reallocarray(survey->rules, survey->rule_count + MAX_ROWS, sizeof *survey->rules);
-    require_memory(survey->rules != NULL);
+static void add_rows(struct service_stats *stats, const struct counts *counts, uint32_t reloads) {
+    stats->rules = reallocarray(stats->rules, stats->rule_count + MAX_ROWS, sizeof *stats->rules);
+    require_memory(stats->rules != NULL);
     for (size_t index = 0; index < MAX_ROWS && counts->row_ids[index] != 0; index++) {
         const struct row *row = &counts->rows[index];
-        struct surveyed_rule rule = {.position = row->position,
-                                     .is_removed = row->reloads < reloads};
+        struct rule_stats rule = {.position = row->position, .is_removed = row->reloads < reloads};
         add_up_stripes(counts, index, &rule);
         if (*row->name != '\0' && (!rule.is_removed || rule.counts[OUTCOME_MATCHED] > 0)) {
             rule.name = printable_copy(row->name, sizeof row->name);
             rule.action = printable_copy(row->action, sizeof row->action);
             rule.destination = printable_copy(row->destination, sizeof row->destination);
-            survey->rules[survey->rule_count++] = rule;
+            stats->rules[stats->rule_count++] = rule;
         }
     }
 }
 
 static int compare_places(const void *left, const void *right) {
-    const struct surveyed_rule *one = left;
-    const struct surveyed_rule *other = right;
+    const struct rule_stats *one = left;
+    const struct rule_stats *other = right;
     if (one->is_removed != other->is_removed) {
         return one->is_removed ? 1 : -1;
     }
@@ -67,58 +65,58 @@ static int compare_places(const void *left, const void *right) {
 }
 
 static int compare_names(const void *left, const void *right) {
-    const struct surveyed_rule *one = left;
-    const struct surveyed_rule *other = right;
+    const struct rule_stats *one = left;
+    const struct rule_stats *other = right;
     const int order = strcmp(one->name, other->name);
     return order != 0 ? order : compare_places(left, right);
 }
 
-static void merge_namesakes(struct survey *survey) {
-    qsort(survey->rules, survey->rule_count, sizeof *survey->rules, compare_names);
+static void merge_same_names(struct service_stats *stats) {
+    qsort(stats->rules, stats->rule_count, sizeof *stats->rules, compare_names);
     size_t kept = 0;
-    for (size_t i = 0; i < survey->rule_count; i++) {
-        struct surveyed_rule *rule = &survey->rules[i];
-        if (kept == 0 || strcmp(survey->rules[kept - 1].name, rule->name) != 0) {
-            survey->rules[kept++] = *rule;
+    for (size_t i = 0; i < stats->rule_count; i++) {
+        struct rule_stats *rule = &stats->rules[i];
+        if (kept == 0 || strcmp(stats->rules[kept - 1].name, rule->name) != 0) {
+            stats->rules[kept++] = *rule;
             continue;
         }
-        struct surveyed_rule *first = &survey->rules[kept - 1];
+        struct rule_stats *first = &stats->rules[kept - 1];
         for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
             first->counts[outcome] += rule->counts[outcome];
         }
         first->last_us = rule->last_us > first->last_us ? rule->last_us : first->last_us;
         free_rule(rule);
     }
-    survey->rule_count = kept;
+    stats->rule_count = kept;
 }
 
-struct survey survey_take(const struct service *service) {
-    struct survey survey = {
+struct service_stats stats_collect(const struct service *service) {
+    struct service_stats stats = {
         .service = service,
         .processes = service_processes(service),
-        .started_ms = service->shares[0].control->started_ms,
+        .started_ms = service->shards[0].control->started_ms,
     };
-    for (size_t i = 0; i < service->share_count; i++) {
-        const struct share *share = &service->shares[i];
-        struct control_command control_command;
-        control_command_read(share->control->control_command, &control_command);
+    for (size_t i = 0; i < service->shard_count; i++) {
+        const struct shard *shard = &service->shards[i];
+        struct control_command command;
+        command_decode(shard->control->command, &command);
         if (i == 0) {
-            survey.is_paused = control_command.paused;
-            survey.reloads = control_command.reloads;
+            stats.is_paused = command.paused;
+            stats.reloads = command.reloads;
         }
-        survey.is_partly_paused |= control_command.paused != survey.is_paused;
-        add_rows(&survey, share->counts, control_command.reloads);
+        stats.is_partly_paused |= command.paused != stats.is_paused;
+        add_rows(&stats, shard->counts, command.reloads);
     }
-    if (survey.rule_count > 0) {
-        merge_namesakes(&survey);
-        qsort(survey.rules, survey.rule_count, sizeof *survey.rules, compare_places);
+    if (stats.rule_count > 0) {
+        merge_same_names(&stats);
+        qsort(stats.rules, stats.rule_count, sizeof *stats.rules, compare_places);
     }
-    return survey;
+    return stats;
 }
 
-void survey_free(struct survey *survey) {
-    for (size_t i = 0; i < survey->rule_count; i++) {
-        free_rule(&survey->rules[i]);
+void stats_free(struct service_stats *stats) {
+    for (size_t i = 0; i < stats->rule_count; i++) {
+        free_rule(&stats->rules[i]);
     }
-    free(survey->rules);
+    free(stats->rules);
 }

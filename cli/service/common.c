@@ -1,4 +1,4 @@
-#include "cli/service/begin.h"
+#include "cli/service/common.h"
 
 #include "base/kernel.h"
 #include "cli/commands.h"
