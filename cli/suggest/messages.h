@@ -14,8 +14,8 @@ struct messages {
     const struct origin *origin;
     size_t first;
     size_t count;
-    struct reading window[MESSAGES_WINDOW]; // a ring of the lines that are not counted yet
-    struct reading head;                    // the latest line that stood by itself
+    struct parsed_line window[MESSAGES_WINDOW]; // a ring of the lines that are not counted yet
+    struct parsed_line head;                    // the latest line that stood by itself
     bool head_is_read;
     bool head_is_error;
 };

@@ -43,8 +43,8 @@ static const char *const FRAMEWORKS[] = {
     "libbenchmark*", "uvloop*",   "_greenlet*",    NULL,
 };
 
-static struct printer *printers;
-static struct printer unknown_printer = {.kind = PRINTER_UNKNOWN, .name = ""};
+static struct emitter *emitters;
+static struct emitter unknown_emitter = {.kind = EMITTER_UNKNOWN, .name = ""};
 
 static bool is_among(const char *name, const char *const *globs) {
     while (*globs != NULL && !glob_matches(*globs, name)) {
@@ -58,21 +58,21 @@ static bool is_shared_object(const char *name) {
            glob_matches("*.node", name);
 }
 
-static struct printer *printer_named(enum printer_kind kind, const char *name) {
-    struct printer *printer = printers;
-    while (printer != NULL && (printer->kind != kind || strcmp(printer->name, name) != 0)) {
-        printer = printer->next;
+static struct emitter *emitter_named(enum emitter_kind kind, const char *name) {
+    struct emitter *emitter = emitters;
+    while (emitter != NULL && (emitter->kind != kind || strcmp(emitter->name, name) != 0)) {
+        emitter = emitter->next;
     }
-    if (printer == NULL) {
-        printer = malloc(sizeof *printer);
-        require_memory(printer != NULL);
-        *printer = (struct printer){kind, name, is_among(name, LAUNCHERS), 0, printers};
-        printers = printer;
+    if (emitter == NULL) {
+        emitter = malloc(sizeof *emitter);
+        require_memory(emitter != NULL);
+        *emitter = (struct emitter){kind, name, is_among(name, LAUNCHERS), 0, emitters};
+        emitters = emitter;
     }
-    return printer;
+    return emitter;
 }
 
-static struct printer *printer_of(const char *const *objects, size_t count) {
+static struct emitter *emitter_of(const char *const *objects, size_t count) {
     const char *application = NULL;
     for (size_t i = 0; i < count; i++) {
         if (!is_shared_object(objects[i]) || is_among(objects[i], INTERPRETERS)) {
@@ -80,11 +80,11 @@ static struct printer *printer_of(const char *const *objects, size_t count) {
         } else if (application != NULL && is_among(objects[i], FRAMEWORKS)) {
             break;
         } else if (!is_among(objects[i], GO_BETWEENS)) {
-            return printer_named(application == NULL ? PRINTER_LIBRARY : PRINTER_CALLBACK,
+            return emitter_named(application == NULL ? EMITTER_LIBRARY : EMITTER_CALLBACK,
                                  objects[i]);
         }
     }
-    return printer_named(PRINTER_APPLICATION, application ?: "");
+    return emitter_named(EMITTER_APPLICATION, application ?: "");
 }
 
 // The main program is left out of a stack unless it comes first, so `library` is given all of it.
@@ -103,14 +103,14 @@ static struct caller caller_of(struct text stack) {
                            .starts_in_program = starts_in_program};
 }
 
-const struct printer *origin_printers(void) {
-    return printers;
+const struct emitter *origin_emitters(void) {
+    return emitters;
 }
 
 const struct origin *origin_unknown(enum stream stream) {
     static const struct origin unknown[STREAM_COUNT] = {
-        {.printer = &unknown_printer, .stream = STREAM_STDOUT, .stack = ""},
-        {.printer = &unknown_printer, .stream = STREAM_STDERR, .stack = ""},
+        {.emitter = &unknown_emitter, .stream = STREAM_STDOUT, .stack = ""},
+        {.emitter = &unknown_emitter, .stream = STREAM_STDERR, .stack = ""},
     };
     return &unknown[stream];
 }
@@ -132,7 +132,7 @@ const struct origin *origin_of(struct text stack, enum stream stream, bool is_fo
     char *copy = strndup(stack.bytes, stack.length);
     require_memory(origin != NULL && copy != NULL);
     const struct caller caller = caller_of(stack);
-    *origin = (struct origin){printer_of(caller.objects, caller.count_with_outer),
+    *origin = (struct origin){emitter_of(caller.objects, caller.count_with_outer),
                               caller,
                               stream,
                               is_forwarded,

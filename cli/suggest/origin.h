@@ -3,24 +3,24 @@
 
 #include "engine/callbacks.h"
 
-enum printer_kind {
-    PRINTER_UNKNOWN,
-    PRINTER_APPLICATION,
-    PRINTER_LIBRARY,
-    PRINTER_CALLBACK, // the application, when a library had called it
+enum emitter_kind {
+    EMITTER_UNKNOWN,
+    EMITTER_APPLICATION,
+    EMITTER_LIBRARY,
+    EMITTER_CALLBACK, // the application, when a library had called it
 };
 
-struct printer {
-    enum printer_kind kind;
+struct emitter {
+    enum emitter_kind kind;
     const char *name; // of the program or the library
     bool is_launcher; // it prints other processes' output again
     uint64_t lines;   // that a `library` or `via` rule could take
-    struct printer *next;
+    struct emitter *next;
 };
 
 // Equal origins are one object, which lasts for good.
 struct origin {
-    struct printer *printer;
+    struct emitter *emitter;
     struct caller caller;
     enum stream stream;
     // It came from a child's stdout, which rules do not see until the launcher prints it again.
@@ -30,7 +30,7 @@ struct origin {
 };
 
 // The first of all that have printed, or NULL.
-const struct printer *origin_printers(void);
+const struct emitter *origin_emitters(void);
 
 // That of a saved log's lines, and of those that the shim did not see.
 const struct origin *origin_unknown(enum stream stream);
@@ -40,12 +40,12 @@ const struct origin *origin_of(struct text stack, enum stream stream, bool is_fo
 
 // Whether a rule can tell its lines by `library` or `via`.
 static inline bool origin_shows_library(const struct origin *origin) {
-    const enum printer_kind kind = origin->printer->kind;
-    return (kind == PRINTER_LIBRARY || kind == PRINTER_CALLBACK) && !origin->is_forwarded;
+    const enum emitter_kind kind = origin->emitter->kind;
+    return (kind == EMITTER_LIBRARY || kind == EMITTER_CALLBACK) && !origin->is_forwarded;
 }
 
 // Whether their lines could be one message. The rest of the stack may differ from line to line.
 static inline bool origins_are_alike(const struct origin *one, const struct origin *other) {
-    return one->printer == other->printer && one->stream == other->stream &&
+    return one->emitter == other->emitter && one->stream == other->stream &&
            one->is_forwarded == other->is_forwarded;
 }

@@ -5,8 +5,8 @@
 #include "cli/suggest/template_table.h"
 
 struct group_line {
-    struct text example; // the whole group's, which the slots point into
-    const struct slot *slots;
+    struct text example; // the whole group's, which the columns point into
+    const struct column *columns;
     size_t count; // the last is the line's end
 };
 

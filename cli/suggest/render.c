@@ -2,7 +2,7 @@
 
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "cli/suggest/draft.h"
+#include "cli/suggest/rule_text.h"
 #include "loader/builtin.h"
 #include "match/line.h"
 
@@ -29,25 +29,25 @@ static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
-static uint64_t lines_of_presets(const struct study *study) {
+static uint64_t lines_of_presets(const struct analysis *analysis) {
     uint64_t lines = 0;
     for (size_t i = 0; i < builtin_preset_count; i++) {
-        lines += study->preset_uses[i].lines;
+        lines += analysis->preset_uses[i].lines;
     }
     return lines;
 }
 
-static size_t count_presets(const struct study *study) {
+static size_t count_presets(const struct analysis *analysis) {
     size_t count = 0;
     for (size_t i = 0; i < builtin_preset_count; i++) {
-        count += study->preset_uses[i].applies;
+        count += analysis->preset_uses[i].applies;
     }
     return count;
 }
 
-static void print_presets(const struct study *study) {
+static void print_presets(const struct analysis *analysis) {
     for (size_t i = 0; i < builtin_preset_count; i++) {
-        const struct preset_use *use = &study->preset_uses[i];
+        const struct preset_use *use = &analysis->preset_uses[i];
         if (use->applies) {
             printf("# The preset %s takes %" PRIu64 " line%s.\n", builtin_presets[i].name,
                    use->lines, plural(use->lines));
@@ -55,7 +55,7 @@ static void print_presets(const struct study *study) {
     }
     const char *before = "presets = [ ";
     for (size_t i = 0; i < builtin_preset_count; i++) {
-        if (study->preset_uses[i].applies) {
+        if (analysis->preset_uses[i].applies) {
             printf("%s\"%s\"", before, builtin_presets[i].name);
             before = ", ";
         }
@@ -63,15 +63,15 @@ static void print_presets(const struct study *study) {
     puts(" ];\n");
 }
 
-static void print_printer(const struct printer *printer) {
+static void print_emitter(const struct emitter *emitter) {
     static const char *const KINDS[] = {
-        [PRINTER_UNKNOWN] = " from code that could not be told from the application",
-        [PRINTER_APPLICATION] = " from the application itself, ",
-        [PRINTER_LIBRARY] = " from the library ",
-        [PRINTER_CALLBACK] = " from the application, when called by ",
+        [EMITTER_UNKNOWN] = " from code that could not be told from the application",
+        [EMITTER_APPLICATION] = " from the application itself, ",
+        [EMITTER_LIBRARY] = " from the library ",
+        [EMITTER_CALLBACK] = " from the application, when called by ",
     };
-    fputs(KINDS[printer->kind], stdout);
-    printable_write(stdout, text_of(printer->name));
+    fputs(KINDS[emitter->kind], stdout);
+    printable_write(stdout, text_of(emitter->name));
 }
 
 static void print_quote(struct text text) {
@@ -80,19 +80,19 @@ static void print_quote(struct text text) {
     puts(text.length > LONGEST_QUOTE ? "..." : "");
 }
 
-static void print_unsafe_reason(const struct proposal *proposal) {
-    printf("  # %s take %s", proposal->is_active ? "Beware: it will" : "Off, as it would",
-           UNSAFE_REASONS[proposal->unsafe_reason]);
-    if (proposal->unsafe_reason == LOOKS_LIKE_ERROR) {
+static void print_unsafe_reason(const struct suggestion *suggestion) {
+    printf("  # %s take %s", suggestion->is_active ? "Beware: it will" : "Off, as it would",
+           UNSAFE_REASONS[suggestion->unsafe_reason]);
+    if (suggestion->unsafe_reason == LOOKS_LIKE_ERROR) {
         fputs(" (\"", stdout);
-        printable_write(stdout, text_of(proposal->doubted->alarm));
+        printable_write(stdout, text_of(suggestion->unsafe_group->error_sign));
         fputs("\")", stdout);
     }
-    if (proposal->doubted == proposal->group) {
+    if (suggestion->unsafe_group == suggestion->group) {
         puts(".");
         return;
     }
-    const struct line first = line_first(proposal->doubted->example);
+    const struct line first = line_first(suggestion->unsafe_group->example);
     fputs(":\n  #   ", stdout);
     print_quote(text_slice(first.bytes, 0, first.body));
 }
@@ -105,39 +105,39 @@ static void print_rule(struct text rule, bool is_active) {
     }
 }
 
-static void print_proposal(const struct proposal *proposal, const struct policy *policy) {
-    const struct group *group = proposal->group;
+static void print_suggestion(const struct suggestion *suggestion, const struct policy *policy) {
+    const struct group *group = suggestion->group;
     printf("  # %" PRIu64 " %s%s", group->count, group->line_count > 1 ? "message" : "line",
            plural(group->count));
     if (group->line_count > 1) {
         printf(" of %zu lines", group->line_count);
     }
     if (policy->from_command) {
-        print_printer(group->origin->printer);
+        print_emitter(group->origin->emitter);
     }
     puts(".");
-    if (proposal->unsafe_reason != SAFE) {
-        print_unsafe_reason(proposal);
+    if (suggestion->unsafe_reason != SAFE) {
+        print_unsafe_reason(suggestion);
     }
-    print_rule(buffer_text(&proposal->text), proposal->is_active);
+    print_rule(buffer_text(&suggestion->text), suggestion->is_active);
 }
 
-static bool gets_library_rule(const struct printer *printer) {
-    return printer->lines > 0 && !printer->is_launcher;
+static bool gets_library_rule(const struct emitter *emitter) {
+    return emitter->lines > 0 && !emitter->is_launcher;
 }
 
 static void print_library_rules(const struct policy *policy, bool follows_rule) {
-    for (const struct printer *printer = origin_printers(); printer; printer = printer->next) {
-        if (!gets_library_rule(printer)) {
+    for (const struct emitter *emitter = origin_emitters(); emitter; emitter = emitter->next) {
+        if (!gets_library_rule(emitter)) {
             continue;
         }
-        printf("%s  # %" PRIu64 " line%s in all", follows_rule ? "\n" : "", printer->lines,
-               plural(printer->lines));
-        print_printer(printer);
+        printf("%s  # %" PRIu64 " line%s in all", follows_rule ? "\n" : "", emitter->lines,
+               plural(emitter->lines));
+        print_emitter(emitter);
         printf(".\n  # %s take that library's errors too.\n",
                policy->all ? "Beware: it will" : "Off, as it would");
         struct buffer rule = {0};
-        draft_library_rule(printer, &rule);
+        rule_text_write_for_library(emitter, &rule);
         require_memory(!rule.failed);
         print_rule(buffer_text(&rule), policy->all);
         buffer_free(&rule);
@@ -145,56 +145,57 @@ static void print_library_rules(const struct policy *policy, bool follows_rule) 
     }
 }
 
-static uint64_t lines_removed(const struct study *study, const struct proposals *proposals) {
-    return lines_of_presets(study) + proposals->lines_taken;
+static uint64_t lines_removed(const struct analysis *analysis,
+                              const struct suggestions *suggestions) {
+    return lines_of_presets(analysis) + suggestions->lines_taken;
 }
 
-static void print_share(const struct study *study, const struct policy *policy,
-                        const struct proposals *proposals) {
-    if (study->given != NULL) {
+static void print_share(const struct analysis *analysis, const struct policy *policy,
+                        const struct suggestions *suggestions) {
+    if (analysis->given != NULL) {
         printf("# The rules that were given decide %" PRIu64
                " line%s, and are not repeated here.\n",
-               study->given_lines, plural(study->given_lines));
+               analysis->given_lines, plural(analysis->given_lines));
     }
-    const uint64_t removed = lines_removed(study, proposals);
+    const uint64_t removed = lines_removed(analysis, suggestions);
     const bool may_be_more =
-        study->template_table.has_forgotten || (policy->all && policy->from_command);
+        analysis->template_table.has_forgotten || (policy->all && policy->from_command);
     printf("# The active rules remove %s%" PRIu64 " of %" PRIu64 " lines (%" PRIu64 "%%).\n",
-           may_be_more ? "at least " : "", removed, study->lines,
-           100 * removed / (study->lines ?: 1));
+           may_be_more ? "at least " : "", removed, analysis->lines,
+           100 * removed / (analysis->lines ?: 1));
 }
 
-void render_rule_file(const struct study *study, const struct policy *policy,
-                      const struct proposals *proposals) {
+void render_rule_file(const struct analysis *analysis, const struct policy *policy,
+                      const struct suggestions *suggestions) {
     puts("# Suggested by quiet, noisiest first. Delete the rules whose lines you want to see, and\n"
          "# remove the # from those that you do not.\n");
-    if (count_presets(study) > 0) {
-        print_presets(study);
+    if (count_presets(analysis) > 0) {
+        print_presets(analysis);
     }
     puts("rules = (");
-    for (size_t i = 0; i < proposals->count; i++) {
+    for (size_t i = 0; i < suggestions->count; i++) {
         fputs(i > 0 ? "\n" : "", stdout);
-        print_proposal(&proposals->items[i], policy);
+        print_suggestion(&suggestions->items[i], policy);
     }
-    print_library_rules(policy, proposals->count > 0);
+    print_library_rules(policy, suggestions->count > 0);
     puts(");\n");
-    if (proposals->left_out > 0) {
-        printf("# No rule is written for %zu rarer kind%s of line.\n", proposals->left_out,
-               plural(proposals->left_out));
+    if (suggestions->left_out > 0) {
+        printf("# No rule is written for %zu rarer kind%s of line.\n", suggestions->left_out,
+               plural(suggestions->left_out));
     }
-    print_share(study, policy, proposals);
+    print_share(analysis, policy, suggestions);
 }
 
-void render_outcome(const struct study *study, const struct policy *policy,
-                    const struct proposals *proposals) {
-    const size_t presets = count_presets(study);
-    if (proposals->count + proposals->left_out + presets == 0) {
+void render_outcome(const struct analysis *analysis, const struct policy *policy,
+                    const struct suggestions *suggestions) {
+    const size_t presets = count_presets(analysis);
+    if (suggestions->count + suggestions->left_out + presets == 0) {
         report_note("no rule, as no line came %" PRIu64 " times or more (lines read: %" PRIu64 ")",
-                    policy->min_count ?: FEWEST_REPEATS, study->lines - study->given_lines);
+                    policy->min_count ?: FEWEST_REPEATS, analysis->lines - analysis->given_lines);
         return;
     }
     report_note("%" PRIu64 " of %" PRIu64
                 " lines would be dropped; presets: %zu; rules: %zu, and %zu commented out",
-                lines_removed(study, proposals), study->lines, presets, proposals->active,
-                proposals->count - proposals->active);
+                lines_removed(analysis, suggestions), analysis->lines, presets, suggestions->active,
+                suggestions->count - suggestions->active);
 }

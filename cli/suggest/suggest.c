@@ -4,7 +4,7 @@
 #include "cli/report.h"
 #include "cli/run/inspect.h"
 #include "cli/run/preload.h"
-#include "cli/suggest/intake.h"
+#include "cli/suggest/line_reader.h"
 #include "cli/suggest/merge.h"
 #include "cli/suggest/render.h"
 
@@ -17,14 +17,14 @@ static const char *const CONTROL_VARIABLES[] = {
     "QUIET_OFF", "QUIET_SHOW", "QUIET_LEVEL", "QUIET_DROP_LIBRARY", "QUIET_SERVICE",
 };
 
-static int read_logs(char *const *paths, struct study *study) {
+static int read_logs(char *const *paths, struct analysis *analysis) {
     for (; *paths != NULL; paths++) {
-        struct intake intake = {.study = study, .stream = STREAM_STDERR};
-        const bool is_read = pump_log(*paths, &INTAKE_CONSUMER, &intake);
+        struct line_reader line_reader = {.analysis = analysis, .stream = STREAM_STDERR};
+        const bool is_read = pump_log(*paths, &LINE_READER_CONSUMER, &line_reader);
         if (!is_read && inspect_is_command(*paths)) {
             report_note("to run it, use `quiet suggest -- %s ...`", *paths);
         }
-        if (!is_read || intake.refused) {
+        if (!is_read || line_reader.refused) {
             return EXIT_FAILURE;
         }
     }
@@ -40,17 +40,18 @@ static void note_ending(const char *command, int status) {
     }
 }
 
-static int read_output(char *const *argv, struct study *study, struct records *records) {
+static int read_output(char *const *argv, struct analysis *analysis, struct recording *recording) {
     struct child child;
     const int failure = child_start(&child, argv, false);
     if (failure != 0) {
         return failure;
     }
-    struct intake intakes[STREAM_COUNT];
+    struct line_reader line_readers[STREAM_COUNT];
     for (enum stream i = STREAM_STDOUT; i < STREAM_COUNT; i++) {
-        intakes[i] = (struct intake){.study = study, .stream = i, .records = records};
-        child.outputs[i].consumer = &INTAKE_CONSUMER;
-        child.outputs[i].context = &intakes[i];
+        line_readers[i] =
+            (struct line_reader){.analysis = analysis, .stream = i, .recording = recording};
+        child.outputs[i].consumer = &LINE_READER_CONSUMER;
+        child.outputs[i].context = &line_readers[i];
     }
     const int status = child_attend(&child);
     for (size_t i = 0; i < STREAM_COUNT; i++) {
@@ -62,21 +63,21 @@ static int read_output(char *const *argv, struct study *study, struct records *r
     return EXIT_SUCCESS;
 }
 
-static int read_command(char *const *argv, struct study *study) {
+static int read_command(char *const *argv, struct analysis *analysis) {
     char *obstacle = inspect_obstacle(argv[0]);
     if (obstacle != NULL) {
         report_note("%s, so its own lines cannot be told from a library's", obstacle);
         free(obstacle);
     }
-    struct records records;
+    struct recording recording;
     int status = EXIT_NOT_STARTED;
-    if (records_open(&records) && preload_prepare(records.rule_file, "")) {
+    if (recording_open(&recording) && preload_prepare(recording.rule_file, "")) {
         for (size_t i = 0; i < sizeof CONTROL_VARIABLES / sizeof *CONTROL_VARIABLES; i++) {
             unsetenv(CONTROL_VARIABLES[i]);
         }
-        status = read_output(argv, study, &records);
+        status = read_output(argv, analysis, &recording);
     }
-    records_close(&records);
+    recording_close(&recording);
     return status;
 }
 
@@ -97,8 +98,8 @@ static bool load_given_rules(const struct options *options, struct ruleset **rul
 }
 
 int command_suggest(const struct options *options) {
-    static struct study study;
-    static struct proposals proposals;
+    static struct analysis analysis;
+    static struct suggestions suggestions;
     const struct policy policy = {options->after_dashes, options->all, options->min_count};
     if (options->operands[0] == NULL && (policy.from_command || isatty(STDIN_FILENO))) {
         report_error("name a log, or a command as in `quiet suggest -- app > my.conf`");
@@ -108,17 +109,17 @@ int command_suggest(const struct options *options) {
     if (!load_given_rules(options, &given)) {
         return EXIT_FAILURE;
     }
-    study_begin(&study, given, policy.all);
-    const int status = policy.from_command ? read_command(options->operands, &study)
-                                           : read_logs(options_logs(options), &study);
+    analysis_begin(&analysis, given, policy.all);
+    const int status = policy.from_command ? read_command(options->operands, &analysis)
+                                           : read_logs(options_logs(options), &analysis);
     if (status == EXIT_SUCCESS) {
-        merge_groups(&study.template_table);
-        proposals_make(&study.template_table, &policy, &proposals);
-        render_rule_file(&study, &policy, &proposals);
+        merge_groups(&analysis.template_table);
+        suggestions_make(&analysis.template_table, &policy, &suggestions);
+        render_rule_file(&analysis, &policy, &suggestions);
         fflush(stdout);
-        render_outcome(&study, &policy, &proposals);
+        render_outcome(&analysis, &policy, &suggestions);
     }
-    proposals_free(&proposals);
-    study_free(&study);
+    suggestions_free(&suggestions);
+    analysis_free(&analysis);
     return status;
 }

@@ -16,41 +16,41 @@ static uint64_t mixed(uint64_t number) {
 }
 
 uint64_t token_hash(const struct token *token, struct text text, size_t place) {
-    const bool is_status = token->role == ROLE_STATUS || token->role == ROLE_STATE;
+    const bool is_status = token->label == LABEL_STATUS || token->label == LABEL_STATE;
     const uint64_t own = token_is_value(token) ? (uint64_t)FORM_NUMBER + is_status
                                                : hash_text(token_text(text, token)) + token->form;
     return mixed(mixed(own) + place);
 }
 
-static const char *alarm_of(const struct log_message *message) {
+static const char *error_sign_of(const struct log_message *message) {
     for (size_t i = 0; i < message->count; i++) {
-        if (message->lines[i]->alarm[0] != '\0') {
-            return message->lines[i]->alarm;
+        if (message->lines[i]->error_sign[0] != '\0') {
+            return message->lines[i]->error_sign;
         }
     }
     return "";
 }
 
 static uint64_t hash_of(const struct template_table *template_table,
-                        const struct log_message *message, size_t *slot_count) {
-    const bool is_set_apart = !template_table->mixes_errors && *alarm_of(message) != '\0';
+                        const struct log_message *message, size_t *column_count) {
+    const bool is_set_apart = !template_table->mixes_errors && *error_sign_of(message) != '\0';
     uint64_t hash = mixed(
-        mixed((uintptr_t)message->origin->printer + message->origin->is_forwarded) + is_set_apart);
-    *slot_count = 0;
+        mixed((uintptr_t)message->origin->emitter + message->origin->is_forwarded) + is_set_apart);
+    *column_count = 0;
     for (size_t i = 0; i < message->count; i++) {
-        const struct reading *line = message->lines[i];
+        const struct parsed_line *line = message->lines[i];
         for (size_t at = 0; at < line->count; at++) {
-            hash += token_hash(&line->tokens[at], line->text, (*slot_count)++);
+            hash += token_hash(&line->tokens[at], line->text, (*column_count)++);
         }
     }
     return hash;
 }
 
 static struct group **place_of(struct template_table *template_table, uint64_t hash,
-                               size_t slot_count) {
+                               size_t column_count) {
     for (uint64_t index = hash >> 32;; index++) {
         struct group **place = &template_table->by_hash[index % (2 * TEMPLATE_TABLE_MAX_GROUPS)];
-        if (*place == NULL || ((*place)->hash == hash && (*place)->slot_count == slot_count)) {
+        if (*place == NULL || ((*place)->hash == hash && (*place)->column_count == column_count)) {
             return place;
         }
     }
@@ -76,15 +76,15 @@ static int compare_latest_first(const void *left, const void *right) {
     return one->latest > other->latest ? -1 : 1;
 }
 
-static size_t size_of(size_t slot_count, size_t example_length) {
-    return sizeof(struct group) + slot_count * sizeof(struct slot) + example_length;
+static size_t size_of(size_t column_count, size_t example_length) {
+    return sizeof(struct group) + column_count * sizeof(struct column) + example_length;
 }
 
 static void forget_last(struct template_table *template_table) {
     struct group *group = template_table->groups[--template_table->count];
-    template_table->bytes -= size_of(group->slot_count, group->example.length);
-    for (size_t i = 0; i < group->slot_count; i++) {
-        slot_free(&group->slots[i]);
+    template_table->bytes -= size_of(group->column_count, group->example.length);
+    for (size_t i = 0; i < group->column_count; i++) {
+        column_free(&group->columns[i]);
     }
     free(group);
 }
@@ -102,43 +102,43 @@ static void forget_half(struct template_table *template_table) {
     memset(template_table->by_hash, 0, sizeof template_table->by_hash);
     for (size_t i = 0; i < template_table->count; i++) {
         struct group *group = template_table->groups[i];
-        *place_of(template_table, group->hash, group->slot_count) = group;
+        *place_of(template_table, group->hash, group->column_count) = group;
     }
     template_table->has_forgotten = true;
 }
 
-static struct group *create_group(const struct log_message *message, size_t slot_count) {
+static struct group *create_group(const struct log_message *message, size_t column_count) {
     size_t length = message->count - 1;
     for (size_t i = 0; i < message->count; i++) {
         length += message->lines[i]->text.length;
     }
-    struct group *group = calloc(1, size_of(slot_count, length) + 1);
+    struct group *group = calloc(1, size_of(column_count, length) + 1);
     require_memory(group != NULL);
-    char *const example = (char *)(group->slots + slot_count);
+    char *const example = (char *)(group->columns + column_count);
     *group = (struct group){
         .origin = message->origin, .example = {example, length}, .line_count = message->count};
     char *next = example;
     for (size_t i = 0; i < message->count; i++) {
-        const struct reading *line = message->lines[i];
+        const struct parsed_line *line = message->lines[i];
         const size_t offset = (size_t)(next - example);
         next = mempcpy(next, line->text.bytes, line->text.length);
         *next++ = '\n';
         for (size_t at = 0; at < line->count; at++) {
             struct token token = line->tokens[at];
             token.start = (uint16_t)(token.start + offset);
-            slot_begin(&group->slots[group->slot_count++], group->example, &token);
+            column_begin(&group->columns[group->column_count++], group->example, &token);
         }
     }
-    snprintf(group->alarm, sizeof group->alarm, "%s", alarm_of(message));
+    snprintf(group->error_sign, sizeof group->error_sign, "%s", error_sign_of(message));
     return group;
 }
 
 static void add_to_group(struct group *group, const struct log_message *message) {
-    struct slot *slot = group->slots;
+    struct column *column = group->columns;
     for (size_t i = 0; i < message->count; i++) {
-        const struct reading *line = message->lines[i];
+        const struct parsed_line *line = message->lines[i];
         for (size_t at = 0; at < line->count; at++) {
-            slot_add(slot++, group->example, &line->tokens[at], line->text);
+            column_add(column++, group->example, &line->tokens[at], line->text);
         }
     }
 }
@@ -148,14 +148,14 @@ void template_table_add(struct template_table *template_table, const struct log_
         template_table->bytes > TEMPLATE_TABLE_MAX_BYTES) {
         forget_half(template_table);
     }
-    size_t slot_count = 0;
-    const uint64_t hash = hash_of(template_table, message, &slot_count);
-    struct group **place = place_of(template_table, hash, slot_count);
+    size_t column_count = 0;
+    const uint64_t hash = hash_of(template_table, message, &column_count);
+    struct group **place = place_of(template_table, hash, column_count);
     if (*place == NULL) {
-        *place = create_group(message, slot_count);
+        *place = create_group(message, column_count);
         (*place)->hash = hash;
         (*place)->serial = template_table->messages;
-        template_table->bytes += size_of(slot_count, (*place)->example.length);
+        template_table->bytes += size_of(column_count, (*place)->example.length);
         template_table->groups[template_table->count++] = *place;
     } else {
         add_to_group(*place, message);

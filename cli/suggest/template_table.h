@@ -1,9 +1,9 @@
-// Counts messages by their fixed words and their printer, in bounded memory.
+// Counts messages by their fixed words and their emitter, in bounded memory.
 #pragma once
 
+#include "cli/suggest/column.h"
 #include "cli/suggest/origin.h"
-#include "cli/suggest/roles.h"
-#include "cli/suggest/slot.h"
+#include "cli/suggest/parse.h"
 
 enum {
     // Beyond either, the stalest groups are forgotten, and their messages start again from 1.
@@ -15,7 +15,7 @@ enum {
 struct log_message {
     const struct origin *origin;
     size_t count;
-    const struct reading *const *lines;
+    const struct parsed_line *const *lines;
     bool follows_error; // and seems to go on from it
 };
 
@@ -23,16 +23,16 @@ struct group {
     uint64_t count;
     uint64_t own_count;    // without the groups that were merged into it
     uint64_t after_errors; // how many of its messages followed one
-    uint64_t hash;         // the sum of token_hash, and of the printer's
+    uint64_t hash;         // the sum of token_hash, and of the emitter's
     uint64_t serial;       // in order of appearance
     uint64_t latest;       // the number of its latest message
     struct group *merged_into;
     const struct origin *origin;
-    char alarm[CAUSE_BYTES]; // why it looks like an error, or empty
-    struct text example;     // its first message; lines are joined by '\n'
+    char error_sign[ERROR_SIGN_BYTES]; // why it looks like an error, or empty
+    struct text example;               // its first message; lines are joined by '\n'
     size_t line_count;
-    size_t slot_count;
-    struct slot slots[];
+    size_t column_count;
+    struct column columns[];
 };
 
 // All zeros is an empty one.

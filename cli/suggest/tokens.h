@@ -31,13 +31,13 @@ enum form {
     FORM_EMPTY, // the inside of "()"
 };
 
-// What a token's place in the line says about it: see roles.h.
-enum role {
-    ROLE_NONE,
-    ROLE_LEVEL,
-    ROLE_STATUS,
-    ROLE_STATE,
-    ROLE_PER_RUN, // a time, a PID or an address, which the next run will print differently
+// What a token's place in the line says about it: see parse.h.
+enum label {
+    LABEL_NONE,
+    LABEL_LEVEL,
+    LABEL_STATUS,
+    LABEL_STATE,
+    LABEL_PER_RUN, // a time, a PID or an address, which the next run will print differently
 };
 
 struct token {
@@ -45,7 +45,7 @@ struct token {
     uint16_t length;
     uint16_t gap; // the blanks before it
     enum form form : 8;
-    enum role role : 8;
+    enum label label : 8;
     enum meaning meaning : 8; // of a word, or of a measure's unit
 };
 

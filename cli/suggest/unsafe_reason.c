@@ -1,6 +1,6 @@
 #include "cli/suggest/unsafe_reason.h"
 
-#include "cli/suggest/alarm.h"
+#include "cli/suggest/error_words.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -11,48 +11,49 @@ enum {
 };
 
 static bool looks_like_error(struct group *group) {
-    if (group->alarm[0] == '\0') {
-        const struct text words = alarm_in(group->example);
-        snprintf(group->alarm, sizeof group->alarm, "%.*s", (int)words.length, words.bytes);
+    if (group->error_sign[0] == '\0') {
+        const struct text words = error_words_in(group->example);
+        snprintf(group->error_sign, sizeof group->error_sign, "%.*s", (int)words.length,
+                 words.bytes);
     }
-    return group->alarm[0] != '\0';
+    return group->error_sign[0] != '\0';
 }
 
 // An indented line belongs to the one above it. Any other may follow an error by chance.
 static bool follows_error(const struct group *group) {
-    const bool is_indented = group->slots[0].token.gap > 0;
+    const bool is_indented = group->columns[0].token.gap > 0;
     return group->after_errors > (is_indented ? 0 : group->own_count / 2);
 }
 
 static enum unsafe_reason unsafe_origin(const struct origin *origin) {
-    switch (origin->printer->kind) {
-    case PRINTER_UNKNOWN:
+    switch (origin->emitter->kind) {
+    case EMITTER_UNKNOWN:
         return FROM_UNKNOWN_CODE;
-    case PRINTER_APPLICATION:
+    case EMITTER_APPLICATION:
         return FROM_APPLICATION;
     default:
-        return origin->printer->is_launcher ? FROM_LAUNCHER : SAFE;
+        return origin->emitter->is_launcher ? FROM_LAUNCHER : SAFE;
     }
 }
 
 static bool is_json_object(const struct group *group) {
-    return token_is_mark(group->example, &group->slots[0].token, "{") &&
-           token_is_mark(group->example, &group->slots[1].token, "\"");
+    return token_is_mark(group->example, &group->columns[0].token, "{") &&
+           token_is_mark(group->example, &group->columns[1].token, "\"");
 }
 
 // Solvers print their results themselves, or have the application's callback do it.
 static bool looks_like_result(const struct group *group) {
-    bool has_figure = group->origin->printer->kind == PRINTER_CALLBACK;
-    for (size_t i = 1; i < group->slot_count; i++) {
-        const struct slot *slot = &group->slots[i];
-        if (slot[-1].token.role == ROLE_LEVEL) {
+    bool has_figure = group->origin->emitter->kind == EMITTER_CALLBACK;
+    for (size_t i = 1; i < group->column_count; i++) {
+        const struct column *column = &group->columns[i];
+        if (column[-1].token.label == LABEL_LEVEL) {
             return false;
         }
-        const bool is_assigned = token_is_mark(group->example, &slot[-1].token, "=");
+        const bool is_assigned = token_is_mark(group->example, &column[-1].token, "=");
         const bool is_measured =
-            slot->has_fraction &&
-            (slot->has_varied || token_is_mark(group->example, &slot[-1].token, ":"));
-        has_figure |= slot->token.form == FORM_NUMBER && slot->token.role == ROLE_NONE &&
+            column->has_fraction &&
+            (column->has_varied || token_is_mark(group->example, &column[-1].token, ":"));
+        has_figure |= column->token.form == FORM_NUMBER && column->token.label == LABEL_NONE &&
                       (is_assigned || is_measured);
     }
     return has_figure && group->origin->stream == STREAM_STDOUT;
@@ -68,14 +69,15 @@ static size_t count_letters(struct text text) {
 
 static enum unsafe_reason unsafe_pattern(const struct group *group) {
     bool has_word = false;
-    for (const struct slot *slot = group->slots; slot < group->slots + group->slot_count; slot++) {
-        if (slot_is_status(slot) && slot->has_too_many) {
+    for (const struct column *column = group->columns;
+         column < group->columns + group->column_count; column++) {
+        if (column_is_status(column) && column->has_too_many) {
             return HAS_OPEN_STATUS;
         }
         const bool is_spelt =
-            slot->token.form == FORM_WORD ||
-            count_letters(token_text(group->example, &slot->token)) >= FEWEST_LETTERS;
-        has_word |= is_spelt && !slot->letters_varied && slot->token.role == ROLE_NONE;
+            column->token.form == FORM_WORD ||
+            count_letters(token_text(group->example, &column->token)) >= FEWEST_LETTERS;
+        has_word |= is_spelt && !column->letters_varied && column->token.label == LABEL_NONE;
     }
     return has_word ? SAFE : TOO_BROAD;
 }

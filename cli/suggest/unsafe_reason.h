@@ -18,7 +18,8 @@ enum unsafe_reason {
     TOO_BROAD,
 };
 
-// With `from_command`, its lines had the chance to show their origin. Sets the group's `alarm`.
+// With `from_command`, its lines had the chance to show their origin. Sets the group's
+// `error_sign`.
 enum unsafe_reason unsafe_reason_for(struct group *group, bool from_command);
 
 static inline bool unsafe_reason_protects_lines(enum unsafe_reason unsafe_reason) {

@@ -80,7 +80,7 @@ static struct buffer *next_choice(struct choices *choices) {
 }
 
 // "blk_7" becomes "blk_\d+".
-static void write_with_any_numbers(const struct slot *slot, struct text text,
+static void write_with_any_numbers(const struct column *column, struct text text,
                                    struct buffer *regex) {
     size_t written = 0;
     for (size_t at = 0; at < text.length; at++) {
@@ -91,21 +91,22 @@ static void write_with_any_numbers(const struct slot *slot, struct text text,
         const struct text before = text_slice(text, written, at);
         const bool has_sign = at > 0 && is_inner_sign(text, at - 1);
         wildcard_write_literal(text_slice(before, 0, before.length - has_sign), regex);
-        const bool may_have_sign = has_sign || (slot->has_sign && at > 0 &&
+        const bool may_have_sign = has_sign || (column->has_sign && at > 0 &&
                                                 is_one_of(text.bytes[at - 1], BEFORE_INNER_SIGN));
         buffer_append_string(regex, may_have_sign ? "-?" : "");
-        buffer_append_string(regex, slot->has_fraction ? "[\\d.]+" : "\\d+");
+        buffer_append_string(regex, column->has_fraction ? "[\\d.]+" : "\\d+");
         written = at + length;
         at = written - 1;
     }
     wildcard_write_literal(text_from(text, written), regex);
 }
 
-static void write_byte_of_run(const struct slot *slot, char closing_mark, struct buffer *regex) {
+static void write_byte_of_run(const struct column *column, char closing_mark,
+                              struct buffer *regex) {
     if (closing_mark == '\0') {
         buffer_append_string(regex, "\\S");
-    } else if ((slot->marks & bit_of_mark(closing_mark)) != 0) {
-        write_set("\\w\\x80-\\xff", slot->marks, regex);
+    } else if ((column->marks & bit_of_mark(closing_mark)) != 0) {
+        write_set("\\w\\x80-\\xff", column->marks, regex);
     } else {
         buffer_append_string(regex, "[^\\s");
         wildcard_write_literal((struct text){&closing_mark, 1}, regex);
@@ -115,83 +116,83 @@ static void write_byte_of_run(const struct slot *slot, char closing_mark, struct
 
 // A run of anything but blanks, with `needed` in it unless that is NULL. "\S*\d\S*" would try
 // every digit of every such run before it let another line pass.
-static void write_run(const struct slot *slot, const char *needed, char closing_mark,
+static void write_run(const struct column *column, const char *needed, char closing_mark,
                       struct buffer *regex) {
     if (needed != NULL) {
         buffer_append_string(regex, "(?=");
-        write_byte_of_run(slot, closing_mark, regex);
+        write_byte_of_run(column, closing_mark, regex);
         buffer_append_byte(regex, '*');
         buffer_append_string(regex, needed);
         buffer_append_byte(regex, ')');
     }
-    write_byte_of_run(slot, closing_mark, regex);
+    write_byte_of_run(column, closing_mark, regex);
     buffer_append_byte(regex, '+');
 }
 
 // None of these takes a plain word, as "open /a/b" must not take "open failed".
-static void add_values(const struct slot *slot, char closing_mark, struct choices *choices) {
-    const unsigned with_digit = slot->forms & FORMS_WITH_DIGIT;
-    if (slot_has_form(slot, FORM_PATH)) {
-        write_run(slot, with_digit != 0 ? "(?:\\d|[/.]\\w)" : "[/.]\\S", closing_mark,
+static void add_values(const struct column *column, char closing_mark, struct choices *choices) {
+    const unsigned with_digit = column->forms & FORMS_WITH_DIGIT;
+    if (column_has_form(column, FORM_PATH)) {
+        write_run(column, with_digit != 0 ? "(?:\\d|[/.]\\w)" : "[/.]\\S", closing_mark,
                   next_choice(choices));
     } else if (with_digit == 1U << FORM_POINTER) {
         buffer_append_string(next_choice(choices), "0x\\w+");
     } else if ((with_digit & ~(unsigned)NUMERIC_FORMS) != 0) {
-        write_run(slot, "\\d", closing_mark, next_choice(choices));
+        write_run(column, "\\d", closing_mark, next_choice(choices));
     } else if (with_digit != 0) {
-        buffer_append_string(next_choice(choices), slot->has_sign ? "[-+]?" : "");
-        wildcard_write_class(slot_has_form(slot, FORM_HEX) ? "\\da-fA-F" : "\\d", slot->marks,
+        buffer_append_string(next_choice(choices), column->has_sign ? "[-+]?" : "");
+        wildcard_write_class(column_has_form(column, FORM_HEX) ? "\\da-fA-F" : "\\d", column->marks,
                              &choices->text);
     }
-    if (slot_has_form(slot, FORM_CALENDAR)) {
+    if (column_has_form(column, FORM_CALENDAR)) {
         buffer_append_string(next_choice(choices), "[A-Z]\\w+");
     }
-    if (slot_has_form(slot, FORM_DASH)) {
+    if (column_has_form(column, FORM_DASH)) {
         buffer_append_string(next_choice(choices), "-");
     }
 }
 
-static void add_listed(const struct slot *slot, struct choices *choices) {
-    for (const char *rest = slot->choices ?: ""; *rest != '\0';) {
+static void add_listed(const struct column *column, struct choices *choices) {
+    for (const char *rest = column->choices ?: ""; *rest != '\0';) {
         const struct text choice = choices_next(&rest);
-        if (slot_is_status(slot)) {
+        if (column_is_status(column)) {
             wildcard_write_literal(choice, next_choice(choices));
         } else {
-            write_with_any_numbers(slot, choice, next_choice(choices));
+            write_with_any_numbers(column, choice, next_choice(choices));
         }
     }
 }
 
-static void add_choices(const struct slot *slot, struct text first, char closing_mark,
+static void add_choices(const struct column *column, struct text first, char closing_mark,
                         struct choices *choices) {
     const unsigned spelt_forms =
         1U << FORM_ID | 1U << FORM_PATH | 1U << FORM_MEASURE | 1U << FORM_FIELD;
-    const bool is_keyed_name = slot_has_form(slot, FORM_NAME);
-    if (slot_is_status(slot) && !slot->has_too_many) {
-        add_listed(slot, choices);
-    } else if (!slot->letters_varied && (slot->forms & spelt_forms) != 0) {
-        write_with_any_numbers(slot, first, next_choice(choices));
-    } else if (slot_has_form(slot, FORM_FIELD)) {
+    const bool is_keyed_name = column_has_form(column, FORM_NAME);
+    if (column_is_status(column) && !column->has_too_many) {
+        add_listed(column, choices);
+    } else if (!column->letters_varied && (column->forms & spelt_forms) != 0) {
+        write_with_any_numbers(column, first, next_choice(choices));
+    } else if (column_has_form(column, FORM_FIELD)) {
         buffer_append_string(next_choice(choices), NO_LEVEL);
-        buffer_append_string(&choices->text, slot->has_bracket ? ".+?" : "[^]]+");
-    } else if (is_keyed_name || (slot->has_too_many && slot_has_form(slot, FORM_WORD))) {
+        buffer_append_string(&choices->text, column->has_bracket ? ".+?" : "[^]]+");
+    } else if (is_keyed_name || (column->has_too_many && column_has_form(column, FORM_WORD))) {
         buffer_append_string(next_choice(choices), is_keyed_name ? "" : NO_LEVEL);
-        write_run(slot, NULL, closing_mark, &choices->text);
+        write_run(column, NULL, closing_mark, &choices->text);
     } else {
-        add_values(slot, closing_mark, choices);
-        if (!slot->has_too_many) {
-            add_listed(slot, choices);
-        } else if (slot_has_form(slot, FORM_MEASURE)) {
+        add_values(column, closing_mark, choices);
+        if (!column->has_too_many) {
+            add_listed(column, choices);
+        } else if (column_has_form(column, FORM_MEASURE)) {
             buffer_append_string(next_choice(choices), "<?[\\d.]+ ?\\w+(?: \\([\\d.]+ ?\\w+\\))?");
         }
     }
 }
 
-void wildcard_write(const struct slot *slot, struct text example, char closing_mark,
+void wildcard_write(const struct column *column, struct text example, char closing_mark,
                     struct buffer *regex) {
     struct choices choices = {0};
-    add_choices(slot, token_text(example, &slot->token), closing_mark, &choices);
-    const bool is_optional = slot_has_form(slot, FORM_EMPTY);
+    add_choices(column, token_text(example, &column->token), closing_mark, &choices);
+    const bool is_optional = column_has_form(column, FORM_EMPTY);
     const bool needs_group = choices.count > 1 || is_optional;
     buffer_append_string(regex, needs_group ? "(?:" : "");
     buffer_append(regex, buffer_text(&choices.text));

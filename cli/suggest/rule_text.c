@@ -1,4 +1,4 @@
-#include "cli/suggest/draft.h"
+#include "cli/suggest/rule_text.h"
 
 #include "cli/printable.h"
 #include "cli/suggest/pattern.h"
@@ -19,11 +19,11 @@ static struct text without_version(const char *library) {
                            : text_of(library);
 }
 
-static void write_printer(const struct printer *printer, struct buffer *rule) {
-    const struct text name = without_version(printer->name);
-    buffer_append_string(rule, printer->kind == PRINTER_CALLBACK ? " via = \"" : " library = \"");
+static void write_emitter(const struct emitter *emitter, struct buffer *rule) {
+    const struct text name = without_version(emitter->name);
+    buffer_append_string(rule, emitter->kind == EMITTER_CALLBACK ? " via = \"" : " library = \"");
     write_name_as_glob(name, rule);
-    buffer_append_string(rule, name.length < strlen(printer->name) ? "*\";" : "\";");
+    buffer_append_string(rule, name.length < strlen(emitter->name) ? "*\";" : "\";");
 }
 
 static void write_string(struct text text, struct buffer *rule) {
@@ -54,14 +54,14 @@ static void write_later_lines(const struct group *group, size_t end, struct buff
 }
 
 // Every line is spelt out, so that the block takes no message that only starts and ends alike.
-static void write_block(const struct group *group, enum draft_style style, struct buffer *rule) {
+static void write_block(const struct group *group, enum rule_style style, struct buffer *rule) {
     const size_t last = group->line_count - 1;
     buffer_append_string(rule, "\n  block = { ");
     if (group->line_count <= 3) {
         buffer_append_string(rule, "lines = ");
         buffer_append_number(rule, group->line_count);
         buffer_append_byte(rule, ';');
-    } else if (style == DRAFT_PLAIN) {
+    } else if (style == STYLE_PLAIN) {
         buffer_append_string(rule, "until = \"^(?!");
         write_later_lines(group, last, rule);
     } else {
@@ -87,16 +87,16 @@ static bool can_be_spelt(struct text text) {
     return printable_throughout(text);
 }
 
-void draft_rule(const struct group *group, const char *name, enum draft_style style,
-                struct buffer *rule) {
+void rule_text_write(const struct group *group, const char *name, enum rule_style style,
+                     struct buffer *rule) {
     buffer_append_string(rule, "{ name = \"");
     buffer_append_string(rule, name);
     buffer_append_string(rule, "\"; action = \"drop\";");
     if (origin_shows_library(group->origin)) {
-        write_printer(group->origin->printer, rule);
+        write_emitter(group->origin->emitter, rule);
     }
     const struct text telling = pattern_telling_text(group_line_at(group, 0));
-    if (style == DRAFT_PLAIN && telling.length > 0) {
+    if (style == STYLE_PLAIN && telling.length > 0) {
         buffer_append_string(rule, "\n  contains = ");
         write_string(telling, rule);
         buffer_append_byte(rule, ';');
@@ -114,11 +114,11 @@ void draft_rule(const struct group *group, const char *name, enum draft_style st
     buffer_append_string(rule, " },\n");
 }
 
-void draft_library_rule(const struct printer *printer, struct buffer *rule) {
+void rule_text_write_for_library(const struct emitter *emitter, struct buffer *rule) {
     buffer_append_string(rule, "{ name = \"all-");
-    buffer_append_string(rule, printer->kind == PRINTER_CALLBACK ? "via-" : "of-");
-    write_name_as_glob(without_version(printer->name), rule);
+    buffer_append_string(rule, emitter->kind == EMITTER_CALLBACK ? "via-" : "of-");
+    write_name_as_glob(without_version(emitter->name), rule);
     buffer_append_string(rule, "\"; action = \"drop\";");
-    write_printer(printer, rule);
+    write_emitter(emitter, rule);
     buffer_append_string(rule, " },\n");
 }

@@ -7,27 +7,27 @@
 
 #include <sys/types.h>
 
-struct records {
+struct recording {
     char *folder;
     char *rule_file; // the rules that have the shim keep the records
     char *path;
     int fd;
     off_t read_to;
     struct buffer unfinished;
-    struct record *latest; // by the hash of their text
+    struct recorded_line *latest; // by the hash of their text
 };
 
-// False after reporting an error. Call records_close either way.
-bool records_open(struct records *records);
-void records_close(struct records *records);
+// False after reporting an error. Call recording_close either way.
+bool recording_open(struct recording *recording);
+void recording_close(struct recording *recording);
 
 // Reads those that have been added. A line's record is there before the line is.
-void records_catch_up(struct records *records);
+void recording_catch_up(struct recording *recording);
 
 // Who first printed a line of the output. Takes off a launcher's prefix if rules can act on the
 // line before it gets that.
-const struct origin *records_find(const struct records *records, struct text *line,
-                                  enum stream stream);
+const struct origin *recording_find(const struct recording *recording, struct text *line,
+                                    enum stream stream);
 
 // Whether a line names their folder, and so is printed only while they are kept.
-bool records_are_named_in(const struct records *records, struct text line);
+bool recording_is_named_in(const struct recording *recording, struct text line);

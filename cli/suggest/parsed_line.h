@@ -1,4 +1,4 @@
-// A line and its tokens, and the means to look at them while roles.c and levels.c read it.
+// A line and its tokens, and the means to look at them while parse.c and levels.c read it.
 #pragma once
 
 #include "cli/suggest/tokens.h"
@@ -7,11 +7,11 @@
 #include <stdio.h>
 
 enum {
-    CAUSE_BYTES = 32,
+    ERROR_SIGN_BYTES = 32,
     HEADER_TOKENS = 24, // a level letter comes no later
 };
 
-struct reading {
+struct parsed_line {
     struct text text; // its start, in `bytes`
     size_t count;
     struct token tokens[MAX_TOKENS];
@@ -19,22 +19,22 @@ struct reading {
     bool has_level;
     // A level letter, a status, or words inside a value or past the cut, that tell of an error.
     // Fixed words are the same in every line of a kind, so they are looked at later, and once.
-    char alarm[CAUSE_BYTES];
+    char error_sign[ERROR_SIGN_BYTES];
     char bytes[TOKENS_MAX_BYTES];
 };
 
-static inline struct text reading_text(const struct reading *reading, size_t index) {
-    return token_text(reading->text, &reading->tokens[index]);
+static inline struct text parsed_text(const struct parsed_line *parsed, size_t index) {
+    return token_text(parsed->text, &parsed->tokens[index]);
 }
 
 // False outside the line, also just before it.
-static inline bool reading_has_mark(const struct reading *reading, size_t index,
-                                    const char *marks) {
-    return index < reading->count && token_is_mark(reading->text, &reading->tokens[index], marks);
+static inline bool parsed_has_mark(const struct parsed_line *parsed, size_t index,
+                                   const char *marks) {
+    return index < parsed->count && token_is_mark(parsed->text, &parsed->tokens[index], marks);
 }
 
-static inline bool reading_has_form(const struct reading *reading, size_t index, enum form form) {
-    return index < reading->count && reading->tokens[index].form == form;
+static inline bool parsed_has_form(const struct parsed_line *parsed, size_t index, enum form form) {
+    return index < parsed->count && parsed->tokens[index].form == form;
 }
 
 // In `shape`, 9 stands for any digit.
@@ -66,8 +66,9 @@ static inline bool is_whole_number(struct text text) {
     return text.length > 0 && leading_digits(text) == text.length;
 }
 
-static inline void reading_raise_alarm(struct reading *reading, struct text cause) {
-    if (reading->alarm[0] == '\0' && cause.length > 0) {
-        snprintf(reading->alarm, sizeof reading->alarm, "%.*s", (int)cause.length, cause.bytes);
+static inline void parsed_note_error(struct parsed_line *parsed, struct text cause) {
+    if (parsed->error_sign[0] == '\0' && cause.length > 0) {
+        snprintf(parsed->error_sign, sizeof parsed->error_sign, "%.*s", (int)cause.length,
+                 cause.bytes);
     }
 }

@@ -5,4 +5,4 @@
 #include "cli/suggest/template_table.h"
 
 // In lower case, joined by '-'. It is not empty, and has no NUL at its end.
-void name_write(const struct group *group, struct buffer *name);
+void rule_name_write(const struct group *group, struct buffer *name);

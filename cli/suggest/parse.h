@@ -2,9 +2,9 @@
 // address.
 #pragma once
 
-#include "cli/suggest/reading.h"
+#include "cli/suggest/parsed_line.h"
 
-void reading_make(struct reading *reading, struct text line);
+void parse_line(struct parsed_line *parsed, struct text line);
 
 // Whether a word could be a name: it is no level, outcome, verb, or sign of an error.
 bool could_be_name(struct text word, enum meaning meaning);

@@ -6,7 +6,7 @@
 
 enum {
     FEWEST_REPEATS = 3,
-    MAX_PROPOSALS = 500,
+    MAX_SUGGESTIONS = 500,
 };
 
 struct policy {
@@ -15,24 +15,25 @@ struct policy {
     uint64_t min_count; // 0 for the default
 };
 
-struct proposal {
+struct suggestion {
     const struct group *group;
     enum unsafe_reason unsafe_reason;
-    const struct group *doubted; // the group itself, or another whose lines the rule would take
+    const struct group
+        *unsafe_group; // the group itself, or another whose lines the rule would take
     bool is_active;
     struct buffer name;
     struct buffer text;
 };
 
-struct proposals {
+struct suggestions {
     size_t count;
     size_t active;
     size_t left_out;
     uint64_t lines_taken; // by the active ones
-    struct proposal items[MAX_PROPOSALS];
+    struct suggestion items[MAX_SUGGESTIONS];
 };
 
 // The template table must be sorted.
-void proposals_make(struct template_table *template_table, const struct policy *policy,
-                    struct proposals *proposals);
-void proposals_free(struct proposals *proposals);
+void suggestions_make(struct template_table *template_table, const struct policy *policy,
+                      struct suggestions *suggestions);
+void suggestions_free(struct suggestions *suggestions);

@@ -1,4 +1,4 @@
-#include "cli/suggest/records.h"
+#include "cli/suggest/recording.h"
 
 #include "cli/report.h"
 
@@ -22,7 +22,7 @@ enum {
     READ_BYTES = 64 * 1024,
 };
 
-struct record {
+struct recorded_line {
     uint64_t hash;
     const struct origin *origin;
     pid_t pid;
@@ -45,36 +45,36 @@ static bool write_rules(const char *path) {
     return fclose(file) == 0;
 }
 
-bool records_open(struct records *records) {
-    *records = (struct records){.folder = path_in(getenv("TMPDIR") ?: "/tmp", "quiet-XXXXXX"),
-                                .fd = -1,
-                                .latest = calloc(REMEMBERED, sizeof(struct record))};
-    require_memory(records->latest != NULL);
-    if (mkdtemp(records->folder) != NULL) {
-        records->rule_file = path_in(records->folder, "rules");
-        records->path = path_in(records->folder, "records");
-        records->fd = open(records->path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+bool recording_open(struct recording *recording) {
+    *recording = (struct recording){.folder = path_in(getenv("TMPDIR") ?: "/tmp", "quiet-XXXXXX"),
+                                    .fd = -1,
+                                    .latest = calloc(REMEMBERED, sizeof(struct recorded_line))};
+    require_memory(recording->latest != NULL);
+    if (mkdtemp(recording->folder) != NULL) {
+        recording->rule_file = path_in(recording->folder, "rules");
+        recording->path = path_in(recording->folder, "records");
+        recording->fd = open(recording->path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     }
-    if (records->fd < 0 || !write_rules(records->rule_file)) {
-        report_error("cannot write in %s: %s; set TMPDIR to another folder", records->folder,
+    if (recording->fd < 0 || !write_rules(recording->rule_file)) {
+        report_error("cannot write in %s: %s; set TMPDIR to another folder", recording->folder,
                      strerror(errno));
         return false;
     }
     return true;
 }
 
-void records_close(struct records *records) {
-    if (records->path != NULL) {
-        close(records->fd);
-        unlink(records->path);
-        unlink(records->rule_file);
-        rmdir(records->folder);
+void recording_close(struct recording *recording) {
+    if (recording->path != NULL) {
+        close(recording->fd);
+        unlink(recording->path);
+        unlink(recording->rule_file);
+        rmdir(recording->folder);
     }
-    free(records->path);
-    free(records->rule_file);
-    free(records->folder);
-    free(records->latest);
-    buffer_free(&records->unfinished);
+    free(recording->path);
+    free(recording->rule_file);
+    free(recording->folder);
+    free(recording->latest);
+    buffer_free(&recording->unfinished);
 }
 
 // Hashes run from a line's end to its start, so that one pass gives those of all its endings.
@@ -94,8 +94,8 @@ static uint64_t hash_of(struct text text) {
     return hash;
 }
 
-static struct record *place_of(const struct records *records, uint64_t hash) {
-    return &records->latest[(hash ^ hash >> 32) % REMEMBERED];
+static struct recorded_line *place_of(const struct recording *recording, uint64_t hash) {
+    return &recording->latest[(hash ^ hash >> 32) % REMEMBERED];
 }
 
 // "1: " and "[1,0]<stdout>:" are prefixes. The "loading " of "loading done" is none.
@@ -109,12 +109,13 @@ static bool could_end_prefix(struct text text, size_t at) {
 }
 
 // Another process's record of the longest ending of this text, with the prefix set. Else all zeros.
-static struct record source_of(const struct records *records, struct text text, pid_t pid) {
-    struct record source = {0};
+static struct recorded_line source_of(const struct recording *recording, struct text text,
+                                      pid_t pid) {
+    struct recorded_line source = {0};
     uint64_t hash = 0;
     for (size_t at = text.length; at-- > start_of_compared(text);) {
         hash = hash_with(hash, text.bytes[at]);
-        const struct record *record = place_of(records, hash);
+        const struct recorded_line *record = place_of(recording, hash);
         const bool is_whole = at == start_of_compared(text);
         if ((is_whole || could_end_prefix(text, at)) && record->hash == hash &&
             record->origin != NULL && record->pid != pid) {
@@ -125,18 +126,18 @@ static struct record source_of(const struct records *records, struct text text, 
     return source;
 }
 
-static void remember(struct records *records, pid_t pid, const struct origin *origin,
+static void remember(struct recording *recording, pid_t pid, const struct origin *origin,
                      struct text text) {
-    struct record record = source_of(records, text, pid);
+    struct recorded_line record = source_of(recording, text, pid);
     // Two ranks that print the same banner have not forwarded it.
-    if (record.origin != NULL && record.origin->printer != origin->printer) {
-        origin->printer->is_launcher |= origin->printer->kind != PRINTER_UNKNOWN;
+    if (record.origin != NULL && record.origin->emitter != origin->emitter) {
+        origin->emitter->is_launcher |= origin->emitter->kind != EMITTER_UNKNOWN;
         record.is_repeated = true;
     } else if (!record.is_repeated) {
-        record = (struct record){.origin = origin, .pid = pid};
+        record = (struct recorded_line){.origin = origin, .pid = pid};
     }
     record.hash = hash_of(text);
-    *place_of(records, record.hash) = record;
+    *place_of(recording, record.hash) = record;
 }
 
 static bool cut_at(struct text *text, const char *separator, struct text *before) {
@@ -148,48 +149,48 @@ static bool cut_at(struct text *text, const char *separator, struct text *before
     return found != NULL;
 }
 
-static void read_record(struct records *records, struct text text) {
+static void read_record(struct recording *recording, struct text text) {
     struct text pid;
     struct text stream;
     struct text stack;
     if (cut_at(&text, " ", &pid) && cut_at(&text, " ", &stream) && cut_at(&text, "//", &stack) &&
         text.length > 0) {
         const bool is_stdout = text_equals(stream, STREAM_NAMES[STREAM_STDOUT]);
-        remember(records, (pid_t)strtol(pid.bytes, NULL, 10),
+        remember(recording, (pid_t)strtol(pid.bytes, NULL, 10),
                  origin_of(stack, is_stdout ? STREAM_STDOUT : STREAM_STDERR, false), text);
     }
 }
 
-void records_catch_up(struct records *records) {
+void recording_catch_up(struct recording *recording) {
     // Measured once, or a busy writer could keep this going.
-    const off_t end = lseek(records->fd, 0, SEEK_END);
-    const off_t start = records->read_to;
-    struct buffer *unread = &records->unfinished;
-    while (records->read_to < end) {
+    const off_t end = lseek(recording->fd, 0, SEEK_END);
+    const off_t start = recording->read_to;
+    struct buffer *unread = &recording->unfinished;
+    while (recording->read_to < end) {
         require_memory(buffer_reserve(unread, READ_BYTES));
         const ssize_t got =
-            pread(records->fd, unread->bytes + unread->length, READ_BYTES, records->read_to);
+            pread(recording->fd, unread->bytes + unread->length, READ_BYTES, recording->read_to);
         if (got <= 0) {
             break;
         }
-        records->read_to += got;
+        recording->read_to += got;
         unread->length += (size_t)got;
         struct text rest = buffer_text(unread);
         for (struct text line; cut_at(&rest, "\n", &line);) {
-            read_record(records, line);
+            read_record(recording, line);
         }
         buffer_remove_front(unread, unread->length - rest.length);
     }
     // Gives the disk back, where the file system can.
-    if (records->read_to / READ_BYTES > start / READ_BYTES) {
-        fallocate(records->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, records->read_to);
+    if (recording->read_to / READ_BYTES > start / READ_BYTES) {
+        fallocate(recording->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, recording->read_to);
     }
 }
 
-const struct origin *records_find(const struct records *records, struct text *line,
-                                  enum stream stream) {
+const struct origin *recording_find(const struct recording *recording, struct text *line,
+                                    enum stream stream) {
     const uint64_t hash = hash_of(*line);
-    const struct record *record = place_of(records, hash);
+    const struct recorded_line *record = place_of(recording, hash);
     if (record->origin == NULL || record->hash != hash || record->prefix >= line->length) {
         return origin_unknown(stream);
     }
@@ -200,7 +201,7 @@ const struct origin *records_find(const struct records *records, struct text *li
     return record->origin;
 }
 
-bool records_are_named_in(const struct records *records, struct text line) {
-    const char *name = basename(records->folder);
+bool recording_is_named_in(const struct recording *recording, struct text line) {
+    const char *name = basename(recording->folder);
     return memmem(line.bytes, line.length, name, strlen(name)) != NULL;
 }

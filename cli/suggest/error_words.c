@@ -1,4 +1,4 @@
-#include "cli/suggest/alarm.h"
+#include "cli/suggest/error_words.h"
 
 #include "base/buffer.h"
 #include "cli/report.h"
@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static const char ALARMING[] =
+static const char ERROR_WORDS[] =
     // Also inside a word, as in "IOException".
     "(?i)(?:error|fail|fatal|exception|critical|panic|abort|crash|corrupt|illegal|invalid|denied|"
     "refus|reject|forbid|unauthori[sz]ed|unreach|unavail|unable|unexpect|unhandled|uncaught|"
@@ -62,11 +62,11 @@ static struct text first_match(struct regex *regex, struct text text) {
     return result == REGEX_GAVE_UP ? text : text_of("");
 }
 
-struct text alarm_in(struct text text) {
+struct text error_words_in(struct text text) {
     static struct regex *words;
     static struct regex *errno_texts;
     if (words == NULL) {
-        words = compiled(ALARMING);
+        words = compiled(ERROR_WORDS);
         errno_texts = compiled_errno_texts();
     }
     const struct text found = first_match(words, text);

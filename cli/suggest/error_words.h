@@ -4,4 +4,4 @@
 #include "base/text.h"
 
 // The first words that do, or an empty text. In doubt, all of it.
-struct text alarm_in(struct text text);
+struct text error_words_in(struct text text);

@@ -4,7 +4,7 @@
 #include "cli/filter/offline.h"
 #include "cli/suggest/origin.h"
 
-struct ruling {
+struct decision {
     const struct origin *origin;
     struct text line;        // or the part of one that a `split` rule has cut out
     bool ends_line;          // false for such a part
@@ -12,23 +12,22 @@ struct ruling {
     enum verdict verdict;
 };
 
-typedef void ruling_handler(void *context, const struct ruling *ruling);
+typedef void decision_handler(void *context, const struct decision *decision);
 
-struct filter_run {
+struct dry_run {
     struct offline offline; // first, as the engine's context stands for both
     struct engine_callbacks callbacks;
     const struct origin *origin;
     struct buffer input;
-    ruling_handler *handle;
+    decision_handler *handle;
     void *context;
 };
 
 // `rules` may be NULL. The filter must stay where it is from here on.
-void filter_run_begin(struct filter_run *filter_run, struct ruleset *rules, enum stream stream,
-                      ruling_handler *handle, void *context);
+void dry_run_begin(struct dry_run *dry_run, struct ruleset *rules, enum stream stream,
+                   decision_handler *handle, void *context);
 
-// The lines are joined by '\n'. Rulings come in their order, and for an open block later.
-void filter_run_lines(struct filter_run *filter_run, const struct origin *origin,
-                      struct text lines);
-void filter_run_finish(struct filter_run *filter_run);
-void filter_run_free(struct filter_run *filter_run);
+// The lines are joined by '\n'. Decisions come in their order, and for an open block later.
+void dry_run_lines(struct dry_run *dry_run, const struct origin *origin, struct text lines);
+void dry_run_finish(struct dry_run *dry_run);
+void dry_run_free(struct dry_run *dry_run);

@@ -4,8 +4,8 @@
 #include "cli/suggest/tokens.h"
 
 enum {
-    SLOT_MAX_CHOICES = 8,
-    SLOT_CHOICE_BYTES = 160, // for all of them
+    COLUMN_MAX_CHOICES = 8,
+    COLUMN_CHOICE_BYTES = 160, // for all of them
 };
 
 // The marks that a value may hold, and the letters of a number, in an order that suits a regex
@@ -19,7 +19,7 @@ enum {
     GAP_VARIED = 8,
 };
 
-struct slot {
+struct column {
     struct token token; // of the first example
     uint16_t forms;     // a bit for each form that was seen
     uint16_t marks;     // a bit for each of VALUE_MARKS
@@ -35,23 +35,24 @@ struct slot {
     char *choices;
 };
 
-// In each of these, `example` is the text that the slot's own token points into.
-void slot_begin(struct slot *slot, struct text example, const struct token *token);
-void slot_add(struct slot *slot, struct text example, const struct token *token, struct text line);
-void slot_merge(struct slot *slot, struct text example, const struct slot *other,
-                struct text others_example);
-void slot_free(struct slot *slot);
+// In each of these, `example` is the text that the column's own token points into.
+void column_begin(struct column *column, struct text example, const struct token *token);
+void column_add(struct column *column, struct text example, const struct token *token,
+                struct text line);
+void column_merge(struct column *column, struct text example, const struct column *other,
+                  struct text others_example);
+void column_free(struct column *column);
 
-static inline bool slot_has_form(const struct slot *slot, enum form form) {
-    return (slot->forms & 1U << form) != 0;
+static inline bool column_has_form(const struct column *column, enum form form) {
+    return (column->forms & 1U << form) != 0;
 }
 
-static inline bool slot_is_status(const struct slot *slot) {
-    return slot->token.role == ROLE_STATUS || slot->token.role == ROLE_STATE;
+static inline bool column_is_status(const struct column *column) {
+    return column->token.label == LABEL_STATUS || column->token.label == LABEL_STATE;
 }
 
-static inline bool slot_is_literal(const struct slot *slot) {
-    return !slot->has_varied && slot->token.role != ROLE_PER_RUN;
+static inline bool column_is_literal(const struct column *column) {
+    return !column->has_varied && column->token.label != LABEL_PER_RUN;
 }
 
 // For `marks`. 0 if it is not among VALUE_MARKS.

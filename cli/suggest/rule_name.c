@@ -1,4 +1,4 @@
-#include "cli/suggest/name.h"
+#include "cli/suggest/rule_name.h"
 
 #include <ctype.h>
 
@@ -14,14 +14,14 @@ enum {
 static size_t end_of_header(const struct group *group) {
     size_t end = 0;
     size_t words = 0; // since then
-    for (size_t i = 0; i < group->slot_count; i++) {
-        const struct token *token = &group->slots[i].token;
+    for (size_t i = 0; i < group->column_count; i++) {
+        const struct token *token = &group->columns[i].token;
         if (token_ends_line(token)) {
             return end > 0 && group->line_count > 1 ? i : end;
         }
         const bool closes_tag = end > 0 && token_is_mark(group->example, token, "]");
-        if ((token->role == ROLE_PER_RUN && words == 0) ||
-            ((token->role == ROLE_LEVEL || closes_tag) && words <= TAG_WORDS)) {
+        if ((token->label == LABEL_PER_RUN && words == 0) ||
+            ((token->label == LABEL_LEVEL || closes_tag) && words <= TAG_WORDS)) {
             end = i + 1;
             words = 0;
         } else {
@@ -48,25 +48,25 @@ static bool append_word(struct text word, struct buffer *name) {
     return true;
 }
 
-static bool is_telling(const struct group *group, const struct slot *slot) {
-    const struct text word = token_text(group->example, &slot->token);
-    if (slot->token.form == FORM_PATH) {
-        return !slot->has_varied && word.bytes[0] == '/' && word.length <= LONGEST_PATH;
+static bool is_telling(const struct group *group, const struct column *column) {
+    const struct text word = token_text(group->example, &column->token);
+    if (column->token.form == FORM_PATH) {
+        return !column->has_varied && word.bytes[0] == '/' && word.length <= LONGEST_PATH;
     }
     const bool is_class =
         memchr(word.bytes, '.', word.length) != memrchr(word.bytes, '.', word.length);
-    return slot->token.form == FORM_WORD && !slot->has_varied && word.length > 2 && !is_class &&
-           slot->token.meaning != MEANS_GRAMMAR && slot->token.meaning != MEANS_FILLER &&
+    return column->token.form == FORM_WORD && !column->has_varied && word.length > 2 && !is_class &&
+           column->token.meaning != MEANS_GRAMMAR && column->token.meaning != MEANS_FILLER &&
            !text_equals(word, "for") && !text_equals(word, "from");
 }
 
 // False if there are too few to tell the message by.
 static bool append_words(const struct group *group, size_t start, struct buffer *name) {
     size_t words = 0;
-    for (const struct slot *slot = group->slots + start; slot < group->slots + group->slot_count;
-         slot++) {
-        if (is_telling(group, slot)) {
-            if (!append_word(token_text(group->example, &slot->token), name)) {
+    for (const struct column *column = group->columns + start;
+         column < group->columns + group->column_count; column++) {
+        if (is_telling(group, column)) {
+            if (!append_word(token_text(group->example, &column->token), name)) {
                 return true;
             }
             words++;
@@ -75,7 +75,7 @@ static bool append_words(const struct group *group, size_t start, struct buffer 
     return words >= FEWEST_WORDS;
 }
 
-void name_write(const struct group *group, struct buffer *name) {
+void rule_name_write(const struct group *group, struct buffer *name) {
     if (!append_words(group, end_of_header(group), name)) {
         buffer_clear(name);
         append_words(group, 0, name);

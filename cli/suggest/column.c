@@ -1,0 +1,162 @@
+#include "cli/suggest/column.h"
+
+#include "cli/report.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static bool is_digit_at(struct text text, size_t at) {
+    return at < text.length && isdigit((unsigned char)text.bytes[at]);
+}
+
+size_t number_length(struct text text) {
+    size_t length = 0;
+    while (is_digit_at(text, length) ||
+           (length > 0 && is_digit_at(text, length + 1) && text.bytes[length] == '.')) {
+        length++;
+    }
+    return length;
+}
+
+struct text choices_next(const char **choices) {
+    const struct text choice = {*choices, strcspn(*choices, "\n")};
+    *choices += choice.length + 1;
+    return choice;
+}
+
+bool is_inner_sign(struct text text, size_t at) {
+    return at > 0 && is_digit_at(text, at + 1) && text.bytes[at] == '-' &&
+           is_one_of(text.bytes[at - 1], BEFORE_INNER_SIGN);
+}
+
+static size_t end_of_number(struct text text, size_t at) {
+    const bool has_sign = is_inner_sign(text, at);
+    return at + has_sign + number_length(text_from(text, at + has_sign));
+}
+
+static bool differ_only_in_numbers(struct text one, struct text other) {
+    size_t at = 0;
+    size_t others_at = 0;
+    while (at < one.length && others_at < other.length) {
+        const size_t end = end_of_number(one, at);
+        const size_t others_end = end_of_number(other, others_at);
+        if (end > at && others_end > others_at) {
+            at = end;
+            others_at = others_end;
+        } else if (one.bytes[at++] != other.bytes[others_at++]) {
+            return false;
+        }
+    }
+    return at == one.length && others_at == other.length;
+}
+
+static void add_choice(struct column *column, struct text text) {
+    if (column->choices == NULL) {
+        column->choices = calloc(1, COLUMN_CHOICE_BYTES);
+        require_memory(column->choices != NULL);
+    }
+    size_t count = 0;
+    const char *rest = column->choices;
+    for (; *rest != '\0'; count++) {
+        const struct text choice = choices_next(&rest);
+        if (column_is_status(column) ? text_same(choice, text)
+                                     : differ_only_in_numbers(choice, text)) {
+            return;
+        }
+    }
+    const size_t used = (size_t)(rest - column->choices);
+    if (count == COLUMN_MAX_CHOICES || used + text.length + 1 >= COLUMN_CHOICE_BYTES) {
+        column->has_too_many = true;
+        return;
+    }
+    *(char *)mempcpy(column->choices + used, text.bytes, text.length) = '\n';
+}
+
+static void note_choice(struct column *column, enum form form, struct text text) {
+    if (!column->has_too_many &&
+        (column_is_status(column) || form == FORM_WORD || form == FORM_MEASURE)) {
+        add_choice(column, text);
+    }
+}
+
+uint16_t bit_of_mark(char mark) {
+    const char *found = strchr(VALUE_MARKS, mark);
+    return (uint16_t)(found != NULL && mark != '\0' ? 1U << (found - VALUE_MARKS) : 0);
+}
+
+static void note_spelling(struct column *column, enum form form, struct text text) {
+    column->forms |= (uint16_t)(1U << form);
+    const bool is_numeric = form == FORM_NUMBER || form == FORM_HEX;
+    const bool has_sign = is_numeric && is_one_of(text.bytes[0], "-+");
+    column->has_sign |= has_sign;
+    for (size_t i = has_sign; i < text.length; i++) {
+        const char byte = text.bytes[i];
+        if (ispunct((unsigned char)byte) || (form == FORM_NUMBER && !is_digit_at(text, i))) {
+            column->marks |= bit_of_mark(byte);
+            column->has_sign |= !is_numeric && is_inner_sign(text, i);
+            column->has_bracket |= byte == ']';
+            column->has_fraction |=
+                byte == '.' && is_digit_at(text, i - 1) && is_digit_at(text, i + 1);
+        }
+    }
+}
+
+static struct text gap_before(struct text line, const struct token *token) {
+    return text_slice(line, (size_t)token->start - token->gap, token->start);
+}
+
+static uint8_t kind_of_gap(struct text gap) {
+    if (gap.length == 0) {
+        return GAP_ABSENT;
+    }
+    return text_equals(gap, " ") ? GAP_ONE_SPACE : GAP_WIDE;
+}
+
+void column_begin(struct column *column, struct text example, const struct token *token) {
+    *column = (struct column){.token = *token, .gaps = kind_of_gap(gap_before(example, token))};
+    note_spelling(column, token->form, token_text(example, token));
+}
+
+void column_add(struct column *column, struct text example, const struct token *token,
+                struct text line) {
+    const struct text gap = gap_before(line, token);
+    if (!text_same(gap, gap_before(example, &column->token))) {
+        column->gaps |= GAP_VARIED | kind_of_gap(gap);
+    }
+    const struct text first = token_text(example, &column->token);
+    const struct text text = token_text(line, token);
+    if (text_same(first, text)) {
+        return;
+    }
+    if (!column->has_varied) {
+        note_choice(column, column->token.form, first);
+    }
+    column->has_varied = true;
+    column->letters_varied = column->letters_varied || !differ_only_in_numbers(first, text);
+    note_choice(column, token->form, text);
+    note_spelling(column, token->form, text);
+}
+
+void column_merge(struct column *column, struct text example, const struct column *other,
+                  struct text others_example) {
+    column_add(column, example, &other->token, others_example);
+    if (other->has_varied && !column->has_varied) {
+        note_choice(column, column->token.form, token_text(example, &column->token));
+    }
+    for (const char *rest = other->choices ?: ""; *rest != '\0';) {
+        add_choice(column, choices_next(&rest));
+    }
+    column->forms |= other->forms;
+    column->marks |= other->marks;
+    column->gaps |= other->gaps;
+    column->has_varied |= other->has_varied;
+    column->letters_varied |= other->letters_varied;
+    column->has_sign |= other->has_sign;
+    column->has_fraction |= other->has_fraction;
+    column->has_bracket |= other->has_bracket;
+    column->has_too_many |= other->has_too_many;
+}
+
+void column_free(struct column *column) {
+    free(column->choices);
+}
