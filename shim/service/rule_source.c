@@ -214,6 +214,23 @@ struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old
     return rules;
 }
 
+struct ruleset *rule_source_load_layer(struct text text, struct buffer *why) {
+    struct load_request first = {0};
+    unpack_setup(buffer_text(&inputs.config), &first);
+    struct ruleset *rules = load_rules(&(struct load_request){
+        .text = text,
+        .level = inputs.has_error ? NULL : first.level,
+        .show = first.show,
+        .program = program(),
+        .report = describe_first_error,
+        .context = &(struct later_load){.why = why},
+    });
+    if (rules != NULL) {
+        take_over(rules, NULL);
+    }
+    return rules;
+}
+
 void rule_source_join(struct ruleset *rules, struct buffer *warning) {
     static const char *const ALONE = "this process filters and counts on its own";
     if (rules->service == NULL || service.has_tried) {

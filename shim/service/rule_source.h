@@ -18,6 +18,10 @@ struct ruleset *rule_source_load_nothing(void);
 struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old,
                                            struct buffer *why);
 
+// The rules of `text` alone, for a layer. They pause and count with the service. NULL after an
+// error, which is described in `why`.
+struct ruleset *rule_source_load_layer(struct text text, struct buffer *why);
+
 // Joins the service that the rules name, if any, unless the process is in one. Call it before the
 // rules are used. If the process must count for itself, `warning` gets a line.
 void rule_source_join(struct ruleset *rules, struct buffer *warning);
