@@ -1,9 +1,12 @@
 #include "base/buffer.h"
 
+#include "base/decimal.h"
 #include "base/memory.h"
 #include "base/signals.h"
 
+#include <limits.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     FIRST_CAPACITY = 240,
@@ -81,13 +84,19 @@ bool buffer_append_byte(struct buffer *buffer, char byte) {
 }
 
 bool buffer_append_number(struct buffer *buffer, uint64_t number) {
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number != 0);
-    return buffer_append(buffer, (struct text){digits + start, sizeof digits - start});
+    char digits[MAX_DECIMAL_DIGITS];
+    const size_t length = decimal_length(number);
+    decimal_put_before(digits + length, number);
+    return buffer_append(buffer, (struct text){digits, length});
+}
+
+bool buffer_append_working_folder(struct buffer *buffer) {
+    char *folder = buffer_reserve(buffer, PATH_MAX) ? buffer->bytes + buffer->length : NULL;
+    if (folder == NULL || getcwd(folder, PATH_MAX) == NULL) {
+        return false;
+    }
+    buffer->length += strlen(folder);
+    return buffer_append_byte(buffer, '/');
 }
 
 void buffer_remove_front(struct buffer *buffer, size_t count) {

@@ -20,6 +20,8 @@ bool buffer_append(struct buffer *buffer, struct text text);
 bool buffer_append_string(struct buffer *buffer, const char *string);
 bool buffer_append_byte(struct buffer *buffer, char byte);
 bool buffer_append_number(struct buffer *buffer, uint64_t number);
+// Appends the current directory and a '/'.
+bool buffer_append_working_folder(struct buffer *buffer);
 
 void buffer_remove_front(struct buffer *buffer, size_t count);
 void buffer_clear(struct buffer *buffer);

@@ -1,16 +1,17 @@
 #include "base/compat.h"
 
+#include "base/kernel.h"
+
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #if !__GLIBC_PREREQ(2, 30)
 pid_t gettid(void) {
-    return (pid_t)syscall(SYS_gettid);
+    return (pid_t)kernel_syscall(SYS_gettid);
 }
 
 int tgkill(pid_t process, pid_t thread, int signal) {
-    return (int)syscall(SYS_tgkill, process, thread, signal);
+    return (int)kernel_syscall(SYS_tgkill, process, thread, signal);
 }
 #endif
 

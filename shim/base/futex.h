@@ -1,18 +1,19 @@
 // Sleeping on a word. Unlike libc's waits, these are not cancellation points.
 #pragma once
 
+#include "base/kernel.h"
+
 #include <linux/futex.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 // Returns at once if the word no longer holds `expected`.
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t expected, int milliseconds) {
     const struct timespec limit = {milliseconds / 1000, (milliseconds % 1000) * 1000000L};
-    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, &limit);
+    kernel_syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, &limit);
 }
 
 static inline void futex_wake(_Atomic uint32_t *word) {
-    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
+    kernel_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
 }

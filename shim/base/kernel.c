@@ -6,8 +6,54 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum {
+    MAX_ARGUMENTS = 6,
+    MAX_ERROR_NUMBER = 4095,
+    STATUS_SIZE = 16 * 1024,
+};
+
+static long enter_kernel(long number, const long words[MAX_ARGUMENTS]) {
+#if defined(__x86_64__)
+    register long fourth __asm__("r10") = words[3];
+    register long fifth __asm__("r8") = words[4];
+    register long sixth __asm__("r9") = words[5];
+    long result = number;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(fourth), "r"(fifth),
+                       "r"(sixth)
+                     : "rcx", "r11", "memory");
+#else
+    register long call __asm__("x8") = number;
+    register long result __asm__("x0");
+    __asm__ volatile("ldp x0, x1, [%2]; ldp x2, x3, [%2, 16]; ldp x4, x5, [%2, 32]; svc 0"
+                     : "=&r"(result)
+                     : "r"(call), "r"(words)
+                     : "x1", "x2", "x3", "x4", "x5", "memory");
+#endif
+    return result;
+}
+
+// Like libc's, this reads six arguments however many were passed.
+__attribute__((no_sanitize_address)) long kernel_syscall(long number, ...) {
+    long words[MAX_ARGUMENTS];
+    va_list arguments;
+    va_start(arguments, number);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < MAX_ARGUMENTS; i++) {
+        words[i] = va_arg(arguments, long);
+    }
+    va_end(arguments);
+    const long result = enter_kernel(number, words);
+    if (result < 0 && result >= -MAX_ERROR_NUMBER) {
+        errno = (int)-result;
+        return -1;
+    }
+    return result;
+}
 
 bool kernel_refers_to(int fd, struct file_id file) {
     struct stat status;
@@ -15,23 +61,23 @@ bool kernel_refers_to(int fd, struct file_id file) {
 }
 
 int kernel_open(const char *path, int flags) {
-    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+    return (int)kernel_syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
 }
 
 void kernel_close(int fd) {
-    syscall(SYS_close, fd);
+    kernel_syscall(SYS_close, fd);
 }
 
 int kernel_fcntl(int fd, int command, int argument) {
-    return (int)syscall(SYS_fcntl, fd, command, argument);
+    return (int)kernel_syscall(SYS_fcntl, fd, command, argument);
 }
 
 ssize_t kernel_read(int fd, char *bytes, size_t size) {
-    return syscall(SYS_read, fd, bytes, size);
+    return kernel_syscall(SYS_read, fd, bytes, size);
 }
 
 ssize_t kernel_write(int fd, struct text text) {
-    return syscall(SYS_write, fd, text.bytes, text.length);
+    return kernel_syscall(SYS_write, fd, text.bytes, text.length);
 }
 
 static void discard_pending(int signal) {
@@ -39,7 +85,7 @@ static void discard_pending(int signal) {
     sigemptyset(&only);
     sigaddset(&only, signal);
     const struct timespec no_wait = {0};
-    syscall(SYS_rt_sigtimedwait, &only, NULL, &no_wait, _NSIG / 8);
+    kernel_syscall(SYS_rt_sigtimedwait, &only, NULL, &no_wait, _NSIG / 8);
 }
 
 ssize_t kernel_write_quietly(int fd, struct text text) {
@@ -75,14 +121,14 @@ bool kernel_wait_writable(int fd, int milliseconds) {
     struct timespec left = {milliseconds / 1000, (milliseconds % 1000) * 1000000L};
     long ready = 0;
     do {
-        ready = syscall(SYS_ppoll, &wanted, 1, &left, NULL, 0);
+        ready = kernel_syscall(SYS_ppoll, &wanted, 1, &left, NULL, 0);
     } while (ready < 0 && errno == EINTR);
     return ready != 0;
 }
 
 bool kernel_is_hung_up(int fd) {
     struct pollfd wanted = {.fd = fd};
-    return syscall(SYS_ppoll, &wanted, 1, &(struct timespec){0}, NULL, 0) > 0;
+    return kernel_syscall(SYS_ppoll, &wanted, 1, &(struct timespec){0}, NULL, 0) > 0;
 }
 
 // A pipe or socket that is writable may still block on more than PIPE_BUF bytes.
@@ -111,4 +157,22 @@ size_t kernel_write_with_timeout(int fd, struct text text, int timeout_ms) {
         }
     }
     return done;
+}
+
+// Linux counts filters from 5.9 on.
+int kernel_seccomp_filter_count(const char *status_path) {
+    static const char COUNT[] = "\nSeccomp_filters:\t";
+    char status[STATUS_SIZE];
+    const int file = kernel_open(status_path, O_RDONLY);
+    if (file < 0) {
+        return -1;
+    }
+    const ssize_t length = kernel_read(file, status, sizeof status - 1);
+    kernel_close(file);
+    status[length > 0 ? length : 0] = '\0';
+    const char *count = strstr(status, COUNT);
+    if (count != NULL) {
+        return (int)strtol(count + strlen(COUNT), NULL, 10);
+    }
+    return strstr(status, "\nSeccomp:\t2\n") != NULL;
 }

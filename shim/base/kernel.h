@@ -5,7 +5,11 @@
 #include "base/text.h"
 
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
+
+// As libc's syscall(). That name is one of the shim's hooks.
+long kernel_syscall(long number, ...);
 
 // What makes two descriptors, or a descriptor and a path, the same file.
 struct file_id {
@@ -41,3 +45,6 @@ bool kernel_is_hung_up(int fd);
 // Writes quietly, and stops when the reader has taken nothing for `timeout_ms`.
 // Returns how much was written; errno says why if that is not all.
 size_t kernel_write_with_timeout(int fd, struct text text, int timeout_ms);
+
+// Reads a /proc/PID/status file, on 16 KB of stack. 0 without a filter, -1 if it cannot be told.
+int kernel_seccomp_filter_count(const char *status_path);

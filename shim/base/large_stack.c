@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/signals.h"
+#include "base/valgrind.h"
 
 #include <stdatomic.h>
 #include <ucontext.h>
@@ -13,15 +14,15 @@ enum {
 
 struct large_stack {
     char bytes[STACK_SIZE];
-    ucontext_t home;
-    ucontext_t away;
-    volatile bool left_home;
+    ucontext_t caller;
+    ucontext_t job;
+    volatile bool has_switched;
 };
 
 // Mapping a stack and touching its pages costs more than most jobs.
 static struct large_stack *_Atomic spares[MAX_SPARES];
 
-static struct large_stack *take_stack(void) {
+static struct large_stack *acquire_stack(void) {
     struct large_stack *stack = NULL;
     for (size_t i = 0; stack == NULL && i < MAX_SPARES; i++) {
         stack = atomic_exchange(&spares[i], NULL);
@@ -29,36 +30,41 @@ static struct large_stack *take_stack(void) {
     return stack != NULL ? stack : memory_allocate(sizeof *stack);
 }
 
-static void give_stack(struct large_stack *stack) {
+static void release_stack(struct large_stack *stack) {
     for (size_t i = 0; stack != NULL && i < MAX_SPARES; i++) {
         stack = atomic_exchange(&spares[i], stack);
     }
     memory_free(stack);
 }
 
-// Not swapcontext: AddressSanitizer would print a warning into its application's log.
-static void go_and_return(struct large_stack *stack, void (*job)(void *), void *argument) {
-    stack->left_home = false;
-    getcontext(&stack->away);
-    stack->away.uc_stack = (stack_t){.ss_sp = stack->bytes, .ss_size = STACK_SIZE};
-    stack->away.uc_link = &stack->home;
+// Not swapcontext: AddressSanitizer would print a warning into the application's log.
+static void run_on(struct large_stack *stack, void (*job)(void *), void *argument) {
+    stack->has_switched = false;
+    getcontext(&stack->job);
+    stack->job.uc_stack = (stack_t){.ss_sp = stack->bytes, .ss_size = STACK_SIZE};
+    stack->job.uc_link = &stack->caller;
     // glibc passes a pointer whole on 64-bit machines.
-    makecontext(&stack->away, (void (*)(void))job, 1, argument);
-    getcontext(&stack->home);
-    if (!stack->left_home) {
-        stack->left_home = true;
-        setcontext(&stack->away);
+    makecontext(&stack->job, (void (*)(void))job, 1, argument);
+    getcontext(&stack->caller);
+    if (!stack->has_switched) {
+        stack->has_switched = true;
+        setcontext(&stack->job);
     }
 }
 
 bool large_stack_call(void (*job)(void *), void *argument) {
     sigset_t previous;
     signals_block_all(&previous);
-    struct large_stack *stack = take_stack();
+    struct large_stack *stack = acquire_stack();
     const bool possible = stack != NULL;
     if (possible) {
-        go_and_return(stack, job, argument);
-        give_stack(stack);
+        // memcheck would take a switch to a nearby stack for the thread's own stack shrinking.
+        const uintptr_t bottom = (uintptr_t)stack->bytes;
+        const uintptr_t id =
+            valgrind_request(VALGRIND_REGISTER_STACK, bottom, bottom + STACK_SIZE - 1);
+        run_on(stack, job, argument);
+        valgrind_request(VALGRIND_DEREGISTER_STACK, id, 0);
+        release_stack(stack);
     }
     signals_restore(&previous);
     return possible;

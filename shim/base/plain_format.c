@@ -1,5 +1,6 @@
 #include "base/plain_format.h"
 
+#include "base/decimal.h"
 #include "base/short_text.h"
 
 #include <stdatomic.h>
@@ -65,41 +66,16 @@ static char *put_hex_before(char *end, unsigned long number) {
     return end;
 }
 
-__attribute__((always_inline)) static inline char *put_decimal_before(char *end,
-                                                                      unsigned long number) {
-    static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    for (; number >= 100; number /= 100) {
-        end -= 2;
-        memcpy(end, PAIRS + 2 * (number % 100), 2);
-    }
-    if (number < 10) {
-        *--end = (char)('0' + number);
-        return end;
-    }
-    return memcpy(end - 2, PAIRS + 2 * number, 2);
-}
-
-static size_t count_digits(unsigned long number) {
-    size_t count = 1;
-    for (; number >= 10000; number /= 10000) {
-        count += 4;
-    }
-    return count + (number >= 10) + (number >= 100) + (number >= 1000);
-}
-
 // The commonest number needs no padding, so its digits can go straight to their place.
 __attribute__((always_inline)) static inline bool add_bare_signed(struct space *space, long value) {
     const unsigned long magnitude = value < 0 ? -(unsigned long)value : (unsigned long)value;
-    const size_t length = count_digits(magnitude) + (value < 0);
+    const size_t length = decimal_length(magnitude) + (value < 0);
     if (length > (size_t)(space->end - space->next)) {
         return false;
     }
     *space->next = '-';
     space->next += length;
-    put_decimal_before(space->next, magnitude);
+    decimal_put_before(space->next, magnitude);
     return true;
 }
 
@@ -108,7 +84,7 @@ static bool add_integer(struct space *space, struct conversion conversion, unsig
     char text[WIDEST];
     char *const end = text + sizeof text;
     char *start = conversion.letter == 'x' ? put_hex_before(end, magnitude)
-                                           : put_decimal_before(end, magnitude);
+                                           : decimal_put_before(end, magnitude);
     while (conversion.padding == '0' && (size_t)(end - start) + is_negative < conversion.width) {
         *--start = '0';
     }

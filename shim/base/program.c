@@ -46,11 +46,12 @@ bool program_find(const char *command, char *path) {
 }
 
 static int open_for_reading(int folder, const char *path) {
-    return (int)syscall(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return (int)kernel_syscall(SYS_openat, folder, path,
+                               O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
 static bool read_at(int fd, void *place, size_t size, Elf64_Off offset) {
-    return syscall(SYS_pread64, fd, place, size, offset) == (long)size;
+    return kernel_syscall(SYS_pread64, fd, place, size, offset) == (long)size;
 }
 
 static void read_string(int fd, char *string, size_t size, Elf64_Off offset) {

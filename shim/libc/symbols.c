@@ -2,6 +2,7 @@
 
 #include <gnu/lib-names.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     NOT_DEFAULT_VERSION = 0x8000
@@ -151,4 +152,17 @@ size_t symbols_count(const struct symbols *symbols) {
 bool symbols_are_glibc(const struct symbols *symbols) {
     return strcmp(symbols->soname, LIBC_SO) == 0 || strcmp(symbols->soname, LIBPTHREAD_SO) == 0 ||
            strcmp(symbols->soname, LIBDL_SO) == 0;
+}
+
+// The loader rounds both ends down.
+struct page_range relro_pages(const struct dl_phdr_info *object) {
+    const uintptr_t page_mask = ~((uintptr_t)getpagesize() - 1);
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_GNU_RELRO) {
+            const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+            return (struct page_range){start & page_mask, (start + segment->p_memsz) & page_mask};
+        }
+    }
+    return (struct page_range){0};
 }

@@ -45,3 +45,11 @@ const Elf64_Dyn *symbols_entry(const struct symbols *symbols, Elf64_Sxword tag);
 
 // Whether it is libc, or a library that held some of libc's functions before glibc 2.34.
 bool symbols_are_glibc(const struct symbols *symbols);
+
+struct page_range {
+    uintptr_t start;
+    uintptr_t end;
+};
+
+// The pages that the loader made read-only once it had relocated the object. There may be none.
+struct page_range relro_pages(const struct dl_phdr_info *object);

@@ -4,13 +4,8 @@
 #include "base/lock.h"
 #include "base/signals.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    STATUS_SIZE = 16 * 1024
-};
 
 // PCRE2 guards its executable memory with a mutex, which a fork by another thread can leave locked
 // in the child. This lock is held around that one and never reset, so that the child can tell.
@@ -19,7 +14,7 @@ static _Atomic pid_t process_that_locked;
 
 static _Atomic bool is_forbidden;
 
-static bool take_lock(void) {
+static bool acquire_lock(void) {
     const pid_t process = getpid();
     const pid_t previous = process_that_locked;
     if (previous != 0 && previous != process) {
@@ -33,29 +28,11 @@ static bool take_lock(void) {
     return lock_acquire(&lock, LOCK_TIMEOUT_MS);
 }
 
-// 0 without a seccomp filter, -1 if it cannot be told. Linux counts filters from 5.9 on.
-static int filter_count_in(const char *status_path) {
-    static const char COUNT[] = "\nSeccomp_filters:\t";
-    char status[STATUS_SIZE];
-    const int file = kernel_open(status_path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return -1;
-    }
-    const ssize_t length = kernel_read(file, status, sizeof status - 1);
-    kernel_close(file);
-    status[length > 0 ? length : 0] = '\0';
-    const char *count = strstr(status, COUNT);
-    if (count != NULL) {
-        return (int)strtol(count + strlen(COUNT), NULL, 10);
-    }
-    return strstr(status, "\nSeccomp:\t2\n") != NULL;
-}
-
 // A filter may answer a request for executable memory by killing the process, and nothing tells
 // what it allows. One that process 1 shares is a container's, which is made to run any program.
 static bool may_be_in_sandbox(void) {
-    const int count = filter_count_in("/proc/thread-self/status");
-    return count < 0 || (count > 0 && count != filter_count_in("/proc/1/status"));
+    const int count = kernel_seccomp_filter_count("/proc/thread-self/status");
+    return count < 0 || (count > 0 && count != kernel_seccomp_filter_count("/proc/1/status"));
 }
 
 // The machine code reads whole vectors, past the end of a line, which would show among the
@@ -76,7 +53,7 @@ static bool is_allowed(void) {
 
 // Under PR_SET_MDWE or SELinux, the request for memory simply fails.
 bool regex_jit_compile(pcre2_code *code) {
-    if (is_forbidden || !take_lock()) {
+    if (is_forbidden || !acquire_lock()) {
         return false;
     }
     const bool compiled = is_allowed() && pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0;
@@ -90,7 +67,7 @@ bool regex_jit_is_possible(void) {
 
 void regex_jit_forbid(void) {
     is_forbidden = true;
-    if (process_that_locked != 0 && take_lock()) {
+    if (process_that_locked != 0 && acquire_lock()) {
         lock_release(&lock);
     }
 }
@@ -104,7 +81,7 @@ void regex_jit_free(pcre2_code *code) {
     }
     sigset_t previous;
     signals_block_all(&previous);
-    if (take_lock()) {
+    if (acquire_lock()) {
         pcre2_code_free(code);
         lock_release(&lock);
     }

@@ -91,10 +91,10 @@ static int append(struct sink *sink, struct text bytes, size_t *done) {
 
 // Not if another writer has added to the file since.
 static bool take_back(int fd, size_t length) {
-    const off_t end = syscall(SYS_lseek, fd, (off_t)0, SEEK_CUR);
+    const off_t end = kernel_syscall(SYS_lseek, fd, (off_t)0, SEEK_CUR);
     struct stat status;
     return end >= (off_t)length && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-           status.st_size == end && syscall(SYS_ftruncate, fd, end - (off_t)length) == 0;
+           status.st_size == end && kernel_syscall(SYS_ftruncate, fd, end - (off_t)length) == 0;
 }
 
 // Whoever follows the file starts again when it shrinks, so that must not happen for each message.
@@ -107,7 +107,8 @@ static int reserve_room(int fd, size_t length) {
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)status.st_size + length > limit.rlim_cur) {
         return EFBIG;
     }
-    const long result = syscall(SYS_fallocate, fd, FALLOC_FL_KEEP_SIZE, status.st_size, length);
+    const long result =
+        kernel_syscall(SYS_fallocate, fd, FALLOC_FL_KEEP_SIZE, status.st_size, length);
     return result != 0 && (errno == ENOSPC || errno == EDQUOT) ? errno : 0;
 }
 

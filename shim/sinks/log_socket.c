@@ -28,7 +28,7 @@ static int connect_as(struct sink *sink, int type, const struct sockaddr_un *add
     const struct timeval timeout = {.tv_usec = SINK_TIMEOUT_MS * 1000L};
     setsockopt(sink->descriptor.fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     sink->is_stream = type == SOCK_STREAM;
-    if (syscall(SYS_connect, sink->descriptor.fd, address, sizeof *address) == 0) {
+    if (kernel_syscall(SYS_connect, sink->descriptor.fd, address, sizeof *address) == 0) {
         return 0;
     }
     const int error = errno;
@@ -72,7 +72,7 @@ static int send_at_once(struct sink *sink, struct text record, int attached) {
         header.msg_controllen = sizeof rights;
     }
     const long sent =
-        syscall(SYS_sendmsg, sink->descriptor.fd, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
+        kernel_syscall(SYS_sendmsg, sink->descriptor.fd, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent < 0) {
         return errno;
     }

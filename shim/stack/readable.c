@@ -1,9 +1,11 @@
 #include "stack/readable.h"
 
+#include "base/kernel.h"
+#include "base/valgrind.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -26,15 +28,19 @@ static uintptr_t page_of(uintptr_t address) {
     return address & ~(uintptr_t)(SMALLEST_PAGE - 1);
 }
 
-// Sandboxes allow futex, and it fails with EFAULT. Waking comes first since it reads no value, of
-// which valgrind would complain; but it refuses read-only pages that belong to no file.
+// Every sandbox allows a futex wait, which only reads the word and fails with EFAULT if it cannot.
+// A wake would fault the page in for writing, and so copy or dirty a mapped file. The word may be
+// uninitialised, which valgrind must not report.
 bool stack_memory_is_readable(uintptr_t address) {
     static const struct timespec NO_TIME = {0};
+    static const uint32_t UNLIKELY_VALUE = 0xF7C1FAC0;
     const uintptr_t word = address & ~(sizeof(uint32_t) - 1);
     const int saved_errno = errno;
-    const bool readable = syscall(SYS_futex, word, FUTEX_WAKE, 0) >= 0 ||
-                          syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 1, &NO_TIME) == 0 ||
-                          errno == EAGAIN || errno == ETIMEDOUT || errno == EINTR;
+    valgrind_request(VALGRIND_SUPPRESS_ERRORS, 1, 0);
+    const bool readable =
+        kernel_syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, UNLIKELY_VALUE, &NO_TIME) == 0 ||
+        errno == EAGAIN || errno == ETIMEDOUT || errno == EINTR;
+    valgrind_request(VALGRIND_SUPPRESS_ERRORS, (uintptr_t)-1, 0);
     errno = saved_errno;
     return readable;
 }
