@@ -1,46 +1,479 @@
+// A line is read as a header followed by a sentence. The header is made of fields, such as a time,
+// a source file or a library's name, with punctuation between them. A marker is one of these:
+//
+//   a word that is set off     [warn]   ERROR   libpng error:   Error in <TFile>   ValueError:
+//   a letter in a known place  W0301 10:00:00   [E::hts_open]   E/Camera:   10:00:00 E text
+//   a field of a record        level=warn   "severity":"ERROR"   "level":50
+//   a syslog priority          <3>   %3|
+//
+// An error that is missed may be hidden, while a false one only leaves noise. So the doubtful forms
+// count for errors, and not for the verbose levels.
 #include "engine/level.h"
 
+#include <limits.h>
+#include <syslog.h>
+
 enum {
-    MAX_HEADER_BYTES = 256
+    MAX_HEADER_BYTES = 512,
+    MAX_RECORD_BYTES = 4096, // a JSON record may have its message before its level
+    MAX_HEADER_WORDS = 4,    // more words in a row are a sentence
+    MAX_NAME_WORDS = 2,      // before a marker that has no punctuation, as in "node1 UCX WARN text"
 };
 
-static const struct {
-    const char *word;
-    enum level level;
-} WORDS[] = {
-    {"error", LEVEL_ERROR}, {"fatal", LEVEL_ERROR},  {"critical", LEVEL_ERROR},
-    {"warn", LEVEL_WARN},   {"warning", LEVEL_WARN}, {"info", LEVEL_INFO},
-    {"debug", LEVEL_DEBUG}, {"trace", LEVEL_TRACE},
+// Where a level's word is a marker. Each value includes those above it.
+enum usage {
+    SET_OFF,     // in capitals, in brackets, or as a field of its own
+    AFTER_NAME,  // "libva info: text"
+    BEFORE_TEXT, // "Error opening file"
 };
+
+struct level_word {
+    char text[12];
+    enum level level;
+    enum usage usage;
+};
+
+// By first letter, so that most words of a line are compared with none. No row may be full.
+static const struct level_word WORDS[26][8] = {
+    ['a' - 'a'] = {{"alert", LEVEL_ERROR, SET_OFF}},
+    ['b' - 'a'] = {{"bug", LEVEL_ERROR, SET_OFF}},
+    ['c' - 'a'] = {{"critical", LEVEL_ERROR, AFTER_NAME}, {"crit", LEVEL_ERROR, SET_OFF}},
+    ['d' - 'a'] = {{"debug", LEVEL_DEBUG, AFTER_NAME},
+                   {"debu", LEVEL_DEBUG, SET_OFF},
+                   {"dbg", LEVEL_DEBUG, SET_OFF}},
+    ['e' - 'a'] = {{"error", LEVEL_ERROR, BEFORE_TEXT},
+                   {"err", LEVEL_ERROR, AFTER_NAME},
+                   {"exception", LEVEL_ERROR, AFTER_NAME},
+                   {"erro", LEVEL_ERROR, SET_OFF},
+                   {"eror", LEVEL_ERROR, SET_OFF},
+                   {"emerg", LEVEL_ERROR, SET_OFF},
+                   {"emergency", LEVEL_ERROR, SET_OFF}},
+    ['f' - 'a'] = {{"fatal", LEVEL_ERROR, BEFORE_TEXT},
+                   {"fata", LEVEL_ERROR, SET_OFF},
+                   {"ftl", LEVEL_ERROR, SET_OFF},
+                   {"fixme", LEVEL_WARN, SET_OFF},
+                   {"fine", LEVEL_DEBUG, SET_OFF},
+                   {"finest", LEVEL_TRACE, SET_OFF}},
+    ['i' - 'a'] = {{"info", LEVEL_INFO, AFTER_NAME}, {"inf", LEVEL_INFO, SET_OFF}},
+    ['n' - 'a'] = {{"notice", LEVEL_INFO, SET_OFF}, {"note", LEVEL_INFO, SET_OFF}},
+    ['p' - 'a'] = {{"panic", LEVEL_ERROR, AFTER_NAME}, {"pani", LEVEL_ERROR, SET_OFF}},
+    ['s' - 'a'] = {{"severe", LEVEL_ERROR, SET_OFF}},
+    ['t' - 'a'] = {{"trace", LEVEL_TRACE, SET_OFF}, {"trc", LEVEL_TRACE, SET_OFF}},
+    ['v' - 'a'] = {{"verbose", LEVEL_TRACE, SET_OFF}},
+    ['w' - 'a'] = {{"warning", LEVEL_WARN, BEFORE_TEXT},
+                   {"warn", LEVEL_WARN, AFTER_NAME},
+                   {"wrn", LEVEL_WARN, SET_OFF}},
+};
+
+#define LEVEL_KEYS "level lvl severity levelname loglevel log_level log.level @level priority"
+
+// A level's word is part of the sentence after one of the first, or before one of the second.
+#define SENTENCE_WORDS "no zero without to is the of on for or and level"
+#define COMPOUND_NOUNS                                                                             \
+    "rate rates count counts estimate estimates bound bounds norm tolerance threshold margin "     \
+    "correction handler handling checking reporting function term bars level log summary"
+
+// A token is a run of letters, digits and underscores. A word is a token that starts with a letter.
+struct scan {
+    struct text line;
+    size_t start; // of the current token
+    size_t end;
+    unsigned words;  // in a row before the token, with only spaces between them
+    bool after_time; // a time came earlier, and no word between spaces since
+};
+
+// Bytes. <ctype.h> is not used, as it depends on the application's locale.
+
+static bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static bool is_upper(char byte) {
+    return byte >= 'A' && byte <= 'Z';
+}
+
+static char to_lower(char byte) {
+    return (char)(byte | ('a' - 'A'));
+}
 
 static bool is_letter(char byte) {
-    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+    return to_lower(byte) >= 'a' && to_lower(byte) <= 'z';
 }
 
-static enum level level_of_word(struct text word) {
-    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++) {
-        size_t same = 0;
-        while (same < word.length && (word.bytes[same] | 0x20) == WORDS[i].word[same]) {
-            same++;
+static bool is_in_token(char byte) {
+    static const bool TABLE[256] = {
+        ['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true};
+    return TABLE[(unsigned char)byte];
+}
+
+static bool is_one_of(char byte, const char *set) {
+    return byte != '\0' && strchr(set, byte) != NULL;
+}
+
+// 0 outside the line. An index before its start has wrapped around, and is outside too.
+static char at(const struct scan *scan, size_t index) {
+    return (char)(index < scan->line.length ? scan->line.bytes[index] : '\0');
+}
+
+static size_t skip(const struct scan *scan, size_t index, bool (*belongs)(char)) {
+    while (index < scan->line.length && belongs(scan->line.bytes[index])) {
+        index++;
+    }
+    return index;
+}
+
+static bool is_space(char byte) {
+    return byte == ' ';
+}
+
+// In `shape`, 9 stands for any digit.
+static bool has_shape(const struct scan *scan, size_t index, const char *shape) {
+    for (; *shape != '\0'; shape++, index++) {
+        if (*shape == '9' ? !is_digit(at(scan, index)) : at(scan, index) != *shape) {
+            return false;
         }
-        if (same == word.length && WORDS[i].word[same] == '\0') {
-            return WORDS[i].level;
+    }
+    return true;
+}
+
+// Words.
+
+static struct text token_at(const struct scan *scan, size_t index) {
+    return text_slice(scan->line, index, skip(scan, index, is_in_token));
+}
+
+// Whether `list` starts with the word, in any case, and then has a space or its end.
+static bool starts_list(struct text word, const char *list) {
+    for (size_t i = 0; i < word.length; i++) {
+        if (list[i] == '\0' || to_lower(word.bytes[i]) != to_lower(list[i])) {
+            return false;
         }
+    }
+    return list[word.length] == ' ' || list[word.length] == '\0';
+}
+
+static bool is_listed(struct text word, const char *list) {
+    while (!starts_list(word, list)) {
+        list = strchr(list, ' ');
+        if (list++ == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A digit may follow the word, as in "debug1". NULL if it names no level.
+static const struct level_word *find_level_word(struct text word) {
+    if (word.length < 3 || !is_letter(word.bytes[0])) {
+        return NULL;
+    }
+    word.length -= is_digit(word.bytes[word.length - 1]);
+    const struct level_word *entry = WORDS[to_lower(word.bytes[0]) - 'a'];
+    for (; entry->level != LEVEL_NONE; entry++) {
+        if (entry->text[1] == to_lower(word.bytes[1]) && starts_list(word, entry->text)) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+// What stands around the token.
+
+// The index of the last byte before the token that is not a space.
+static size_t previous_index(const struct scan *scan) {
+    size_t index = scan->start - 1;
+    while (at(scan, index) == ' ') {
+        index--;
+    }
+    return index;
+}
+
+static bool follows_sentence_word(const struct scan *scan) {
+    const size_t end = previous_index(scan) + 1;
+    size_t start = end;
+    while (is_in_token(at(scan, start - 1))) {
+        start--;
+    }
+    return is_listed(text_slice(scan->line, start, end), SENTENCE_WORDS);
+}
+
+static bool starts_field(const struct scan *scan) {
+    const char previous = at(scan, previous_index(scan));
+    return scan->words == 0 &&
+           (scan->after_time || (!is_in_token(previous) && !is_one_of(previous, ",(")));
+}
+
+// As in "src/error.c", "error-free", "Error::what", "mode=DEBUG" and "'error'". Capitals may be
+// joined to a name, as in "Gtk-WARNING", "app.ERROR" and "[INFO/main]".
+static bool is_part_of_name(const struct scan *scan, bool in_capitals) {
+    const char before = at(scan, scan->start - 1);
+    const char after = at(scan, scan->end);
+    if (is_one_of(before, "/\\'`$") ||
+        (is_one_of(before, in_capitals ? "=" : "=.-") && is_in_token(at(scan, scan->start - 2)))) {
+        return true;
+    }
+    if (before == '[' && after == '.') { // ALSA's "[error.pcm]", but not "[error.c:12]"
+        return at(scan, skip(scan, scan->end + 1, is_letter)) != ']';
+    }
+    return (is_one_of(after, in_capitals ? ".@" : ".@/-") && is_letter(at(scan, scan->end + 1))) ||
+           (!in_capitals && has_shape(scan, scan->end, "::"));
+}
+
+// As in "error: 0.25", "error 1e-9, step 3" and "error: none", but not "error: 2" or "error: 0.5 is
+// too small".
+static bool has_measured_value(const struct scan *scan) {
+    size_t start = scan->end;
+    while (is_one_of(at(scan, start), " .:-")) {
+        start++;
+    }
+    const size_t whole = skip(scan, start, is_digit);
+    size_t end = has_shape(scan, whole, ".9") ? skip(scan, whole + 1, is_digit) : whole;
+    if (end > start && is_one_of(at(scan, end), "eE") && is_one_of(at(scan, end + 1), "+-")) {
+        end = skip(scan, end + 2, is_digit);
+    }
+    if (end == whole) {
+        end = skip(scan, start, is_in_token);
+        if (!is_listed(text_slice(scan->line, start, end), "0 none false")) {
+            return false;
+        }
+    }
+    const char next = at(scan, skip(scan, end, is_space));
+    return !is_letter(next) && !is_one_of(next, ".:_");
+}
+
+// A code may come first, as in "Error 4:", "Error (12):", "Info #276:" and "error[E0308]:".
+static bool has_colon(const struct scan *scan) {
+    size_t index = skip(scan, scan->end, is_space);
+    const size_t code = index + is_one_of(at(scan, index), "([#-");
+    const size_t digits = skip(scan, code, is_upper);
+    if (is_digit(at(scan, digits))) {
+        index = skip(scan, digits, is_in_token);
+        index += is_one_of(at(scan, index), ")]");
+    }
+    return is_one_of(at(scan, index), ":!") || has_shape(scan, index, "in <");
+}
+
+// Markers.
+
+static bool is_word_marker(const struct scan *scan, const struct level_word *word) {
+    const bool in_capitals = is_upper(at(scan, scan->start + 1));
+    const char previous = at(scan, previous_index(scan));
+    const size_t next_index = skip(scan, scan->end, is_space);
+    const char next = at(scan, next_index);
+    if (is_part_of_name(scan, in_capitals) || (next == '=' && at(scan, next_index + 1) != '=') ||
+        (scan->words > 0 && follows_sentence_word(scan))) {
+        return false;
+    }
+    const bool is_enclosed = is_one_of(previous, "[<(|") && is_one_of(next, "]>)|");
+    if (is_enclosed || (in_capitals && starts_field(scan))) {
+        return true;
+    }
+    if (has_measured_value(scan) || has_shape(scan, scan->end, "(s)")) {
+        return false;
+    }
+    if (has_colon(scan) || next == ']') {
+        const unsigned max_words = word->level <= LEVEL_WARN ? MAX_HEADER_WORDS : 1;
+        return in_capitals || scan->words <= (word->usage >= AFTER_NAME ? max_words : 0);
+    }
+    if (in_capitals) {
+        return scan->words <= MAX_NAME_WORDS || is_upper(previous);
+    }
+    if (is_listed(token_at(scan, next_index), COMPOUND_NOUNS)) {
+        return false;
+    }
+    if (starts_field(scan)) {
+        return word->usage == BEFORE_TEXT || is_one_of(next, "[|-\t") ||
+               (word->usage == AFTER_NAME && scan->after_time);
+    }
+    // As in "CUDA error 2 at" and "X Error of failed request".
+    return word->usage == BEFORE_TEXT && scan->words == 1 &&
+           (is_digit(next) || is_upper(at(scan, scan->start)));
+}
+
+// As in "ValueError:", "SysError in <" and "[LOG_WARNING]", and GLib's "Gtk-Message:".
+static enum level level_of_suffix(const struct scan *scan) {
+    const bool in_capitals = is_upper(at(scan, scan->end - 1));
+    size_t start = scan->end - 1;
+    while (start > scan->start &&
+           (in_capitals ? at(scan, start - 1) != '_' : !is_upper(at(scan, start)))) {
+        start--;
+    }
+    if (has_shape(scan, start - 1, "-Message:") || has_shape(scan, start - 3, "** Message:")) {
+        return LEVEL_INFO;
+    }
+    const struct level_word *word = find_level_word(text_slice(scan->line, start, scan->end));
+    const bool is_marker = word != NULL && word->level <= LEVEL_WARN && word->usage >= AFTER_NAME &&
+                           !has_shape(scan, scan->end, "::") && !has_measured_value(scan);
+    return is_marker ? word->level : LEVEL_NONE;
+}
+
+static enum level level_of_letter(char letter) {
+    static const enum level LEVELS[26] = {
+        ['a' - 'a'] = LEVEL_ERROR, ['c' - 'a'] = LEVEL_ERROR, ['e' - 'a'] = LEVEL_ERROR,
+        ['f' - 'a'] = LEVEL_ERROR, ['w' - 'a'] = LEVEL_WARN,  ['i' - 'a'] = LEVEL_INFO,
+        ['d' - 'a'] = LEVEL_DEBUG, ['t' - 'a'] = LEVEL_TRACE, ['v' - 'a'] = LEVEL_TRACE};
+    return is_letter(letter) ? LEVELS[to_lower(letter) - 'a'] : LEVEL_NONE;
+}
+
+// A for assert and C for critical are common in text too, so they need a time or a tag beside them.
+static bool is_letter_marker(const struct scan *scan) {
+    const char letter = at(scan, scan->start);
+    const char after = at(scan, scan->end);
+    const bool is_common = is_one_of(letter, "AaCc");
+    if (is_one_of(at(scan, scan->start - 1), "[<")) {
+        // After a word it is an index or a unit, as in "x[i]" and "power [W]".
+        const bool follows_word = is_in_token(at(scan, scan->start - 2)) ||
+                                  (letter != 'E' && is_letter(at(scan, scan->start - 3)));
+        const bool is_set_off = is_one_of(after, is_upper(letter) ? "]>: " : "]");
+        const bool has_time = scan->after_time || has_shape(scan, scan->end, " 99:");
+        return !follows_word && is_set_off && (!is_common || has_time);
+    }
+    if (!is_upper(letter) || !starts_field(scan) || is_one_of(at(scan, scan->start - 1), "/.-='") ||
+        has_measured_value(scan)) {
+        return false;
+    }
+    const struct text tag = token_at(scan, scan->end + (after != '\0'));
+    const char after_tag = at(scan, scan->end + 1 + tag.length);
+    if (after == '/' || (after == ' ' && is_one_of(after_tag, ":/"))) {
+        return tag.length > 1 && is_letter(tag.bytes[0]); // "E/Camera" and "E Camera:", not "I/O"
+    }
+    const char next = at(scan, skip(scan, scan->end + 1, is_space));
+    if (is_common || is_digit(next) || is_one_of(next, "=\r\n") || next == '\0') {
+        return false;
+    }
+    return (scan->after_time && is_one_of(after, " |")) || has_shape(scan, scan->end, ": ") ||
+           has_shape(scan, scan->end, " (9") || has_shape(scan, scan->end, ", [9");
+}
+
+// A letter as part of a token: glog's "W0301 10:00", X.Org's "(EE)" and COIN-OR's "Clp3002W".
+static enum level level_of_code(const struct scan *scan) {
+    const size_t digits = skip(scan, scan->start + 1, is_digit) - (scan->start + 1);
+    if ((digits >= 3 && has_shape(scan, scan->start + 1 + digits, " 99:")) ||
+        has_shape(scan, scan->start - 1, "(EE)") || has_shape(scan, scan->start - 1, "(WW)")) {
+        return level_of_letter(at(scan, scan->start));
+    }
+    const bool ends_in_level = digits == 0 && has_shape(scan, scan->end - 5, "9999") &&
+                               is_one_of(at(scan, scan->end - 1), "EWI") && starts_field(scan);
+    return ends_in_level ? level_of_letter(at(scan, scan->end - 1)) : LEVEL_NONE;
+}
+
+static enum level level_of_priority(unsigned priority) {
+    static const enum level LEVELS[] = {LEVEL_ERROR, LEVEL_ERROR, LEVEL_ERROR, LEVEL_ERROR,
+                                        LEVEL_WARN,  LEVEL_INFO,  LEVEL_INFO,  LEVEL_DEBUG};
+    return LEVELS[LOG_PRI(priority)];
+}
+
+// The value of a token of up to three digits, or else UINT_MAX.
+static unsigned number_of(struct text token) {
+    unsigned number = 0;
+    for (size_t i = 0; i < token.length; i++) {
+        if (i == 3 || !is_digit(token.bytes[i])) {
+            return UINT_MAX;
+        }
+        number = number * 10 + (unsigned)(token.bytes[i] - '0');
+    }
+    return token.length > 0 ? number : UINT_MAX;
+}
+
+// Readers. Each moves `scan->end` past what starts at `scan->start`.
+
+// The value of a record's level field. Numbers count only in JSON: in text, "level=3" is as likely
+// to be a level of compression or of a grid.
+static enum level read_value(struct scan *scan, size_t index, bool is_json) {
+    const size_t start = skip(scan, index, is_space);
+    const struct text value = token_at(scan, start + (at(scan, start) == '"'));
+    const struct level_word *word = find_level_word(value);
+    const unsigned number = is_json ? number_of(value) : UINT_MAX;
+    enum level level = value.length == 1 ? level_of_letter(value.bytes[0]) : LEVEL_NONE;
+    if (word != NULL) {
+        level = word->level;
+    } else if (number <= LOG_DEBUG) {
+        level = level_of_priority(number);
+    } else if (number <= 60 && number % 10 == 0) { // Bunyan and pino: 10 is trace, and 60 fatal
+        level = number >= 50 ? LEVEL_ERROR : LEVEL_COUNT - number / 10;
+    }
+    if (level != LEVEL_NONE) {
+        scan->start = (size_t)(value.bytes - scan->line.bytes);
+        scan->end = scan->start + value.length;
+    }
+    return level;
+}
+
+static enum level read_word(struct scan *scan) {
+    const struct text token = token_at(scan, scan->start);
+    scan->end = scan->start + token.length;
+    const char after = at(scan, scan->end);
+    const struct level_word *word = find_level_word(token);
+    enum level level = LEVEL_NONE;
+    if (word != NULL) {
+        level = is_word_marker(scan, word) ? word->level : LEVEL_NONE;
+    } else if (token.length == 1) {
+        level = level_of_letter(token.bytes[0]);
+        level = level != LEVEL_NONE && is_letter_marker(scan) ? level : LEVEL_NONE;
+    } else if (after == '=' && scan->words <= 1 && is_listed(token, LEVEL_KEYS)) {
+        level = read_value(scan, scan->end + 1, false);
+    } else if (after == ':' || after == ']' || at(scan, scan->end + 1) == ':' ||
+               at(scan, scan->end + strlen(" in ")) == '<') {
+        level = level_of_suffix(scan);
+    } else if (is_upper(token.bytes[0])) {
+        level = level_of_code(scan);
+    }
+    scan->words++;
+    if (scan->after_time && after == ' ' && at(scan, scan->start - 1) == ' ') {
+        scan->after_time = false;
+    }
+    return level;
+}
+
+static enum level read_number(struct scan *scan) {
+    scan->end = skip(scan, scan->start, is_in_token);
+    const char after = at(scan, scan->end);
+    if ((after == ':' || (after == '.' && scan->words == 0)) && is_digit(at(scan, scan->end + 1))) {
+        scan->after_time = true;
+    }
+    scan->words = 0;
+    // syslog's "<3>", but not "array<3>"; and librdkafka's "%3|".
+    if ((after == '>' || after == '|') && at(scan, scan->start - 1) == (after == '>' ? '<' : '%') &&
+        !is_in_token(at(scan, scan->start - 2)) && !is_letter(at(scan, scan->start - 3))) {
+        const unsigned priority = number_of(token_at(scan, scan->start));
+        return priority <= (LOG_LOCAL7 | LOG_DEBUG) ? level_of_priority(priority) : LEVEL_NONE;
     }
     return LEVEL_NONE;
 }
 
-enum level level_of_line(struct text line) {
-    const size_t length = line.length < MAX_HEADER_BYTES ? line.length : MAX_HEADER_BYTES;
-    for (size_t start = 0, end = 0; start < length; start = end + 1) {
-        for (end = start; end < length && is_letter(line.bytes[end]);) {
-            end++;
+// Quoted text holds no marker, but may be the key of a JSON record's level.
+static enum level read_string(struct scan *scan) {
+    size_t close = scan->start + 1;
+    while (close < scan->line.length && scan->line.bytes[close] != '"') {
+        close += scan->line.bytes[close] == '\\' ? 2 : 1;
+    }
+    scan->end = close + 1;
+    scan->words = 0;
+    const size_t colon = skip(scan, scan->end, is_space);
+    const bool is_key = at(scan, colon) == ':' &&
+                        is_listed(text_slice(scan->line, scan->start + 1, close), LEVEL_KEYS);
+    return is_key ? read_value(scan, colon + 1, true) : LEVEL_NONE;
+}
+
+struct level_marker level_marker_of_line(struct text line) {
+    const size_t limit = text_starts_with(line, "{") ? MAX_RECORD_BYTES : MAX_HEADER_BYTES;
+    struct scan scan = {.line = text_slice(line, 0, line.length < limit ? line.length : limit)};
+    while (scan.end < scan.line.length && scan.words <= MAX_HEADER_WORDS) {
+        scan.start = scan.end++;
+        const char byte = line.bytes[scan.start];
+        enum level level = LEVEL_NONE;
+        if (is_letter(byte)) {
+            level = read_word(&scan);
+        } else if (is_digit(byte)) {
+            level = read_number(&scan);
+        } else if (byte == '"') {
+            level = read_string(&scan);
+        } else if (byte != ' ') {
+            scan.words = 0;
         }
-        const enum level level = level_of_word(text_slice(line, start, end));
-        const bool is_set_off = end < length && (line.bytes[end] == ':' || line.bytes[end] == ']');
-        if (level != LEVEL_NONE && (is_set_off || line.bytes[start + 1] <= 'Z')) {
-            return level;
+        if (level != LEVEL_NONE) {
+            return (struct level_marker){level, text_slice(line, scan.start, scan.end)};
         }
     }
-    return LEVEL_NONE;
+    return (struct level_marker){LEVEL_NONE, text_slice(line, 0, 0)};
 }
