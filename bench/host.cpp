@@ -4,9 +4,11 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cwchar>
 #include <fstream>
 #include <iostream>
 #include <llvm/Support/raw_ostream.h>
+#include <map>
 #include <pthread.h>
 #include <string>
 #include <thread>
@@ -27,6 +29,26 @@ void own_fprintf(FILE *file, long number) {
 
 void by_printf(long number, bool is_noise) {
     is_noise ? vendor_printf(number) : own_fprintf(stdout, number);
+}
+
+// With only two conversions, the shim's own formatter saves little.
+void by_long_printf(long number, bool is_noise) {
+    if (is_noise) {
+        vendor_printf(number);
+    } else {
+        std::printf("2026-03-01T10:00:00Z INFO request %ld served in %ld us "
+                    "path=/v1/models/resnet50/infer status=200\n",
+                    number, number % 977);
+    }
+}
+
+void by_wide_characters(long /*number*/, bool is_noise) {
+    const wchar_t *line =
+        is_noise ? L"Skipped 12 configs for gpu::mlir_op while tuning kernel 7 of model resnet50\n"
+                 : L"2026-03-01T10:00:00Z INFO request served path=/v1/models/resnet50/infer\n";
+    for (; *line != L'\0'; line++) {
+        std::putwchar(*line);
+    }
 }
 
 // The shim leaves %f to libc's vsnprintf.
@@ -57,6 +79,14 @@ void by_cout(long number, bool is_noise) {
     }
 }
 
+void by_cerr(long number, bool is_noise) {
+    if (is_noise) {
+        std::cerr << "Skipped " << number % 97 << " configs for gpu::mlir_op\n";
+    } else {
+        own_pieces(std::cerr, number) << "\n";
+    }
+}
+
 void by_llvm(long number, bool is_noise) {
     if (is_noise) {
         llvm::errs() << "Skipped " << number % 97 << " configs for gpu::mlir_op\n";
@@ -80,15 +110,18 @@ using Way = void (*)(long number, bool is_noise);
 Way way_named(const std::string &name) {
     if (name == "data") {
         data_file = std::fopen("data", "w");
-        return to_data_file;
     }
-    if (name == "float") {
-        return by_printf_of_float;
-    }
-    if (name == "cout") {
-        return by_cout;
-    }
-    return name == "llvm" ? by_llvm : by_printf;
+    const std::map<std::string, Way> ways = {
+        {"printf", by_printf},
+        {"long", by_long_printf},
+        {"float", by_printf_of_float},
+        {"wide", by_wide_characters},
+        {"cout", by_cout},
+        {"cerr", by_cerr},
+        {"llvm", by_llvm},
+        {"data", to_data_file},
+    };
+    return ways.at(name);
 }
 
 // Spreads the noise evenly, but not in a pattern that a branch predictor learns at once.

@@ -16,6 +16,16 @@ TEN = [
     r"^Skipped \d+ configs for \S+",
 ]
 
+# These share words with the long line, and some have so little fixed text that it costs more.
+TEN_FOR_LONG_LINE = [
+    r"request \d+ timed out",
+    r"served in \d+ s\b",
+    r"path=/v1/models/\w+/warmup",
+    r"status=5\d\d",
+    r"^\S+ DEBUG ",
+    *TEN[5:],
+]
+
 VOCABULARY = """request finished cache lookup done kernel launched model warning sent level info
 event configs tuning while resnet50 skipped device memory stream buffer failed missing unknown
 retry timeout driver plugin tensor layer shape format codec frame socket handle queue worker"""
