@@ -1,7 +1,8 @@
 // Any sequence of output calls gives the same bytes and results as without the shim. The library
-// here is the one that asserts its invariants.
-#include <stdlib.h>
+// here is the one that asserts its invariants. test_random_threads.c adds threads that race.
+#include <stdio.h>
 
+#include "tests/e2e/seeds.h"
 #include "tests/support/baseline.h"
 #include "tests/support/e2e.h"
 
@@ -48,27 +49,47 @@ static void assert_shim_is_at_work(Command command) {
     assert_output(run(command), "", "");
 }
 
-// Set SEEDS for a longer search.
+static Command script_command(const Setting *setting, size_t seed) {
+    const Channel channels[] = {TO_PIPE, TO_FILE, TO_TERMINAL};
+    Channel channel = channels[seed % COUNT_OF(channels)];
+    const char *host = build_host("safety/random_calls.c", "-O2");
+    return (Command){.argv = joined(LIST(host), LIST(formatted("%zu", seed), setting->size,
+                                                     setting->past_buffers)),
+                     .rules = setting->rules,
+                     .out = channel,
+                     .err = channel,
+                     .merged = setting->merged};
+}
+
+// The seed that is being checked. It is still set at the end of a test that has failed.
+static bool is_checking_seed;
+static size_t current_seed;
+
+static int report_failed_script(void **state) {
+    if (is_checking_seed) {
+        is_checking_seed = false;
+        Command command = script_command(*state, current_seed);
+        command.env = LIST("TRACE=1");
+        fprintf(stderr, "SEEDS=%zu-%zu repeats this script:\n%s", current_seed, current_seed,
+                observe(command).notes.data);
+    }
+    return end_test(state);
+}
+
 static void gives_the_same_bytes(void **state) {
     const Setting *setting = *state;
-    const char *host = build_host("safety/random_calls.c", "-O2");
-    const Channel channels[] = {TO_PIPE, TO_FILE, TO_TERMINAL};
-    const char *wanted = getenv("SEEDS");
-    size_t seeds = wanted != NULL ? strtoul(wanted, NULL, 10) : DEFAULT_SEEDS;
     const char *const *preload = LIST("LD_PRELOAD=" CHECKED_LIBQUIET);
     assert_shim_is_at_work((Command){.rules = setting->rules, .env = preload});
-    for (size_t seed = 0; seed < seeds; seed++) {
-        Channel channel = channels[seed % COUNT_OF(channels)];
-        Command command = {
-            .argv = LIST(host, formatted("%zu", seed), setting->size, setting->past_buffers),
-            .rules = setting->rules,
-            .out = channel,
-            .err = channel,
-            .merged = setting->merged};
+    Seeds seeds = wanted_seeds(DEFAULT_SEEDS);
+    for (current_seed = seeds.first; current_seed < seeds.end; current_seed++) {
+        Command command = script_command(setting, current_seed);
         Observation baseline = observe(command);
         assert_exited(baseline.result, 0);
         command.env = preload;
+        is_checking_seed = true;
         assert_same_observation(command, observe(command), baseline);
+        is_checking_seed = false;
+        free_harness_resources();
     }
 }
 
@@ -76,6 +97,7 @@ int main(void) {
     struct CMUnitTest tests[COUNT_OF(settings)];
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         tests[i] = row_test(settings[i].name, gives_the_same_bytes, &settings[i]);
+        tests[i].teardown_func = report_failed_script;
     }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

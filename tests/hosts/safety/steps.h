@@ -92,6 +92,7 @@ static const Step common_steps[] = {
 };
 
 static const Step *host_steps;
+static const Step *shared_steps = common_steps; // Those of workers.h, in a host that has workers.
 
 static bool play_from(const Step *steps, const char *argument) {
     size_t length = strcspn(argument, ":");
@@ -105,7 +106,9 @@ static bool play_from(const Step *steps, const char *argument) {
 }
 
 static void play_step(const char *argument) {
-    require(play_from(host_steps, argument) || play_from(common_steps, argument), argument);
+    require(play_from(host_steps, argument) || play_from(shared_steps, argument) ||
+                play_from(common_steps, argument),
+            argument);
 }
 
 // The table ends with a step that has no name.
