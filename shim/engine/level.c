@@ -65,13 +65,21 @@ static const struct level_word WORDS[26][8] = {
                    {"wrn", LEVEL_WARN, SET_OFF}},
 };
 
-#define LEVEL_KEYS "level lvl severity levelname loglevel log_level log.level @level priority"
+static const char *const LEVEL_KEYS[] = {"level",    "lvl",       "severity",  "levelname",
+                                         "loglevel", "log_level", "log.level", "@level",
+                                         "priority", NULL};
 
 // A level's word is part of the sentence after one of the first, or before one of the second.
-#define SENTENCE_WORDS "no zero without to is the of on for or and level"
-#define COMPOUND_NOUNS                                                                             \
-    "rate rates count counts estimate estimates bound bounds norm tolerance threshold margin "     \
-    "correction handler handling checking reporting function term bars level log summary"
+static const char *const SENTENCE_WORDS[] = {"no", "zero", "without", "to",  "is",    "the", "of",
+                                             "on", "for",  "or",      "and", "level", NULL};
+static const char *const COMPOUND_NOUNS[] = {
+    "rate",       "rates",   "count",    "counts",    "estimate",  "estimates",
+    "bound",      "bounds",  "norm",     "tolerance", "threshold", "margin",
+    "correction", "handler", "handling", "checking",  "reporting", "function",
+    "term",       "bars",    "level",    "log",       "summary",   NULL};
+
+// Before "error", these make a marker that needs no colon.
+static const char *const ERROR_KINDS[] = {"fatal", "internal", "syntax", "parse", "runtime", NULL};
 
 // A token is a run of letters, digits and underscores. A word is a token that starts with a letter.
 struct scan {
@@ -107,7 +115,10 @@ static bool is_in_token(char byte) {
 }
 
 static bool is_one_of(char byte, const char *set) {
-    return byte != '\0' && strchr(set, byte) != NULL;
+    while (*set != '\0' && *set != byte) {
+        set++;
+    }
+    return *set != '\0';
 }
 
 // 0 outside the line. An index before its start has wrapped around, and is outside too.
@@ -142,35 +153,31 @@ static struct text token_at(const struct scan *scan, size_t index) {
     return text_slice(scan->line, index, skip(scan, index, is_in_token));
 }
 
-// Whether `list` starts with the word, in any case, and then has a space or its end.
-static bool starts_list(struct text word, const char *list) {
+static inline bool equals_in_any_case(struct text word, const char *other) {
     for (size_t i = 0; i < word.length; i++) {
-        if (list[i] == '\0' || to_lower(word.bytes[i]) != to_lower(list[i])) {
+        if (to_lower(word.bytes[i]) != to_lower(other[i]) || other[i] == '\0') {
             return false;
         }
     }
-    return list[word.length] == ' ' || list[word.length] == '\0';
+    return other[word.length] == '\0';
 }
 
-static bool is_listed(struct text word, const char *list) {
-    while (!starts_list(word, list)) {
-        list = strchr(list, ' ');
-        if (list++ == NULL) {
-            return false;
-        }
+static bool is_listed(struct text word, const char *const *list) {
+    while (*list != NULL && !equals_in_any_case(word, *list)) {
+        list++;
     }
-    return true;
+    return *list != NULL;
 }
 
 // A digit may follow the word, as in "debug1". NULL if it names no level.
-static const struct level_word *find_level_word(struct text word) {
+static inline const struct level_word *find_level_word(struct text word) {
     if (word.length < 3 || !is_letter(word.bytes[0])) {
         return NULL;
     }
     word.length -= is_digit(word.bytes[word.length - 1]);
     const struct level_word *entry = WORDS[to_lower(word.bytes[0]) - 'a'];
     for (; entry->level != LEVEL_NONE; entry++) {
-        if (entry->text[1] == to_lower(word.bytes[1]) && starts_list(word, entry->text)) {
+        if (entry->text[2] == to_lower(word.bytes[2]) && equals_in_any_case(word, entry->text)) {
             return entry;
         }
     }
@@ -188,13 +195,14 @@ static size_t previous_index(const struct scan *scan) {
     return index;
 }
 
-static bool follows_sentence_word(const struct scan *scan) {
+// Empty unless only spaces are between that word and the token.
+static struct text previous_word(const struct scan *scan) {
     const size_t end = previous_index(scan) + 1;
     size_t start = end;
-    while (is_in_token(at(scan, start - 1))) {
+    while (scan->words > 0 && is_in_token(at(scan, start - 1))) {
         start--;
     }
-    return is_listed(text_slice(scan->line, start, end), SENTENCE_WORDS);
+    return text_slice(scan->line, start, end);
 }
 
 static bool starts_field(const struct scan *scan) {
@@ -204,12 +212,13 @@ static bool starts_field(const struct scan *scan) {
 }
 
 // As in "src/error.c", "error-free", "Error::what", "mode=DEBUG" and "'error'". Capitals may be
-// joined to a name, as in "Gtk-WARNING", "app.ERROR" and "[INFO/main]".
-static bool is_part_of_name(const struct scan *scan, bool in_capitals) {
+// joined to a name, as in "Gtk-WARNING" and "[INFO/main]", and so may an error: "re.error: text".
+static bool is_part_of_name(const struct scan *scan, enum level level, bool in_capitals) {
     const char before = at(scan, scan->start - 1);
     const char after = at(scan, scan->end);
+    const bool may_end_name = in_capitals || (level == LEVEL_ERROR && after == ':');
     if (is_one_of(before, "/\\'`$") ||
-        (is_one_of(before, in_capitals ? "=" : "=.-") && is_in_token(at(scan, scan->start - 2)))) {
+        (is_one_of(before, may_end_name ? "=" : "=.-") && is_in_token(at(scan, scan->start - 2)))) {
         return true;
     }
     if (before == '[' && after == '.') { // ALSA's "[error.pcm]", but not "[error.c:12]"
@@ -233,7 +242,8 @@ static bool has_measured_value(const struct scan *scan) {
     }
     if (end == whole) {
         end = skip(scan, start, is_in_token);
-        if (!is_listed(text_slice(scan->line, start, end), "0 none false")) {
+        if (!is_listed(text_slice(scan->line, start, end),
+                       (const char *const[]){"0", "none", "false", NULL})) {
             return false;
         }
     }
@@ -241,14 +251,13 @@ static bool has_measured_value(const struct scan *scan) {
     return !is_letter(next) && !is_one_of(next, ".:_");
 }
 
-// A code may come first, as in "Error 4:", "Error (12):", "Info #276:" and "error[E0308]:".
+// A code may come first, as in "Error 4:", "Info #276:", "error[E0308]:" and "error (qh_init):".
 static bool has_colon(const struct scan *scan) {
     size_t index = skip(scan, scan->end, is_space);
-    const size_t code = index + is_one_of(at(scan, index), "([#-");
-    const size_t digits = skip(scan, code, is_upper);
-    if (is_digit(at(scan, digits))) {
-        index = skip(scan, digits, is_in_token);
-        index += is_one_of(at(scan, index), ")]");
+    if (is_one_of(at(scan, index), "([")) {
+        index = skip(scan, index + 1, is_in_token) + 1;
+    } else if (is_digit(at(scan, index + is_one_of(at(scan, index), "#-C")))) {
+        index = skip(scan, index + 1, is_in_token);
     }
     return is_one_of(at(scan, index), ":!") || has_shape(scan, index, "in <");
 }
@@ -260,8 +269,9 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
     const char previous = at(scan, previous_index(scan));
     const size_t next_index = skip(scan, scan->end, is_space);
     const char next = at(scan, next_index);
-    if (is_part_of_name(scan, in_capitals) || (next == '=' && at(scan, next_index + 1) != '=') ||
-        (scan->words > 0 && follows_sentence_word(scan))) {
+    if (is_part_of_name(scan, word->level, in_capitals) ||
+        (next == '=' && at(scan, next_index + 1) != '=') ||
+        (scan->words > 0 && is_listed(previous_word(scan), SENTENCE_WORDS))) {
         return false;
     }
     const bool is_enclosed = is_one_of(previous, "[<(|") && is_one_of(next, "]>)|");
@@ -285,9 +295,10 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
         return word->usage == BEFORE_TEXT || is_one_of(next, "[|-\t") ||
                (word->usage == AFTER_NAME && scan->after_time);
     }
-    // As in "CUDA error 2 at" and "X Error of failed request".
-    return word->usage == BEFORE_TEXT && scan->words == 1 &&
-           (is_digit(next) || is_upper(at(scan, scan->start)));
+    // As in "CUDA error 2 at", "X Error of failed request" and "syntax error near".
+    return word->usage == BEFORE_TEXT &&
+           ((scan->words == 1 && (is_digit(next) || is_upper(at(scan, scan->start)))) ||
+            (scan->words <= MAX_NAME_WORDS && is_listed(previous_word(scan), ERROR_KINDS)));
 }
 
 // As in "ValueError:", "SysError in <" and "[LOG_WARNING]", and GLib's "Gtk-Message:".
@@ -334,7 +345,7 @@ static bool is_letter_marker(const struct scan *scan) {
     }
     const struct text tag = token_at(scan, scan->end + (after != '\0'));
     const char after_tag = at(scan, scan->end + 1 + tag.length);
-    if (after == '/' || (after == ' ' && is_one_of(after_tag, ":/"))) {
+    if (after == '/' || (after == ' ' && is_one_of(after_tag, is_common ? ":" : ":/"))) {
         return tag.length > 1 && is_letter(tag.bytes[0]); // "E/Camera" and "E Camera:", not "I/O"
     }
     const char next = at(scan, skip(scan, scan->end + 1, is_space));
@@ -428,8 +439,9 @@ static enum level read_word(struct scan *scan) {
 static enum level read_number(struct scan *scan) {
     scan->end = skip(scan, scan->start, is_in_token);
     const char after = at(scan, scan->end);
-    if ((after == ':' || (after == '.' && scan->words == 0)) && is_digit(at(scan, scan->end + 1))) {
-        scan->after_time = true;
+    if (after == ':' || (after == '.' && scan->words == 0)) {
+        scan->after_time =
+            scan->after_time || has_shape(scan, scan->end, after == ':' ? ":99" : ".999");
     }
     scan->words = 0;
     // syslog's "<3>", but not "array<3>"; and librdkafka's "%3|".
@@ -461,6 +473,9 @@ struct level_marker level_marker_of_line(struct text line) {
     while (scan.end < scan.line.length && scan.words <= MAX_HEADER_WORDS) {
         scan.start = scan.end++;
         const char byte = line.bytes[scan.start];
+        if (byte == ' ') {
+            continue;
+        }
         enum level level = LEVEL_NONE;
         if (is_letter(byte)) {
             level = read_word(&scan);
@@ -468,7 +483,7 @@ struct level_marker level_marker_of_line(struct text line) {
             level = read_number(&scan);
         } else if (byte == '"') {
             level = read_string(&scan);
-        } else if (byte != ' ') {
+        } else {
             scan.words = 0;
         }
         if (level != LEVEL_NONE) {
