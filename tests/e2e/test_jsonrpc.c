@@ -108,6 +108,26 @@ static void a_framed_body_passes_whatever_it_holds(void **state) {
                   formatted("%s%s%s", plain, typed, type_first), "start\nnote\n..*\n\n");
 }
 
+static void a_header_may_take_any_valid_form(void **state) {
+    (void)state;
+    const char *const headers[] = {
+        "content-length: 2\r\n",
+        "CONTENT-LENGTH:2\r\n",
+        "Content-Length:\t 2 \t\r\n",
+        "Content-Length: 00000000000000000000002\r\n",
+        "Content-Length: 2\r\nX-Trace: 1\r\n",
+        "content-type:application/vscode-jsonrpc;charset=utf8\r\ncontent-length: 2\r\n",
+        "Content-Type: application/json\r\nContent-Length: 2\r\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(headers); i++) {
+        const char *message = formatted("%s\r\n{}", headers[i]);
+        assert_sorted(formatted("%s%s", message, message), formatted("%s%s", message, message), "");
+        if (strstr(message, "application/json\r") == NULL) {
+            assert_sorted(formatted("loading... %s", message), message, "loading... \n");
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         E2E_TEST(messages_stay_in_any_order_of_members),
@@ -119,6 +139,7 @@ int main(void) {
         E2E_TEST(no_length_falls_between_short_and_long),
         E2E_TEST(a_large_log_record_goes_to_stderr),
         E2E_TEST(a_framed_body_passes_whatever_it_holds),
+        E2E_TEST(a_header_may_take_any_valid_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

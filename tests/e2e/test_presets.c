@@ -147,6 +147,13 @@ static void a_test_runners_dots_are_not_llamas(void **state) {
     assert_text(filtered("@llama", formatted("%s%s%s", loading, dots, dots)), dots);
 }
 
+static void the_reason_for_miopens_failure_stays_once(void **state) {
+    (void)state;
+    const char *reason = "MIOpen(HIP): Warning [IsEnoughWorkspace] [EvaluateInvokers] Solver "
+                         "<GemmFwdRest>, workspace required: 256, provided ptr: 0 size: 0\n";
+    assert_text(filtered("@rocm", repeated(reason, 3)), reason);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         E2E_TEST(no_preset_hides_any_presets_failures),
@@ -156,6 +163,7 @@ int main(void) {
         E2E_TEST(a_repeat_count_shares_the_fate_of_its_line),
         E2E_TEST(a_one_way_device_is_hidden_only_amid_probes),
         E2E_TEST(a_test_runners_dots_are_not_llamas),
+        E2E_TEST(the_reason_for_miopens_failure_stays_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
