@@ -21,7 +21,8 @@ static bool has_only_presets(const struct ruleset *rules) {
     return true;
 }
 
-// Overruling a preset is what a user's own rules are for, so beside those it is not examined.
+// A user's rules may overrule part of a preset, so beside them a preset is examined only as a
+// whole.
 static bool check_rules(struct ruleset *rules, const char *title, size_t warnings) {
     const bool only_presets = has_only_presets(rules);
     size_t examined = 0;
@@ -36,6 +37,7 @@ static bool check_rules(struct ruleset *rules, const char *title, size_t warning
             failures += examples_run(rules, rule);
         }
     }
+    warnings += reach_warn_of_presets(&reach);
     reach_free(&reach);
     printf("%s: %s, %zu rule%s, %zu example%s", title, failures == 0 ? "ok" : "failed", examined,
            plural(examined), examples, plural(examples));

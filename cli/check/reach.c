@@ -4,6 +4,7 @@
 #include "cli/report.h"
 #include "cli/show.h"
 #include "loader/builtin.h"
+#include "match/literals.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ static const char *const LOOKS_AROUND[] = {"$",   "\\b", "\\B",  "\\z",  "\\Z", 
                                            "(?=", "(?!", "(?<=", "(?<!", "(?>",  "(?(", "(*",
                                            "++",  "*+",  "?+",   "}+",   "[[:<", "[[:>"};
 
-// Text that every line matched by a rule holds.
+// Text that is in every line that a rule matches.
 struct known_text {
     struct buffer text;
     bool at_start;
@@ -27,13 +28,23 @@ static bool is_optional(const char *after) {
     return *after != '\0' && strchr("?*{", *after) != NULL;
 }
 
-// Only a plain sequence is read: no groups, choices, classes or quoting.
+// Whether a '|' may divide the whole pattern. One that has a fixed start is not divided.
+static bool may_have_outer_choice(const char *pattern) {
+    if (strchr(pattern, '|') == NULL) {
+        return false;
+    }
+    struct literals literals;
+    literals_extract(pattern, false, &literals);
+    return literals.prefix.length == 0;
+}
+
+// Only the plain sequence at the pattern's start is read: no groups, classes or quoting.
 static bool demands_unseen_bytes(const struct regex *regex) {
     const char *pattern = regex_pattern(regex);
     if (regex_is_literal(regex)) {
         return strpbrk(pattern, "\n\r") != NULL || strstr(pattern, "\033[") != NULL;
     }
-    if (strchr(pattern, '|') != NULL) {
+    if (may_have_outer_choice(pattern)) {
         return false;
     }
     for (const char *at = pattern; *at != '\0' && strchr("([", *at) == NULL; at++) {
@@ -56,7 +67,7 @@ static struct known_text known_text_of(const struct regex *regex) {
         buffer_append_string(&known.text, at);
         return known;
     }
-    if (strchr(at, '|') != NULL) {
+    if (may_have_outer_choice(at)) {
         return known;
     }
     known.at_start = *at == '^';
@@ -98,12 +109,13 @@ static bool always_decides(const struct rule *rule) {
            !rule->frame;
 }
 
-static bool origin_covers(const struct rule *wide, const struct rule *narrow) {
-    return wide->on_stream[STREAM_STDOUT] >= narrow->on_stream[STREAM_STDOUT] &&
-           wide->on_stream[STREAM_STDERR] >= narrow->on_stream[STREAM_STDERR] &&
-           glob_covers(wide->program, narrow->program) &&
-           glob_covers(wide->library, narrow->library) && glob_covers(wide->via, narrow->via) &&
-           glob_covers(wide->after, narrow->after) && wide->except_library.count == 0;
+// Whether `earlier` takes every line of `rule` on this stream that its pattern matches.
+static bool conditions_cover(const struct rule *earlier, const struct rule *rule,
+                             enum stream stream) {
+    return always_decides(earlier) && earlier->on_stream[stream] &&
+           glob_covers(earlier->program, rule->program) &&
+           glob_covers(earlier->library, rule->library) && glob_covers(earlier->via, rule->via) &&
+           glob_covers(earlier->after, rule->after) && earlier->except_library.count == 0;
 }
 
 bool rule_is_from_preset(const struct rule *rule) {
@@ -119,13 +131,9 @@ bool rules_may_overlap(const struct rule *one, const struct rule *other) {
     return one->file != other->file && rule_is_from_preset(one) && rule_is_from_preset(other);
 }
 
-static bool could_hide(const struct rule *earlier, const struct rule *rule) {
-    return always_decides(earlier) && origin_covers(earlier, rule) &&
-           !rules_may_overlap(earlier, rule);
-}
-
 // The prefilter spares trying every earlier regex for every rule.
-static const struct rule *find_wider_rule(const struct ruleset *rules, const struct rule *rule) {
+static const struct rule *find_wider_rule(const struct ruleset *rules, const struct rule *rule,
+                                          enum stream stream) {
     struct known_text known = known_text_of(rule->pattern);
     struct regex_scratch scratch = {0};
     struct candidates walk;
@@ -135,7 +143,7 @@ static const struct rule *find_wider_rule(const struct ruleset *rules, const str
     while (wider == NULL && prefilter_next(rules->prefilter, &walk, &index) &&
            &rules->rules[index] < rule) {
         const struct rule *earlier = &rules->rules[index];
-        if (could_hide(earlier, rule) &&
+        if (conditions_cover(earlier, rule, stream) &&
             matches_wherever_found(earlier->pattern, &known, &scratch)) {
             wider = earlier;
         }
@@ -154,16 +162,33 @@ static bool are_the_same(const struct regex *one, const struct regex *other) {
            strcmp(regex_pattern(one), regex_pattern(other)) == 0;
 }
 
-static const struct rule *find_twin(const struct reach *reach, const struct rule *rule) {
+static const struct rule *find_same_pattern(const struct reach *reach, const struct rule *rule,
+                                            enum stream stream) {
     const struct rule *rules = reach->rules->rules;
     const size_t place = (size_t)(rule - rules);
     for (size_t i = 0; i < place; i++) {
         if (reach->pattern_hashes[i] == reach->pattern_hashes[place] &&
-            are_the_same(rules[i].pattern, rule->pattern) && could_hide(&rules[i], rule)) {
+            are_the_same(rules[i].pattern, rule->pattern) &&
+            conditions_cover(&rules[i], rule, stream)) {
             return &rules[i];
         }
     }
     return NULL;
+}
+
+// An earlier rule that takes all of this rule's lines, or NULL. Each stream may have its own.
+static const struct rule *find_cover(const struct reach *reach, const struct rule *rule) {
+    const struct rule *cover = NULL;
+    for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
+        if (rule->on_stream[stream]) {
+            cover = find_same_pattern(reach, rule, stream)
+                        ?: find_wider_rule(reach->rules, rule, stream);
+            if (cover == NULL) {
+                break;
+            }
+        }
+    }
+    return cover;
 }
 
 struct reach reach_begin(const struct ruleset *rules) {
@@ -215,12 +240,41 @@ bool reach_warn(const struct reach *reach, const struct rule *rule) {
                        name);
         return true;
     }
-    const struct rule *cover = find_twin(reach, rule) ?: find_wider_rule(reach->rules, rule);
-    if (cover != NULL) {
-        report_on_rule(rule, false, pattern,
-                       "rule %s can never apply: rule %s (%s:%u) takes its lines first; move it "
-                       "above that rule, or remove it",
-                       name, cover->tally->name, cover->file, cover->line);
+    const struct rule *cover = find_cover(reach, rule);
+    if (cover == NULL || rules_may_overlap(cover, rule)) {
+        return false;
     }
-    return cover != NULL;
+    report_on_rule(rule, false, pattern,
+                   "rule %s can never apply: rule %s (%s:%u) takes its lines first; move it "
+                   "above that rule, or remove it",
+                   name, cover->tally->name, cover->file, cover->line);
+    return true;
+}
+
+// A `keep` rule that does nothing else is the documented way to overrule a preset.
+static bool only_keeps(const struct rule *rule) {
+    return rule->action == ACTION_KEEP && rule->format == NULL && rule->first == 0 &&
+           !rule_is_from_preset(rule);
+}
+
+size_t reach_warn_of_presets(const struct reach *reach) {
+    const struct rule *end = reach->rules->rules + reach->rules->count;
+    size_t warnings = 0;
+    for (const struct rule *rule = reach->rules->rules; rule < end;) {
+        const char *file = rule->file;
+        const struct rule *cover = NULL;
+        bool is_covered = rule_is_from_preset(rule);
+        for (; rule < end && rule->file == file; rule++) {
+            cover = is_covered ? find_cover(reach, rule) : NULL;
+            is_covered = cover != NULL && cover->file != file && !only_keeps(cover);
+        }
+        if (is_covered) {
+            report_on_rule(cover, false, NULL,
+                           "preset %s can never apply: rule %s takes its lines first; narrow that "
+                           "rule, or put { include = \"@%s\"; } above it",
+                           file, cover->tally->name, file);
+            warnings++;
+        }
+    }
+    return warnings;
 }

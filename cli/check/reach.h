@@ -14,6 +14,9 @@ void reach_free(struct reach *reach);
 // True if it gave a warning.
 bool reach_warn(const struct reach *reach, const struct rule *rule);
 
+// Warns of each preset that has no rule left that can apply, and returns how many there are.
+size_t reach_warn_of_presets(const struct reach *reach);
+
 bool rule_is_from_preset(const struct rule *rule);
 
 // Two presets may know the same message, and the user cannot change either.

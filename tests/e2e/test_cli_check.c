@@ -192,6 +192,8 @@ static void rules_that_can_apply_get_none(void **state) {
         AFTER("match = \"warn(?!ing)\";", "match = \"warn\";"),
         AFTER("match = \"warns\";", "match = \"warns?\";"),
         AFTER("match = \"warn\";", "match = \"warn|error\";"),
+        AFTER("match = \"^warn\";", "match = \"^warn|^was\";"),
+        AFTER("match = \"warn\";", "match = \"^warn(a|b)|error\";"),
         AFTER("contains = \"a.c\";", "match = \"a.c\";"),
         AFTER("match = \"a\"; stream = \"stdout\";", "match = \"a\";"),
         AFTER("match = \"a\"; library = \"libx*\";", "match = \"a\";"),
@@ -214,6 +216,36 @@ static void overruling_a_preset_is_no_finding(void **state) {
     (void)state;
     assert_output(check_text("presets = [ \"alsa\" ]; rules = ({ action = \"keep\"; });"),
                   "my.conf: ok, 1 rule, 0 examples\n", "");
+}
+
+static void a_preset_that_can_never_apply_gets_a_warning(void **state) {
+    (void)state;
+    static const char *const rules[] = {
+        "{ action = \"keep\"; format = \"json\"; }",
+        DROP_RULE("stream = \"stdout\";") ", " DROP_RULE("stream = \"stderr\";"),
+        "{ match = \"^libpng \"; action = \"route\"; to = \"syslog\"; }",
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        Result result = check_text(formatted("presets = [ \"libpng\" ]; rules = (%s);", rules[i]));
+        assert_exited(result, 0);
+        assert_matches(result.err, "^my.conf:1: warning: preset libpng can never apply: ");
+        assert_has(result.out, ", 1 warning\n");
+    }
+    assert_has(run((Command){.argv = QUIET("check", "-p", "jsonrpc", "-p", "json-stdout")}).err,
+               "preset json-stdout can never apply");
+}
+
+static void a_preset_that_can_partly_apply_gets_none(void **state) {
+    (void)state;
+    static const char *const rules[] = {
+        DROP_RULE("stream = \"stdout\";"),
+        DROP_RULE("contains = \"iCCP\";"),
+        "{ include = \"@libpng\"; }, { action = \"keep\"; format = \"json\"; }",
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        assert_text(check_text(formatted("presets = [ \"libpng\" ]; rules = (%s);", rules[i])).err,
+                    "");
+    }
 }
 
 static void finds_the_one_hidden_rule_among_ten_thousand(void **state) {
@@ -323,6 +355,8 @@ int main(void) {
         E2E_TEST(rules_that_can_never_apply_get_a_warning),
         E2E_TEST(rules_that_can_apply_get_none),
         E2E_TEST(overruling_a_preset_is_no_finding),
+        E2E_TEST(a_preset_that_can_never_apply_gets_a_warning),
+        E2E_TEST(a_preset_that_can_partly_apply_gets_none),
         E2E_TEST(finds_the_one_hidden_rule_among_ten_thousand),
         E2E_TEST(colour_is_only_for_a_terminal),
         E2E_TEST(escapes_in_a_rule_file_do_not_reach_the_terminal),
