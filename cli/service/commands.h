@@ -4,6 +4,7 @@
 #include "cli/options.h"
 
 int command_status(const struct options *options);
+int command_status_of_process(const struct options *options);
 int command_tail(const struct options *options);
 int command_reload(const struct options *options);
 int command_pause(const struct options *options);

@@ -1,4 +1,4 @@
-// What every service command starts with.
+// What the service commands have in common.
 #pragma once
 
 #include "cli/options.h"

@@ -6,55 +6,68 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static struct service *add_service(struct services *services) {
-    services->items = reallocarray(services->items, services->count + 1, sizeof *services->items);
-    require_memory(services->items != NULL);
-    return &services->items[services->count++];
+// By name, and then by user. So root's own shard comes ahead of its workers'.
+static int compare_shards(const void *left, const void *right) {
+    const struct shard *one = left;
+    const struct shard *other = right;
+    const int order = strcmp(one->name, other->name);
+    return order != 0 ? order : (one->user > other->user) - (one->user < other->user);
 }
 
-static void init_service(struct service *service, const char *name, struct shard shard) {
-    *service = (struct service){.shard_count = 1, .shards[0] = shard};
-    snprintf(service->name, sizeof service->name, "%s", name);
-    const struct passwd *account = getpwuid(shard.user);
+static void init_service(struct service *service, const struct shard *shard) {
+    *service = (struct service){.shard_count = 1, .shards[0] = *shard};
+    const struct passwd *account = getpwuid(shard->user);
     if (account != NULL && strlen(account->pw_name) <= MAX_USER_NAME_LENGTH) {
         snprintf(service->user, sizeof service->user, "%s", account->pw_name);
     } else {
-        snprintf(service->user, sizeof service->user, "%u", shard.user);
+        snprintf(service->user, sizeof service->user, "%u", shard->user);
     }
 }
 
-static void label_services(struct services *named) {
-    for (struct service *service = named->items; service < named->items + named->count; service++) {
-        char *end = service->label;
-        if (named->count > 1 && service->shards[0].user != geteuid()) {
-            end = stpcpy(stpcpy(end, service->user), "/");
-        }
-        memcpy(end, service->name, strlen(service->name) + 1);
-    }
-}
-
-// This user's own comes first.
-static struct services open_named(const char *name, bool writable) {
-    struct services named = {0};
-    struct shard shard;
-    struct segment own;
-    uint64_t token = 0;
-    if (segment_find(name, geteuid(), SEGMENT_CONTROL, &own)) {
-        shard_open(name, &own, writable, &shard);
-        init_service(add_service(&named), name, shard);
-        token = shard.token;
-    }
-    for (int cursor = 0; geteuid() == 0 && shard_next(name, &cursor, writable, &shard);) {
-        if (shard.user == 0) {
-            shard_close(&shard);
-        } else if (shard_belongs_to(&shard, token) && named.items->shard_count < MAX_SHARDS) {
-            named.items->shards[named.items->shard_count++] = shard;
+// Makes services of sorted shards that have one name.
+static void add_services(struct services *services, const struct shard *shards, size_t count) {
+    struct service *first = &services->items[services->count];
+    struct service *end = first;
+    const uint64_t roots_token = shards->user == 0 ? shards->token : 0;
+    for (const struct shard *shard = shards; shard < shards + count; shard++) {
+        if (shard_belongs_to(shard, roots_token) && first->shard_count < MAX_SHARDS) {
+            first->shards[first->shard_count++] = *shard;
         } else {
-            init_service(add_service(&named), name, shard);
+            init_service(end++, shard);
         }
     }
-    label_services(&named);
-    return named;
+    for (struct service *service = first; service < end; service++) {
+        char *label = service->label;
+        if (end - first > 1 && service->shards[0].user != geteuid()) {
+            label = stpcpy(stpcpy(label, service->user), "/");
+        }
+        memcpy(label, shards->name, sizeof shards->name);
+        services->count++;
+    }
+}
+
+// With NULL, those of every name.
+static struct services open_named(const char *name, bool writable) {
+    struct buffer found = {0};
+    struct segment_cursor cursor = {0};
+    for (struct shard shard; shard_next(name, &cursor, writable, &shard);) {
+        require_memory(buffer_append(&found, (struct text){(const char *)&shard, sizeof shard}));
+    }
+    struct shard *shards = (struct shard *)found.bytes;
+    const size_t count = found.length / sizeof *shards;
+    struct services services = {.items = calloc(count + 1, sizeof *services.items)};
+    require_memory(services.items != NULL);
+    if (count > 0) {
+        qsort(shards, count, sizeof *shards, compare_shards);
+    }
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && strcmp(shards[end].name, shards[start].name) == 0) {
+            end++;
+        }
+        add_services(&services, &shards[start], end - start);
+    }
+    buffer_free(&found);
+    return services;
 }
 
 static const char *name_in(const char *label) {
@@ -121,7 +134,7 @@ void service_close(struct service *service) {
 size_t service_processes(const struct service *service) {
     size_t count = 0;
     for (size_t i = 0; i < service->shard_count; i++) {
-        count += service->shards[i].processes;
+        count += shard_processes(&service->shards[i]);
     }
     return count;
 }
@@ -146,30 +159,9 @@ bool service_is_valid(const struct service *service) {
 bool service_is_running(const struct service *service) {
     const bool is_running = service_processes(service) > 0;
     if (!is_running) {
-        report_error("%s has ended, and will start afresh", service->label);
+        report_error("%s has ended", service->label);
     }
     return is_running;
-}
-
-// Names are safe to show only because of these checks: the memory is another user's.
-static bool read_name(const struct segment *segment, char *name) {
-    const struct control *control =
-        segment->status.shm_segsz == sizeof *control ? segment_attach(segment, false) : NULL;
-    if (control == NULL) {
-        return false;
-    }
-    *(char *)mempcpy(name, control->name, MAX_SERVICE_NAME_LENGTH) = '\0';
-    segment_detach(control);
-    return is_service_name(name) && segment_is(segment, name, SEGMENT_CONTROL);
-}
-
-static bool is_listed(const struct services *services, const char *name) {
-    for (size_t i = 0; i < services->count; i++) {
-        if (strcmp(services->items[i].name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static int compare_labels(const void *one, const void *other) {
@@ -177,21 +169,8 @@ static int compare_labels(const void *one, const void *other) {
 }
 
 struct services services_open_all(void) {
-    struct services all = {0};
-    struct segment segment;
-    for (int cursor = 0; segment_next(&cursor, &segment);) {
-        char name[MAX_SERVICE_NAME_LENGTH + 1];
-        if (read_name(&segment, name) && !is_listed(&all, name)) {
-            const struct services named = open_named(name, false);
-            for (size_t i = 0; i < named.count; i++) {
-                *add_service(&all) = named.items[i];
-            }
-            free(named.items);
-        }
-    }
-    if (all.count > 0) {
-        qsort(all.items, all.count, sizeof *all.items, compare_labels);
-    }
+    const struct services all = open_named(NULL, false);
+    qsort(all.items, all.count, sizeof *all.items, compare_labels);
     return all;
 }
 

@@ -10,7 +10,6 @@ enum {
 };
 
 struct service {
-    char name[MAX_SERVICE_NAME_LENGTH + 1];
     char user[MAX_USER_NAME_LENGTH + 1];
     char label[MAX_USER_NAME_LENGTH + 1 + MAX_SERVICE_NAME_LENGTH + 1]; // what to type for it
     size_t shard_count;
@@ -28,7 +27,7 @@ enum lookup {
     FOUND_SEVERAL
 };
 
-// The service may be damaged. On FOUND it must be closed.
+// A label is NAME or USER/NAME. The service may be damaged. On FOUND it must be closed.
 enum lookup service_find(const char *label, bool writable, struct service *service);
 
 // The same, but reports why not.
@@ -41,6 +40,6 @@ bool service_is_running(const struct service *service);
 
 size_t service_processes(const struct service *service);
 
-// All that can be told by name, in order.
+// In order of their labels. One whose name is damaged is left out.
 struct services services_open_all(void);
 void services_close(struct services *services);

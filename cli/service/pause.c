@@ -2,12 +2,9 @@
 #include "cli/report.h"
 #include "cli/service/commands.h"
 #include "cli/service/common.h"
-#include "cli/service/find.h"
+#include "cli/service/print.h"
 
-static bool set_paused(const struct service *service, bool paused) {
-    if (!service_is_valid(service) || !service_is_running(service)) {
-        return false;
-    }
+static void set_paused(const struct service *service, bool paused) {
     for (size_t i = 0; i < service->shard_count; i++) {
         struct control *control = service->shards[i].control;
         const uint32_t key = control_lock(control);
@@ -15,39 +12,40 @@ static bool set_paused(const struct service *service, bool paused) {
         if (command_decode(control->command, &command)) {
             command.paused = paused;
             control_set_command(control, command);
+            control->paused_by_command = paused;
         }
         control_unlock(control, key);
     }
-    printf("%s: %s\n", service->label,
-           paused ? "paused; every line passes, and is still counted" : "the rules apply");
-    return true;
 }
 
 static bool pause_service(const struct service *service) {
-    return set_paused(service, true);
+    if (!service_is_valid(service) || !service_is_running(service)) {
+        return false;
+    }
+    set_paused(service, true);
+    printf("%s: paused; every line passes, and is still counted\n", service->label);
+    return true;
 }
 
+// An ended service can be resumed too, or it would start paused.
 static bool resume_service(const struct service *service) {
-    return set_paused(service, false);
-}
-
-// The lock keeps a process from joining between the look and the removal.
-static bool forget_shard(const char *name, const struct shard *shard) {
-    const uint32_t key = shard->control != NULL ? control_lock(shard->control) : 0;
-    const bool has_ended = shard_count_processes(name, shard->user) == 0;
-    if (has_ended) {
-        segment_remove_all(name, shard->user);
+    if (!service_is_valid(service) ||
+        (!service->shards[0].control->paused_by_command && !service_is_running(service))) {
+        return false;
     }
-    if (shard->control != NULL) {
-        control_unlock(shard->control, key);
-    }
-    return has_ended;
+    set_paused(service, false);
+    struct service_stats stats = stats_collect(service);
+    const bool has_exceptions = stats.without_rules.count > 0 || stats.with_show.count > 0;
+    printf("%s: the rules apply%s\n", service->label, has_exceptions ? ", except:" : "");
+    print_exceptions(&stats);
+    stats_free(&stats);
+    return true;
 }
 
 static bool forget_service(const struct service *service) {
     bool has_ended = service_processes(service) == 0;
     for (size_t i = 0; has_ended && i < service->shard_count; i++) {
-        has_ended = forget_shard(service->name, &service->shards[i]);
+        has_ended = shard_remove(&service->shards[i]);
     }
     if (!has_ended) {
         report_error("%s is still running; `quiet status %s` lists its processes", service->label,

@@ -3,6 +3,7 @@
 #include "cli/report.h"
 #include "cli/service/print.h"
 #include "cli/service/processes.h"
+#include "cli/service/strings.h"
 
 #include <inttypes.h>
 
@@ -33,42 +34,77 @@ static int print_age(int64_t then_ms) {
     return printf("%" PRId64 "s ago", seconds > 0 ? seconds : 0);
 }
 
+static void print_strings(const struct buffer *strings) {
+    for (const char *string = NULL; (string = strings_next(strings, string)) != NULL;) {
+        fputs(string > strings->bytes ? " " : "", stdout);
+        printable_write(stdout, text_of(string));
+    }
+}
+
+static const char *plural(size_t count, const char *ending) {
+    return count == 1 ? "" : ending;
+}
+
 static void print_heading(const struct service_stats *stats, bool colours) {
     const char *plain = colour_code(colours, COLOUR_NONE);
     printf("%s%s%s: ", colour_code(colours, COLOUR_BOLD), stats->service->label, plain);
     if (stats->processes == 0) {
         fputs("ended", stdout);
     } else {
-        printf("%zu process%s", stats->processes, stats->processes == 1 ? "" : "es");
+        printf("%zu process%s", stats->processes, plural(stats->processes, "es"));
     }
     if (stats->is_paused || stats->is_partly_paused) {
         printf(", %s%spaused%s", colour_code(colours, COLOUR_YELLOW),
                stats->is_partly_paused ? "partly " : "", plain);
     }
-    printf(", user %s, started ", stats->service->user);
+    printf(", user %s", stats->service->user);
+    if (stats->rule_files.length > 0) {
+        fputs(" (rules: ", stdout);
+        print_strings(&stats->rule_files);
+        putchar(')');
+    }
+    fputs(", started ", stdout);
     print_age(stats->started_ms);
     if (stats->reloads > 0) {
-        printf(", %" PRIu32 " reload%s", stats->reloads, stats->reloads == 1 ? "" : "s");
+        printf(", %" PRIu32 " reload%s", stats->reloads, plural(stats->reloads, "s"));
+    }
+    if (stats->reload_failures > 0) {
+        printf(", %" PRIu32 " refused reload%s", stats->reload_failures,
+               plural(stats->reload_failures, "s"));
     }
     putchar('\n');
 }
 
-static void print_members(const struct service *service) {
-    struct buffer found = {0};
-    find_members(service, &found);
-    const struct member *members = (const struct member *)found.bytes;
-    const size_t count = found.length / sizeof *members;
+static void print_members(const struct buffer *found) {
+    const struct member *members = (const struct member *)found->bytes;
+    const size_t count = found->length / sizeof *members;
     for (size_t i = 0; i < count && i < MEMBERS_SHOWN; i++) {
         if (i == 0 || strcmp(members[i].program, members[i - 1].program) != 0) {
-            fputs(i == 0 ? "  " : ", ", stdout);
+            fputs(i == 0 ? "" : ", ", stdout);
             printable_write(stdout, text_of(members[i].program));
         }
         printf(" %d", members[i].pid);
     }
-    if (count > 0) {
-        puts(count > MEMBERS_SHOWN ? " ..." : "");
+    puts(count > MEMBERS_SHOWN ? " ..." : "");
+}
+
+static void print_process_set(const struct process_set *set) {
+    printf(" in %zu process%s%s", set->count, plural(set->count, "es"),
+           set->members.length > 0 ? ": " : "");
+    print_members(&set->members);
+}
+
+void print_exceptions(const struct service_stats *stats) {
+    if (stats->without_rules.count > 0) {
+        fputs("  no rules, because of an error in them,", stdout);
+        print_process_set(&stats->without_rules);
     }
-    buffer_free(&found);
+    if (stats->with_show.count > 0) {
+        fputs("  QUIET_SHOW=", stdout);
+        print_strings(&stats->show);
+        fputs(" lets lines pass", stdout);
+        print_process_set(&stats->with_show);
+    }
 }
 
 static int larger(int one, int other) {
@@ -111,7 +147,14 @@ static void print_rule(const struct rule_stats *rule, const struct layout *layou
 
 void print_table(const struct service_stats *stats, bool colours) {
     print_heading(stats, colours);
-    print_members(stats->service);
+    struct buffer members = {0};
+    find_members(stats->service, &members);
+    if (members.length > 0) {
+        fputs("  ", stdout);
+        print_members(&members);
+    }
+    buffer_free(&members);
+    print_exceptions(stats);
     if (stats->rule_count == 0) {
         puts("  no rules");
         return;

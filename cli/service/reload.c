@@ -21,6 +21,7 @@ static void publish(const struct shard *shard, const struct snapshot *snapshot) 
         }
     }
     control_publish(control, command.reloads, snapshot->configs, buffer_text(&snapshot->files));
+    control->broken_configs &= ~snapshot->configs;
     control_set_command(control, command);
     control_unlock(control, key);
 }
@@ -28,7 +29,8 @@ static void publish(const struct shard *shard, const struct snapshot *snapshot) 
 static void note_change_of_name(const struct service *service, const struct snapshot *snapshot) {
     for (size_t i = 0; i < MAX_CONFIGS; i++) {
         const struct ruleset *rules = snapshot->rules[i];
-        if (rules != NULL && rules->service != NULL && strcmp(rules->service, service->name) != 0) {
+        if (rules != NULL && rules->service != NULL &&
+            strcmp(rules->service, service->shards[0].name) != 0) {
             report_warning("the rules now name the service %s; running processes stay in %s",
                            rules->service, service->label);
             return;
@@ -38,7 +40,7 @@ static void note_change_of_name(const struct service *service, const struct snap
 
 static void name_processes(const struct segment *refcount) {
     struct buffer found = {0};
-    find_attached(refcount, 1, &found);
+    find_attached(refcount->id, &found);
     const struct member *members = (const struct member *)found.bytes;
     for (size_t i = 0; i < found.length / sizeof *members; i++) {
         fprintf(stderr, "  %d ", members[i].pid);
@@ -48,14 +50,14 @@ static void name_processes(const struct segment *refcount) {
     buffer_free(&found);
 }
 
-// Those whose config found no room in the list.
+// Reports the processes whose config found no room in the list.
 static bool report_left_out(const struct shard *shard) {
     struct segment refcount;
     if (!configs_find_refcount(shard->control, shard->user, MAX_CONFIGS, &refcount)) {
         return false;
     }
     report_error("these processes keep their rules until they restart, as a service can reload "
-                 "only %d different sets of QUIET_ variables, of up to %d KiB each:",
+                 "only %d different sets of rule files and variables, of up to %d KiB each:",
                  MAX_CONFIGS, CONFIG_BYTES / 1024);
     name_processes(&refcount);
     return true;
@@ -87,6 +89,7 @@ static bool reload(const struct service *service) {
         is_ok = snapshot_read(&snapshots[i], &service->shards[i], i > 0 ? &snapshots[0] : NULL);
     }
     if (!is_ok) {
+        service->shards[0].control->reload_failures++;
         report_note("%s keeps the rules that it has", service->label);
     }
     const bool is_done = is_ok && hand_over(service, snapshots);

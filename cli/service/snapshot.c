@@ -2,6 +2,7 @@
 
 #include "cli/check/examples.h"
 #include "cli/report.h"
+#include "cli/service/processes.h"
 #include "loader/builtin.h"
 #include "service/configs.h"
 #include "service/packing.h"
@@ -11,8 +12,46 @@
 #include <pwd.h>
 #include <unistd.h>
 
+// Whether the path leads to the same file here as it does for the config's processes. They may be
+// in another container, and an editor may have replaced the file since they read it.
+static bool is_services_file(const struct config *config, const char *path) {
+    const struct location here = location_of(path);
+    struct location at_start;
+    const bool was_read = configs_find_location(config, path, &at_start);
+    if (was_read && file_id_equals(here.file, at_start.file)) {
+        return true;
+    }
+    struct buffer found = {0};
+    find_attached(config->refcount_id, &found);
+    const pid_t pid = found.length > 0 ? ((const struct member *)found.bytes)->pid : 0;
+    buffer_free(&found);
+    struct stat there;
+    if (stat(proc_root_path(pid, path).text, &there) == 0) {
+        return file_id_equals(here.file, file_id_of(&there));
+    }
+    // No process can be inspected, or it has changed its root. A file that is new to the config is
+    // trusted if the config leads to it, but not as a default.
+    return was_read ? file_id_equals(here.folder, at_start.folder) : config->request.config != NULL;
+}
+
+// The loading of one config.
+struct config_load {
+    const struct config *config;
+    struct snapshot *snapshot;
+    struct text known; // files that root's shard has read
+    bool has_foreign_file;
+};
+
 static void keep_file(void *context, const struct rule_file *file) {
-    struct buffer *files = context;
+    struct config_load *load = context;
+    if (!load->has_foreign_file && !has_packed_file(load->known, file->path) &&
+        !is_services_file(load->config, file->path)) {
+        report_error("%s is not the file that the service has at this path; run this command in "
+                     "the service's container or mount namespace",
+                     file->path);
+        load->has_foreign_file = true;
+    }
+    struct buffer *files = &load->snapshot->files;
     if (!has_packed_file(buffer_text(files), file->path)) {
         pack_file(file, files);
         require_memory(!files->failed);
@@ -20,16 +59,15 @@ static void keep_file(void *context, const struct rule_file *file) {
 }
 
 // What has been read is not read again, so every config gets the same version of a file.
-static struct ruleset *load(struct load_request request, struct snapshot *snapshot,
-                            const struct snapshot *known) {
+static struct ruleset *load_config(struct load_request request, struct config_load *load) {
     struct buffer supplied = {0};
     struct buffer array = {0};
-    buffer_append(&supplied, buffer_text(&snapshot->files));
-    buffer_append(&supplied, known != NULL ? buffer_text(&known->files) : text_of(""));
+    buffer_append(&supplied, buffer_text(&load->snapshot->files));
+    buffer_append(&supplied, load->known);
     require_memory(!supplied.failed && unpack_files(buffer_text(&supplied), &array, &request));
     request.report = report_load_error;
     request.note_file = keep_file;
-    request.context = &snapshot->files;
+    request.context = load;
     struct ruleset *rules = load_rules(&request);
     buffer_free(&array);
     buffer_free(&supplied);
@@ -41,12 +79,13 @@ static bool is_from_preset(const struct rule *rule) {
     return preset != NULL && preset->name == rule->file;
 }
 
-// Of the files alone: what a process's variables overrule is no error in them.
-static bool examples_hold(struct load_request request, struct snapshot *snapshot) {
+// Runs the examples on the files alone: what a process's variables overrule is no error in them.
+static bool examples_hold(struct config_load *load) {
+    struct load_request request = load->config->request;
     request.defaults_after_text &= request.drop == NULL && request.drop_library == NULL;
     request.drop = request.drop_library = request.show = request.level = NULL;
     request.with_examples = true;
-    struct ruleset *rules = load(request, snapshot, NULL);
+    struct ruleset *rules = load_config(request, load);
     size_t failures = rules == NULL;
     for (size_t i = 0; rules != NULL && i < rules->count; i++) {
         failures += is_from_preset(&rules->rules[i]) ? 0 : examples_run(rules, &rules->rules[i]);
@@ -55,28 +94,24 @@ static bool examples_hold(struct load_request request, struct snapshot *snapshot
     return failures == 0;
 }
 
-// A config that makes no sense is left out, and its processes are named later.
-static bool read_config(struct snapshot *snapshot, const struct shard *shard, size_t index,
-                        const struct snapshot *known) {
-    struct buffer config = {0};
-    require_memory(buffer_append(&config, configs_text(shard->control, index)));
-    struct load_request request;
-    bool is_ok = true;
-    if (unpack_setup(buffer_text(&config), &request)) {
-        snapshot->configs |= 1ULL << index;
-        snapshot->rules[index] = load(request, snapshot, known);
-        is_ok = snapshot->rules[index] != NULL && examples_hold(request, snapshot);
-    }
-    buffer_free(&config);
-    return is_ok;
-}
-
 static bool read_configs(struct snapshot *snapshot, const struct shard *shard,
                          const struct snapshot *known) {
     for (size_t index = 0; index < MAX_CONFIGS; index++) {
-        struct segment refcount;
-        if (configs_find_refcount(shard->control, shard->user, index, &refcount) &&
-            !read_config(snapshot, shard, index, known)) {
+        struct config config;
+        if (!configs_read(shard->control, shard->user, index, &config)) {
+            continue;
+        }
+        bool is_ok = true;
+        if (config.processes > 0) {
+            struct config_load load = {
+                &config, snapshot, known != NULL ? buffer_text(&known->files) : text_of(""), false};
+            snapshot->configs |= 1ULL << index;
+            snapshot->rules[index] = load_config(config.request, &load);
+            is_ok =
+                snapshot->rules[index] != NULL && !load.has_foreign_file && examples_hold(&load);
+        }
+        buffer_free(&config.packed);
+        if (!is_ok) {
             return false;
         }
     }

@@ -6,7 +6,7 @@
 
 struct snapshot {
     struct buffer files; // a list, as packing.h has them
-    uint64_t configs;    // a bit for each that has its rules here
+    uint64_t configs;    // a bit for each config that has its rules here
     struct ruleset *rules[MAX_CONFIGS];
 };
 

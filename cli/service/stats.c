@@ -2,6 +2,9 @@
 
 #include "cli/printable.h"
 #include "cli/report.h"
+#include "cli/service/processes.h"
+#include "cli/service/strings.h"
+#include "service/configs.h"
 
 #include <stdlib.h>
 
@@ -43,7 +46,7 @@ static void add_rows(struct service_stats *stats, const struct counts *counts, u
         const struct row *row = &counts->rows[index];
         struct rule_stats rule = {.position = row->position, .is_removed = row->reloads < reloads};
         add_up_stripes(counts, index, &rule);
-        if (*row->name != '\0' && (!rule.is_removed || rule.counts[OUTCOME_MATCHED] > 0)) {
+        if (*row->action != '\0' && (!rule.is_removed || rule.counts[OUTCOME_MATCHED] > 0)) {
             rule.name = printable_copy(row->name, sizeof row->name);
             rule.action = printable_copy(row->action, sizeof row->action);
             rule.destination = printable_copy(row->destination, sizeof row->destination);
@@ -90,11 +93,48 @@ static void merge_same_names(struct service_stats *stats) {
     stats->rule_count = kept;
 }
 
+static void add_rule_files(struct buffer *rule_files, const struct load_request *request) {
+    for (const char *rest = request->config ?: ""; *(rest += strspn(rest, ":")) != '\0';) {
+        const int length = (int)strcspn(rest, ":");
+        const bool is_relative = *rest != '/' && *rest != PRESET_MARK && request->folder != NULL;
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%.*s", is_relative ? request->folder : "", length, rest);
+        strings_add(rule_files, path);
+        rest += length;
+    }
+}
+
+static void add_processes(struct process_set *set, const struct config *config) {
+    set->count += config->processes;
+    find_attached(config->refcount_id, &set->members);
+}
+
+// An ended service still names the files that it had.
+static void add_configs(struct service_stats *stats, const struct shard *shard) {
+    for (size_t index = 0; index < MAX_CONFIGS; index++) {
+        struct config config;
+        if (!configs_read(shard->control, shard->user, index, &config)) {
+            continue;
+        }
+        if (config.processes > 0 || stats->processes == 0) {
+            add_rule_files(&stats->rule_files, &config.request);
+        }
+        if (config.processes > 0 && config.is_broken) {
+            add_processes(&stats->without_rules, &config);
+        } else if (config.processes > 0 && config.request.show != NULL) {
+            add_processes(&stats->with_show, &config);
+            strings_add(&stats->show, config.request.show);
+        }
+        buffer_free(&config.packed);
+    }
+}
+
 struct service_stats stats_collect(const struct service *service) {
     struct service_stats stats = {
         .service = service,
         .processes = service_processes(service),
         .started_ms = service->shards[0].control->started_ms,
+        .reload_failures = service->shards[0].control->reload_failures,
     };
     for (size_t i = 0; i < service->shard_count; i++) {
         const struct shard *shard = &service->shards[i];
@@ -106,6 +146,7 @@ struct service_stats stats_collect(const struct service *service) {
         }
         stats.is_partly_paused |= command.paused != stats.is_paused;
         add_rows(&stats, shard->counts, command.reloads);
+        add_configs(&stats, shard);
     }
     if (stats.rule_count > 0) {
         merge_same_names(&stats);
@@ -119,4 +160,8 @@ void stats_free(struct service_stats *stats) {
         free_rule(&stats->rules[i]);
     }
     free(stats->rules);
+    buffer_free(&stats->without_rules.members);
+    buffer_free(&stats->with_show.members);
+    buffer_free(&stats->show);
+    buffer_free(&stats->rule_files);
 }

@@ -1,4 +1,4 @@
-// A service's counts at one moment, added up over its processes.
+// A service's state and counts at one moment, added up over its processes.
 #pragma once
 
 #include "cli/service/find.h"
@@ -16,13 +16,24 @@ struct rule_stats {
     bool is_removed; // by a reload. It is listed only if it has matched.
 };
 
+// Some of a service's processes.
+struct process_set {
+    size_t count;
+    struct buffer members; // a struct member for each that /proc shows
+};
+
 struct service_stats {
     const struct service *service;
     size_t processes;
     bool is_paused;
-    bool is_partly_paused; // a shard that began during a pause does not know of it
+    bool is_partly_paused; // a shard that started during a pause does not know of it
     uint32_t reloads;
+    uint32_t reload_failures;
     int64_t started_ms;
+    struct process_set without_rules; // because of an error in them
+    struct process_set with_show;     // QUIET_SHOW is set
+    struct buffer show;               // its values, as in strings.h
+    struct buffer rule_files;         // the same for the entries of QUIET_CONFIG
     size_t rule_count;
     struct rule_stats *rules; // in their order, and no two with one name
 };

@@ -82,5 +82,8 @@ int command_status(const struct options *options) {
         report_error("choose one of --json and --prometheus");
         return EXIT_USAGE;
     }
+    if (options->pid != NULL) {
+        return command_status_of_process(options);
+    }
     return options->operands[0] != NULL ? show_one(options) : show_all(options);
 }

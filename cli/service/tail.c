@@ -4,7 +4,7 @@
 #include "cli/report.h"
 #include "cli/service/commands.h"
 #include "cli/service/common.h"
-#include "cli/service/time_text.h"
+#include "cli/service/print.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ struct source {
 
 struct tail {
     bool follows;
-    int counts_ids[MAX_SHARDS]; // a restart brings new ones
+    int counts_ids[MAX_SHARDS]; // a new segment is read from its start
     struct source sources[MAX_SHARDS][STRIPE_COUNT];
 };
 
@@ -144,7 +144,7 @@ int command_tail(const struct options *options) {
     if (is_valid && tail.follows) {
         // With the user, so that a restart never leads to another's service of this name.
         char full_label[sizeof service.label];
-        snprintf(full_label, sizeof full_label, "%s/%s", service.user, service.name);
+        snprintf(full_label, sizeof full_label, "%s/%s", service.user, service.shards[0].name);
         follow(&tail, full_label);
     }
     return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;

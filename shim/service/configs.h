@@ -1,19 +1,47 @@
-// The different configs of a service's running members, from which `quiet reload` learns what files
-// to read. Members attach a tiny segment for theirs, its refcount, which the kernel frees when the
-// last has gone. So a rule file that nobody uses any more can never stand in a reload's way.
+// A config is what a member loads its rules from: its variables, and the rule files that they led
+// to. The control segment lists the members' configs, so that `quiet reload` knows what to read.
+// Each config has a refcount: a tiny segment that its members attach, and that the kernel frees
+// after the last of them. So a rule file that nobody uses any more never stands in a reload's way.
 #pragma once
 
+#include "base/kernel.h"
 #include "service/control.h"
 #include "service/segment.h"
 
+// Where a path leads. In another container, the same path may lead elsewhere.
+struct location {
+    struct file_id file;
+    struct file_id folder;
+};
+
+// `path` is absolute. What cannot be found is all zeros.
+struct location location_of(const char *path);
+
+// `request` and `files` are packed, as in packing.h.
+void configs_pack(struct text request, struct text files, struct buffer *packed);
+
 // Lists this process's config, and gives its bit, or 0 if there is no room for it. It needs the
 // lock. False with errno.
-bool configs_enter(struct control *control, struct text config, uint64_t *bit);
+bool configs_register(struct control *control, struct text packed, bool is_broken, uint64_t *bit);
 
-// `index` goes up to MAX_CONFIGS, which stands for all that found no room. False if no running
-// process has that config.
+// `index` goes up to MAX_CONFIGS, which stands for all configs that found no room. False if no
+// running process has that config.
 bool configs_find_refcount(const struct control *control, uid_t user, size_t index,
                            struct segment *refcount);
 
-// It lies in the shared memory, so copy it before checking it.
-struct text configs_text(const struct control *control, size_t index);
+// A private copy of a listed config.
+struct config {
+    struct load_request request;
+    struct text locations; // a list of files, with a struct location in place of each one's text
+    bool is_broken;        // its processes have no rules, because of an error
+    size_t processes;
+    int refcount_id; // if it has processes
+    struct buffer packed;
+};
+
+// False if the slot is empty or damaged. Otherwise the caller frees `packed`.
+bool configs_read(const struct control *control, uid_t user, size_t index, struct config *config);
+
+// Where the path led when the config's processes started. False if they did not read it.
+bool configs_find_location(const struct config *config, const char *path,
+                           struct location *location);

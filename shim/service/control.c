@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/futex.h"
 #include "base/hash.h"
-#include "service/mix.h"
 
 enum {
     HOLDER_TIMEOUT_MS = 500,
@@ -13,7 +12,7 @@ enum {
 // The high half checks the low half, so that stray bytes cannot pause a service.
 static uint64_t command_encode(struct control_command command) {
     const uint64_t low = command.reloads << 1 | command.paused;
-    return mix(SERVICE_MAGIC, low) << 32 | low;
+    return hash_combine(SERVICE_MAGIC, low) << 32 | low;
 }
 
 bool command_decode(uint64_t word, struct control_command *command) {
@@ -63,10 +62,17 @@ void control_unlock(struct control *control, uint32_t key) {
 }
 
 void control_start_run(struct control *control, const char *name, uint64_t token, bool paused) {
+    if (control_check(control, name) != CONTROL_VALID) {
+        control->paused_by_command = false;
+    }
+    paused |= control->paused_by_command != 0;
+    control->magic = 0;
     control->layout = SERVICE_LAYOUT;
     memcpy(control->name, name, strlen(name) + 1);
     control->token = token;
     control->started_ms = clock_wall_ms();
+    control->broken_configs = 0;
+    control->reload_failures = 0;
     memset(control->slots, 0, sizeof control->slots);
     control_set_command(control, (struct control_command){.paused = paused});
     control->magic = SERVICE_MAGIC;
@@ -83,7 +89,7 @@ static struct text within(const char *bytes, const volatile uint32_t *length, si
 }
 
 static uint64_t publication_checksum(uint32_t reloads, uint64_t configs, struct text files) {
-    return mix(mix(hash_text(files), configs), reloads);
+    return hash_combine(hash_combine(hash_text(files), configs), reloads);
 }
 
 void control_publish(struct control *control, uint32_t reloads, uint64_t configs,

@@ -1,15 +1,16 @@
-// The memory through which a service is controlled. A member writes to it only while it joins, and
-// then keeps it read-only: a worker that has given up root cannot hand rules to its master.
-// Whatever is read from it is copied, and then checked.
+// The segment through which a service is controlled. A member (a process of the service) writes to
+// it only while it joins, and then keeps it read-only, so a worker that has given up root cannot
+// hand rules to its master. Whatever is read from it is copied, and then checked.
 #pragma once
 
 #include "loader/loader.h"
 
 #include <stdalign.h>
 
-// Change the second with any layout in shim/service. These two and the lock never move.
+// Raise SERVICE_LAYOUT with any change to what shim/service stores. Other versions recognise a
+// service by the size of struct control and by its fields up to `name`, so those must not change.
 static const uint64_t SERVICE_MAGIC = 0x746569757162696C; // "libquiet"
-static const uint32_t SERVICE_LAYOUT = 1;
+static const uint32_t SERVICE_LAYOUT = 2;
 
 enum {
     MAX_CONFIGS = 64,
@@ -20,7 +21,7 @@ enum {
 // The rule files as one reload found them.
 struct publication {
     uint64_t checksum;
-    uint64_t configs; // a bit for each whose files are here
+    uint64_t configs; // a bit for each config whose files are here
     int64_t wall_ms;
     uint32_t length;
     char files[PUBLICATION_BYTES];
@@ -28,7 +29,7 @@ struct publication {
 
 // See configs.h.
 struct config_slot {
-    _Atomic uint32_t refcount; // its id plus 1
+    _Atomic uint32_t refcount; // the id of the refcount segment, plus 1
     _Atomic uint32_t length;
 };
 
@@ -40,8 +41,11 @@ struct control {
     char name[MAX_SERVICE_NAME_LENGTH + 1];
     uint64_t token; // the secret by which members' descendants show where they belong
     int64_t started_ms;
+    _Atomic uint64_t broken_configs; // a bit for each config whose rules failed to load
+    _Atomic uint32_t reload_failures;
+    _Atomic uint32_t paused_by_command; // unlike QUIET_PAUSED, `quiet pause` outlasts a restart
 
-    alignas(64) _Atomic uint64_t command; // all that members watch: see command_decode
+    alignas(64) _Atomic uint64_t command; // the one word that members poll
 
     alignas(64) struct config_slot slots[MAX_CONFIGS + 1];
     char configs[MAX_CONFIGS][CONFIG_BYTES];
@@ -58,18 +62,20 @@ bool command_decode(uint64_t word, struct control_command *command);
 
 enum control_state {
     CONTROL_VALID,
-    CONTROL_DAMAGED, // or not yet begun
+    CONTROL_DAMAGED, // or not yet initialised
     CONTROL_OTHER_VERSION,
 };
 
 enum control_state control_check(const struct control *control, const char *name);
 
-// For moments only. A holder that was killed or stopped loses the lock after half a second.
-// The result of taking it is needed to give it back.
+// Hold the lock only briefly: a holder is taken for dead, and loses it, after half a second.
+// control_unlock needs the result.
 uint32_t control_lock(struct control *control);
 void control_unlock(struct control *control, uint32_t key);
 
-// The rest of what writes needs the lock.
+// The next three functions need the lock.
+
+// Resets the service for a run, which lasts until its last member has ended.
 void control_start_run(struct control *control, const char *name, uint64_t token, bool paused);
 void control_set_command(struct control *control, struct control_command command);
 
@@ -77,7 +83,7 @@ void control_set_command(struct control *control, struct control_command command
 void control_publish(struct control *control, uint32_t reloads, uint64_t configs,
                      struct text files);
 
-// False if they are damaged or already overwritten, or are not for this config.
+// False if the files are damaged or already overwritten, or are not for the config with this bit.
 bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t config,
                         struct buffer *files);
 int64_t control_published_ms(const struct control *control, uint32_t reloads);

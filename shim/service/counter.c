@@ -8,7 +8,7 @@ enum {
 
 static struct counts *shared;
 static struct stripe *_Atomic own_stripe;
-static pid_t printer;
+static pid_t own_pid;
 
 // Threads that race here only get a time that is a moment old.
 static struct {
@@ -22,7 +22,7 @@ void counter_start(struct counts *counts) {
 }
 
 void counter_set_pid(pid_t pid) {
-    printer = pid;
+    own_pid = pid;
     own_stripe = NULL;
 }
 
@@ -46,7 +46,7 @@ static int64_t now_us(void) {
     return is_flood ? latest.wall_us : read_exact_time(tick);
 }
 
-// Threads must agree on it, or one's messages could change their order.
+// Threads must agree on the stripe, or a thread's messages could change their order.
 __attribute__((noinline)) static struct stripe *take_stripe(void) {
     struct stripe *taken = NULL;
     struct stripe *next = &shared->stripes[shared->stripes_taken++ % STRIPE_COUNT];
@@ -64,7 +64,7 @@ static void count(uint32_t row, enum outcome outcome, struct text message) {
     atomic_fetch_add_explicit(&cell->counts[outcome], 1, memory_order_relaxed);
     atomic_store_explicit(&cell->last_us, wall_us, memory_order_relaxed);
     if (outcome == OUTCOME_DROPPED) {
-        ring_write(&stripe->dropped, (struct ring_note){wall_us, printer, row}, message);
+        ring_write(&stripe->dropped, (struct ring_note){wall_us, own_pid, row}, message);
     }
 }
 

@@ -1,4 +1,5 @@
-// This process's hand in its service's counts: what runs for every message that a rule takes.
+// Adds this process's messages to its service's counts. It runs for every message that a rule
+// takes.
 #pragma once
 
 #include "service/counts.h"
@@ -10,5 +11,5 @@ extern const struct tally_service COUNTER;
 // Must come before a tally uses COUNTER.
 void counter_start(struct counts *counts);
 
-// Names the process whose messages these are. It takes a stripe of its own with the first.
+// Names the process whose messages these are. Its first message then picks a stripe.
 void counter_set_pid(pid_t pid);

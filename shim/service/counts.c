@@ -1,10 +1,9 @@
 #include "service/counts.h"
 
 #include "base/hash.h"
-#include "service/mix.h"
 
 static uint64_t id_of(uint64_t hash, uint64_t variant) {
-    return mix(hash, variant) | 1; // never 0, which is free
+    return hash_combine(hash, variant) | 1; // never 0, which is free
 }
 
 // MAX_ROWS if all are taken. Members that race for a row agree on it, with no lock.
@@ -59,6 +58,24 @@ static void describe(struct row *row, const struct ruleset *rules, const struct 
     row->position = (uint32_t)(rule - rules->rules);
 }
 
+// It writes only to pages that are in use already.
+bool counts_start_run(struct counts *counts) {
+    if (counts->row_ids[MAX_ROWS / 8] != 0) {
+        return false;
+    }
+    size_t used = 0;
+    for (; used < MAX_ROWS && counts->row_ids[used] != 0; used++) {
+        memset(&counts->rows[used], 0, offsetof(struct row, name));
+    }
+    for (size_t i = 0; i < counts_stripes_in_use(counts); i++) {
+        memset(counts->stripes[i].cells, 0, used * sizeof(struct cell));
+    }
+    if (atomic_exchange(&counts->has_keys, false)) {
+        memset(counts->keys, 0, sizeof counts->keys);
+    }
+    return true;
+}
+
 bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads,
                      const struct tally_service *service) {
     struct registration registration = {0};
@@ -84,7 +101,7 @@ bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t relo
     return !registration.is_taken[MAX_ROWS];
 }
 
-// The key that has admitted least makes way, so a flood of new keys does not free an old flood.
+// The key that has admitted least is evicted, so a flood of new keys does not free an old flood.
 struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_t key) {
     const uint64_t id = id_of(key, row);
     struct key_window *ways = counts->keys[(id >> 32) % KEY_SETS];
@@ -104,6 +121,7 @@ struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_
                 least_weight = weight;
             }
         }
+        counts->has_keys = true;
         if (least_id != 0) {
             min->window.end_ms = 0;
             min->window.admitted = 0;

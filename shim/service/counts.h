@@ -1,4 +1,4 @@
-// The memory in which a service counts. Every member can write to it, so it holds no pointer, and
+// The segment in which a service counts. Every member can write to it, so it holds no pointer, and
 // no content can make a member wait, or reach outside it. Only pages that are used take up memory.
 #pragma once
 
@@ -12,10 +12,11 @@ enum {
     KEY_WAYS = 4,
 };
 
-// What belongs to one rule name. Its strings may lack their NUL.
+// What belongs to one rule name. Its strings may lack their NUL. A row without an action is left
+// from an earlier run, and only names the rule of that run's messages.
 struct row {
     alignas(64) struct window window;
-    _Atomic uint32_t reloads;  // the latest in whose rules it was
+    _Atomic uint32_t reloads;  // the latest reload that had this rule
     _Atomic uint32_t position; // among those rules
     char action[12];
     char name[188];
@@ -41,11 +42,16 @@ struct key_window {
 struct counts {
     _Atomic uint64_t magic;
     _Atomic uint64_t stripes_taken;
+    _Atomic uint64_t has_keys;          // whether `keys` has been used in this run
     _Atomic uint64_t row_ids[MAX_ROWS]; // hashes of the names, taken from the front
     struct row rows[MAX_ROWS];
     struct key_window keys[KEY_SETS][KEY_WAYS];
     struct stripe stripes[STRIPE_COUNT];
 };
+
+// Zeroes the counts and limits, and keeps the dropped messages. No member may be running. False if
+// earlier runs have used up so many rows that the segment should be replaced instead.
+bool counts_start_run(struct counts *counts);
 
 // Gives each of the set's tallies its row, and sets its `service`. False if some got none: those
 // count for the process alone.

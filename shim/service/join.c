@@ -1,15 +1,15 @@
 #include "service/join.h"
 
-#include "base/clock.h"
 #include "base/environment.h"
 #include "service/configs.h"
+#include "service/evict.h"
+#include "service/probe.h"
 #include "service/shard.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 // NAME:TOKEN
@@ -20,8 +20,7 @@ static const char *const DAMAGED = "its shared memory is damaged";
 static const char *const REMOVED = "its shared memory was removed";
 
 enum {
-    ATTEMPTS = 4,
-    EXEC_SECONDS = 2, // from leaving the old program to starting the new
+    ATTEMPTS = 4
 };
 
 static const char *refusal(void) {
@@ -67,58 +66,45 @@ static void pass_token_on(const char *name, uint64_t token) {
     buffer_free(&value);
 }
 
-// exec detaches a process, which then joins again. One that has ended has no executable.
-static bool last_member_is_in_exec(const char *name) {
-    struct segment presence;
-    if (!segment_find(name, geteuid(), SEGMENT_PRESENCE, &presence) ||
-        clock_wall_ms() / 1000 - presence.status.shm_dtime > EXEC_SECONDS) {
-        return false;
+// The dropped messages of earlier runs stay, as they may tell why the last run ended.
+static void reset_counts(const struct shard *shard) {
+    if (shard->counts == NULL || !counts_start_run(shard->counts)) {
+        segment_remove(shard->name, shard->user, SEGMENT_COUNTS);
     }
-    struct buffer path = {0};
-    buffer_append_string(&path, "/proc/");
-    buffer_append_number(&path, (uint64_t)presence.status.shm_lpid);
-    buffer_append(&path, (struct text){"/exe", sizeof "/exe"});
-    const bool is_alive = presence.status.shm_lpid == getpid() ||
-                          (!path.failed && stat(path.bytes, &(struct stat){0}) == 0);
-    buffer_free(&path);
-    return is_alive;
 }
 
-static bool runs_as_other_user(const char *name, uint64_t token) {
-    bool is_running = false;
-    struct shard shard;
-    for (int cursor = 0; geteuid() == 0 && shard_next(name, &cursor, false, &shard);) {
-        is_running |= shard_belongs_to(&shard, token) && shard.processes > 0;
-        shard_close(&shard);
-    }
-    return is_running;
-}
-
-static void remove_other_users_shards(const char *name, uint64_t token) {
-    struct shard shard;
-    for (int cursor = 0; geteuid() == 0 && shard_next(name, &cursor, false, &shard);) {
-        if (shard_belongs_to(&shard, token)) {
-            segment_remove_all(name, shard.user);
+// Root's new run takes over the shards in which the last run's workers ran as other users.
+static void restart_workers_shards(const struct shard *own, uint64_t token, bool paused) {
+    struct segment_cursor cursor = {0};
+    for (struct shard shard; shard_next(own->name, &cursor, true, &shard); shard_close(&shard)) {
+        if (shard.control == NULL || !shard_belongs_to(&shard, own->token)) {
+            continue;
         }
-        shard_close(&shard);
+        if (counts_start_run(shard.counts)) {
+            control_start_run(shard.control, shard.name, token, paused);
+        } else {
+            segment_remove_all(shard.name, shard.user);
+        }
     }
 }
 
-// Whether a service that nobody has attached is yet not over.
-static bool goes_on(const char *name, uint64_t token) {
-    return (token != 0 && inherited_token(name) == token) || last_member_is_in_exec(name) ||
-           runs_as_other_user(name, token);
-}
-
-static void begin(struct control *control, const char *name) {
-    uint64_t token = inherited_token(name);
+static void start_run(struct control *control, const struct shard *own) {
+    uint64_t token = inherited_token(own->name);
     if (token == 0 && getrandom(&token, sizeof token, GRND_NONBLOCK) != sizeof token) {
         token = 0;
     }
-    control->magic = 0;
-    remove_other_users_shards(name, control->token);
-    segment_remove(name, geteuid(), SEGMENT_COUNTS);
-    control_start_run(control, name, token, environment_is_on("QUIET_PAUSED"));
+    const bool paused = environment_is_on("QUIET_PAUSED");
+    reset_counts(own);
+    control_start_run(control, own->name, token, paused);
+    if (own->user == 0 && own->token != 0) {
+        restart_workers_shards(own, token, paused || control->paused_by_command);
+    }
+}
+
+static bool run_is_over(const struct shard *own) {
+    const bool descends_from_member = own->token != 0 && inherited_token(own->name) == own->token;
+    return shard_processes(own) == 0 &&
+           (own->state != CONTROL_VALID || (!descends_from_member && !shard_will_be_rejoined(own)));
 }
 
 static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t size) {
@@ -135,6 +121,7 @@ static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t 
 struct joiner {
     const char *name;
     struct text config;
+    bool is_broken;
     struct segment segment;  // the control segment
     struct control *control; // attached for writing
 };
@@ -146,7 +133,8 @@ static const char *attach_all(const struct joiner *joiner, struct membership *me
         counts != NULL ? segment_attach(&joiner->segment, false) : NULL;
     const void *presence = read_only != NULL ? obtain_and_attach(name, SEGMENT_PRESENCE, 1) : NULL;
     uint64_t config = 0;
-    if (presence == NULL || !configs_enter(joiner->control, joiner->config, &config)) {
+    if (presence == NULL ||
+        !configs_register(joiner->control, joiner->config, joiner->is_broken, &config)) {
         const char *why = refusal();
         segment_detach(counts);
         segment_detach(read_only);
@@ -155,7 +143,7 @@ static const char *attach_all(const struct joiner *joiner, struct membership *me
     }
     uint64_t unused = 0;
     atomic_compare_exchange_strong(&counts->magic, &unused, SERVICE_MAGIC);
-    // Dumping them would fill in every page.
+    // A core dump of these segments would fill in every page.
     madvise(counts, sizeof *counts, MADV_DONTDUMP);
     madvise((void *)read_only, sizeof *read_only, MADV_DONTDUMP);
     *membership = (struct membership){read_only, counts, config};
@@ -163,71 +151,67 @@ static const char *attach_all(const struct joiner *joiner, struct membership *me
 }
 
 static const char *join_under_lock(const struct joiner *joiner, struct membership *membership) {
-    const char *name = joiner->name;
-    struct control *control = joiner->control;
-    if (segment_is_removed(&joiner->segment)) {
+    struct shard own;
+    if (segment_is_removed(&joiner->segment) ||
+        !shard_open(joiner->name, &joiner->segment, true, &own)) {
         return REMOVED;
     }
-    const enum control_state state = control_check(control, name);
-    const bool is_running = shard_count_processes(name, geteuid()) > 0;
-    if (is_running && state != CONTROL_VALID) {
-        return state == CONTROL_OTHER_VERSION ? OTHER_VERSION : DAMAGED;
+    const bool starts_run = run_is_over(&own);
+    if (starts_run) {
+        start_run(joiner->control, &own);
     }
-    const bool begins = !is_running && (state != CONTROL_VALID || !goes_on(name, control->token));
-    if (begins) {
-        begin(control, name);
+    shard_close(&own);
+    if (!starts_run && own.state != CONTROL_VALID) {
+        return own.state == CONTROL_OTHER_VERSION ? OTHER_VERSION : DAMAGED;
     }
     const char *why = attach_all(joiner, membership);
-    if (why != NULL && begins) {
-        segment_remove_all(name, geteuid());
+    if (why != NULL && own.state != CONTROL_VALID) {
+        segment_remove_all(joiner->name, own.user);
     }
     return why;
 }
 
-static const char *try_to_join(const char *name, struct text config,
-                               struct membership *membership) {
-    struct segment segment;
-    if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), &segment)) {
-        return refusal();
-    }
-    if (segment.status.shm_segsz != sizeof(struct control)) {
-        if (shard_count_processes(name, geteuid()) > 0) {
-            return OTHER_VERSION;
+static const char *try_to_join(struct joiner *joiner, struct membership *membership) {
+    const char *name = joiner->name;
+    struct segment *segment = &joiner->segment;
+    if (!segment_find(name, geteuid(), SEGMENT_CONTROL, segment)) {
+        evict_ended_services();
+        if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), segment)) {
+            return refusal();
         }
-        shmctl(segment.id, IPC_RMID, NULL);
-        return REMOVED;
     }
-    struct control *control = segment_attach(&segment, true);
-    if (control == NULL) {
+    if (segment->status.shm_segsz != sizeof(struct control)) {
+        struct shard other;
+        return shard_open(name, segment, true, &other) && shard_remove(&other) ? REMOVED
+                                                                               : OTHER_VERSION;
+    }
+    joiner->control = segment_attach(segment, true);
+    if (joiner->control == NULL) {
         const char *why = errno == EINVAL || errno == EIDRM ? REMOVED : refusal();
-        if (segment.status.shm_atime == 0) {
-            shmctl(segment.id, IPC_RMID, NULL);
+        if (segment->status.shm_atime == 0) {
+            shmctl(segment->id, IPC_RMID, NULL);
         }
         return why;
     }
-    const uint32_t key = control_lock(control);
-    const char *why = join_under_lock(&(struct joiner){name, config, segment, control}, membership);
+    const uint32_t key = control_lock(joiner->control);
+    const char *why = join_under_lock(joiner, membership);
     if (why == NULL) {
-        pass_token_on(name, control->token);
+        pass_token_on(name, joiner->control->token);
     }
-    control_unlock(control, key);
-    segment_detach(control);
+    control_unlock(joiner->control, key);
+    segment_detach(joiner->control);
     return why;
 }
 
-// The shim leaves this word when it sees a filter installed that would kill for joining.
-static bool is_forbidden_by_filter(void) {
-    const char *sandbox = environment_get("QUIET_SANDBOXED");
-    return sandbox != NULL && strcmp(sandbox, "no-shm") == 0;
-}
-
-const char *join_service(const char *name, struct text config, struct membership *membership) {
-    if (is_forbidden_by_filter()) {
-        return "a seccomp filter forbids shared memory";
+const char *join_service(const char *name, struct text config, bool is_broken,
+                         struct membership *membership) {
+    if (!probe_joining_is_safe()) {
+        return "a seccomp filter forbids shared memory, or a child process to try it in";
     }
+    struct joiner joiner = {.name = name, .config = config, .is_broken = is_broken};
     const char *why = REMOVED;
     for (int attempt = 0; attempt < ATTEMPTS && why == REMOVED; attempt++) {
-        why = try_to_join(name, config, membership);
+        why = try_to_join(&joiner, membership);
     }
     return why;
 }

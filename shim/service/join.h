@@ -1,4 +1,4 @@
-// Joining a service, and beginning it if nobody is running.
+// Joining a service, and starting a new run of it if it has no process.
 #pragma once
 
 #include "service/control.h"
@@ -8,11 +8,12 @@
 struct membership {
     const struct control *control;
     struct counts *counts;
-    uint64_t config; // its bit
+    uint64_t config; // the bit of this process's config
 };
 
-// Returns NULL, or why the process must count for itself.
-const char *join_service(const char *name, struct text config, struct membership *membership);
+// `config` comes from configs_pack. Returns NULL, or why the process must count on its own.
+const char *join_service(const char *name, struct text config, bool is_broken,
+                         struct membership *membership);
 
 // The service of this process's parent, or of the program that it was before. Needs room for
 // MAX_SERVICE_NAME_LENGTH bytes and a NUL.

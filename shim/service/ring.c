@@ -24,7 +24,10 @@ static uint64_t size_of(size_t length) {
 
 void ring_write(struct ring *ring, struct ring_note note, struct text message) {
     const uint64_t size = size_of(message.length);
-    const uint64_t position = atomic_fetch_add(&ring->end, size);
+    const uint64_t position = atomic_fetch_add_explicit(&ring->end, size, memory_order_relaxed);
+    // A reader that sees any of the stores below must also see the new end, which tells it that the
+    // record it was copying has been overwritten. This pairs with the fence in ring_read.
+    atomic_thread_fence(memory_order_release);
     struct ring_record *record = (struct ring_record *)(ring->bytes + offset_of(position));
     __builtin_prefetch(ring->bytes + offset_of(position + PREFETCH_BYTES), 1);
     __builtin_prefetch(ring->bytes + offset_of(position + PREFETCH_BYTES + CACHE_LINE), 1);

@@ -1,5 +1,6 @@
-// The latest dropped messages. A writer takes its place with one addition and waits for nobody, so
-// a process that dies or stops there leaves only a gap, which readers step over.
+// A ring buffer of the latest dropped messages. A writer reserves space with one atomic addition
+// and waits for nobody, so a process that dies or stops there leaves only a gap, which readers step
+// over.
 #pragma once
 
 #include "base/buffer.h"
@@ -19,7 +20,7 @@ struct ring_note {
 };
 
 struct ring_record {
-    _Atomic uint32_t seal; // made from its position, and written last
+    _Atomic uint32_t seal; // derived from the position; written last, to commit the record
     uint32_t length;       // of the whole message
     struct ring_note note;
     char text[];
@@ -28,7 +29,7 @@ struct ring_record {
 // Positions count every byte that was ever written.
 struct ring {
     _Atomic uint64_t end;
-    _Atomic uint64_t corrupt_until; // by a writer so slow that the others came round again
+    _Atomic uint64_t corrupt_until; // set by a writer so slow that the others overtook it
     // A record is never cut in two: the last one runs on into the spare bytes.
     alignas(64) char bytes[RING_BYTES + sizeof(struct ring_record) + MAX_RING_MESSAGE_LENGTH];
 };

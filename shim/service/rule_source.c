@@ -3,11 +3,12 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "engine/remember.h"
+#include "service/configs.h"
 #include "service/counter.h"
+#include "service/inputs.h"
 #include "service/join.h"
 #include "service/packing.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 enum {
@@ -25,15 +26,11 @@ struct given_text {
     struct buffer files; // those that only it includes
 };
 
-// Copies, as the application may change its environment, and servers overwrite their argv.
-static struct {
-    struct buffer config;
-    struct buffer files;
-    struct given_text given;
-    struct buffer program;
-    int64_t read_ms;
-    bool has_error; // in the config or the files
-} inputs;
+// Some fields are read only from outside the process, so the compiler must not remove them.
+__attribute__((used)) struct rule_inputs rule_inputs = {.marker = INPUTS_MARKER};
+
+static struct given_text own_text;
+static struct buffer program_name;
 
 static struct {
     struct membership membership;
@@ -56,12 +53,12 @@ static void warn(struct buffer *warning, const char *what, const char *consequen
 }
 
 static const char *program(void) {
-    return inputs.program.length > 0 ? inputs.program.bytes : NULL;
+    return program_name.length > 0 ? program_name.bytes : NULL;
 }
 
 static void keep_file(void *context, const struct rule_file *file) {
     (void)context;
-    pack_file(file, &inputs.files);
+    pack_file(file, &rule_inputs.files);
 }
 
 static bool names_a_relative_file(const char *list) {
@@ -75,10 +72,28 @@ static bool names_a_relative_file(const char *list) {
 }
 
 static void find_working_folder(struct buffer *folder) {
-    if (buffer_reserve(folder, PATH_MAX + 1) && getcwd(folder->bytes, PATH_MAX) != NULL) {
-        folder->length = strlen(folder->bytes);
-        buffer_append(folder, (struct text){"/", sizeof "/"});
+    if (buffer_append_working_folder(folder) && !buffer_append_byte(folder, '\0')) {
+        buffer_free(folder);
     }
+}
+
+static void keep_variables(void) {
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
+        if (is_input_variable(*entry)) {
+            buffer_append(&rule_inputs.variables, (struct text){*entry, strlen(*entry) + 1});
+        }
+    }
+}
+
+// A default rule file is recorded as if QUIET_CONFIG had named it. A later load that cannot find it
+// then fails, instead of falling back on the next default.
+static void keep_request(struct load_request request) {
+    struct text files = buffer_text(&rule_inputs.files);
+    struct text first;
+    if (request.config == NULL && unpack_item(&files, &first) && strchr(first.bytes, ':') == NULL) {
+        request.config = first.bytes;
+    }
+    pack_setup(&request, &rule_inputs.request);
 }
 
 struct ruleset *rule_source_load(const struct load_request *request) {
@@ -91,16 +106,17 @@ struct ruleset *rule_source_load(const struct load_request *request) {
     own.folder = folder.length > 0 ? folder.bytes : NULL;
     own.note_file = keep_file;
     if (request->program != NULL) {
-        buffer_append(&inputs.program, (struct text){own.program, strlen(own.program) + 1});
+        buffer_append(&program_name, (struct text){own.program, strlen(own.program) + 1});
         own.program = program();
     }
     if (request->text.bytes != NULL) {
-        buffer_append(&inputs.given.text, request->text);
+        buffer_append(&own_text.text, request->text);
     }
-    pack_setup(&own, &inputs.config);
-    inputs.read_ms = clock_wall_ms();
+    keep_variables();
+    rule_inputs.read_ms = clock_wall_ms();
     struct ruleset *rules = load_rules(&own);
-    inputs.has_error = rules == NULL || inputs.files.failed || inputs.config.failed;
+    keep_request(own);
+    rule_inputs.has_error = rules == NULL || rule_inputs.files.failed || rule_inputs.request.failed;
     buffer_free(&folder);
     return rules;
 }
@@ -144,7 +160,7 @@ static struct ruleset *load_again(struct later_load *load) {
     struct load_request request = {0};
     struct buffer array = {0};
     bool is_ready =
-        load->files == NULL || (unpack_setup(buffer_text(&inputs.config), &request) &&
+        load->files == NULL || (unpack_setup(buffer_text(&rule_inputs.request), &request) &&
                                 unpack_files(buffer_text(load->files), &array, &request));
     is_ready = is_ready && unpack_files(buffer_text(&given->files), &array, &request);
     if (request.folder == NULL && given->folder.length > 0) {
@@ -200,15 +216,15 @@ struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old
                                            struct buffer *why) {
     struct given_text given = {0};
     find_working_folder(&given.folder);
-    struct later_load load = {inputs.has_error ? NULL : &inputs.files, &given, true, why};
+    struct later_load load = {rule_inputs.has_error ? NULL : &rule_inputs.files, &given, true, why};
     struct ruleset *rules = buffer_append(&given.text, text) ? load_again(&load) : NULL;
     if (rules == NULL || given.files.failed) {
         ruleset_free(rules);
         free_given_text(&given);
         return NULL;
     }
-    struct given_text previous = inputs.given;
-    inputs.given = given;
+    struct given_text previous = own_text;
+    own_text = given;
     free_given_text(&previous);
     take_over(rules, old);
     return rules;
@@ -216,10 +232,10 @@ struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old
 
 struct ruleset *rule_source_load_layer(struct text text, struct buffer *why) {
     struct load_request first = {0};
-    unpack_setup(buffer_text(&inputs.config), &first);
+    unpack_setup(buffer_text(&rule_inputs.request), &first);
     struct ruleset *rules = load_rules(&(struct load_request){
         .text = text,
-        .level = inputs.has_error ? NULL : first.level,
+        .level = rule_inputs.has_error ? NULL : first.level,
         .show = first.show,
         .program = program(),
         .report = describe_first_error,
@@ -238,7 +254,11 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning) {
     }
     service.has_tried = true;
     memcpy(service.name, rules->service, strlen(rules->service) + 1);
-    const char *why = join_service(service.name, buffer_text(&inputs.config), &service.membership);
+    struct buffer config = {0};
+    configs_pack(buffer_text(&rule_inputs.request), buffer_text(&rule_inputs.files), &config);
+    const char *why = join_service(service.name, buffer_text(&config), rule_inputs.has_error,
+                                   &service.membership);
+    buffer_free(&config);
     if (why != NULL) {
         warn(warning, why, ALONE);
         return;
@@ -255,8 +275,9 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning) {
     if (!register_rules(rules)) {
         warn(warning, "it has no room for more rule names", "their counts are missing");
     }
-    // A reload that came while the files were being read is still news.
-    if (service.reloads > 0 && control_published_ms(control, service.reloads) >= inputs.read_ms) {
+    // A reload that came while the files were being read has still to be applied.
+    if (service.reloads > 0 &&
+        control_published_ms(control, service.reloads) >= rule_inputs.read_ms) {
         service.reloads--;
     } else {
         rule_source_control_applied = word;
@@ -297,7 +318,7 @@ static bool fetch_files(struct buffer *files) {
 struct ruleset *rule_source_apply_pending_reload(struct ruleset *old, struct buffer *warning) {
     struct buffer files = {0};
     const bool has_files = fetch_files(&files);
-    struct later_load load = {.files = &files, .given = &inputs.given};
+    struct later_load load = {.files = &files, .given = &own_text};
     struct ruleset *rules = has_files ? load_again(&load) : NULL;
     if (rules == NULL) {
         if (has_files || files.failed) {
@@ -307,10 +328,10 @@ struct ruleset *rule_source_apply_pending_reload(struct ruleset *old, struct buf
         return NULL;
     }
     // In this order, so that a child that is forked meanwhile has no freed list.
-    struct buffer previous = inputs.files;
-    inputs.files = files;
+    struct buffer previous = rule_inputs.files;
+    rule_inputs.files = files;
     buffer_free(&previous);
-    inputs.has_error = false;
+    rule_inputs.has_error = false;
     take_over(rules, old);
     return rules;
 }

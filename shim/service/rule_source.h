@@ -30,10 +30,10 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning);
 void rule_source_set_pid(pid_t pid);
 
 extern const _Atomic uint64_t *_Atomic rule_source_control_word;
-extern _Atomic uint64_t rule_source_control_applied; // its value when the news was last taken
+extern _Atomic uint64_t rule_source_control_applied; // the word's value when it was last acted on
 
-// It changes with every command. Any thread may call this and rule_source_has_pending_reload at any
-// time.
+// The control word changes with every command. Any thread may call this and
+// rule_source_has_pending_reload at any time.
 static inline uint64_t rule_source_control(void) {
     return atomic_load_explicit(
         atomic_load_explicit(&rule_source_control_word, memory_order_acquire),
@@ -47,5 +47,5 @@ static inline bool rule_source_has_pending_reload(void) {
 // Pauses or resumes. After a reload it returns the rules that are to replace `old`, else NULL.
 struct ruleset *rule_source_apply_pending_reload(struct ruleset *old, struct buffer *warning);
 
-// For the child of a fork that came while another thread was taking the news.
+// For the child of a fork that came while another thread was applying a reload.
 void rule_source_repeat_reload(void);

@@ -1,7 +1,6 @@
 #include "service/segment.h"
 
 #include "base/hash.h"
-#include "service/mix.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -12,7 +11,8 @@ enum {
 };
 
 static key_t key_of(const char *name, uid_t user, enum segment_kind kind, int choice) {
-    const uint64_t hash = mix(mix(mix(hash_text(text_of(name)), user), kind), (uint64_t)choice);
+    const uint64_t hash = hash_combine(
+        hash_combine(hash_combine(hash_text(text_of(name)), user), kind), (uint64_t)choice);
     return (key_t)(hash >> 33) | 1; // never IPC_PRIVATE
 }
 
@@ -51,16 +51,31 @@ bool segment_obtain(const char *name, enum segment_kind kind, size_t size,
     return false;
 }
 
-bool segment_next(int *cursor, struct segment *segment) {
-    struct shm_info info;
-    const int last = shmctl(0, SHM_INFO, (struct shmid_ds *)&info);
-    while (*cursor <= last) {
-        segment->id = shmctl((*cursor)++, SHM_STAT, &segment->status);
-        if (segment->id >= 0) {
+// Linux returns the last index from SHM_INFO, and the id from SHM_STAT. gVisor returns 0 from both:
+// there the index is the id, and `used_ids` is the last of them.
+bool segment_next(struct segment_cursor *cursor, struct segment *segment) {
+    if (cursor->index == 0) {
+        struct shm_info info = {0};
+        const int last_index = shmctl(0, SHM_INFO, (struct shmid_ds *)&info);
+        cursor->last_index = last_index != 0 ? last_index : info.used_ids;
+    }
+    while (cursor->index <= cursor->last_index) {
+        const int index = cursor->index++;
+        const int id = shmctl(index, SHM_STAT, &segment->status);
+        if (id >= 0) {
+            segment->id = id != 0 ? id : index;
             return true;
         }
     }
     return false;
+}
+
+bool segments_are_scarce(void) {
+    struct shm_info used;
+    struct shminfo limits;
+    return shmctl(0, SHM_INFO, (struct shmid_ds *)&used) > 0 &&
+           shmctl(0, IPC_INFO, (struct shmid_ds *)&limits) >= 0 &&
+           ((unsigned long)used.used_ids > limits.shmmni / 2 || used.shm_tot > limits.shmall / 2);
 }
 
 bool segment_is(const struct segment *segment, const char *name, enum segment_kind kind) {

@@ -23,13 +23,22 @@ bool segment_find(const char *name, uid_t user, enum segment_kind kind, struct s
 // Finds this user's, or creates it. False with errno.
 bool segment_obtain(const char *name, enum segment_kind kind, size_t size, struct segment *segment);
 
-// Walks over all the segments that this user can read, from a `cursor` of 0.
-bool segment_next(int *cursor, struct segment *segment);
+// All zeros is the start.
+struct segment_cursor {
+    int index;
+    int last_index;
+};
+
+// Iterates over all the segments that this user can read.
+bool segment_next(struct segment_cursor *cursor, struct segment *segment);
 bool segment_is(const struct segment *segment, const char *name, enum segment_kind kind);
 
 // NULL with errno. Memory that is attached read-only can never be made writable.
 void *segment_attach(const struct segment *segment, bool writable);
 void segment_detach(const void *memory);
+
+// Whether more than half of the segments or pages that the system allows are in use.
+bool segments_are_scarce(void);
 
 bool segment_is_removed(const struct segment *segment);
 void segment_remove(const char *name, uid_t user, enum segment_kind kind);

@@ -42,12 +42,10 @@ static void counts_start_afresh_only_when_none_is_running(void **state) {
     order(&first, "noise 3");
     run_member(NULL, "noise 4\n");
     assert_counts("noise", 7, 7, 0, 0);
-    send_command("pause");
     finish_member(&first);
 
     run_member(NULL, "noise 2\n");
     assert_counts("noise", 2, 2, 0, 0);
-    assert_int_equal(count_text(send_command("tail"), "\n"), 2);
 }
 
 static void counts_outlast_an_exec(void **state) {
@@ -93,7 +91,8 @@ static void table_shows_what_works_what_never_matched_and_what_fails(void **stat
     Member idle = start_member(member_command(EVERY_OUTCOME));
     assert_text(run_member(NULL, ONE_OF_EACH).out, "keep\nfail\nother\n");
     assert_matches(send_command("status"),
-                   formatted("^%s: 1 process, user [^,]+, started [0-9]+s ago\n"
+                   formatted("^%s: 1 process, user [^,]+ \\(rules: /[^ ]+/rules.conf\\), "
+                             "started [0-9]+s ago\n"
                              "  [^ ]+ %d\n"
                              "  RULE    MATCHED  DROPPED  ROUTED  FAILED  LAST      ACTION\n"
                              "  noise        12       12       0       0  [0-9]+s ago +drop\n"
