@@ -16,13 +16,13 @@ TEN = [
     r"^Skipped \d+ configs for \S+",
 ]
 
-# These share words with the long line, and some have so little fixed text that it costs more.
+# These share words with the long line, and one has so little fixed text that it costs a pass.
 TEN_FOR_LONG_LINE = [
-    r"request \d+ timed out",
-    r"served in \d+ s\b",
-    r"path=/v1/models/\w+/warmup",
+    r"request \d+ timed out after",
+    r"served from the fallback in \d+",
+    r"path=/v1/models/warmup",
     r"status=5\d\d",
-    r"^\S+ DEBUG ",
+    r"^\S+ DEBUG request",
     *TEN[5:],
 ]
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "libc/symbols.h"
 #include "stack/readable.h"
 
 #include <link.h>
@@ -56,14 +57,14 @@ static bool find_in_segments(uintptr_t address, uintptr_t bias, const Elf64_Phdr
             object->end = start + segment->p_memsz;
             found = true;
         } else if (segment->p_type == PT_GNU_EH_FRAME) {
-            object->unwind_index = pointer_to(start);
+            object->unwind_index = pointer_at(start);
         }
     }
     return found;
 }
 
 static bool find_in_library(uintptr_t address, uintptr_t base, struct loaded_object *object) {
-    const Elf64_Ehdr *header = pointer_to(base);
+    const Elf64_Ehdr *header = pointer_at(base);
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) {
         return false;
     }
@@ -71,7 +72,7 @@ static bool find_in_library(uintptr_t address, uintptr_t base, struct loaded_obj
     const uintptr_t last = first + header->e_phnum * sizeof(Elf64_Phdr) - 1;
     const bool readable = last - base < SMALLEST_PAGE ||
                           (stack_memory_is_readable(first) && stack_memory_is_readable(last));
-    return readable && find_in_segments(address, base, pointer_to(first), header->e_phnum, object);
+    return readable && find_in_segments(address, base, pointer_at(first), header->e_phnum, object);
 }
 
 // Finds the library that starts nearest below the address. dlclose may be freeing entries
@@ -107,7 +108,7 @@ static bool find_in_program(uintptr_t address, struct loaded_object *object) {
         count = getauxval(AT_PHNUM);
     }
     object->map = _r_debug.r_map;
-    return find_in_segments(address, object->map->l_addr, pointer_to(segments), count, object);
+    return find_in_segments(address, object->map->l_addr, pointer_at(segments), count, object);
 }
 
 static bool find_in_link_map(uintptr_t address, struct loaded_object *object) {
@@ -129,7 +130,7 @@ bool object_find(uintptr_t address, struct loaded_object *object) {
         return find_in_link_map(address, object);
     }
     struct glibc_object found;
-    if (glibc_find_object(pointer_to(address), &found) != 0) {
+    if (glibc_find_object(pointer_at(address), &found) != 0) {
         return false;
     }
     *object = (struct loaded_object){found.map, (uintptr_t)found.start, (uintptr_t)found.end,
@@ -162,33 +163,43 @@ static enum object_kind kind_of(struct text name) {
     return name.length == 0 ? OBJECT_PROGRAM : OBJECT_LIBRARY;
 }
 
-static struct known_name *create_name(struct text name) {
+// An object that is opened later comes too late to replace anything.
+static bool defines_malloc(const struct loaded_object *object) {
+    const struct symbols symbols = symbols_read(object->map->l_addr, object->map->l_ld);
+    return symbols_find(&symbols, symbol_name_of("malloc")) != NULL && object_is_permanent(object);
+}
+
+static struct known_name *create_name(const struct loaded_object *object, struct text name) {
     struct known_name *known =
         known_count++ < MAX_NAMES ? memory_allocate(sizeof *known + name.length + 1) : NULL;
     if (known != NULL) {
         memcpy(known->text, name.bytes, name.length + 1);
-        known->name = (struct object_name){known->text, kind_of(name)};
+        const enum object_kind kind = kind_of(name);
+        known->name = (struct object_name){.text = known->text,
+                                           .kind = kind,
+                                           .supplies_malloc =
+                                               kind != OBJECT_RUNTIME && defines_malloc(object)};
     }
     return known;
 }
 
-const struct object_name *object_name_of(const struct loaded_object *object) {
-    static const struct object_name SHIM = {"libquiet.so", OBJECT_RUNTIME};
+struct object_name *object_name_of(const struct loaded_object *object) {
+    static struct object_name shim = {.text = "libquiet.so", .kind = OBJECT_RUNTIME};
     if (is_shim(object)) {
-        return &SHIM;
+        return &shim;
     }
     const struct text name = text_of(basename(object->map->l_name));
     struct known_name *_Atomic *bucket = &known_names[hash_text(name) % NAME_BUCKETS];
     struct known_name *first = *bucket;
     struct known_name *added = NULL;
     do {
-        for (const struct known_name *known = first; known != NULL; known = known->next) {
+        for (struct known_name *known = first; known != NULL; known = known->next) {
             if (text_equals(name, known->text)) {
                 memory_free(added);
                 return &known->name;
             }
         }
-        added = added != NULL ? added : create_name(name);
+        added = added != NULL ? added : create_name(object, name);
         if (added == NULL) {
             return NULL;
         }

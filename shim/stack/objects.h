@@ -15,6 +15,9 @@ enum object_kind {
 struct object_name {
     const char *text; // without folders; "" for the program
     enum object_kind kind;
+    bool supplies_malloc; // in place of libc's
+    // The caller that consists of this object alone. stack.c fills it in when it is first needed.
+    const struct caller *_Atomic alone;
 };
 
 struct loaded_object {
@@ -29,7 +32,7 @@ bool object_find(uintptr_t address, struct loaded_object *object);
 bool object_find_segment(uintptr_t address, struct loaded_object *object);
 
 // NULL when there is no room for another name.
-const struct object_name *object_name_of(const struct loaded_object *object);
+struct object_name *object_name_of(const struct loaded_object *object);
 bool object_has_name(const struct loaded_object *object, const struct object_name *name);
 
 // True only if the object can never be unloaded.

@@ -14,8 +14,3 @@ bool stack_memory_is_readable(uintptr_t address);
 
 // The end of the readable memory in which the stack pointer lies. It may stop short.
 uintptr_t stack_memory_end(uintptr_t stack_pointer);
-
-static inline const void *pointer_to(uintptr_t address) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): registers and tables hold addresses as numbers
-    return (const void *)address;
-}

@@ -1,10 +1,12 @@
 #include "stack/stack.h"
 
+#include "base/kernel.h"
 #include "base/memory.h"
 #include "stack/unwind.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -91,55 +93,79 @@ static const struct caller *caller_of(const struct names *names) {
     return add_caller(bucket, names);
 }
 
-// The next object outward that is no runtime, or NULL.
-static const struct object_name *next_object(struct unwinder *unwinder) {
-    while (unwind_next(unwinder)) {
-        const struct object_name *object = unwinder->stack_frame->object;
-        if (object == NULL || object->kind != OBJECT_RUNTIME) {
-            return object;
-        }
-    }
-    return NULL;
-}
-
-// Returns the program if the walk came to it.
-static const struct object_name *add_libraries(struct unwinder *unwinder, struct names *names) {
-    while (names->count_with_outer < MAX_OBJECTS) {
-        const struct object_name *object = next_object(unwinder);
-        if (object == NULL || object->kind == OBJECT_PROGRAM) {
-            return object;
-        }
-        add_name(names, object->text);
-    }
-    return NULL;
-}
-
 const struct caller *stack_caller(bool whole_stack) {
-    struct unwinder unwinder;
-    unwind_begin(&unwinder);
     struct names names;
+    names.count = 0;
     names.count_with_outer = 0;
+    names.starts_in_program = false;
     names.hash = 0;
-    const struct object_name *program = add_libraries(&unwinder, &names);
-    names.starts_in_program = program != NULL && names.count_with_outer == 0;
-    if (names.starts_in_program) {
-        add_name(&names, program_name());
-    }
-    names.count = names.count_with_outer;
-    while (whole_stack && program != NULL) {
-        program = add_libraries(&unwinder, &names);
+    bool is_beyond_program = false;
+    const struct object_name *previous = NULL;
+
+    struct unwind_memory memory;
+    struct unwinder unwinder = unwind_begin(&memory);
+    while (unwind_next(&unwinder) && unwinder.frame->object != NULL) {
+        const struct object_name *object = unwinder.frame->object;
+        if (object->kind == OBJECT_RUNTIME || object == previous) {
+            continue;
+        }
+        previous = object;
+        if (object->kind != OBJECT_PROGRAM) {
+            add_name(&names, object->text);
+        } else if (names.count_with_outer == 0) {
+            names.starts_in_program = true;
+            add_name(&names, program_name());
+        }
+        names.count = is_beyond_program ? names.count : names.count_with_outer;
+        is_beyond_program |= object->kind == OBJECT_PROGRAM;
+        if ((is_beyond_program && !whole_stack) || names.count_with_outer == MAX_OBJECTS) {
+            break;
+        }
     }
     return caller_of(&names);
 }
 
-struct printer stack_printer(uintptr_t hooks_return) {
-    const struct object_name *object = hooks_return != 0 ? unwind_object_at(hooks_return) : NULL;
-    if (object == NULL || object->kind == OBJECT_RUNTIME) {
-        struct unwinder unwinder;
-        unwind_begin(&unwinder);
-        object = next_object(&unwinder);
+static bool is_runtime(const struct object_name *object) {
+    return object != NULL && object->kind == OBJECT_RUNTIME;
+}
+
+__attribute__((noinline)) static struct object_name *walk_to_printer(void) {
+    struct unwind_memory memory;
+    struct unwinder unwinder = unwind_begin(&memory);
+    while (unwind_next(&unwinder)) {
+        if (!is_runtime(unwinder.frame->object)) {
+            return unwinder.frame->object;
+        }
     }
+    return NULL;
+}
+
+static struct object_name *find_printer(uintptr_t hooks_return) {
+    struct frame_finder finder;
+    frame_finder_begin(&finder);
+    struct object_name *object =
+        hooks_return != 0 ? frame_find(&finder, hooks_return)->object : NULL;
+    return object == NULL || is_runtime(object) ? walk_to_printer() : object;
+}
+
+struct printer stack_printer(uintptr_t hooks_return) {
+    const struct object_name *object = find_printer(hooks_return);
     return (struct printer){object, object != NULL && object->kind == OBJECT_LIBRARY};
+}
+
+__attribute__((noinline)) static const struct caller *
+caller_alone(const struct object_name *object) {
+    struct names names = {.count = 1, .starts_in_program = object->kind == OBJECT_PROGRAM};
+    add_name(&names, names.starts_in_program ? program_name() : object->text);
+    return caller_of(&names);
+}
+
+const struct caller *stack_innermost_caller(uintptr_t hooks_return) {
+    struct object_name *object = find_printer(hooks_return);
+    if (object == NULL) {
+        return NULL;
+    }
+    return object->alone ?: (object->alone = caller_alone(object));
 }
 
 // A program's strings mostly lie in one segment, which is remembered if it can never be unloaded.
@@ -163,13 +189,61 @@ bool stack_is_in_object(const void *start, size_t length) {
     return length <= segment.end - address;
 }
 
-struct stack_context stack_context(void) {
-    struct unwinder unwinder;
-    unwind_begin(&unwinder);
-    struct stack_context context = {0};
+bool stack_is_in_signal_handler(void) {
+    struct unwind_memory memory;
+    struct unwinder unwinder = unwind_begin(&memory);
     while (unwind_next(&unwinder)) {
-        context.in_signal_handler |= unwinder.stack_frame->is_signal_return;
-        context.in_allocator |= unwinder.stack_frame->is_allocator;
     }
-    return context;
+    return unwinder.frame->is_signal_return;
+}
+
+// A handler runs with its own signal blocked, unless it was installed with SA_NODEFER.
+static bool could_be_in_signal_handler(void) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    for (int signal = 1; signal < NSIG; signal++) {
+        struct {
+            sighandler_t handler;
+            unsigned long flags;
+            void *restorer;
+            uint64_t mask;
+        } action = {0};
+        kernel_syscall(SYS_rt_sigaction, signal, NULL, &action, sizeof action.mask);
+        const bool has_handler = (action.handler != SIG_DFL && action.handler != SIG_IGN) ||
+                                 (action.flags & SA_RESETHAND) != 0;
+        if (has_handler &&
+            (sigismember(&blocked, signal) == 1 || (action.flags & SA_NODEFER) != 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// malloc may jump to its helper and leave no frame of its own, so every frame in a library that
+// supplies it counts. A program that links its allocator statically has frames on every stack, so
+// there only the printer and malloc's own frame count.
+bool stack_allows_allocation(void) {
+    struct unwind_memory memory;
+    struct unwinder unwinder = unwind_begin(&memory);
+    bool is_beyond_printer = false;
+    while (unwind_next(&unwinder) && unwinder.frame->object != NULL) {
+        const struct object_name *object = unwinder.frame->object;
+        if (unwinder.frame->is_allocator ||
+            (object->supplies_malloc && !(object->kind == OBJECT_PROGRAM && is_beyond_printer))) {
+            return false;
+        }
+        is_beyond_printer |= !is_runtime(object);
+    }
+    const struct stack_frame *last = unwinder.frame;
+    if (last->object == NULL) {
+        // Generated code, such as the JVM's, is neither a signal handler nor an allocator.
+        return !last->is_signal_return;
+    }
+    // Where the tables end early, anything could lie beyond.
+    return last->layout.is_outermost ||
+           (!last->object->supplies_malloc && !could_be_in_signal_handler());
+}
+
+struct stack_context stack_context(void) {
+    return (struct stack_context){stack_is_in_signal_handler(), !stack_allows_allocation()};
 }

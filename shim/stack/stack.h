@@ -8,6 +8,10 @@
 // shared objects beyond frames of the main program.
 const struct caller *stack_caller(bool whole_stack);
 
+// The same with the printer alone: there is one for each object. The hook's return address, which
+// may be 0, saves the walk unless it lies in libc, libstdc++ or the like.
+const struct caller *stack_innermost_caller(uintptr_t hooks_return);
+
 // The innermost object that is neither the shim nor a runtime.
 struct printer {
     const void *object; // an identity to compare, valid for good; NULL if unknown
@@ -19,6 +23,13 @@ struct printer stack_printer(uintptr_t hooks_return);
 
 // True if the bytes lie in one readable segment of a loaded object.
 bool stack_is_in_object(const void *start, size_t length);
+
+// False also if code without unwind tables hides the answer.
+bool stack_is_in_signal_handler(void);
+
+// Whether the application's malloc may be called. It could deadlock in a signal handler or inside
+// the allocator, so this is false unless the stack rules out both.
+bool stack_allows_allocation(void);
 
 struct stack_context {
     bool in_signal_handler;

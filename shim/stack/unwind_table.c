@@ -251,6 +251,7 @@ static bool follow_for_register(struct interpreter *state, uint8_t instruction,
         set_saved(layout, which, SAVED_NOWHERE, 0);
         return true;
     case CFA_UNDEFINED:
+        layout->is_outermost |= which == REGISTER_RETURN;
         set_saved(layout, which, SAVED_UNKNOWN, 0);
         return true;
     case CFA_REGISTER:

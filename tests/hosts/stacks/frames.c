@@ -19,6 +19,17 @@ void print_here(const char *text) {
     keep(padding);
 }
 
+void print_in_pieces(const char *text) {
+    fputs("in pieces: ", stderr);
+    print_here(text);
+    keep(text);
+}
+
+void print_on_signal(int signal) {
+    (void)signal;
+    print_in_pieces("signal");
+}
+
 void through_plain(Print *print, const char *text) {
     char padding[PADDING];
     print(text);

@@ -83,13 +83,12 @@ static void jump_to(void (*function)(void), uintptr_t *top, uintptr_t return_add
 #define ANY_ALIGNMENT
 #endif
 
-static void generated_code(const char *unused) {
-    (void)unused;
+static void generated_code(const char *function) {
     char *memory = guarded_memory(PROT_READ | PROT_WRITE | PROT_EXEC);
     const size_t size = sizeof CALL_FIRST_WITH_SECOND - 1;
     char *code = memcpy(memory + STACK_SIZE - size, CALL_FIRST_WITH_SECOND, size);
     __builtin___clear_cache(code, code + size);
-    call_from_outer((Through *)code, print_in_library);
+    call_from_outer((Through *)code, function_in("./libinner.so", function));
 }
 
 static void print_twice(void) {
