@@ -2,15 +2,24 @@
 
 #include "engine/decide.h"
 #include "engine/masked_hash.h"
+#include "engine/recording.h"
+#include "engine/replay.h"
 
-static bool is_too_verbose(const struct engine *engine, const struct rule *rule, enum level level) {
-    return rule->action == ACTION_KEEP && level > engine->rules->max_level;
+// A rule that only wraps lines as JSON hides none, unless the user has set a level.
+static bool is_too_verbose(const struct rule *rule, enum level level) {
+    return rule->action == ACTION_KEEP && level > rule->set->max_level &&
+           (!rule->except_json || (rule->set->given_settings & GIVES_MAX_LEVEL) != 0);
 }
 
 bool act_is_plain_pass(const struct engine *engine, const struct rule *rule) {
     return rule_is_shown(engine, rule) ||
            (rule->action == ACTION_KEEP && rule->format == NULL && rule->first == 0 &&
-            !rule->has_level_group && !is_too_verbose(engine, rule, rule->level));
+            !rule->has_level_group && !rule->has_auto_level && !is_too_verbose(rule, rule->level));
+}
+
+bool act_needs_linebuf(const struct engine *engine, const struct rule *rule) {
+    return rule->block.kind != BLOCK_NONE || rule->frame ||
+           (rule->split && !rule_is_shown(engine, rule));
 }
 
 bool act_is_allowed(const struct engine *engine) {
@@ -32,20 +41,31 @@ static enum level level_of_initial(char initial) {
 
 static enum level level_of(const struct engine *engine, const struct rule *rule,
                            const struct subject *subject) {
+    const bool takes_own = rule->has_auto_level && subject->own_level != LEVEL_NONE;
+    const enum level otherwise = takes_own ? subject->own_level : rule->level;
     if (!rule->has_level_group) {
-        return rule->level;
+        return otherwise;
     }
     const struct text word = regex_named_group(rule->pattern, &engine->workspace->regex,
                                                subject->text, FIELD_NAMES[FIELD_LEVEL]);
     const enum level level = word.length > 0 ? level_of_initial(word.bytes[0]) : LEVEL_NONE;
-    return level != LEVEL_NONE ? level : rule->level;
+    return level != LEVEL_NONE ? level : otherwise;
 }
 
 static enum verdict drop(const struct engine *engine, const struct record *record) {
     const struct rule *rule = record->rule;
+    const struct ruleset *set = rule->set;
+    if (rule->dropped == NULL && set->collect != NULL) {
+        record->subject->is_declined = !set->collect(set->collector, engine, record);
+        return record->subject->is_declined ? VERDICT_PASS : VERDICT_DROP;
+    }
     if (rule->dropped != NULL &&
         !send_record(engine, rule->dropped, rule->dropped_format, record)) {
         return VERDICT_PASS;
+    }
+    if (rule->replay == CHOICE_ON) {
+        const char *library = engine->rules->writes_json ? record_library(engine, record) : "";
+        replay_add(NULL, &(struct replayed){record->bytes, record->stream, library});
     }
     return VERDICT_DROP;
 }
@@ -118,7 +138,8 @@ static enum verdict limit_by_key(struct engine *engine, const struct record *rec
 static bool has_groups_at_hand(const struct engine *engine, struct rule *rule,
                                const struct subject *subject) {
     const bool uses_groups = rule->format != NULL || rule->by != NULL ||
-                             rule->dropped_format != NULL || rule->has_level_group;
+                             rule->dropped_format != NULL || rule->has_level_group ||
+                             rule->set->collect != NULL;
     return rule->block.kind == BLOCK_NONE || rule->pattern == NULL || !uses_groups ||
            decide_match(engine, rule, rule->pattern, subject->text) == REGEX_MATCH;
 }
@@ -138,7 +159,7 @@ static enum verdict carry_out(struct engine *engine, struct rule *rule, struct s
         .stream = engine->linebuf->stream,
         .subject = subject,
     };
-    if (rule->action == ACTION_DROP || is_too_verbose(engine, rule, record.level)) {
+    if (rule->action == ACTION_DROP || is_too_verbose(rule, record.level)) {
         return drop(engine, &record);
     }
     const int64_t now_ms = rule->per_ms != 0 ? engine->callbacks->monotonic_ms(engine->context) : 0;
@@ -150,13 +171,33 @@ static enum verdict carry_out(struct engine *engine, struct rule *rule, struct s
     return admitted ? let_through(engine, &record) : drop(engine, &record);
 }
 
+// The rule of a lower layer for a message that a collector has declined, or NULL if it passes.
+static struct rule *decide_below(const struct engine *engine, const struct rule *declining,
+                                 struct subject *subject) {
+    const size_t below = subject->rule_number / RULE_NUMBERS_PER_LAYER + 1;
+    if (act_needs_linebuf(engine, declining)) {
+        return NULL;
+    }
+    struct rule *rule = decide(engine, subject, below * RULE_NUMBERS_PER_LAYER);
+    return rule != NULL && !act_needs_linebuf(engine, rule) ? rule : NULL;
+}
+
 bool act(struct engine *engine, struct rule *rule, struct subject *subject, struct text bytes) {
     static const enum outcome OUTCOMES[] = {
         [VERDICT_PASS] = OUTCOME_FAILED,  [VERDICT_KEEP] = OUTCOME_MATCHED,
         [VERDICT_SHOW] = OUTCOME_MATCHED, [VERDICT_DROP] = OUTCOME_DROPPED,
         [VERDICT_ROUTE] = OUTCOME_ROUTED,
     };
-    const enum verdict verdict = carry_out(engine, rule, subject, bytes);
+    if (engine->rules->recording != NULL) {
+        recording_send(engine, rule, subject, bytes);
+    }
+    enum verdict verdict = carry_out(engine, rule, subject, bytes);
+    for (struct rule *below = NULL;
+         subject->is_declined && (below = decide_below(engine, rule, subject)) != NULL;) {
+        subject->is_declined = false;
+        rule = below;
+        verdict = carry_out(engine, rule, subject, bytes);
+    }
     tally_message(rule->tally, OUTCOMES[verdict], bytes);
     engine_observe(engine, rule, verdict, bytes);
     if (engine->workspace->output.length > 0) {

@@ -8,7 +8,10 @@
 // True if acting on a line will only count it and let it pass.
 bool act_is_plain_pass(const struct engine *engine, const struct rule *rule);
 
-// False if a callback has found that the stream is no longer its log.
+// Whether the rule works on held text, or decides how the text after the line is read.
+bool act_needs_linebuf(const struct engine *engine, const struct rule *rule);
+
+// False if a callback has found that the stream is no longer the log.
 bool act_is_allowed(const struct engine *engine);
 
 // `bytes` is the message: a line, a block or a split piece. But for a block, the latest match must

@@ -56,14 +56,16 @@ static enum block_state include(struct examination *line, size_t length, bool is
     return BLOCK_OPEN;
 }
 
-enum block_state block_begin(const struct engine *engine, struct rule *rule, struct line first) {
+enum block_state block_begin(const struct engine *engine, struct rule *rule,
+                             const struct subject *first) {
     engine->linebuf->block = (struct open_block){
         .rule = rule,
+        .rule_number = first->rule_number,
         .depth = 1,
         .having_met = rule->block.having == NULL,
     };
-    struct examination line = examine(engine, first);
-    return include(&line, first.bytes.length, false);
+    struct examination line = examine(engine, first->line);
+    return include(&line, first->line.bytes.length, false);
 }
 
 static enum block_state offer_until(struct examination *line, size_t length) {

@@ -15,7 +15,8 @@ enum block_state {
 };
 
 // These work on the line buffer's block, which starts at linebuf->start.
-enum block_state block_begin(const struct engine *engine, struct rule *rule, struct line first);
+enum block_state block_begin(const struct engine *engine, struct rule *rule,
+                             const struct subject *first);
 // The line becomes part of the block, unless it ends the block from outside.
 enum block_state block_offer(const struct engine *engine, struct line line);
 enum block_state block_cut_short(const struct engine *engine);

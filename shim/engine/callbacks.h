@@ -10,8 +10,16 @@ struct caller {
     // objects[count] to objects[count_with_outer - 1] are the shared objects beyond frames of the
     // main program, for `via`. It may be 0 when there are none, or they were not looked for.
     size_t count_with_outer;
-    bool starts_in_program; // objects[0] is the main program
+    bool starts_in_program;  // objects[0] is the main program
+    bool starts_in_language; // or a language's runtime: see runtimes.h
+    bool has_library;        // some object is neither
 };
+
+// Whether the printer is known, and is neither the program nor a language's runtime.
+static inline bool caller_is_library(const struct caller *caller) {
+    return caller != NULL && caller->count > 0 && !caller->starts_in_program &&
+           !caller->starts_in_language;
+}
 
 // A message on its way to a destination.
 struct message {
@@ -54,6 +62,9 @@ struct engine_callbacks {
 
     // Optional. Who is printing the present input, or NULL. The result must stay valid for good.
     const struct caller *(*caller)(void *context);
+    // Optional. Whether another process has filtered this line already, so that only a rule that
+    // drops may act on it. It can be asked several times about one line.
+    bool (*was_filtered)(void *context, struct text line);
     // Optional. The last word before a rule acts: false lets the line pass.
     bool (*confirm)(void *context);
     // Optional. Told of every byte's fate, a message at a time. `rule` may be NULL.

@@ -1,6 +1,8 @@
 #include "engine/decide.h"
 
 #include "base/glob.h"
+#include "engine/json.h"
+#include "engine/layers.h"
 #include "engine/remember.h"
 
 // How much of an unfinished line is looked at to rule it out.
@@ -28,14 +30,19 @@ enum regex_result decide_match(const struct engine *engine, struct rule *rule, s
     struct regex_scratch *scratch = &engine->workspace->regex;
     const enum regex_result result = rule->split ? regex_match_not_empty(regex, text, scratch)
                                                  : regex_match(regex, text, scratch);
-    if (result == REGEX_GAVE_UP) {
+    if (result != REGEX_MATCH && result != REGEX_NO_MATCH) {
         warn_of_slowness(engine, rule);
+        return REGEX_GAVE_UP;
     }
     return result;
 }
 
 static bool is_in_force(const struct engine *engine, const struct rule *rule) {
     return rule_is_in_force(rule, engine->linebuf->stream);
+}
+
+static bool is_for_this_thread(const struct engine *engine, const struct ruleset *layer) {
+    return layer->thread == 0 || layer->thread == engine->workspace->thread;
 }
 
 static bool any_matches(const char *glob, const struct caller *caller, size_t from, size_t to) {
@@ -48,6 +55,9 @@ static bool any_matches(const char *glob, const struct caller *caller, size_t fr
 }
 
 static bool has_shared_object(const struct caller *caller, const char *glob) {
+    if (strcmp(glob, "*") == 0) {
+        return caller->has_library || caller_is_library(caller);
+    }
     return any_matches(glob, caller, caller->starts_in_program ? 1 : 0, caller->count) ||
            any_matches(glob, caller, caller->count, caller->count_with_outer);
 }
@@ -60,7 +70,7 @@ static bool previous_agrees(const struct engine *engine, const struct rule *rule
     if (rule->after == NULL) {
         return true;
     }
-    const struct rule *previous = engine->rules->previous[engine->linebuf->stream];
+    const struct rule *previous = rule->set->previous[engine->linebuf->stream];
     return previous != NULL && glob_matches(rule->after, previous->tally->name);
 }
 
@@ -73,35 +83,55 @@ static bool is_spared(const struct rule *rule, const struct caller *caller) {
     return false;
 }
 
-static bool caller_agrees(const struct engine *engine, const struct rule *rule,
-                          struct subject *subject) {
-    if (rule->library == NULL && rule->via == NULL && rule->except_library.count == 0) {
-        return true;
+bool decide_by_caller(const struct rule *rule, const struct caller *caller) {
+    if (caller == NULL || is_spared(rule, caller)) {
+        return false;
     }
-    const struct caller *caller = subject_caller(engine, subject);
-    return caller != NULL && !is_spared(rule, caller) &&
-           (rule->library == NULL || any_matches(rule->library, caller, 0, caller->count)) &&
+    if (rule->only_libraries) {
+        return caller_is_library(caller);
+    }
+    return (rule->library == NULL || any_matches(rule->library, caller, 0, caller->count)) &&
            (rule->via == NULL || has_shared_object(caller, rule->via));
 }
 
-struct rule *decide_among(const struct engine *engine, struct subject *subject,
+// The keys beside the pattern, the cheapest first.
+static bool conditions_hold(const struct engine *engine, const struct rule *rule,
+                            struct subject *subject) {
+    return (subject->own_level == LEVEL_NONE || subject->own_level > rule->except_level) &&
+           previous_agrees(engine, rule) &&
+           !(rule->except_json && json_is_object(subject->line.bytes)) &&
+           (!rule_selects_by_caller(rule) ||
+            decide_by_caller(rule, subject_caller(engine, subject)));
+}
+
+static bool was_filtered(const struct engine *engine, const struct subject *subject) {
+    return engine->callbacks->was_filtered != NULL &&
+           engine->callbacks->was_filtered(engine->context, subject->line.bytes);
+}
+
+static bool applies(const struct engine *engine, struct rule *rule, struct subject *subject) {
+    if (!is_in_force(engine, rule) || (rule->frame && !ends_in_crlf(subject->line)) ||
+        (subject->remembered_by & rule->remember_bit) != 0) {
+        return false;
+    }
+    const enum regex_result result =
+        rule->pattern ? decide_match(engine, rule, rule->pattern, subject->text) : REGEX_MATCH;
+    if (result != REGEX_MATCH || !conditions_hold(engine, rule, subject)) {
+        subject->is_exempt = result == REGEX_GAVE_UP;
+        return false;
+    }
+    subject->is_exempt = rule->action != ACTION_DROP && was_filtered(engine, subject);
+    return !subject->is_exempt;
+}
+
+struct rule *decide_among(const struct engine *engine, struct subject *subject, size_t layer,
                           struct candidates *candidates, size_t first_rule) {
-    const struct prefilter *prefilter = engine->rules->prefilter;
+    const struct ruleset *set = engine->rules->layers[layer];
     size_t index = 0;
-    while (prefilter_next(prefilter, candidates, &index)) {
-        struct rule *rule = &engine->rules->rules[index];
-        if (index < first_rule || !is_in_force(engine, rule) ||
-            (rule->frame && !ends_in_crlf(subject->line)) ||
-            (subject->remembered_by & rule->remember_bit) != 0) {
-            continue;
-        }
-        const enum regex_result result =
-            rule->pattern ? decide_match(engine, rule, rule->pattern, subject->text) : REGEX_MATCH;
-        if (result == REGEX_GAVE_UP) {
-            return NULL;
-        }
-        if (result == REGEX_NO_MATCH || !previous_agrees(engine, rule) ||
-            !caller_agrees(engine, rule, subject)) {
+    while (!subject->is_exempt && prefilter_next(set->prefilter, candidates, &index)) {
+        struct rule *rule = &set->rules[index];
+        subject->rule_number = layer * RULE_NUMBERS_PER_LAYER + index;
+        if (subject->rule_number < first_rule || !applies(engine, rule, subject)) {
             continue;
         }
         if (rule->action != ACTION_REMEMBER) {
@@ -109,15 +139,23 @@ struct rule *decide_among(const struct engine *engine, struct subject *subject,
         }
         subject->remembered_now |= rule->remember_bit;
         tally_message(rule->tally, OUTCOME_MATCHED, subject->text);
-        remember_groups(engine, rule->pattern, subject->text);
+        remember_groups(engine, rule, subject->text);
     }
     return NULL;
 }
 
 struct rule *decide(const struct engine *engine, struct subject *subject, size_t first_rule) {
-    struct candidates candidates;
-    prefilter_search(engine->rules->prefilter, subject->text, &candidates);
-    return decide_among(engine, subject, &candidates, first_rule);
+    const struct ruleset *rules = engine->rules;
+    struct rule *rule = NULL;
+    for (size_t layer = first_rule / RULE_NUMBERS_PER_LAYER;
+         layer < rules->layer_count && rule == NULL; layer++) {
+        if (is_for_this_thread(engine, rules->layers[layer])) {
+            struct candidates candidates;
+            prefilter_search(rules->layers[layer]->prefilter, subject->text, &candidates);
+            rule = decide_among(engine, subject, layer, &candidates, first_rule);
+        }
+    }
+    return rule;
 }
 
 static bool must_see_every_line(const struct ruleset *rules, enum stream stream) {
@@ -131,22 +169,23 @@ static bool must_see_every_line(const struct ruleset *rules, enum stream stream)
 }
 
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim) {
+    const struct ruleset *set = layers_only_one(engine->rules);
+    if (set == NULL || set->needs_level) {
+        return at;
+    }
     if (skim->past_first_hit == 0 &&
-        (engine->callbacks->observe != NULL ||
-         must_see_every_line(engine->rules, engine->linebuf->stream))) {
+        (engine->callbacks->observe != NULL || must_see_every_line(set, engine->linebuf->stream))) {
         skim->past_first_hit = SIZE_MAX;
     }
-    const size_t end = prefilter_skim(engine->rules->prefilter, input, at, skim);
+    const size_t end = prefilter_skim(set->prefilter, input, at, skim);
     if (end > at) {
         engine_observe(engine, NULL, VERDICT_PASS, text_slice(input, at, end));
     }
     return end;
 }
 
-static bool could_apply(const struct engine *engine, struct text start, bool only_with_caller) {
-    const struct ruleset *rules = engine->rules;
-    start.length = start.length < START_BYTES ? start.length : START_BYTES;
-    const struct text text = line_text(line_first(start), &engine->workspace->other_text);
+static bool could_apply_in(const struct engine *engine, const struct ruleset *rules,
+                           struct text text, bool only_with_caller) {
     for (size_t i = 0; i < rules->count; i++) {
         const struct rule *rule = &rules->rules[i];
         // What a split leaves over can be any rule's business.
@@ -163,11 +202,23 @@ static bool could_apply(const struct engine *engine, struct text start, bool onl
     return false;
 }
 
+static bool could_apply(const struct engine *engine, struct text start, bool only_with_caller) {
+    start.length = start.length < START_BYTES ? start.length : START_BYTES;
+    const struct text text = line_text(line_first(start), &engine->workspace->other_text);
+    for (size_t i = 0; i < engine->rules->layer_count; i++) {
+        if (could_apply_in(engine, engine->rules->layers[i], text, only_with_caller)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool decide_could_apply(const struct engine *engine, struct text start) {
     return engine->rules->any_start_can_match[engine->linebuf->stream] ||
            could_apply(engine, start, false);
 }
 
 bool engine_wants_caller(const struct engine *engine, struct text start) {
-    return engine->rules->needs_caller && could_apply(engine, start, true);
+    return engine->rules->needs_level ||
+           (engine->rules->needs_caller && could_apply(engine, start, true));
 }

@@ -3,12 +3,21 @@
 
 #include "engine/subject.h"
 
-// The first deciding rule from `first_rule` on, with its groups as the latest match. NULL if the
-// line passes. `remember` rules do their work on the way.
+// Rules are numbered through all the layers, this many to each.
+enum {
+    RULE_NUMBERS_PER_LAYER = 1 << 16
+};
+
+// The first rule from number `first_rule` on that decides the line, with its groups as the latest
+// match and its number in the subject. NULL if the line passes. `remember` rules do their work on
+// the way.
 struct rule *decide(const struct engine *engine, struct subject *subject, size_t first_rule);
-// The same, when the line has been searched already.
-struct rule *decide_among(const struct engine *engine, struct subject *subject,
+// The same within one layer, in which the line has been searched already.
+struct rule *decide_among(const struct engine *engine, struct subject *subject, size_t layer,
                           struct candidates *candidates, size_t first_rule);
+
+// Whether the rule's `library`, `via` and `except_library` hold. The caller may be NULL.
+bool decide_by_caller(const struct rule *rule, const struct caller *caller);
 
 // Passes the whole lines from `at` on that no rule could match, at far less cost than filtering
 // each, and returns their end. `at` is the start of a line. `skim` starts as zeros for each input,
@@ -24,7 +33,3 @@ bool decide_could_apply(const struct engine *engine, struct text start);
 
 // Whether a line that begins with these bytes could need to know its caller.
 bool engine_wants_caller(const struct engine *engine, struct text start);
-
-static inline size_t rule_index(const struct engine *engine, const struct rule *rule) {
-    return (size_t)(rule - engine->rules->rules);
-}

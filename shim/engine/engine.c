@@ -5,6 +5,7 @@
 #include "engine/decide.h"
 #include "engine/held_lines.h"
 #include "engine/linebuf.h"
+#include "engine/own_level.h"
 
 // A line is tried for early release only while it is this short, or a long one that arrives byte
 // by byte would be tried at every byte.
@@ -105,7 +106,8 @@ static bool hold(struct feed *feed, struct line line) {
     if (engine->rules->needs_caller && linebuf_unfinished_length(linebuf) == 0) {
         const bool wanted =
             engine->callbacks->caller != NULL && engine_wants_caller(engine, line.bytes);
-        linebuf_note_caller(linebuf, wanted ? engine->callbacks->caller(engine->context) : NULL);
+        const struct caller *caller = wanted ? engine->callbacks->caller(engine->context) : NULL;
+        linebuf_set_origin(linebuf, (struct line_origin){.caller = caller});
     }
     if (!buffer_append(&linebuf->held, line.bytes)) {
         give_up_on_line(feed, line);
@@ -115,16 +117,14 @@ static bool hold(struct feed *feed, struct line line) {
     return true;
 }
 
-// These rules work on held text, or decide how the text after the line is read.
-static bool needs_linebuf(const struct engine *engine, const struct rule *rule) {
-    return rule->block.kind != BLOCK_NONE || rule->frame ||
-           (rule->split && !rule_is_shown(engine, rule));
-}
-
 static struct rule *decide_line(const struct engine *engine, struct subject *subject,
                                 struct line line) {
     regex_begin_line(&engine->workspace->regex);
-    return subject_read(engine, subject, line) ? decide(engine, subject, 0) : NULL;
+    if (!subject_read(engine, subject, line)) {
+        return NULL;
+    }
+    own_level_find(engine, subject);
+    return decide(engine, subject, 0);
 }
 
 static void act_in_place(struct feed *feed, struct rule *rule, struct subject *subject) {
@@ -152,15 +152,20 @@ static void filter_in_place(struct feed *feed, struct line line) {
     struct engine *engine = feed->engine;
     struct subject subject = {0};
     struct rule *rule = decide_line(engine, &subject, line);
+    const bool needs_linebuf = rule != NULL && act_needs_linebuf(engine, rule);
+    if (needs_linebuf && feed->must_not_hold) {
+        engine->stopped = true;
+        return;
+    }
+    own_level_advance(engine, &subject);
     if (rule == NULL) {
         pass(feed, line.bytes);
-    } else if (!needs_linebuf(engine, rule)) {
+    } else if (!needs_linebuf) {
         act_in_place(feed, rule, &subject);
-    } else if (feed->must_not_hold) {
-        engine->stopped = true;
     } else if (catch_up(feed) && hold(feed, line)) {
-        const struct resumption resumption = {rule_index(engine, rule), subject.remembered_now};
-        held_lines_finish(engine, resumption);
+        const struct caller *caller = subject_of_unfinished(engine->linebuf).caller;
+        linebuf_set_origin(engine->linebuf, (struct line_origin){caller, subject.own_level});
+        held_lines_resume(engine, (struct resumption){subject.rule_number, subject.remembered_now});
     }
 }
 
@@ -181,9 +186,10 @@ static void add_to_held(struct feed *feed, struct line line, bool finishes) {
         return;
     }
     if (finishes) {
-        held_lines_finish(engine, (struct resumption){0});
-    } else if (before > 0 && before < EARLY_RELEASE_BYTES &&
-               can_release_early(engine, linebuf_held(linebuf))) {
+        held_lines_finish(engine);
+    } else if (before == 0) {
+        own_level_begin_line(engine);
+    } else if (before < EARLY_RELEASE_BYTES && can_release_early(engine, linebuf_held(linebuf))) {
         engine_release(engine);
     }
 }
@@ -244,7 +250,7 @@ static void take_line_to_filter(struct feed *feed, struct text rest) {
     if (!holds_nothing && holds_cr(linebuf)) {
         const size_t newline = rest.bytes[0] == '\n' ? 1 : 0;
         if (hold(feed, line_first(text_slice(rest, 0, newline)))) {
-            held_lines_finish(engine, (struct resumption){0});
+            held_lines_finish(engine);
         }
         return;
     }
@@ -306,7 +312,7 @@ size_t engine_filter_lines(struct engine *engine, struct text lines) {
     feed.end_of_lines = text_whole_lines(lines);
     engine->stopped = false;
     while (feed.at < lines.length && !engine->stopped) {
-        // A single line has mostly had a glance, and shown that it is not ordinary.
+        // The first line has mostly been through fast_match, which found it not ordinary.
         if (feed.at > 0 && pass_ordinary_lines(&feed)) {
             continue;
         }
@@ -327,11 +333,14 @@ bool engine_passes_with(struct engine *engine, struct text rest) {
         !buffer_append(&linebuf->held, rest)) {
         return false;
     }
-    struct subject subject = {.caller = linebuf_last_caller(linebuf), .caller_known = true};
+    struct subject subject = subject_of_unfinished(linebuf);
     struct rule *rule = decide_line(engine, &subject, line_first(linebuf_unfinished(linebuf)));
     const bool passes =
-        rule == NULL || (!needs_linebuf(engine, rule) && act_is_plain_pass(engine, rule) &&
+        rule == NULL || (!act_needs_linebuf(engine, rule) && act_is_plain_pass(engine, rule) &&
                          act(engine, rule, &subject, subject.line.bytes));
+    if (passes) {
+        own_level_advance(engine, &subject);
+    }
     linebuf_shorten(linebuf, rest.length);
     return passes;
 }
@@ -343,6 +352,26 @@ bool engine_singles_out(const struct engine *engine, struct text line) {
            (rule->pattern != NULL || rule->library != NULL || rule->via != NULL);
 }
 
+// A rule for every line holds back only a library's text and what may become a JSON object. The
+// application's other text may be all that it prints for a long time.
+bool engine_hides_unfinished(const struct engine *engine) {
+    const struct linebuf *linebuf = engine->linebuf;
+    if (linebuf->mode != LINEBUF_FILTERING || linebuf_has_block(linebuf) ||
+        linebuf_unfinished_length(linebuf) == 0 || holds_cr(linebuf)) {
+        return false;
+    }
+    struct subject subject = subject_of_unfinished(linebuf);
+    subject.remembered_by = UINT64_MAX;
+    const struct rule *rule =
+        decide_line(engine, &subject, line_first(linebuf_unfinished(linebuf)));
+    if (rule == NULL || !rule_needs_no_text(rule) || rule_is_shown(engine, rule)) {
+        return false;
+    }
+    return rule->action == ACTION_DROP || rule_selects_by_caller(rule) ||
+           caller_is_library(subject.caller) ||
+           (rule->except_json && text_starts_with(subject.text, "{"));
+}
+
 void engine_cut_block(struct engine *engine) {
     held_lines_cut_block(engine);
 }
@@ -352,13 +381,13 @@ void engine_finish(struct engine *engine) {
     if (linebuf->mode == LINEBUF_PASSING) {
         engine_let_pass(engine);
     } else if (linebuf_unfinished_length(linebuf) > 0) {
-        held_lines_finish(engine, (struct resumption){0});
+        held_lines_finish(engine);
     }
     engine_cut_block(engine);
     linebuf->mode = LINEBUF_FILTERING;
 }
 
-void engine_release(struct engine *engine) {
+static void release(struct engine *engine, bool is_prompt) {
     struct linebuf *linebuf = engine->linebuf;
     if (linebuf->mode == LINEBUF_PASSING) {
         let_held_rest_pass(engine);
@@ -368,7 +397,15 @@ void engine_release(struct engine *engine) {
     } else {
         engine_cut_block(engine);
         if (linebuf_unfinished_length(linebuf) > 0) {
-            held_lines_release_unfinished(engine);
+            held_lines_release_unfinished(engine, is_prompt);
         }
     }
+}
+
+void engine_release(struct engine *engine) {
+    release(engine, false);
+}
+
+void engine_release_prompt(struct engine *engine) {
+    release(engine, true);
 }

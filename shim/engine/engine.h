@@ -27,9 +27,15 @@ bool engine_singles_out(const struct engine *engine, struct text line);
 // The end of the stream: the unfinished line is filtered as a line, and an open block cut short.
 void engine_finish(struct engine *engine);
 
-// Cuts an open block short, then routes the unfinished line if a rule already says so, and
-// otherwise lets it and the rest of its line pass.
+// Whether the unfinished line is to stay held however slowly it comes, because its rule will take
+// it whatever follows. Nothing is done to it.
+bool engine_hides_unfinished(const struct engine *engine);
+
+// Cuts an open block short. If a rule routes the unfinished line, or needs no text to drop or
+// format it, the rule acts now. Otherwise the line passes, and so will its rest.
 void engine_release(struct engine *engine);
+// The same for a prompt, which is not dropped.
+void engine_release_prompt(struct engine *engine);
 
 // Cuts an open block short, and lets the unfinished line and the rest of it pass unfiltered.
 void engine_let_pass(struct engine *engine);

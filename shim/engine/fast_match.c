@@ -1,11 +1,19 @@
 #include "engine/fast_match.h"
 
+#include "base/glob.h"
 #include "engine/act.h"
 #include "engine/decide.h"
+#include "engine/layers.h"
+#include "engine/own_level.h"
+
+// A stack is made anew for every change, so a deep one is not worth examining.
+enum {
+    MAX_EXAMINED_LAYERS = 8
+};
 
 static bool only_drops(const struct rule *rule) {
     return rule->action == ACTION_DROP && rule->dropped == NULL && rule->block.kind == BLOCK_NONE &&
-           !rule->split;
+           !rule->split && rule->set->collect == NULL;
 }
 
 static enum fast_result weigh(const struct ruleset *rules, enum stream stream,
@@ -54,8 +62,9 @@ static bool is_one_plain_line(struct text lines, struct fast_match *fast_match) 
            fast_match->line.body <= LINE_LIMIT;
 }
 
-enum fast_result fast_match_lines(struct ruleset *rules, enum stream stream, struct text lines,
-                                  struct regex_scratch *scratch, struct fast_match *fast_match) {
+static enum fast_result match_in_layer(struct ruleset *rules, enum stream stream, struct text lines,
+                                       struct regex_scratch *scratch,
+                                       struct fast_match *fast_match) {
     const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
     const bool has_unindexed = weigh(rules, stream, unindexed) != FAST_MATCH_PASSES;
     if (unindexed.numbers == NULL || (has_unindexed && !is_one_plain_line(lines, fast_match))) {
@@ -83,21 +92,70 @@ enum fast_result fast_match_lines(struct ruleset *rules, enum stream stream, str
     return is_one_plain_line(lines, fast_match) ? FAST_MATCH_MAY_DROP : FAST_MATCH_NEEDS_ENGINE;
 }
 
-void fast_match_let_pass(struct ruleset *rules, enum stream stream) {
-    if (rules->needs_previous) {
-        atomic_store_explicit(&rules->previous[stream], NULL, memory_order_relaxed);
+static enum fast_result match_in_stack(const struct ruleset *rules, enum stream stream,
+                                       struct text lines, struct regex_scratch *scratch,
+                                       struct fast_match *fast_match) {
+    for (size_t i = 0; i < rules->layer_count; i++) {
+        if (match_in_layer(rules->layers[i], stream, lines, scratch, fast_match) !=
+            FAST_MATCH_PASSES) {
+            return FAST_MATCH_NEEDS_ENGINE;
+        }
     }
+    return FAST_MATCH_PASSES;
+}
+
+enum fast_result fast_match_lines(struct ruleset *rules, enum stream stream, struct text lines,
+                                  struct regex_scratch *scratch, struct fast_match *fast_match) {
+    struct ruleset *only = layers_only_one(rules);
+    const enum fast_result result = only != NULL
+                                        ? match_in_layer(only, stream, lines, scratch, fast_match)
+                                        : match_in_stack(rules, stream, lines, scratch, fast_match);
+    // The next line may take its level from these.
+    return result == FAST_MATCH_PASSES && rules->needs_level ? FAST_MATCH_NEEDS_ENGINE : result;
+}
+
+void fast_match_let_pass(struct ruleset *rules, enum stream stream) {
+    note_previous_rule(rules, stream, NULL);
 }
 
 bool fast_match_drops(struct engine *engine, struct fast_match *fast_match) {
     struct subject subject = {0};
     regex_begin_line(&engine->workspace->regex);
     subject_read(engine, &subject, fast_match->line);
+    own_level_find(engine, &subject);
+    own_level_advance(engine, &subject);
     fast_match->candidates.text = subject.text;
-    struct rule *rule = decide_among(engine, &subject, &fast_match->candidates, 0);
+    struct rule *rule = decide_among(engine, &subject, 0, &fast_match->candidates, 0);
     if (rule != NULL && (act_is_plain_pass(engine, rule) || act_is_allowed(engine))) {
         return !act(engine, rule, &subject, fast_match->line.bytes);
     }
     engine_observe(engine, NULL, VERDICT_PASS, fast_match->line.bytes);
     return false;
+}
+
+// `library` also looks at the shared objects beyond the printer, up to the program.
+static bool looks_beyond(const struct rule *rule, const struct caller *printer) {
+    return rule->needs_whole_stack ||
+           (rule->library != NULL && !printer->starts_in_program &&
+            (printer->count == 0 || !glob_matches(rule->library, printer->objects[0])));
+}
+
+uintptr_t fast_match_examine_caller(const struct ruleset *rules, const struct caller *caller) {
+    if (rules->layer_count > MAX_EXAMINED_LAYERS) {
+        return CALLER_NEEDS_STACK;
+    }
+    bool needs_stack = false;
+    bool could_apply[STREAM_COUNT] = {rules->needs_previous, rules->needs_previous};
+    for (size_t layer = 0; layer < rules->layer_count; layer++) {
+        const struct ruleset *set = rules->layers[layer];
+        for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+            const bool agrees = !rule_selects_by_caller(rule) || decide_by_caller(rule, caller);
+            needs_stack |= !rule->for_other_program && looks_beyond(rule, caller);
+            could_apply[STREAM_STDOUT] |= agrees && rule_is_in_force(rule, STREAM_STDOUT);
+            could_apply[STREAM_STDERR] |= agrees && rule_is_in_force(rule, STREAM_STDERR);
+        }
+    }
+    return (needs_stack ? CALLER_NEEDS_STACK : 0U) |
+           (could_apply[STREAM_STDOUT] ? 0U : CALLER_IGNORED_ON_STDOUT) |
+           (could_apply[STREAM_STDERR] ? 0U : CALLER_IGNORED_ON_STDERR);
 }

@@ -16,7 +16,7 @@ enum {
 
 const struct format FORMAT_JSON = {.json = true};
 
-struct writer {
+struct formatter {
     const struct engine *engine;
     const struct record *record;
     struct stamp stamp;
@@ -55,13 +55,13 @@ bool format_imitates_json(const struct format *format) {
     return false;
 }
 
-static void write_value(const struct writer *writer, struct text value) {
-    if (writer->out->length > OUTPUT_LIMIT) {
-        writer->out->failed = true;
-    } else if (writer->escapes && value.length > 0) {
-        json_append_escaped(writer->out, value);
+static void write_value(const struct formatter *formatter, struct text value) {
+    if (formatter->out->length > OUTPUT_LIMIT) {
+        formatter->out->failed = true;
+    } else if (formatter->escapes && value.length > 0) {
+        json_append_escaped(formatter->out, value);
     } else {
-        buffer_append(writer->out, value);
+        buffer_append(formatter->out, value);
     }
 }
 
@@ -84,69 +84,69 @@ static void write_time(struct buffer *out, int64_t wall_ms) {
     write_padded(out, time.millisecond, 100, 'Z');
 }
 
-static void write_lines(const struct writer *writer) {
-    struct buffer *scratch = &writer->engine->workspace->other_text;
-    struct text rest = writer->record->bytes;
+static void write_lines(const struct formatter *formatter) {
+    struct buffer *scratch = &formatter->engine->workspace->other_text;
+    struct text rest = formatter->record->bytes;
     while (rest.length > 0) {
         const struct line line = line_first(rest);
-        write_value(writer, line_text(line, scratch));
-        writer->out->failed |= scratch->failed;
+        write_value(formatter, line_text(line, scratch));
+        formatter->out->failed |= scratch->failed;
         rest = text_from(rest, line.bytes.length);
         if (rest.length > 0) {
-            write_value(writer, text_of("\n"));
+            write_value(formatter, text_of("\n"));
         }
     }
 }
 
-static void write_built_in(const struct writer *writer, enum field field) {
-    const struct record *record = writer->record;
+static void write_built_in(const struct formatter *formatter, enum field field) {
+    const struct record *record = formatter->record;
     switch (field) {
     case FIELD_TIME:
-        write_time(writer->out, writer->stamp.wall_ms);
+        write_time(formatter->out, formatter->stamp.wall_ms);
         break;
     case FIELD_LEVEL:
-        write_value(writer, text_of(LEVEL_NAMES[record->level ? record->level : LEVEL_INFO]));
+        write_value(formatter, text_of(LEVEL_NAMES[record->level ? record->level : LEVEL_INFO]));
         break;
     case FIELD_RULE:
-        write_value(writer, text_of(record->rule->tally->name));
+        write_value(formatter, text_of(record->rule->tally->name));
         break;
     case FIELD_STREAM:
-        write_value(writer, text_of(STREAM_NAMES[record->stream]));
+        write_value(formatter, text_of(STREAM_NAMES[record->stream]));
         break;
     case FIELD_PROGRAM:
-        write_value(writer, text_of(writer->engine->rules->program));
+        write_value(formatter, text_of(formatter->engine->rules->program));
         break;
     case FIELD_PID:
-        buffer_append_number(writer->out, (uint64_t)writer->stamp.pid);
+        buffer_append_number(formatter->out, (uint64_t)formatter->stamp.pid);
         break;
     case FIELD_TID:
-        buffer_append_number(writer->out, (uint64_t)writer->stamp.tid);
+        buffer_append_number(formatter->out, (uint64_t)formatter->stamp.tid);
         break;
     case FIELD_LIBRARY:
-        write_value(writer, text_of(record_library(writer->engine, record)));
+        write_value(formatter, text_of(record_library(formatter->engine, record)));
         break;
     default:
-        write_lines(writer);
+        write_lines(formatter);
         break;
     }
 }
 
-static struct text own_group(const struct writer *writer, const char *name) {
-    const struct record *record = writer->record;
+static struct text own_group(const struct formatter *formatter, const char *name) {
+    const struct record *record = formatter->record;
     if (record->rule->pattern == NULL) {
         return (struct text){NULL, 0};
     }
-    return regex_named_group(record->rule->pattern, &writer->engine->workspace->regex,
+    return regex_named_group(record->rule->pattern, &formatter->engine->workspace->regex,
                              record->subject->text, name);
 }
 
 // `dropped_format` serves every rule, whatever groups it has.
-static struct text numbered_group(const struct writer *writer, uint32_t group) {
-    const struct record *record = writer->record;
+static struct text numbered_group(const struct formatter *formatter, uint32_t group) {
+    const struct record *record = formatter->record;
     if (record->rule->pattern == NULL || group > regex_group_count(record->rule->pattern)) {
         return (struct text){NULL, 0};
     }
-    return regex_group(&writer->engine->workspace->regex, record->subject->text, group);
+    return regex_group(&formatter->engine->workspace->regex, record->subject->text, group);
 }
 
 // Saved values are names and values by turns, each ending in a NUL.
@@ -177,9 +177,9 @@ static bool is_a_value(const struct format_part *part) {
 }
 
 // It uses the workspace's other_text.
-static struct text objects_on_stack(const struct writer *writer) {
-    const struct caller *caller = subject_caller(writer->engine, writer->record->subject);
-    struct buffer *names = &writer->engine->workspace->other_text;
+static struct text objects_on_stack(const struct formatter *formatter) {
+    const struct caller *caller = subject_caller(formatter->engine, formatter->record->subject);
+    struct buffer *names = &formatter->engine->workspace->other_text;
     buffer_clear(names);
     for (size_t i = 0; caller != NULL && (i < caller->count || i < caller->count_with_outer); i++) {
         buffer_append_string(names, i > 0 ? "/" : "");
@@ -188,122 +188,126 @@ static struct text objects_on_stack(const struct writer *writer) {
     return buffer_text(names);
 }
 
-static struct text value_of(const struct writer *writer, const struct format_part *part) {
-    if (writer->record->subject == NULL) {
-        return saved_value(writer->record->saved_values, part->text);
+static struct text value_of(const struct formatter *formatter, const struct format_part *part) {
+    if (formatter->record->subject == NULL) {
+        return saved_value(formatter->record->saved_values, part->text);
     }
     if (part->field == FIELD_STACK) {
-        return objects_on_stack(writer);
+        return objects_on_stack(formatter);
     }
     if (part->field == FIELD_NUMBERED_GROUP) {
-        return numbered_group(writer, part->group);
+        return numbered_group(formatter, part->group);
     }
     const struct text own =
-        part->field == FIELD_NAMED ? own_group(writer, part->text) : (struct text){NULL, 0};
-    return own.bytes != NULL ? own : remember_lookup(writer->engine, part->text);
+        part->field == FIELD_NAMED ? own_group(formatter, part->text) : (struct text){NULL, 0};
+    return own.bytes != NULL ? own : remember_lookup(formatter->engine, part->text);
 }
 
-static void write_part(struct writer *writer, const struct format_part *part) {
+static void write_part(struct formatter *formatter, const struct format_part *part) {
     const char *quote = part->as_json ? "\"" : "";
-    writer->escapes = part->as_json;
-    buffer_append_string(writer->out, quote);
+    formatter->escapes = part->as_json;
+    buffer_append_string(formatter->out, quote);
     if (part->field == FIELD_FIXED_TEXT) {
-        write_value(writer, text_of(part->text));
+        write_value(formatter, text_of(part->text));
     } else if (is_a_value(part)) {
-        write_value(writer, value_of(writer, part));
+        write_value(formatter, value_of(formatter, part));
     } else {
-        write_built_in(writer, part->field);
+        write_built_in(formatter, part->field);
     }
-    buffer_append_string(writer->out, quote);
+    buffer_append_string(formatter->out, quote);
 }
 
-static void write_template(struct writer *writer, const struct format *format) {
+static void write_template(struct formatter *formatter, const struct format *format) {
     for (size_t i = 0; i < format->count; i++) {
-        write_part(writer, &format->parts[i]);
+        write_part(formatter, &format->parts[i]);
     }
     const bool ends_line = format->parts[format->count - 1].field == FIELD_FIXED_TEXT &&
-                           text_ends_with(buffer_text(writer->out), '\n');
+                           text_ends_with(buffer_text(formatter->out), '\n');
     if (!ends_line) {
-        buffer_append_byte(writer->out, '\n');
+        buffer_append_byte(formatter->out, '\n');
     }
 }
 
 // The value's bytes are NULL if it is not set.
-typedef void member_visitor(const struct writer *writer, const char *name, struct text value);
+typedef void member_visitor(const struct formatter *formatter, const char *name, struct text value);
 
-static void visit_own_groups(const struct writer *writer, member_visitor *visit) {
-    const struct regex *pattern = writer->record->rule->pattern;
+static void visit_own_groups(const struct formatter *formatter, member_visitor *visit) {
+    const struct regex *pattern = formatter->record->rule->pattern;
     const char *previous = "";
     for (uint32_t i = 0; pattern != NULL && i < regex_name_count(pattern); i++) {
         const char *name = regex_name(pattern, i);
         if (strcmp(name, previous) != 0 && strcmp(name, FIELD_NAMES[FIELD_LEVEL]) != 0) {
-            visit(writer, name, own_group(writer, name));
+            visit(formatter, name, own_group(formatter, name));
         }
         previous = name;
     }
 }
 
-static void visit_unless_a_group(const struct writer *writer, member_visitor *visit,
+static void visit_unless_a_group(const struct formatter *formatter, member_visitor *visit,
                                  const char *name) {
-    if (own_group(writer, name).bytes == NULL) {
-        visit(writer, name, remember_lookup(writer->engine, name));
+    if (own_group(formatter, name).bytes == NULL) {
+        visit(formatter, name, remember_lookup(formatter->engine, name));
     }
 }
 
 // What a JSON record holds beside the built-in fields.
-static void visit_members(const struct writer *writer, member_visitor *visit) {
-    visit_own_groups(writer, visit);
-    const struct ruleset *rules = writer->engine->rules;
-    for (size_t i = 0; i < rules->remembered_count; i++) {
-        visit_unless_a_group(writer, visit, rules->remembered[i].name);
+static void visit_members(const struct formatter *formatter, member_visitor *visit) {
+    visit_own_groups(formatter, visit);
+    const struct ruleset *rules = formatter->engine->rules;
+    for (size_t layer = 0; rules->has_remembered && layer < rules->layer_count; layer++) {
+        const struct ruleset *set = rules->layers[layer];
+        for (size_t i = 0; i < set->remembered_count; i++) {
+            if (remember_find(rules, set->remembered[i].name) == &set->remembered[i]) {
+                visit_unless_a_group(formatter, visit, set->remembered[i].name);
+            }
+        }
     }
-    const struct workspace *workspace = writer->engine->workspace;
+    const struct workspace *workspace = formatter->engine->workspace;
     for (size_t i = 0; i < workspace->value_count; i++) {
         const struct own_value *own = &workspace->values[i];
-        if (own->from_application &&
-            remember_index_of(rules, own->name.bytes) == rules->remembered_count) {
-            visit_unless_a_group(writer, visit, own->name.bytes);
+        if (own->from_application && remember_find(rules, own->name.bytes) == NULL) {
+            visit_unless_a_group(formatter, visit, own->name.bytes);
         }
     }
 }
 
-static void write_key(const struct writer *writer, const char *name) {
-    buffer_append_string(writer->out, writer->out->length == 0 ? "{\"" : ",\"");
-    write_value(writer, text_of(name));
-    buffer_append_string(writer->out, "\":");
+static void write_key(const struct formatter *formatter, const char *name) {
+    buffer_append_string(formatter->out, formatter->out->length == 0 ? "{\"" : ",\"");
+    write_value(formatter, text_of(name));
+    buffer_append_string(formatter->out, "\":");
 }
 
-static void write_member(const struct writer *writer, const char *name, struct text value) {
+static void write_member(const struct formatter *formatter, const char *name, struct text value) {
     if (value.bytes != NULL) {
-        write_key(writer, name);
-        buffer_append_byte(writer->out, '"');
-        write_value(writer, value);
-        buffer_append_byte(writer->out, '"');
+        write_key(formatter, name);
+        buffer_append_byte(formatter->out, '"');
+        write_value(formatter, value);
+        buffer_append_byte(formatter->out, '"');
     }
 }
 
-static void write_json(const struct writer *writer) {
+static void write_json(const struct formatter *formatter) {
     for (enum field field = FIELD_TIME; field <= FIELD_MESSAGE; field++) {
         const char *quote = field == FIELD_PID || field == FIELD_TID ? "" : "\"";
-        write_key(writer, FIELD_NAMES[field]);
-        buffer_append_string(writer->out, quote);
-        write_built_in(writer, field);
-        buffer_append_string(writer->out, quote);
+        write_key(formatter, FIELD_NAMES[field]);
+        buffer_append_string(formatter->out, quote);
+        write_built_in(formatter, field);
+        buffer_append_string(formatter->out, quote);
     }
-    if (writer->record->subject != NULL) {
-        visit_members(writer, write_member);
+    if (formatter->record->subject != NULL) {
+        visit_members(formatter, write_member);
     }
-    struct text saved = writer->record->saved_values;
+    struct text saved = formatter->record->saved_values;
     const char *name = NULL;
     for (struct text value; next_saved(&saved, &name, &value);) {
-        write_member(writer, name, value);
+        write_member(formatter, name, value);
     }
-    buffer_append_string(writer->out, "}\n");
+    buffer_append_string(formatter->out, "}\n");
 }
 
 bool format_record(const struct engine *engine, const struct format *format,
                    const struct record *record) {
-    struct writer writer = {
+    struct formatter formatter = {
         .engine = engine,
         .record = record,
         .out = &engine->workspace->output,
@@ -312,37 +316,48 @@ bool format_record(const struct engine *engine, const struct format *format,
     // A stamp takes system calls.
     if (format_has_field(format, FIELD_TIME) || format_has_field(format, FIELD_PID) ||
         format_has_field(format, FIELD_TID)) {
-        writer.stamp = engine->callbacks->stamp(engine->context);
+        formatter.stamp = engine->callbacks->stamp(engine->context);
     }
-    buffer_clear(writer.out);
+    buffer_clear(formatter.out);
     if (format->json) {
-        write_json(&writer);
+        write_json(&formatter);
     } else {
-        write_template(&writer, format);
+        write_template(&formatter, format);
     }
-    return !writer.out->failed;
+    return !formatter.out->failed;
 }
 
-static void save_value(const struct writer *writer, const char *name, struct text value) {
+void format_append_field(const struct engine *engine, const struct record *record,
+                         enum field field) {
+    struct formatter formatter = {
+        .engine = engine, .record = record, .out = &engine->workspace->output};
+    if (field == FIELD_TIME || field == FIELD_PID || field == FIELD_TID) {
+        formatter.stamp = engine->callbacks->stamp(engine->context);
+    }
+    write_part(&formatter, &(struct format_part){.field = field});
+}
+
+static void save_value(const struct formatter *formatter, const char *name, struct text value) {
     if (value.bytes != NULL) {
-        value = utf8_cut(value, writer->max_saved);
-        buffer_append(writer->out, (struct text){name, strlen(name) + 1});
-        buffer_append(writer->out, (struct text){value.bytes, strnlen(value.bytes, value.length)});
-        buffer_append_byte(writer->out, '\0');
+        value = utf8_cut(value, formatter->max_saved);
+        buffer_append(formatter->out, (struct text){name, strlen(name) + 1});
+        buffer_append(formatter->out,
+                      (struct text){value.bytes, strnlen(value.bytes, value.length)});
+        buffer_append_byte(formatter->out, '\0');
     }
 }
 
 void format_save_values(const struct engine *engine, const struct format *format,
                         const struct record *record, size_t max_bytes, struct buffer *saved) {
-    const struct writer writer = {
+    const struct formatter formatter = {
         .engine = engine, .record = record, .out = saved, .max_saved = max_bytes};
     if (format->json) {
-        visit_members(&writer, save_value);
+        visit_members(&formatter, save_value);
     }
     for (const struct format_part *part = format->parts; part < format->parts + format->count;
          part++) {
         if (is_a_value(part)) {
-            save_value(&writer, part->text, value_of(&writer, part));
+            save_value(&formatter, part->text, value_of(&formatter, part));
         }
     }
 }

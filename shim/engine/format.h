@@ -69,6 +69,10 @@ static inline const char *record_library(const struct engine *engine, const stru
 bool format_record(const struct engine *engine, const struct format *format,
                    const struct record *record);
 
+// Appends a built-in field or FIELD_STACK to the workspace's output.
+void format_append_field(const struct engine *engine, const struct record *record,
+                         enum field field);
+
 // Appends the groups and remembered values that `format` would show, each cut to `max_bytes`.
 void format_save_values(const struct engine *engine, const struct format *format,
                         const struct record *record, size_t max_bytes, struct buffer *saved);

@@ -4,6 +4,8 @@
 #include "engine/block.h"
 #include "engine/decide.h"
 #include "engine/linebuf.h"
+#include "engine/own_level.h"
+#include "engine/recording.h"
 
 // When a block fails, its lines are filtered afresh and may open blocks again. Nesting alone scans
 // a line at most once for each level. Beyond that credit no block is opened, so time stays linear.
@@ -68,9 +70,11 @@ static void act_on(struct round *round, struct rule *rule, struct subject *subje
 }
 
 static bool read_first_line(const struct round *round, struct subject *subject) {
+    const struct line_origin origin = linebuf_origin_at(round->linebuf, round->linebuf->start);
     *subject = (struct subject){
-        .caller = linebuf_first_caller(round->linebuf),
+        .caller = origin.caller,
         .caller_known = true,
+        .own_level = origin.own_level,
         .remembered_by = round->resumption.remembered_by,
     };
     // The pieces of a split line share its time limit.
@@ -143,14 +147,14 @@ static void settle_block(struct round *round, struct rule *rule, enum block_stat
         linebuf->failed_rule = rule;
         linebuf->failed_until = linebuf->start + bytes.length;
     }
-    round->resumption.first_rule = rule_index(round->engine, rule) + 1;
+    round->resumption.first_rule = linebuf->block.rule_number + 1;
 }
 
-static void begin_block(struct round *round, struct rule *rule, struct line first) {
+static void begin_block(struct round *round, struct rule *rule, const struct subject *first) {
     const struct linebuf *linebuf = round->linebuf;
     if (linebuf->scan_credit < 0 ||
         (rule == linebuf->failed_rule && linebuf->start < linebuf->failed_until)) {
-        round->resumption.first_rule = rule_index(round->engine, rule) + 1;
+        round->resumption.first_rule = first->rule_number + 1;
     } else {
         settle_block(round, rule, block_begin(round->engine, rule, first));
     }
@@ -184,7 +188,7 @@ static void filter_first_line(struct round *round) {
     if (rule == NULL || (!act_is_plain_pass(engine, rule) && !act_is_allowed(engine))) {
         pass(round, subject.line.bytes);
     } else if (rule->block.kind != BLOCK_NONE) {
-        begin_block(round, rule, subject.line);
+        begin_block(round, rule, &subject);
     } else if (rule->split && !rule_is_shown(engine, rule)) {
         split(round, rule, &subject);
     } else if (rule->frame) {
@@ -211,7 +215,25 @@ static void filter_finished_lines(struct round round, bool cut_blocks) {
     end_round(&round);
 }
 
-void held_lines_finish(struct engine *engine, struct resumption resumption) {
+// Each line's level is found once and in order, though a block may have it filtered many times.
+static void find_level_of_unfinished(const struct engine *engine) {
+    struct linebuf *linebuf = engine->linebuf;
+    if (!engine->rules->needs_level) {
+        return;
+    }
+    struct subject subject = subject_of_unfinished(linebuf);
+    subject_read(engine, &subject, line_first(linebuf_unfinished(linebuf)));
+    own_level_find(engine, &subject);
+    own_level_advance(engine, &subject);
+    linebuf_set_origin(linebuf, (struct line_origin){subject.caller, subject.own_level});
+}
+
+void held_lines_finish(struct engine *engine) {
+    find_level_of_unfinished(engine);
+    held_lines_resume(engine, (struct resumption){0});
+}
+
+void held_lines_resume(struct engine *engine, struct resumption resumption) {
     struct linebuf *linebuf = engine->linebuf;
     linebuf->scan_credit +=
         SCANS_PER_LINE * ((int64_t)linebuf_unfinished_length(linebuf) + SCAN_OVERHEAD);
@@ -224,7 +246,7 @@ void held_lines_cut_block(struct engine *engine) {
 }
 
 // Releasing cuts a `while` block short after its first line, and its conditions may then fail.
-static bool fails_at_once(struct engine *engine, struct rule *rule, struct line line) {
+static bool fails_at_once(struct engine *engine, struct rule *rule, const struct subject *line) {
     const bool fails = rule->block.kind == BLOCK_WHILE &&
                        block_begin(engine, rule, line) == BLOCK_OPEN &&
                        block_cut_short(engine) == BLOCK_FAILED;
@@ -232,19 +254,45 @@ static bool fails_at_once(struct engine *engine, struct rule *rule, struct line 
     return fails;
 }
 
-void held_lines_release_unfinished(struct engine *engine) {
+static bool acts_on_unfinished(const struct engine *engine, const struct rule *rule,
+                               bool is_prompt) {
+    if (rule_is_shown(engine, rule) || rule->block.kind != BLOCK_NONE) {
+        return false;
+    }
+    if (rule->action == ACTION_DROP) {
+        return rule_needs_no_text(rule) && !is_prompt;
+    }
+    return rule->action == ACTION_ROUTE || rule_needs_no_text(rule) ||
+           (rule->format != NULL && engine->rules->writes_json);
+}
+
+// Where all must be JSON, a rule that declines the text leaves it to the one that wraps it.
+static struct rule *rule_for_unfinished(struct engine *engine, struct subject *subject,
+                                        bool is_prompt) {
+    struct rule *rule = decide(engine, subject, 0);
+    while (rule != NULL && (fails_at_once(engine, rule, subject) ||
+                            (engine->rules->writes_json && !act_is_plain_pass(engine, rule) &&
+                             !acts_on_unfinished(engine, rule, is_prompt)))) {
+        rule = decide(engine, subject, subject->rule_number + 1);
+    }
+    return rule;
+}
+
+void held_lines_release_unfinished(struct engine *engine, bool is_prompt) {
     struct linebuf *linebuf = engine->linebuf;
+    find_level_of_unfinished(engine);
     // An unfinished line would leave half a value behind.
     struct round round = begin_round(engine, (struct resumption){.remembered_by = UINT64_MAX});
     linebuf->finished = linebuf->held.length;
     while (linebuf->start < linebuf->finished) {
         struct subject subject;
-        struct rule *rule = read_first_line(&round, &subject) ? decide(engine, &subject, 0) : NULL;
-        while (rule != NULL && fails_at_once(engine, rule, subject.line)) {
-            rule = decide(engine, &subject, rule_index(engine, rule) + 1);
-        }
-        if (rule == NULL || rule->action != ACTION_ROUTE || rule_is_shown(engine, rule) ||
-            rule->block.kind != BLOCK_NONE || !act_is_allowed(engine)) {
+        const bool readable = read_first_line(&round, &subject);
+        struct rule *rule = readable ? rule_for_unfinished(engine, &subject, is_prompt) : NULL;
+        if (rule == NULL || !acts_on_unfinished(engine, rule, is_prompt) ||
+            !act_is_allowed(engine)) {
+            if (rule != NULL && engine->rules->recording != NULL) {
+                recording_send(engine, rule, &subject, subject.line.bytes);
+            }
             pass(&round, subject.line.bytes);
         } else if (rule->split) {
             split(&round, rule, &subject);

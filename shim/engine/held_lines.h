@@ -11,11 +11,13 @@ struct resumption {
 };
 
 // Takes the unfinished line as finished, and filters as far as it can.
-void held_lines_finish(struct engine *engine, struct resumption resumption);
+void held_lines_finish(struct engine *engine);
+// The same for a line that has its origin, and that the earlier rules have seen.
+void held_lines_resume(struct engine *engine, struct resumption resumption);
 
 // Cuts an open block short, and filters the lines that it held.
 void held_lines_cut_block(struct engine *engine);
 
-// Routes what rules already route of the unfinished line, and writes the rest of it. No block may
-// be open.
-void held_lines_release_unfinished(struct engine *engine);
+// Acts on the unfinished line if its rule routes it or needs no text, and otherwise writes it. A
+// prompt is never dropped. No block may be open.
+void held_lines_release_unfinished(struct engine *engine, bool is_prompt);

@@ -4,18 +4,18 @@ enum {
     MAX_SPENT_BYTES = 2 * 1024 * 1024
 };
 
-// From `position` in the held bytes up to the next note, lines came from `caller`.
-struct caller_note {
+// From `position` in the held bytes up to the next note, lines have this origin.
+struct origin_note {
     size_t position;
-    const struct caller *caller;
+    struct line_origin origin;
 };
 
-static struct caller_note *notes_of(const struct linebuf *linebuf) {
-    return (struct caller_note *)linebuf->callers.bytes;
+static struct origin_note *notes_of(const struct linebuf *linebuf) {
+    return (struct origin_note *)linebuf->origins.bytes;
 }
 
 static size_t note_count(const struct linebuf *linebuf) {
-    return linebuf->callers.length / sizeof(struct caller_note);
+    return linebuf->origins.length / sizeof(struct origin_note);
 }
 
 static size_t notes_up_to(const struct linebuf *linebuf, size_t position) {
@@ -32,24 +32,18 @@ static size_t notes_up_to(const struct linebuf *linebuf, size_t position) {
     return low;
 }
 
-static const struct caller *caller_at(const struct linebuf *linebuf, size_t position) {
+struct line_origin linebuf_origin_at(const struct linebuf *linebuf, size_t position) {
     const size_t count = notes_up_to(linebuf, position);
-    return count > 0 ? notes_of(linebuf)[count - 1].caller : NULL;
+    return count > 0 ? notes_of(linebuf)[count - 1].origin : (struct line_origin){0};
 }
 
-void linebuf_note_caller(struct linebuf *linebuf, const struct caller *caller) {
-    const struct caller_note note = {linebuf->held.length, caller};
-    if (caller != caller_at(linebuf, note.position)) {
-        buffer_append(&linebuf->callers, (struct text){(const char *)&note, sizeof note});
+// Of several notes at one position, the last counts.
+void linebuf_set_origin(struct linebuf *linebuf, struct line_origin origin) {
+    const struct origin_note note = {linebuf->finished, origin};
+    const struct line_origin known = linebuf_origin_at(linebuf, note.position);
+    if (origin.caller != known.caller || origin.own_level != known.own_level) {
+        buffer_append(&linebuf->origins, (struct text){(const char *)&note, sizeof note});
     }
-}
-
-const struct caller *linebuf_first_caller(const struct linebuf *linebuf) {
-    return caller_at(linebuf, linebuf->start);
-}
-
-const struct caller *linebuf_last_caller(const struct linebuf *linebuf) {
-    return caller_at(linebuf, linebuf->finished);
 }
 
 static size_t shifted(size_t position, size_t by) {
@@ -68,7 +62,7 @@ void linebuf_compact(struct linebuf *linebuf) {
         return;
     }
     const size_t spent_notes = shifted(notes_up_to(linebuf, spent), 1);
-    buffer_remove_front(&linebuf->callers, spent_notes * sizeof(struct caller_note));
+    buffer_remove_front(&linebuf->origins, spent_notes * sizeof(struct origin_note));
     for (size_t i = 0; i < note_count(linebuf); i++) {
         notes_of(linebuf)[i].position = shifted(notes_of(linebuf)[i].position, spent);
     }
@@ -90,11 +84,11 @@ void linebuf_reset(struct linebuf *linebuf) {
     linebuf->scan_credit = 0;
     linebuf->failed_until = 0;
     buffer_trim(&linebuf->held);
-    buffer_trim(&linebuf->callers);
+    buffer_trim(&linebuf->origins);
 }
 
 void linebuf_free(struct linebuf *linebuf) {
     linebuf_reset(linebuf);
     buffer_free(&linebuf->held);
-    buffer_free(&linebuf->callers);
+    buffer_free(&linebuf->origins);
 }

@@ -14,6 +14,7 @@ enum linebuf_mode {
 
 struct open_block {
     struct rule *rule; // NULL when no block is open
+    size_t rule_number;
     size_t length;
     size_t last_line; // where it starts in the block
     uint32_t lines;
@@ -21,10 +22,17 @@ struct open_block {
     bool having_met;
 };
 
+// What is known of a held line only at the time when it is printed.
+struct line_origin {
+    const struct caller *caller;
+    enum level own_level;
+};
+
 // How far one writer's text has been filtered. All zeros is a fresh one for stdout.
 struct linebuf {
     enum stream stream;
     enum linebuf_mode mode;
+    bool is_out_of_scope; // the text is data, so rules only count and record it
 
     // held: [done with ... | start: an open block, lines to filter ... | finished: unfinished line]
     struct buffer held;
@@ -32,7 +40,7 @@ struct linebuf {
     size_t finished;
     struct open_block block;
     struct frame frame;
-    struct buffer callers; // who printed the held lines
+    struct buffer origins; // of the held lines
 
     // What bounds the filtering of held lines again and again: see held_lines.c.
     int64_t scan_credit;
@@ -76,11 +84,10 @@ void linebuf_shorten(struct linebuf *linebuf, size_t length);
 void linebuf_reset(struct linebuf *linebuf);
 void linebuf_free(struct linebuf *linebuf);
 
-// Notes the caller of a line that is about to be held.
-void linebuf_note_caller(struct linebuf *linebuf, const struct caller *caller);
-// The caller of the line at linebuf->start.
-const struct caller *linebuf_first_caller(const struct linebuf *linebuf);
-const struct caller *linebuf_last_caller(const struct linebuf *linebuf);
+// Sets the origin of the unfinished line, which may be yet to begin.
+void linebuf_set_origin(struct linebuf *linebuf, struct line_origin origin);
+// The origin of the line at this position in the held bytes.
+struct line_origin linebuf_origin_at(const struct linebuf *linebuf, size_t position);
 
 // Lets go of the bytes before linebuf->start, when that is worth the copying.
 void linebuf_compact(struct linebuf *linebuf);

@@ -14,8 +14,17 @@ struct sample {
     char bytes[];
 };
 
+static _Atomic bool has_held_back;
+
+bool notices_may_be_pending(void) {
+    return atomic_load_explicit(&has_held_back, memory_order_relaxed);
+}
+
 // A template without the message would hide the count.
-static const struct format *notice_format(const struct rule *rule) {
+static const struct format *notice_format(const struct engine *engine, const struct rule *rule) {
+    if (rule->format == NULL && rule->action == ACTION_KEEP && engine->rules->writes_json) {
+        return &FORMAT_JSON;
+    }
     if (rule->format == NULL || format_has_field(rule->format, FIELD_MESSAGE)) {
         return rule->format;
     }
@@ -40,7 +49,7 @@ static struct sample *take_sample(const struct engine *engine, const struct reco
     buffer_append(draft, utf8_cut(text, MAX_SAMPLE_BYTES));
     buffer_append_string(draft, text.length > MAX_SAMPLE_BYTES ? "..." : "");
     const size_t text_length = draft->length;
-    const struct format *format = notice_format(record->rule);
+    const struct format *format = notice_format(engine, record->rule);
     if (format != NULL) {
         format_save_values(engine, format, record, MAX_SAMPLE_BYTES, draft);
     }
@@ -65,6 +74,7 @@ void notice_count(struct engine *engine, const struct record *record, uint64_t k
     if (repeats_hold_back(repeats, key, NULL)) {
         return;
     }
+    has_held_back = true;
     struct sample *sample = take_sample(engine, record);
     if (repeats_hold_back(repeats, key, sample)) {
         return;
@@ -92,14 +102,14 @@ static void write_to_own_stream(struct engine *engine, const struct record *reco
         .library = "",
         .stays = true,
     };
-    engine->callbacks->send(engine->context, engine->rules->streams[record->stream], &message);
+    engine->callbacks->send(engine->context, record->rule->set->streams[record->stream], &message);
 }
 
 // As with any message, a failure leaves it unformatted on the stream that its lines were printed
 // on.
 static void deliver(struct engine *engine, const struct record *notice) {
     const struct rule *rule = notice->rule;
-    const struct format *format = notice_format(rule);
+    const struct format *format = notice_format(engine, rule);
     if (engine->callbacks->observe_notice != NULL) {
         engine->callbacks->observe_notice(engine->context, rule, notice->bytes);
     }
@@ -142,11 +152,24 @@ void notice_send_closed(struct engine *engine, struct repeats *repeats, int64_t 
     } while (held.sample != NULL);
 }
 
-void engine_send_notices(const struct engine *engine) {
+static void send_all(const struct engine *engine, bool only_retired) {
+    const struct ruleset *rules = engine->rules;
     struct engine without_linebuf = *engine;
     without_linebuf.linebuf = NULL;
-    for (struct repeats *repeats = engine->rules->repeats; repeats != NULL;
-         repeats = repeats->next) {
-        notice_send_closed(&without_linebuf, repeats, INT64_MAX);
+    for (size_t i = 0; rules->has_notices && i < rules->layer_count; i++) {
+        if (only_retired && !rules->layers[i]->is_retired) {
+            continue;
+        }
+        for (struct repeats *each = rules->layers[i]->repeats; each != NULL; each = each->next) {
+            notice_send_closed(&without_linebuf, each, INT64_MAX);
+        }
     }
+}
+
+void engine_send_notices(const struct engine *engine) {
+    send_all(engine, false);
+}
+
+void engine_send_retired_notices(const struct engine *engine) {
+    send_all(engine, true);
 }

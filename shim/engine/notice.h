@@ -12,6 +12,11 @@ void notice_send(struct engine *engine, struct held_back held);
 // For every key whose window has closed by then.
 void notice_send_closed(struct engine *engine, struct repeats *repeats, int64_t now_ms);
 
-// Sends all the notices that are owed. Call it when the rules go out of use, after the held lines
+// Whether this process has ever held a message back.
+bool notices_may_be_pending(void);
+
+// Sends all the notices that are owed. Call it when the process ends, after the held lines
 // and before the summary. It needs no line buffer, and of the callbacks only `send` and `stamp`.
 void engine_send_notices(const struct engine *engine);
+// The same for the layers that have been replaced or popped.
+void engine_send_retired_notices(const struct engine *engine);

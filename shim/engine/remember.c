@@ -8,13 +8,28 @@ size_t remember_index_of(const struct ruleset *rules, const char *name) {
     return index;
 }
 
+static struct ruleset *layer_with_name(const struct ruleset *rules, const char *name) {
+    for (size_t i = 0; rules->has_remembered && i < rules->layer_count; i++) {
+        if (remember_index_of(rules->layers[i], name) < rules->layers[i]->remembered_count) {
+            return rules->layers[i];
+        }
+    }
+    return NULL;
+}
+
+const struct remembered *remember_find(const struct ruleset *rules, const char *name) {
+    const struct ruleset *layer = layer_with_name(rules, name);
+    return layer != NULL ? &layer->remembered[remember_index_of(layer, name)] : NULL;
+}
+
 static void store(struct remembered *slot, struct text value) {
     buffer_trim(&slot->value);
     slot->is_set = buffer_append(&slot->value, value);
 }
 
-void remember_groups(const struct engine *engine, const struct regex *pattern, struct text text) {
-    struct ruleset *rules = engine->rules;
+void remember_groups(const struct engine *engine, const struct rule *rule, struct text text) {
+    const struct regex *pattern = rule->pattern;
+    struct ruleset *rules = rule->set;
     for (uint32_t i = 0; pattern != NULL && i < regex_name_count(pattern); i++) {
         const char *name = regex_name(pattern, i);
         const struct text value = regex_named_group(pattern, &engine->workspace->regex, text, name);
@@ -30,16 +45,15 @@ void remember_groups(const struct engine *engine, const struct regex *pattern, s
 }
 
 struct text remember_lookup(const struct engine *engine, const char *name) {
-    struct ruleset *rules = engine->rules;
     struct workspace *workspace = engine->workspace;
     const struct own_value *own = workspace_value(workspace, name);
     if (own != NULL) {
         return buffer_text(&own->value);
     }
-    const size_t index = remember_index_of(rules, name);
+    struct ruleset *rules = layer_with_name(engine->rules, name);
     bool copied = false;
-    if (index < rules->remembered_count && lock_acquire(&rules->lock, LOCK_TIMEOUT_MS)) {
-        const struct remembered *shared = &rules->remembered[index];
+    if (rules != NULL && lock_acquire(&rules->lock, LOCK_TIMEOUT_MS)) {
+        const struct remembered *shared = remember_find(rules, name);
         buffer_clear(&workspace->other_text);
         copied =
             shared->is_set && buffer_append(&workspace->other_text, buffer_text(&shared->value));

@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/memory.h"
+#include "engine/runtimes.h"
 
 #include <stdalign.h>
 
@@ -20,12 +21,19 @@ struct owned_block {
 
 struct ruleset *ruleset_create(void) {
     struct ruleset *set = memory_allocate_zeroed(1, sizeof *set);
-    if (set != NULL) {
-        set->max_level = LEVEL_INFO;
-        set->hold_ms = DEFAULT_HOLD_MS;
-        set->whole_lines = true;
-        set->program = "";
+    if (set == NULL) {
+        return NULL;
     }
+    set->layers = ruleset_allocate(set, sizeof(struct ruleset *));
+    if (set->layers == NULL) {
+        memory_free(set);
+        return NULL;
+    }
+    set->layers[set->layer_count++] = set;
+    set->max_level = LEVEL_INFO;
+    set->hold_ms = DEFAULT_HOLD_MS;
+    set->whole_lines = true;
+    set->program = "";
     return set;
 }
 
@@ -41,8 +49,10 @@ static void for_each_regex(const struct ruleset *set, void (*visit)(struct regex
 }
 
 void ruleset_prepare(struct ruleset *set) {
-    prefilter_prepare(set->prefilter);
-    for_each_regex(set, regex_prepare);
+    for (size_t i = 0; i < set->layer_count; i++) {
+        prefilter_prepare(set->layers[i]->prefilter);
+        for_each_regex(set->layers[i], regex_prepare);
+    }
 }
 
 void ruleset_free(struct ruleset *set) {
@@ -88,34 +98,65 @@ char *ruleset_copy(struct ruleset *set, struct text text) {
     return copy;
 }
 
+// A record is a JSON object, so a rule with `except_json` does not wrap it again.
+static bool acts_twice(const struct rule *rule) {
+    return rule->action == ACTION_ROUTE ||
+           (!rule->except_json && (rule->first > 0 || rule->format != NULL));
+}
+
 static void note_rule_in_force(struct ruleset *set, const struct rule *rule) {
-    set->needs_caller |= rule->needs_caller;
+    const bool needs_level =
+        rule->has_auto_level || rule->except_level != LEVEL_NONE || set->collect != NULL;
+    // A line continues another only if one library printed both.
+    set->needs_caller |= rule->needs_caller || needs_level;
     set->needs_whole_stack |= rule->needs_whole_stack;
     set->needs_previous |= rule->after != NULL;
-    set->spares_callers |= rule->except_library.count > 0;
-    if (rule->pattern == NULL || !regex_could_be_anchored(rule->pattern)) {
+    set->needs_level |= needs_level;
+    set->spares_callers |= rule->except_library.count > 0 ||
+                           (rule_selects_by_caller(rule) && rule_needs_no_text(rule));
+    set->acts_twice |= acts_twice(rule);
+    set->writes_json |= rule->except_json && rule->format != NULL && !rule->shown;
+    set->has_notices |= rule->repeats != NULL;
+    set->has_replay |= rule->replay == CHOICE_ON;
+    if (needs_level || rule->pattern == NULL || !regex_could_be_anchored(rule->pattern)) {
         set->any_start_can_match[STREAM_STDOUT] |= rule->on_stream[STREAM_STDOUT];
         set->any_start_can_match[STREAM_STDERR] |= rule->on_stream[STREAM_STDERR];
     }
 }
 
-void ruleset_select_program(struct ruleset *set, const char *program) {
-    set->program = program != NULL ? program : "";
-    set->needs_caller = false;
-    set->needs_whole_stack = false;
-    set->spares_callers = false;
-    set->needs_previous = false;
+static void note_rules_in_force(struct ruleset *set) {
+    set->needs_caller = set->needs_whole_stack = set->needs_previous = set->needs_level = false;
+    set->spares_callers = set->acts_twice = set->writes_json = false;
+    set->has_notices = set->has_replay = false;
+    memset(set->any_start_can_match, 0, sizeof set->any_start_can_match);
     memset(set->fast_results, 0, sizeof set->fast_results);
-    set->any_start_can_match[STREAM_STDOUT] = false;
-    set->any_start_can_match[STREAM_STDERR] = false;
+    memset(set->known_callers, 0, sizeof set->known_callers);
     for (size_t i = 0; i < set->count; i++) {
-        struct rule *rule = &set->rules[i];
-        rule->for_other_program =
-            rule->program != NULL && (program == NULL || !glob_matches(rule->program, program));
-        if (!rule->for_other_program) {
-            note_rule_in_force(set, rule);
+        if (!set->rules[i].for_other_program) {
+            note_rule_in_force(set, &set->rules[i]);
         }
     }
+}
+
+static bool is_for_other_program(const struct rule *rule, const char *program) {
+    if (rule->program != NULL) {
+        return program == NULL || !glob_matches(rule->program, program);
+    }
+    return rule->only_libraries && program != NULL && program_is_launcher(program);
+}
+
+void ruleset_select_program(struct ruleset *set, const char *program) {
+    set->program = program != NULL ? program : "";
+    for (size_t i = 0; i < set->count; i++) {
+        set->rules[i].for_other_program = is_for_other_program(&set->rules[i], program);
+    }
+    note_rules_in_force(set);
+}
+
+void ruleset_set_collector(struct ruleset *set, message_collector *collect, void *context) {
+    set->collect = collect;
+    set->collector = context;
+    note_rules_in_force(set);
 }
 
 void ruleset_after_fork(struct ruleset *set) {

@@ -52,8 +52,9 @@ struct destination {
     const char *name;   // as written
     const char *folder; // absolute, ending in '/', where `path` starts; "" if `path` is absolute
     const char *path;   // of the file, with {pid} and {program} unexpanded, or of the socket, or
-                        // application's tag
+                        // the tag of `host`
     size_t index;       // among the ruleset's different destinations
+    struct sink *sink;  // set by sinks_create
     struct destination *next;
 };
 
@@ -73,14 +74,24 @@ struct block_rule {
     struct regex *ending;
 };
 
+// A switch that falls back on another when it is not given.
+enum choice {
+    CHOICE_UNSET,
+    CHOICE_OFF,
+    CHOICE_ON
+};
+
 struct string_list {
     size_t count;
     const char **items;
 };
 
+struct engine;
 struct format;
+struct record;
 
 struct rule {
+    struct ruleset *set;
     struct tally *tally; // holds the name
     const char *file;
     unsigned line;
@@ -91,6 +102,9 @@ struct rule {
     const char *library;
     const char *via;
     struct string_list except_library;
+    bool only_libraries;     // the printer is neither the program nor a language's runtime
+    enum level except_level; // LEVEL_NONE for no exception
+    bool except_json;
     const char *after;
     bool for_other_program; // see ruleset_select_program
 
@@ -98,18 +112,22 @@ struct rule {
     const struct destination *to;
     const struct format *format; // NULL for the original bytes
     enum level level;
+    bool has_auto_level;                 // the message's own level wins over `level`
     uint32_t first;                      // 0 for no limit
     int64_t per_ms;                      // 0 for no window
     struct repeats *repeats;             // NULL without `by`
     const struct format *by;             // NULL for the shape
     const struct destination *dropped;   // the rule's own, or else the set's
     const struct format *dropped_format; // the same
+    enum choice replay;                  // CHOICE_ON or CHOICE_OFF once the load is complete
     bool copy;
     bool split;
     bool frame;
     struct block_rule block;
 
-    bool shown; // by QUIET_SHOW
+    const char *mute; // the value of `mute` that the rule stands for, or NULL
+    bool is_fallback; // it comes after the mutes, and takes whatever they leave
+    bool shown;       // by QUIET_SHOW
     bool has_level_group;
     bool needs_caller;
     bool needs_whole_stack;
@@ -125,13 +143,76 @@ static inline bool rule_is_in_force(const struct rule *rule, enum stream stream)
     return rule->on_stream[stream] && !rule->for_other_program;
 }
 
+static inline bool rule_selects_by_caller(const struct rule *rule) {
+    return rule->library != NULL || rule->via != NULL || rule->except_library.count > 0;
+}
+
+// Whether the rule drops, routes or formats a line whatever its text is, and so can act on the
+// start of one.
+static inline bool rule_needs_no_text(const struct rule *rule) {
+    return rule->pattern == NULL && rule->block.kind == BLOCK_NONE && !rule->copy &&
+           (rule->action == ACTION_DROP || rule->action == ACTION_ROUTE || rule->format != NULL);
+}
+
 struct remembered {
     const char *name;
     struct buffer value;
     bool is_set;
 };
 
+// The settings that a layer can leave to the layers below it.
+enum given_setting {
+    GIVES_SCOPE = 1,
+    GIVES_HOLD_MS = 2,
+    GIVES_WHOLE_LINES = 4,
+    GIVES_MAX_LEVEL = 8
+};
+
+enum {
+    CACHED_CALLERS = 32
+};
+
+// Takes a dropped message. False leaves it to the layers below.
+typedef bool message_collector(void *context, const struct engine *engine,
+                               const struct record *record);
+
+// Either the rules of one load, or a stack of such sets with no rules of its own: see layers.h.
 struct ruleset {
+    // The sets whose rules are tried, in order. A loaded set lists only itself.
+    size_t layer_count;
+    struct ruleset **layers;
+
+    // Settings. A stack takes each from the first layer that gives it.
+    unsigned given_settings;
+    bool scope_all;
+    int hold_ms;
+    bool whole_lines;
+    const char *service; // NULL for none
+    const char *program;
+    // While this points at anything but 0, every rule acts as if QUIET_SHOW named it.
+    const _Atomic uint32_t *paused;
+    const struct destination *summary;
+    const struct destination *recording; // see recording.h
+
+    // What holds for some rule in force, in any layer.
+    bool needs_caller;
+    bool needs_whole_stack; // it has `via` or {stack}
+    bool needs_previous;    // it has `after`
+    bool needs_level;       // it asks for a message's own level
+    bool spares_callers;    // it takes any text of some printers, which must not mix with others'
+    bool any_start_can_match[STREAM_COUNT]; // it is not anchored
+    bool acts_twice;                        // it would do harm to a line that it has seen before
+    bool writes_json;                       // it wraps all that is not JSON
+    bool has_destinations;                  // it writes to a file or socket
+    bool has_notices;                       // it has `by`
+    bool has_replay;
+    bool has_remembered;
+
+    // Caches of fast_match.c. 0 is unknown.
+    _Atomic uint8_t fast_results[STREAM_COUNT][UINT8_MAX + 1];
+    _Atomic uintptr_t known_callers[CACHED_CALLERS];
+
+    // The rest is unused in a stack.
     size_t count;
     struct rule *rules;
     struct prefilter *prefilter;
@@ -141,36 +222,21 @@ struct ruleset {
     enum level max_level;
     const struct destination *dropped;
     const struct format *dropped_format;
-    const struct destination *summary;
-    bool scope_all;
-    int hold_ms;
-    bool whole_lines;
-    const char *service; // NULL for none
-
-    // While this points at anything but 0, every rule acts as if QUIET_SHOW named it.
-    const _Atomic uint32_t *paused;
-
-    const char *program;
-    bool needs_caller;
-    bool needs_whole_stack;                 // a rule with `via` or {stack} is in force
-    bool spares_callers;                    // and one with `except_library`
-    bool any_start_can_match[STREAM_COUNT]; // a rule in force there is not anchored
     size_t destination_count;
     struct destination *destinations;
     const struct destination *streams[STREAM_COUNT]; // for the notices of `by`
 
-    // Kept only if some rule has `after`: which rule took each stream's previous line, or NULL.
-    bool needs_previous;
-    const struct rule *_Atomic previous[STREAM_COUNT];
+    uint64_t thread;         // the only one that it applies to, by workspace_thread; 0 for all
+    _Atomic bool is_retired; // it has been replaced or popped
+    message_collector *collect;
+    void *collector;
 
-    // What rules without a literal could do to a line, by its first byte: see glance.c. 0 is
-    // unknown.
-    _Atomic uint8_t fast_results[STREAM_COUNT][UINT8_MAX + 1];
+    // Kept only if some rule has `after`: which rule took each stream's previous line, or NULL.
+    const struct rule *_Atomic previous[STREAM_COUNT];
 
     size_t remembered_count;
     struct remembered *remembered; // the process's latest values
-
-    struct lock lock; // over remembered values and the tallies' windows
+    struct lock lock;              // over them
 
     struct owned_block *owned;
 };
@@ -190,6 +256,10 @@ char *ruleset_copy(struct ruleset *set, struct text text);
 // Names the program that `program` keys are compared with. With NULL, such rules never apply.
 // The name must outlive the set.
 void ruleset_select_program(struct ruleset *set, const char *program);
+
+// Hands `collect` each message that a rule without `dropped` drops, with its caller, groups and own
+// level at hand. The replay gets none of them. Call it before the set is used.
+void ruleset_set_collector(struct ruleset *set, message_collector *collect, void *context);
 
 static inline bool ruleset_is_paused(const struct ruleset *set) {
     return set->paused != NULL && atomic_load_explicit(set->paused, memory_order_relaxed) != 0;

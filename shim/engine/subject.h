@@ -9,14 +9,25 @@ struct subject {
     struct text text; // what rules see, and what the latest match's groups point into
     const struct caller *caller;
     bool caller_known;
+    enum level own_level;
+    size_t rule_number;      // of the rule that decided: see decide.h
+    bool is_declined;        // by the collector of that rule's layer
+    bool is_exempt;          // no further rule is tried, and the line passes
     uint64_t remembered_by;  // the `remember` rules that had their turn in an earlier filtering
     uint64_t remembered_now; // and those that have had it since
 };
 
+// The subject, yet to be read, of the line that is held unfinished.
+static inline struct subject subject_of_unfinished(const struct linebuf *linebuf) {
+    return (struct subject){.caller = linebuf_origin_at(linebuf, linebuf->finished).caller,
+                            .caller_known = true};
+}
+
 // False if memory ran out, and the line cannot be filtered.
 static inline bool subject_read(const struct engine *engine, struct subject *subject,
                                 struct line line) {
-    engine->workspace->paused = ruleset_is_paused(engine->rules);
+    engine->workspace->paused =
+        ruleset_is_paused(engine->rules) || engine->linebuf->is_out_of_scope;
     subject->line = line;
     subject->text = line_text(line, &engine->workspace->text);
     return !engine->workspace->text.failed;
@@ -43,14 +54,23 @@ static inline const char *subject_library(const struct engine *engine, struct su
     return caller != NULL && caller->count > 0 ? caller->objects[0] : "";
 }
 
-// Every byte's fate is told here.
+// Tells the rules with `after` which rule took the stream's latest line, or with NULL that none
+// did.
+static inline void note_previous_rule(const struct ruleset *rules, enum stream stream,
+                                      const struct rule *rule) {
+    for (size_t i = 0; rules->needs_previous && i < rules->layer_count; i++) {
+        struct ruleset *layer = rules->layers[i];
+        atomic_store_explicit(&layer->previous[stream],
+                              rule != NULL && rule->set == layer ? rule : NULL,
+                              memory_order_relaxed);
+    }
+}
+
+// Every byte's verdict is reported here.
 static inline void engine_observe(const struct engine *engine, const struct rule *rule,
                                   enum verdict verdict, struct text bytes) {
-    if (engine->rules->needs_previous) {
-        const bool took_it = verdict != VERDICT_PASS && verdict != VERDICT_SHOW;
-        atomic_store_explicit(&engine->rules->previous[engine->linebuf->stream],
-                              took_it ? rule : NULL, memory_order_relaxed);
-    }
+    const bool took_it = verdict != VERDICT_PASS && verdict != VERDICT_SHOW;
+    note_previous_rule(engine->rules, engine->linebuf->stream, took_it ? rule : NULL);
     if (engine->callbacks->observe != NULL) {
         engine->callbacks->observe(engine->context, rule, verdict, bytes);
     }

@@ -5,6 +5,14 @@
 // Over every change of any thread's values. A thread reads its own without it.
 static struct lock changing;
 
+uint64_t workspace_thread(struct workspace *workspace) {
+    static _Atomic uint64_t threads_seen;
+    if (workspace->thread == 0) {
+        workspace->thread = ++threads_seen;
+    }
+    return workspace->thread;
+}
+
 struct own_value *workspace_value(const struct workspace *workspace, const char *name) {
     for (size_t i = 0; i < workspace->value_count; i++) {
         if (strcmp(workspace->values[i].name.bytes, name) == 0) {
@@ -81,6 +89,8 @@ void workspace_copy_values(struct workspace *to, const struct workspace *from) {
     if (to == from || !lock_acquire(&changing, LOCK_TIMEOUT_MS)) {
         return;
     }
+    to->thread = from->thread;
+    memcpy(to->previous, from->previous, sizeof to->previous);
     remove_all_values(to);
     for (size_t i = 0; i < from->value_count; i++) {
         const struct own_value *own = &from->values[i];
@@ -94,6 +104,8 @@ void workspace_after_fork(void) {
 }
 
 void workspace_recycle(struct workspace *workspace) {
+    workspace->thread = 0;
+    memset(workspace->previous, 0, sizeof workspace->previous);
     buffer_trim(&workspace->text);
     buffer_trim(&workspace->other_text);
     buffer_trim(&workspace->output);

@@ -63,17 +63,22 @@ static struct text first_character(const char *string, uint32_t *code) {
     return (struct text){string, length};
 }
 
-static const char *name_if_invisible(struct text character, uint32_t code) {
-    // Windows-1252 has visible characters there.
-    if (character.length == 1 && code >= 0x80 && code < 0xA0) {
-        return NULL;
-    }
+static const char *name_of_invisible(uint32_t code) {
     for (size_t i = 0; i < sizeof INVISIBLES / sizeof *INVISIBLES; i++) {
         if (code >= INVISIBLES[i].first && code <= INVISIBLES[i].last) {
             return INVISIBLES[i].name;
         }
     }
     return NULL;
+}
+
+bool is_invisible_character(uint32_t code) {
+    return name_of_invisible(code) != NULL;
+}
+
+static const char *name_if_invisible(struct text character, uint32_t code) {
+    const bool is_windows_1252 = character.length == 1 && code >= 0x80 && code < 0xA0;
+    return is_windows_1252 ? NULL : name_of_invisible(code);
 }
 
 // A string may be continued on the lines after its key.

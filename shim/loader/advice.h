@@ -4,6 +4,8 @@
 #include "engine/format.h"
 #include "loader/loading.h"
 
+bool is_invisible_character(uint32_t code);
+
 // Of a character that cannot be seen.
 void advise_on_pattern(struct loading *loading, unsigned line, const char *key,
                        const char *pattern);

@@ -69,6 +69,8 @@ static const struct destination *intern(struct loading *loading, struct destinat
         added->index = set->destination_count++;
         added->next = set->destinations;
         set->destinations = added;
+        set->has_destinations |=
+            wanted.kind == TO_FILE || wanted.kind == TO_SYSLOG || wanted.kind == TO_JOURNAL;
     }
     return added;
 }
@@ -77,6 +79,13 @@ const struct destination *stream_destination(struct loading *loading, enum strea
     const enum destination_kind kind = stream == STREAM_STDOUT ? TO_STDOUT : TO_STDERR;
     return intern(
         loading, (struct destination){.kind = kind, .name = KINDS[kind], .folder = "", .path = ""});
+}
+
+// A folder is never expanded, so the whole path stands there.
+const struct destination *file_destination(struct loading *loading, const char *path) {
+    const char *copy = loading_join(loading, path, "");
+    return intern(loading,
+                  (struct destination){.kind = TO_FILE, .name = copy, .folder = copy, .path = ""});
 }
 
 static void find_start_of_path(struct loading *loading, unsigned line, struct destination *to) {

@@ -15,7 +15,8 @@ enum {
     MAX_INCLUDED_BYTES = 8 * RULE_FILE_MAX_BYTES
 };
 
-static const char LAST_PRESET[] = "floods";
+static const char FLOODS[] = "floods";
+static const char JSON_WRAP[] = "json-wrap";
 
 __attribute__((cold)) static void fail_on_preset(struct loading *loading, unsigned line,
                                                  const char *name) {
@@ -33,9 +34,9 @@ void request_preset(struct loading *loading, unsigned line, const char *name) {
         return;
     }
     const int index = (int)(preset - builtin_presets);
-    const struct text requested = buffer_text(&loading->presets);
+    const struct text requested = buffer_text(&loading->presets.indexes);
     if (memchr(requested.bytes, index, requested.length) == NULL) {
-        buffer_append_byte(&loading->presets, (char)index);
+        buffer_append_byte(&loading->presets.indexes, (char)index);
     }
 }
 
@@ -48,24 +49,52 @@ static void read_presets(struct loading *loading, const config_setting_t *list) 
 }
 
 void load_requested_presets(struct loading *loading) {
-    const struct builtin_file *last = NULL;
     size_t rules = 0;
-    for (size_t i = loading->presets_loaded; i < loading->presets.length; i++) {
+    for (size_t i = loading->presets.loaded; i < loading->presets.indexes.length; i++) {
         // A rule is a group, with an action and nearly always a name and a pattern.
-        rules += builtin_presets[(unsigned char)loading->presets.bytes[i]].setting_count / 4;
+        rules +=
+            builtin_presets[(unsigned char)loading->presets.indexes.bytes[i]].setting_count / 4;
     }
     reserve_rules(loading, rules);
-    while (loading->presets_loaded < loading->presets.length) {
-        const char index = loading->presets.bytes[loading->presets_loaded++];
+    while (loading->presets.loaded < loading->presets.indexes.length) {
+        const char index = loading->presets.indexes.bytes[loading->presets.loaded++];
         const struct builtin_file *preset = &builtin_presets[(unsigned char)index];
-        if (strcmp(preset->name, LAST_PRESET) == 0) {
-            last = preset;
+        if (strcmp(preset->name, FLOODS) == 0) {
+            loading->presets.has_floods = true;
+        } else if (strcmp(preset->name, JSON_WRAP) == 0) {
+            loading->presets.has_json_wrap = true;
         } else {
             load_builtin(loading, preset);
         }
     }
-    if (last != NULL) {
-        load_builtin(loading, last);
+}
+
+// Each of the two presets would take all lines from the other. So the rule of floods moves ahead of
+// the last of json-wrap, which wraps lines, and wraps those that it lets through.
+static void wrap_floods(struct rule *wrap, struct rule *floods) {
+    floods->except_json = wrap->except_json;
+    floods->format = wrap->format;
+    floods->level = wrap->level;
+    floods->has_auto_level = wrap->has_auto_level;
+    const struct rule last = *wrap;
+    *wrap = *floods;
+    *floods = last;
+}
+
+void load_fallback_presets(struct loading *loading) {
+    struct ruleset *set = loading->set;
+    const size_t first = set->count;
+    if (loading->presets.has_json_wrap) {
+        load_builtin(loading, builtin_preset_named(JSON_WRAP));
+    }
+    if (loading->presets.has_floods) {
+        load_builtin(loading, builtin_preset_named(FLOODS));
+    }
+    if (loading->presets.has_json_wrap && loading->presets.has_floods && loading->errors == 0) {
+        wrap_floods(&set->rules[set->count - 2], &set->rules[set->count - 1]);
+    }
+    for (size_t i = first; i < set->count; i++) {
+        set->rules[i].is_fallback = true;
     }
 }
 
@@ -73,10 +102,8 @@ void load_requested_presets(struct loading *loading) {
 static void load_included(struct loading *loading, unsigned line, const char *name,
                           const config_setting_t *text, const struct inherited_keys *keys) {
     const struct source outer = loading->source;
-    const struct buffer outer_presets = loading->presets;
-    const size_t outer_presets_loaded = loading->presets_loaded;
-    loading->presets = (struct buffer){0};
-    loading->presets_loaded = 0;
+    const struct preset_requests outer_presets = loading->presets;
+    loading->presets = (struct preset_requests){0};
     loading->inherited = keys;
     const char *path = *name == '/' ? name : loading_join(loading, outer.folder, name);
     if (text != NULL) {
@@ -90,9 +117,9 @@ static void load_included(struct loading *loading, unsigned line, const char *na
         load_file(loading, path);
     }
     load_requested_presets(loading);
-    buffer_free(&loading->presets);
+    load_fallback_presets(loading);
+    buffer_free(&loading->presets.indexes);
     loading->presets = outer_presets;
-    loading->presets_loaded = outer_presets_loaded;
     loading->inherited = NULL;
     loading_enter(loading, outer);
 }
@@ -101,22 +128,29 @@ static void read_include(struct loading *loading, const config_setting_t *group)
     enum {
         INCLUDE,
         TEXT,
+        VIA,
         EXCEPT_LIBRARY,
         DROPPED,
         DROPPED_FORMAT,
         LEVEL,
+        EXCEPT_LEVEL,
+        REPLAY,
         KEY_COUNT
     };
     static const char *const KEYS[] = {
-        "include", "text", "except_library", "dropped", "dropped_format", "level", NULL};
+        "include",        "text",  "via",          "except_library", "dropped",
+        "dropped_format", "level", "except_level", "replay",         NULL};
     const config_setting_t *found[KEY_COUNT] = {0};
     read_keys(loading, group, "key beside include", KEYS, found);
-    const struct inherited_keys keys = {
+    struct inherited_keys keys = {
+        .via = read_pattern(loading, found[VIA]),
         .except_library = read_one_or_more(loading, found[EXCEPT_LIBRARY]),
         .dropped = read_destination(loading, found[DROPPED]),
         .dropped_format = read_shared_format(loading, found[DROPPED_FORMAT]),
-        .level = read_level(loading, found[LEVEL]),
+        .except_level = read_level(loading, found[EXCEPT_LEVEL]),
+        .replay = read_choice(loading, found[REPLAY]),
     };
+    keys.level = read_level_or_auto(loading, found[LEVEL], &keys.has_auto_level);
     const char *name = read_string(loading, found[INCLUDE]);
     const unsigned line = line_of(found[INCLUDE]);
     if (loading->inherited != NULL) {

@@ -13,3 +13,6 @@ void load_builtin(struct loading *loading, const struct builtin_file *file);
 void request_preset(struct loading *loading, unsigned line, const char *name);
 // In the order of mention, but `floods` last: it takes every line that reaches it.
 void load_requested_presets(struct loading *loading);
+
+// Loads those of the requested presets that take any line, and so come after all other rules.
+void load_fallback_presets(struct loading *loading);

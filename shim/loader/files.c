@@ -4,17 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <unistd.h>
 
 const char *folder_of(struct loading *loading, const char *path) {
     struct buffer folder = {0};
     if (*path != '/' && loading->request->folder != NULL) {
         buffer_append_string(&folder, loading->request->folder);
-    } else if (*path != '/' && buffer_reserve(&folder, PATH_MAX) &&
-               getcwd(folder.bytes, PATH_MAX)) {
-        folder.length = strlen(folder.bytes);
-        buffer_append_byte(&folder, '/');
+    } else if (*path != '/') {
+        buffer_append_working_folder(&folder);
     }
     buffer_append(&folder, (struct text){path, strlen(path) - strlen(basename(path))});
     char *copy = folder.failed ? NULL : ruleset_copy(loading->set, buffer_text(&folder));

@@ -5,8 +5,10 @@
 #include "base/glob.h"
 #include "base/memory.h"
 #include "loader/builtin.h"
+#include "loader/destination.h"
 #include "loader/document.h"
 #include "loader/files.h"
+#include "loader/mute.h"
 #include "loader/relayed.h"
 #include "loader/rule.h"
 #include "loader/settings.h"
@@ -17,6 +19,9 @@ struct load_request load_request_from_environment(void) {
         .config = environment_get("QUIET_CONFIG"),
         .drop = environment_get("QUIET_DROP"),
         .drop_library = environment_get("QUIET_DROP_LIBRARY"),
+        .mute = environment_get("QUIET_MUTE"),
+        .replay = environment_get("QUIET_REPLAY"),
+        .record = environment_get("QUIET_RECORD"),
         .level = environment_get("QUIET_LEVEL"),
         .show = environment_get("QUIET_SHOW"),
         .service = environment_get("QUIET_SERVICE"),
@@ -72,9 +77,32 @@ static void load_default(struct loading *loading) {
     }
 }
 
-static bool wants_default(const struct load_request *request) {
-    return request->config == NULL && request->drop == NULL && request->drop_library == NULL &&
-           (request->text.bytes == NULL || request->defaults_after_text);
+// It leaves every line as it is, and is in no summary.
+static void add_recording_rule(struct loading *loading, const char *path) {
+    loading_enter(loading, (struct source){.name = "QUIET_RECORD"});
+    struct tally *unlisted = checked(loading, ruleset_allocate(loading->set, sizeof *unlisted));
+    struct rule *rule = unlisted != NULL ? add_rule(loading, 0) : NULL;
+    if (rule != NULL) {
+        unlisted->name = rule->file;
+        rule->tally = unlisted;
+        rule->action = ACTION_KEEP;
+        rule->is_fallback = true;
+        loading->set->recording = file_destination(loading, path);
+    }
+}
+
+static void load_last_rules(struct loading *loading) {
+    const struct load_request *request = loading->request;
+    loading_enter(loading, (struct source){.name = "QUIET_MUTE"});
+    const char *values = request->mute != NULL ? request->mute : "";
+    for (const char *value = NULL; (value = next_glob(loading, &values)) != NULL;) {
+        request_mute(loading, 0, value);
+    }
+    add_mute_rules(loading);
+    load_fallback_presets(loading);
+    if (request->record != NULL) {
+        add_recording_rule(loading, request->record);
+    }
 }
 
 static void load_sources(struct loading *loading) {
@@ -93,10 +121,11 @@ static void load_sources(struct loading *loading) {
     }
     if (request->config != NULL) {
         load_list(loading, request->config);
-    } else if (wants_default(request)) {
+    } else if (load_request_wants_default(request)) {
         load_default(loading);
     }
     load_requested_presets(loading);
+    load_last_rules(loading);
 }
 
 static void apply_service(struct loading *loading, const char *name) {
@@ -112,7 +141,19 @@ static void apply_level(struct loading *loading, const char *word) {
         fail_on_unknown(loading, 0, "level", word, LEVEL_NAMES);
     } else {
         loading->set->max_level = (enum level)level;
+        loading->set->given_settings |= GIVES_MAX_LEVEL;
     }
+}
+
+static void apply_replay(struct loading *loading, const char *word) {
+    static const char *const OFF_AND_ON[] = {"0",   "1",   "false", "true", "no",
+                                             "yes", "off", "on",    NULL};
+    const int index = find_word(word, OFF_AND_ON);
+    if (index < 0) {
+        loading_enter(loading, (struct source){.name = "QUIET_REPLAY"});
+        load_fail(loading, 0, "\"%.80s\" is neither on nor off; use 1 or 0", word);
+    }
+    loading->replay = index % 2 == 1 ? CHOICE_ON : CHOICE_OFF;
 }
 
 static void apply_show(struct loading *loading, const char *globs) {
@@ -144,7 +185,8 @@ static void free_working_memory(struct loading *loading) {
         buffer_free(&files[i]);
     }
     buffer_free(&loading->files);
-    buffer_free(&loading->presets);
+    buffer_free(&loading->presets.indexes);
+    buffer_free(&loading->mutes);
     buffer_free(&loading->named_tallies);
     buffer_free(&loading->templates);
     regex_scratch_free(&loading->scratch);
@@ -163,12 +205,15 @@ struct ruleset *load_rules(const struct load_request *request) {
     if (request->level != NULL) {
         apply_level(&loading, request->level);
     }
+    if (request->replay != NULL) {
+        apply_replay(&loading, request->replay);
+    }
     if (request->service != NULL) {
         apply_service(&loading, request->service);
     }
     if (loading.errors == 0) {
         for (size_t i = 0; i < loading.set->count; i++) {
-            complete_rule(loading.set, &loading.set->rules[i]);
+            complete_rule(&loading, &loading.set->rules[i]);
         }
         apply_show(&loading, request->show != NULL ? request->show : "");
         leave_rules_to_the_relay(&loading);

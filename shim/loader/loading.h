@@ -13,10 +13,28 @@ struct source {
 
 // The keys beside an `include`, for the included rules that lack them.
 struct inherited_keys {
+    const char *via;
     struct string_list except_library;
     const struct destination *dropped;
     const struct format *dropped_format;
     enum level level;
+    bool has_auto_level;
+    enum level except_level;
+    enum choice replay;
+};
+
+// A value of `mute`, whose rule is added after the presets.
+struct pending_mute {
+    const char *value;
+    const char *file;
+    unsigned line;
+};
+
+struct preset_requests {
+    struct buffer indexes; // into builtin_presets, a byte each, in order of mention
+    size_t loaded;
+    bool has_floods; // these two wait for load_fallback_presets
+    bool has_json_wrap;
 };
 
 struct loading {
@@ -25,12 +43,12 @@ struct loading {
     struct source source;
     size_t errors;
     size_t rule_capacity;
-    unsigned remember_rules;
     unsigned file_rules;
     struct regex_scratch scratch;
     uint32_t settings_seen; // a bit for each top-level key: the first file to set one wins
-    struct buffer presets;  // indexes into builtin_presets, a byte each, in order of mention
-    size_t presets_loaded;
+    struct preset_requests presets;
+    struct buffer mutes;                    // each is a pending_mute
+    enum choice replay;                     // the setting
     const struct inherited_keys *inherited; // NULL outside an included file
     size_t included_bytes;
     struct source dropped_format_source; // of the setting that takes effect

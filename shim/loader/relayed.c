@@ -11,12 +11,15 @@ bool is_beside_relay(void) {
 }
 
 void leave_rules_to_the_relay(struct loading *loading) {
-    if (!is_beside_relay()) {
+    const struct load_request *request = loading->request;
+    const bool is_only_text =
+        !load_request_names_rules(request) && !load_request_wants_default(request);
+    if (is_only_text || !is_beside_relay()) {
         return;
     }
     struct ruleset *set = loading->set;
     for (struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
-        if (rule_asks_who_printed(rule) || strcmp(rule->file, "text") == 0) {
+        if (rule_selects_by_caller(rule) || strcmp(rule->file, "text") == 0) {
             continue;
         }
         struct tally *unlisted = checked(loading, ruleset_allocate(set, sizeof *unlisted));

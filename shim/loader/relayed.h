@@ -16,5 +16,5 @@ bool is_beside_relay(void);
 void leave_rules_to_the_relay(struct loading *loading);
 
 static inline bool rule_asks_who_printed(const struct rule *rule) {
-    return rule->library != NULL || rule->via != NULL || rule->except_library.count > 0;
+    return rule_selects_by_caller(rule);
 }

@@ -40,6 +40,9 @@ struct load_request {
     const char *config;
     const char *drop;
     const char *drop_library;
+    const char *mute;
+    const char *replay;
+    const char *record; // private to the command: see engine/recording.h
     const char *level;
     const char *show;
     const char *service;
@@ -52,8 +55,8 @@ struct load_request {
     // When its bytes are not NULL, this is read as a rule file named "text". Its rules, and then
     // its presets, come ahead of all others.
     struct text text;
-    // The user's, the system's or the built-in file stands in when there is no `config`, `drop` or
-    // `drop_library`. With `text`, it does so only if this is set.
+    // The user's, the system's or the built-in file stands in when no variable names rules.
+    // With `text`, it does so only if this is set.
     bool defaults_after_text;
     bool with_examples;
 
@@ -68,6 +71,16 @@ struct load_request {
     void (*note_file)(void *context, const struct rule_file *file); // each that is read
     void *context;
 };
+
+static inline bool load_request_names_rules(const struct load_request *request) {
+    return request->config != NULL || request->drop != NULL || request->drop_library != NULL ||
+           request->mute != NULL;
+}
+
+static inline bool load_request_wants_default(const struct load_request *request) {
+    return !load_request_names_rules(request) &&
+           (request->text.bytes == NULL || request->defaults_after_text);
+}
 
 // Appends "quiet: FILE:LINE: message\n".
 void load_error_describe(const struct load_error *load_error, struct buffer *line);

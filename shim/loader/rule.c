@@ -17,6 +17,8 @@ enum key {
     LIBRARY,
     VIA,
     EXCEPT_LIBRARY,
+    EXCEPT_LEVEL,
+    EXCEPT_JSON,
     AFTER,
     ACTION,
     TO,
@@ -28,6 +30,7 @@ enum key {
     BY,
     DROPPED,
     DROPPED_FORMAT,
+    REPLAY,
     SPLIT,
     FRAME,
     BLOCK,
@@ -37,11 +40,11 @@ enum key {
 };
 
 static const char *const KEYS[] = {
-    "name",    "match", "contains",       "stream",          "program",
-    "library", "via",   "except_library", "after",           "action",
-    "to",      "copy",  "format",         "level",           "first",
-    "per",     "by",    "dropped",        "dropped_format",  "split",
-    "frame",   "block", "examples",       "counterexamples", NULL,
+    "name",  "match",          "contains",        "stream",      "program", "library",
+    "via",   "except_library", "except_level",    "except_json", "after",   "action",
+    "to",    "copy",           "format",          "level",       "first",   "per",
+    "by",    "dropped",        "dropped_format",  "replay",      "split",   "frame",
+    "block", "examples",       "counterexamples", NULL,
 };
 
 enum {
@@ -62,14 +65,20 @@ bool reserve_rules(struct loading *loading, size_t extra) {
     return more != NULL;
 }
 
-static struct rule *add_rule(struct loading *loading, unsigned line) {
+struct rule *add_rule(struct loading *loading, unsigned line) {
     struct ruleset *set = loading->set;
     if (!reserve_rules(loading, 1)) {
         return NULL;
     }
     struct rule *rule = &set->rules[set->count++];
-    *rule = (struct rule){.file = loading->source.name, .line = line, .on_stream = {true, true}};
+    *rule = (struct rule){
+        .set = set, .file = loading->source.name, .line = line, .on_stream = {true, true}};
     return rule;
+}
+
+static bool can_drop(const struct rule *rule) {
+    return rule->action == ACTION_DROP || rule->first > 0 ||
+           (rule->action == ACTION_KEEP && (rule->level != LEVEL_NONE || rule->has_level_group));
 }
 
 static void check_combinations(struct loading *loading, const struct rule *rule,
@@ -95,6 +104,8 @@ static void check_combinations(struct loading *loading, const struct rule *rule,
          "first only goes with keep or route; to show a few and drop the rest, use keep"},
         {PER, found[FIRST] == NULL, "per only goes with first; add first, or remove it"},
         {BY, found[FIRST] == NULL, "by only goes with first; add first, or remove it"},
+        {REPLAY, rule->replay == CHOICE_ON && !can_drop(rule),
+         "replay only goes with a rule that can drop; change the action, or remove it"},
         {SPLIT, rule->split && found[BLOCK] != NULL,
          "split and block do not go together; keep one"},
         {SPLIT, rule->split && found[MATCH] == NULL && found[CONTAINS] == NULL,
@@ -156,6 +167,7 @@ static void add_remembered_names(struct loading *loading, const struct regex *pa
         if (more != NULL) {
             more[set->remembered_count++] = (struct remembered){.name = name};
             set->remembered = more;
+            set->has_remembered = true;
         }
     }
 }
@@ -189,14 +201,22 @@ static struct repeats *repeats_for(struct loading *loading, const struct tally *
 }
 
 static void inherit(struct rule *rule, const struct inherited_keys *keys) {
-    if (rule->except_library.count == 0) {
+    // A library that logs through the application's callback has the application as its printer.
+    if (rule->except_library.count == 0 && rule->via == NULL) {
         rule->except_library = keys->except_library;
     }
+    rule->via = rule->via ?: keys->via;
     rule->dropped = rule->dropped ?: keys->dropped;
     rule->dropped_format = rule->dropped_format ?: keys->dropped_format;
+    rule->replay = rule->replay ?: keys->replay;
+    // A `keep` rule is there to protect its lines from later rules, whatever their level.
+    if (rule->except_level == LEVEL_NONE && rule->action != ACTION_KEEP) {
+        rule->except_level = keys->except_level;
+    }
     // With `keep`, a level could hide the rule's lines.
     if (rule->level == LEVEL_NONE && rule->action != ACTION_KEEP) {
         rule->level = keys->level;
+        rule->has_auto_level = keys->has_auto_level;
     }
 }
 
@@ -216,6 +236,8 @@ static void read_selectors(struct loading *loading, struct rule *rule,
     rule->library = read_pattern(loading, found[LIBRARY]);
     rule->via = read_pattern(loading, found[VIA]);
     rule->except_library = read_one_or_more(loading, found[EXCEPT_LIBRARY]);
+    rule->except_level = read_level(loading, found[EXCEPT_LEVEL]);
+    rule->except_json = read_switch(loading, found[EXCEPT_JSON]);
     rule->after = read_pattern(loading, found[AFTER]);
 }
 
@@ -234,7 +256,8 @@ static void read_effects(struct loading *loading, struct rule *rule,
         rule->repeats = repeats_for(loading, rule->tally);
     }
     rule->dropped = read_destination(loading, found[DROPPED]);
-    rule->level = read_level(loading, found[LEVEL]);
+    rule->replay = read_choice(loading, found[REPLAY]);
+    rule->level = read_level_or_auto(loading, found[LEVEL], &rule->has_auto_level);
     rule->first = (uint32_t)read_integer(loading, found[FIRST], 1, MAX_FIRST, 0);
     rule->per_ms = read_seconds_as_ms(loading, found[PER]);
     rule->split = read_switch(loading, found[SPLIT]);
@@ -261,15 +284,17 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
         inherit(rule, loading->inherited);
     }
 
+    examine_pattern(loading, rule, found[MATCH] != NULL ? line_of(found[MATCH]) : rule->line);
     if (keys_are_known && found[ACTION] == NULL) {
         load_fail(loading, rule->line,
                   "the rule has no action; add action = \"drop\"; or keep, route or remember");
     } else if (keys_are_known && rule->action != ACTION_COUNT && !loading->source.is_trusted) {
         check_combinations(loading, rule, found);
     }
-    examine_pattern(loading, rule, found[MATCH] != NULL ? line_of(found[MATCH]) : rule->line);
     if (rule->action == ACTION_REMEMBER) {
-        rule->remember_bit = (uint64_t)1 << loading->remember_rules++ % 64;
+        static unsigned
+            remember_rules; // of all loads, as their sets may become layers of one stack
+        rule->remember_bit = (uint64_t)1 << remember_rules++ % 64;
     }
 }
 
@@ -277,19 +302,26 @@ static bool names_library(const struct destination *to, const struct format *for
     return (to != NULL && to->kind == TO_JOURNAL) || format_has_field(format, FIELD_LIBRARY);
 }
 
-void complete_rule(const struct ruleset *set, struct rule *rule) {
-    const bool can_drop =
-        rule->action == ACTION_DROP || rule->first > 0 ||
-        (rule->action == ACTION_KEEP && (rule->level != LEVEL_NONE || rule->has_level_group));
-    rule->dropped = can_drop ? rule->dropped ?: set->dropped : NULL;
+// QUIET_REPLAY=0 and the setting `replay = false` switch it off for every rule.
+static bool wants_replay(const struct rule *rule, enum choice setting) {
+    if (!can_drop(rule) || setting == CHOICE_OFF || rule->replay == CHOICE_OFF) {
+        return false;
+    }
+    return setting == CHOICE_ON || rule->replay == CHOICE_ON || rule->mute != NULL;
+}
+
+void complete_rule(const struct loading *loading, struct rule *rule) {
+    const struct ruleset *set = loading->set;
+    rule->replay = wants_replay(rule, loading->replay) ? CHOICE_ON : CHOICE_OFF;
+    rule->dropped = can_drop(rule) ? rule->dropped ?: set->dropped : NULL;
     rule->dropped_format =
         rule->dropped != NULL ? rule->dropped_format ?: set->dropped_format : NULL;
-    rule->needs_whole_stack = rule->via != NULL || format_has_field(rule->format, FIELD_STACK) ||
+    rule->needs_whole_stack = rule->via != NULL || set->recording != NULL ||
+                              format_has_field(rule->format, FIELD_STACK) ||
                               format_has_field(rule->by, FIELD_STACK) ||
                               format_has_field(rule->dropped_format, FIELD_STACK);
-    rule->needs_caller = rule->library != NULL || rule->needs_whole_stack ||
-                         rule->except_library.count > 0 || names_library(rule->to, rule->format) ||
-                         names_library(NULL, rule->by) ||
+    rule->needs_caller = rule_selects_by_caller(rule) || rule->needs_whole_stack ||
+                         names_library(rule->to, rule->format) || names_library(NULL, rule->by) ||
                          names_library(rule->dropped, rule->dropped_format);
 }
 

@@ -14,4 +14,7 @@ void add_drop_rule(struct loading *loading, struct text pattern);
 void add_library_drop_rule(struct loading *loading, const char *glob);
 
 // Fills in what depends on the settings, once all files are read.
-void complete_rule(const struct ruleset *set, struct rule *rule);
+void complete_rule(const struct loading *loading, struct rule *rule);
+
+// Adds a rule of the current source for both streams, with no other key. NULL if memory ran out.
+struct rule *add_rule(struct loading *loading, unsigned line);

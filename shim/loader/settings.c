@@ -1,6 +1,7 @@
 #include "loader/settings.h"
 
 #include "loader/destination.h"
+#include "loader/mute.h"
 #include "loader/template.h"
 
 enum key {
@@ -14,12 +15,14 @@ enum key {
     HOLD_MS,
     WHOLE_LINES,
     SERVICE,
+    MUTE,
+    REPLAY,
     KEY_COUNT
 };
 
 static const char *const KEYS[] = {
     "rules",   "presets",     "max_level", "dropped", "dropped_format", "summary", "scope",
-    "hold_ms", "whole_lines", "service",   NULL,
+    "hold_ms", "whole_lines", "service",   "mute",    "replay",         NULL,
 };
 static const char *const SCOPES[] = {"log", "all", NULL};
 
@@ -82,18 +85,33 @@ static void read_behaviour(struct loading *loading, const config_setting_t *cons
     }
     if (takes_effect(loading, found, MAX_LEVEL)) {
         set->max_level = (enum level)max_level;
+        set->given_settings |= GIVES_MAX_LEVEL;
     }
     if (takes_effect(loading, found, SCOPE)) {
         set->scope_all = scope_all;
+        set->given_settings |= GIVES_SCOPE;
     }
     if (takes_effect(loading, found, HOLD_MS)) {
         set->hold_ms = hold_ms;
+        set->given_settings |= GIVES_HOLD_MS;
     }
     if (takes_effect(loading, found, WHOLE_LINES)) {
         set->whole_lines = whole_lines;
+        set->given_settings |= GIVES_WHOLE_LINES;
     }
     if (takes_effect(loading, found, SERVICE)) {
         set->service = service;
+    }
+}
+
+static void read_mute_and_replay(struct loading *loading, const config_setting_t *const *found) {
+    const struct string_list values = read_one_or_more(loading, found[MUTE]);
+    for (size_t i = 0; i < values.count; i++) {
+        request_mute(loading, line_of(found[MUTE]), values.items[i]);
+    }
+    const enum choice replay = read_choice(loading, found[REPLAY]);
+    if (takes_effect(loading, found, REPLAY)) {
+        loading->replay = replay;
     }
 }
 
@@ -102,6 +120,7 @@ struct lists read_settings(struct loading *loading, const config_setting_t *root
     read_keys(loading, root, "setting", KEYS, found);
     read_destinations(loading, found);
     read_behaviour(loading, found);
+    read_mute_and_replay(loading, found);
     return (struct lists){found[RULES], found[PRESETS]};
 }
 

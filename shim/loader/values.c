@@ -166,6 +166,25 @@ enum level read_level(struct loading *loading, const config_setting_t *setting) 
     return (enum level)(read_word(loading, setting, LEVEL_NAMES + 1, -1) + 1);
 }
 
+enum level read_level_or_auto(struct loading *loading, const config_setting_t *setting,
+                              bool *is_auto) {
+    // Each level has its usual place.
+    static const char *const WORDS[] = {"auto", "error", "warn", "info", "debug", "trace", NULL};
+    const int word = read_word(loading, setting, WORDS, -1);
+    *is_auto = word == 0;
+    if (word <= 0) {
+        return *is_auto ? LEVEL_INFO : LEVEL_NONE;
+    }
+    return (enum level)word;
+}
+
+enum choice read_choice(struct loading *loading, const config_setting_t *setting) {
+    if (setting == NULL) {
+        return CHOICE_UNSET;
+    }
+    return read_switch(loading, setting) ? CHOICE_ON : CHOICE_OFF;
+}
+
 const char *read_pattern(struct loading *loading, const config_setting_t *setting) {
     const char *pattern = read_string(loading, setting);
     if (pattern != NULL) {

@@ -28,6 +28,7 @@ int read_integer(struct loading *loading, const config_setting_t *setting, int m
                  int otherwise);
 int64_t read_seconds_as_ms(struct loading *loading, const config_setting_t *setting);
 bool read_switch(struct loading *loading, const config_setting_t *setting);
+enum choice read_choice(struct loading *loading, const config_setting_t *setting);
 struct regex *read_regex(struct loading *loading, const config_setting_t *setting, bool literal);
 bool is_list_of_strings(struct loading *loading, const config_setting_t *setting);
 struct string_list read_strings(struct loading *loading, const config_setting_t *setting);
@@ -35,6 +36,9 @@ struct string_list read_strings(struct loading *loading, const config_setting_t 
 struct string_list read_one_or_more(struct loading *loading, const config_setting_t *setting);
 // LEVEL_NONE cannot be written.
 enum level read_level(struct loading *loading, const config_setting_t *setting);
+// The same, or "auto", which gives LEVEL_INFO and sets `is_auto`.
+enum level read_level_or_auto(struct loading *loading, const config_setting_t *setting,
+                              bool *is_auto);
 // A string that is to be compared with others: a glob, a regex or literal text.
 const char *read_pattern(struct loading *loading, const config_setting_t *setting);
 

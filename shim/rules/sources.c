@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/large_stack.h"
+#include "engine/replay.h"
 #include "exec/inherit.h"
 #include "libc/real.h"
 #include "rules/current.h"
@@ -61,8 +62,7 @@ static struct ruleset *load_first(void) {
     request.program = program_invocation_short_name;
     request.report = note_first_error;
     request.context = &first;
-    if (!library_is_ahead_of_libc() && request.config == NULL && request.drop == NULL &&
-        request.drop_library == NULL) {
+    if (!library_is_ahead_of_libc() && !load_request_names_rules(&request)) {
         usual_text = IDLE_RULES;
         request.text = text_of(usual_text);
     }
@@ -80,16 +80,25 @@ static struct ruleset *load_first(void) {
     return rules;
 }
 
+// The settings of the idle rules must not hold for the layers above them.
+static bool put_in_force(struct ruleset *rules, const char *text) {
+    if (text == IDLE_RULES) {
+        rules->given_settings = 0;
+    }
+    return current_rules_replace(rules);
+}
+
 bool sources_start(void) {
     struct ruleset *rules = environment_switches_off() ? NULL : load_first();
-    has_rules = rules != NULL && current_rules_replace(rules);
+    has_rules = rules != NULL && put_in_force(rules, usual_text);
     sources_control_in_force = rule_source_control_applied;
     return has_rules;
 }
 
 struct text_change {
     struct text text;
-    struct buffer *why;
+    struct buffer error;
+    struct ruleset *layer;
     bool is_made;
 };
 
@@ -100,10 +109,10 @@ static void change_text(void *argument) {
     }
     struct active_rules *old = current_rules_ref();
     struct ruleset *rules =
-        rule_source_load_with_text(change->text, old != NULL ? old->rules : NULL, change->why);
+        rule_source_load_with_text(change->text, old != NULL ? old->rules : NULL, &change->error);
     if (rules != NULL && has_rules) {
         join(rules, true);
-        change->is_made = current_rules_replace(rules);
+        change->is_made = put_in_force(rules, change->text.bytes);
         sources_control_in_force = rule_source_control_applied;
     } else {
         change->is_made = rules != NULL;
@@ -113,16 +122,35 @@ static void change_text(void *argument) {
     active_rules_unref(old);
 }
 
-bool sources_set_text(const char *text, struct buffer *why) {
-    struct buffer load_error = {0};
-    struct text_change change = {text_of(text != NULL ? text : usual_text), &load_error, false};
-    large_stack_call(change_text, &change);
-    if (!change.is_made) {
-        buffer_append(why, load_error.length > 0 ? buffer_text(&load_error)
-                                                 : text_of("quiet: text: out of memory\n"));
+// Calls `load` with the change, which it may leave unmade.
+static bool try_change(void (*load)(void *change), struct text_change *change, struct buffer *why) {
+    large_stack_call(load, change);
+    if (!change->is_made) {
+        buffer_append(why, change->error.length > 0 ? buffer_text(&change->error)
+                                                    : text_of("quiet: text: out of memory\n"));
     }
-    buffer_free(&load_error);
-    return change.is_made;
+    buffer_free(&change->error);
+    return change->is_made;
+}
+
+bool sources_set_text(const char *text, struct buffer *why) {
+    struct text_change change = {.text = text_of(text != NULL ? text : usual_text)};
+    return try_change(change_text, &change, why);
+}
+
+static void load_layer(void *argument) {
+    struct text_change *change = argument;
+    if (lock_acquire(&loading, LOCK_TIMEOUT_MS)) {
+        change->layer = rule_source_load_layer(change->text, &change->error);
+        change->is_made = change->layer != NULL;
+        lock_release(&loading);
+    }
+}
+
+struct ruleset *sources_load_layer(const char *text, struct buffer *why) {
+    struct text_change change = {.text = text_of(text)};
+    try_change(load_layer, &change, why);
+    return change.layer;
 }
 
 static void apply_pending_reload(void *unused) {
@@ -155,5 +183,6 @@ void sources_after_fork(void) {
         rule_source_repeat_reload();
     }
     rule_source_set_pid(getpid());
+    replay_after_fork();
     current_rules_after_fork();
 }

@@ -6,9 +6,13 @@
 // Puts the first rules in force. False if the shim is to do nothing in this process.
 bool sources_start(void);
 
-// Puts a copy of `text` ahead of the environment's rules, or with NULL takes it away. After a
+// Puts a copy of `text` ahead of the environment's rules, or with NULL takes it away. After an
 // error nothing changes, and `why` gets a line. Not for signal handlers.
 bool sources_set_text(const char *text, struct buffer *why);
+
+// The rules of `text` alone, for a layer. NULL after an error, and `why` gets a line. Not for
+// signal handlers.
+struct ruleset *sources_load_layer(const char *text, struct buffer *why);
 
 // It changes only after the rules have, so that every thread waits for them.
 extern _Atomic uint64_t sources_control_in_force;

@@ -6,7 +6,8 @@ static const size_t VARIABLES[] = {
     offsetof(struct load_request, drop_library), offsetof(struct load_request, level),
     offsetof(struct load_request, show),         offsetof(struct load_request, service),
     offsetof(struct load_request, home),         offsetof(struct load_request, config_home),
-    offsetof(struct load_request, folder),
+    offsetof(struct load_request, folder),       offsetof(struct load_request, mute),
+    offsetof(struct load_request, replay),       offsetof(struct load_request, record),
 };
 
 enum {

@@ -20,9 +20,10 @@ struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_callb
     }
     sinks->rules = rules;
     sinks->callbacks = callbacks;
-    for (const struct destination *to = rules->destinations; to != NULL; to = to->next) {
-        sinks->each[to->index].destination = to;
-        sinks->each[to->index].program = rules->program;
+    for (struct destination *to = rules->destinations; to != NULL; to = to->next) {
+        to->sink = &sinks->each[to->index];
+        to->sink->destination = to;
+        to->sink->program = rules->program;
         if (to->kind == TO_SYSLOG) {
             syslog_prepare();
         }
@@ -131,7 +132,7 @@ static void warn_once(const struct sinks *sinks, struct sink *sink, int error, v
 
 bool sinks_send(struct sinks *sinks, const struct destination *to, const struct message *message,
                 void *context) {
-    struct sink *sink = &sinks->each[to->index];
+    struct sink *sink = to->sink;
     const int error = deliver(sinks, sink, message, context);
     if (error != 0) {
         warn_once(sinks, sink, error, context);
@@ -144,7 +145,9 @@ void sinks_send_summary(struct sinks *sinks, void *context) {
         return;
     }
     struct buffer lines = {0};
-    engine_summarize(sinks->rules, &lines);
+    for (size_t i = 0; i < sinks->rules->layer_count; i++) {
+        engine_summarize(sinks->rules->layers[i], &lines);
+    }
     struct text rest = lines.failed ? text_of("") : buffer_text(&lines);
     while (rest.length > 0) {
         const char *end = memchr(rest.bytes, '\n', rest.length);

@@ -18,7 +18,8 @@ struct sinks_callbacks {
     void (*warn)(void *context, struct text line);
 };
 
-// Both arguments must outlive the result. Nothing is opened before its first message.
+// Both arguments must outlive the result. Nothing is opened before its first message. The sinks of
+// a stack send through those of its layers.
 struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_callbacks *callbacks);
 void sinks_free(struct sinks *sinks);
 

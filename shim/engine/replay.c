@@ -1,0 +1,243 @@
+#include "engine/replay.h"
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "engine/format.h"
+#include "engine/level.h"
+
+enum {
+    // The holder of the lock may be the thread that has crashed.
+    REPLAY_TIMEOUT_MS = 100,
+    // A message never wraps round the end of the ring, which can leave a gap as large as itself.
+    RING_BYTES = 2 * REPLAY_MAX_BYTES
+};
+
+struct ring {
+    struct replayed messages[REPLAY_MAX_MESSAGES]; // message N is at N % REPLAY_MAX_MESSAGES
+    char bytes[RING_BYTES];
+};
+
+// The messages from `oldest` up to `added` are whole after every step, even without the lock.
+struct replay {
+    struct replay *next; // all replays are in one circular list
+    struct replay *previous;
+    struct lock lock;
+    struct ring *ring;
+    volatile uint64_t oldest;
+    volatile uint64_t added;
+    size_t kept_bytes;
+    size_t end; // of the latest message, in the ring's bytes
+};
+
+static struct replay of_process = {.next = &of_process, .previous = &of_process};
+static struct lock list_lock;
+static _Atomic bool is_pending;
+
+struct replay *replay_create(void) {
+    struct replay *replay = memory_allocate(sizeof *replay);
+    if (replay == NULL || !lock_acquire(&list_lock, LOCK_TIMEOUT_MS)) {
+        memory_free(replay);
+        return NULL;
+    }
+    *replay = (struct replay){.next = &of_process, .previous = of_process.previous};
+    replay->previous->next = replay;
+    of_process.previous = replay;
+    lock_release(&list_lock);
+    return replay;
+}
+
+void replay_free(struct replay *replay) {
+    if (replay != NULL && lock_acquire(&list_lock, LOCK_TIMEOUT_MS)) {
+        replay->previous->next = replay->next;
+        replay->next->previous = replay->previous;
+        lock_release(&list_lock);
+        memory_free(replay->ring);
+        memory_free(replay);
+    }
+}
+
+bool replay_is_pending(void) {
+    return atomic_load_explicit(&is_pending, memory_order_relaxed);
+}
+
+static struct replayed *message_at(const struct replay *replay, uint64_t number) {
+    return &replay->ring->messages[number % REPLAY_MAX_MESSAGES];
+}
+
+static void store(struct replay *replay, struct replayed message) {
+    const struct text text = utf8_cut(message.bytes, REPLAY_MAX_BYTES);
+    while (
+        replay->added - replay->oldest == REPLAY_MAX_MESSAGES ||
+        (replay->kept_bytes + text.length > REPLAY_MAX_BYTES && replay->oldest < replay->added)) {
+        replay->kept_bytes -= message_at(replay, replay->oldest++)->bytes.length;
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    const size_t start = replay->end + text.length <= RING_BYTES ? replay->end : 0;
+    message.bytes = (struct text){replay->ring->bytes + start, text.length};
+    memcpy(replay->ring->bytes + start, text.bytes, text.length);
+    *message_at(replay, replay->added) = message;
+    replay->kept_bytes += text.length;
+    replay->end = start + text.length;
+    atomic_signal_fence(memory_order_seq_cst);
+    replay->added++;
+}
+
+void replay_add(struct replay *replay, const struct replayed *message) {
+    replay = replay ?: &of_process;
+    if (!lock_acquire(&replay->lock, REPLAY_TIMEOUT_MS)) {
+        return;
+    }
+    if (replay->ring == NULL) {
+        replay->ring = memory_allocate(sizeof *replay->ring);
+        is_pending = true;
+    }
+    if (replay->ring != NULL) {
+        store(replay, *message);
+    }
+    lock_release(&replay->lock);
+}
+
+static void forget(struct replay *replay) {
+    replay->oldest = replay->added = 0;
+    replay->kept_bytes = 0;
+}
+
+// Visits and forgets the messages. `introduce` comes first, unless there are none or it is NULL.
+static uint64_t drain(struct replay *replay,
+                      void (*introduce)(void *context, uint64_t kept, uint64_t added),
+                      void (*visit)(void *context, const struct replayed *message), void *context) {
+    const bool is_locked = lock_acquire(&replay->lock, REPLAY_TIMEOUT_MS);
+    const uint64_t added = replay->added;
+    const uint64_t oldest = replay->oldest;
+    if (introduce != NULL && oldest < added) {
+        introduce(context, added - oldest, added);
+    }
+    for (uint64_t number = oldest; number < added; number++) {
+        visit(context, message_at(replay, number));
+    }
+    if (is_locked) {
+        forget(replay);
+        lock_release(&replay->lock);
+    }
+    return added;
+}
+
+uint64_t replay_read(struct replay *replay,
+                     void (*visit)(void *context, const struct replayed *message), void *context) {
+    return drain(replay ?: &of_process, NULL, visit, context);
+}
+
+struct report {
+    struct ruleset *rules;
+    struct text what;
+    struct stamp now;
+    void (*write)(void *context, struct text text);
+    void *context;
+};
+
+static struct stamp stamp_of_report(void *context) {
+    const struct report *report = context;
+    return report->now;
+}
+
+static void write_as_json(struct report *report, const struct replayed *message, enum level level) {
+    static const struct engine_callbacks CALLBACKS = {.stamp = stamp_of_report};
+    static struct tally tally = {.name = "replay"};
+    static const struct rule RULE = {.tally = &tally};
+    struct workspace workspace = {0};
+    const struct engine engine = {.rules = report->rules,
+                                  .workspace = &workspace,
+                                  .callbacks = &CALLBACKS,
+                                  .context = report};
+    const struct record record = {.rule = &RULE,
+                                  .bytes = message->bytes,
+                                  .level = level,
+                                  .stream = message->stream,
+                                  .library = message->library};
+    if (format_record(&engine, &FORMAT_JSON, &record)) {
+        report->write(report->context, buffer_text(&workspace.output));
+    }
+    workspace_free(&workspace);
+}
+
+static bool wants_json(const struct report *report) {
+    return report->rules != NULL && report->rules->writes_json;
+}
+
+static void write_message(void *context, const struct replayed *message) {
+    struct report *report = context;
+    if (wants_json(report)) {
+        write_as_json(report, message, level_of_line(message->bytes));
+        return;
+    }
+    report->write(report->context, message->bytes);
+    if (!text_ends_with(message->bytes, '\n')) {
+        report->write(report->context, text_of("\n"));
+    }
+}
+
+// A line that needs no memory from the allocator, which a crash may have damaged.
+struct heading {
+    char bytes[256];
+    size_t length;
+};
+
+static void append(struct heading *heading, struct text text) {
+    text = utf8_cut(text, sizeof heading->bytes - heading->length);
+    memcpy(heading->bytes + heading->length, text.bytes, text.length);
+    heading->length += text.length;
+}
+
+static void append_with_commas(struct heading *heading, uint64_t number) {
+    char digits[32];
+    size_t start = sizeof digits;
+    for (int count = 0; count == 0 || number > 0; count++, number /= 10) {
+        if (count > 0 && count % 3 == 0) {
+            digits[--start] = ',';
+        }
+        digits[--start] = (char)('0' + number % 10);
+    }
+    append(heading, (struct text){digits + start, sizeof digits - start});
+}
+
+static void write_heading(void *context, uint64_t kept, uint64_t added) {
+    struct report *report = context;
+    struct heading heading = {.length = 0};
+    append(&heading, text_of("quiet: "));
+    append(&heading, utf8_cut(report->what, sizeof heading.bytes / 2));
+    append(&heading, text_of("; the last "));
+    append_with_commas(&heading, kept);
+    append(&heading, text_of(" of "));
+    append_with_commas(&heading, added);
+    append(&heading, text_of(" hidden messages:\n"));
+    const struct replayed line = {{heading.bytes, heading.length}, STREAM_STDERR, ""};
+    if (wants_json(report)) {
+        write_as_json(report, &line, LEVEL_ERROR);
+    } else {
+        report->write(report->context, line.bytes);
+    }
+}
+
+void replay_report(struct ruleset *rules, struct text what, struct stamp now,
+                   void (*write)(void *context, struct text text), void *context) {
+    struct report report = {rules, what, now, write, context};
+    drain(&of_process, write_heading, write_message, &report);
+    if (lock_acquire(&list_lock, REPLAY_TIMEOUT_MS)) {
+        for (struct replay *other = of_process.next; other != &of_process; other = other->next) {
+            drain(other, write_heading, write_message, &report);
+        }
+        lock_release(&list_lock);
+    }
+}
+
+// Another thread may have been changing the list, which only leaves a `previous` behind.
+void replay_after_fork(void) {
+    lock_reset(&list_lock);
+    struct replay *replay = &of_process;
+    do {
+        lock_reset(&replay->lock);
+        forget(replay);
+        replay->next->previous = replay;
+        replay = replay->next;
+    } while (replay != &of_process);
+}
