@@ -37,6 +37,10 @@ struct active_rules *current_rules_ref(void) {
     return used;
 }
 
+struct active_rules *current_base_rules_ref(void) {
+    return current_rules_ref();
+}
+
 bool current_rules_are(const struct active_rules *used) {
     return used == atomic_load_explicit(&current, memory_order_relaxed);
 }

@@ -12,6 +12,8 @@ bool current_rules_replace(struct ruleset *rules);
 
 // NULL before the first rules. Give the result back with active_rules_unref.
 struct active_rules *current_rules_ref(void);
+// The same for the base set alone.
+struct active_rules *current_base_rules_ref(void);
 bool current_rules_are(const struct active_rules *used);
 
 void current_rules_after_fork(void);
