@@ -1,6 +1,8 @@
 """Builds the wheel, for pip (PEP 517) and for `make dist`. It needs only the standard library.
 
-Usage: build_backend.py BUILD_FOLDER PLATFORM_TAG OUTPUT_FOLDER
+Usage: build_backend.py [BUILD_FOLDER PLATFORM_TAG] OUTPUT_FOLDER
+
+With only the output folder, it writes the wheel without the library.
 """
 
 from __future__ import annotations
@@ -9,6 +11,7 @@ import base64
 import hashlib
 import io
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -22,6 +25,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = ROOT / "python" / "libquiet"
 SOURCES = "Makefile README.md pyproject.toml cli config docs include packaging python scripts shim"
 # The Makefile's variable for each library, its file, and the Debian package that has it.
 LIBRARIES = [
@@ -49,7 +53,7 @@ def _release() -> str:
 
 def _metadata() -> bytes:
     head = (
-        "Metadata-Version: 2.1\n"
+        "Metadata-Version: 2.2\n"
         f"Name: {_project('name')}\n"
         f"Version: {_version()}\n"
         f"Summary: {_project('description')}\n"
@@ -72,24 +76,21 @@ def _missing_packages() -> list[str]:
     return missing
 
 
-def _contents(build: Path, tag: str) -> dict[str, bytes]:
-    release = _release()
-    package = ROOT / "python" / "libquiet"
-    paths = {f"libquiet/{path.name}": path for path in sorted(package.glob("*.py"))}
-    paths["libquiet/py.typed"] = package / "py.typed"
-    paths["libquiet/libquiet.so"] = build / "libquiet.so"
+def _modules() -> dict[str, bytes]:
+    paths = [*sorted(PACKAGE.glob("*.py")), PACKAGE / "py.typed"]
+    return {f"libquiet/{path.name}": path.read_bytes() for path in paths}
+
+
+def _command(build: Path) -> dict[str, bytes]:
     # The command is installed as it is, since a Python launcher would pass its ignored signals and
     # its locale on to the program. It looks for the library in ../lib.
-    paths[f"{release}.data/scripts/quiet"] = build / "quiet"
-    paths[f"{release}.data/data/lib/libquiet.so"] = build / "libquiet.so"
+    paths = {
+        f"{_release()}.data/scripts/quiet": build / "quiet",
+        f"{_release()}.data/data/lib/libquiet.so": build / "libquiet.so",
+    }
     for notice in sorted((build / "notices").iterdir()):
-        paths[f"{release}.dist-info/licenses/{notice.name}"] = notice
-    contents = {name: path.read_bytes() for name, path in paths.items()}
-    contents[f"{release}.dist-info/METADATA"] = _metadata()
-    contents[f"{release}.dist-info/WHEEL"] = (
-        f"Wheel-Version: 1.0\nGenerator: libquiet\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
-    )
-    return contents
+        paths[f"{_release()}.dist-info/licenses/{notice.name}"] = notice
+    return {name: path.read_bytes() for name, path in paths.items()}
 
 
 def _record_line(name: str, data: bytes) -> str:
@@ -97,11 +98,15 @@ def _record_line(name: str, data: bytes) -> str:
     return f"{name},sha256={digest},{len(data)}\n"
 
 
-def write_wheel(build: Path, platform: str, folder: Path) -> str:
-    """Packs what `make` has built, and returns the wheel's file name."""
-    tag = f"py3-none-{platform}"
-    contents = _contents(build, tag)
-    record = f"{_release()}.dist-info/RECORD"
+def _write_wheel(contents: dict[str, bytes], platform_tag: str, folder: Path) -> str:
+    """Adds the metadata to these files, and returns the wheel's file name."""
+    tag, is_pure = f"py3-none-{platform_tag}", str(platform_tag == "any").lower()
+    info = f"{_release()}.dist-info"
+    contents[f"{info}/METADATA"] = _metadata()
+    contents[f"{info}/WHEEL"] = (
+        f"Wheel-Version: 1.0\nGenerator: libquiet\nRoot-Is-Purelib: {is_pure}\nTag: {tag}\n"
+    ).encode()
+    record = f"{info}/RECORD"
     lines = [_record_line(name, data) for name, data in contents.items()]
     contents[record] = "".join([*lines, f"{record},,\n"]).encode()
     wheel = folder / f"{_release()}-{tag}.whl"
@@ -113,22 +118,62 @@ def write_wheel(build: Path, platform: str, folder: Path) -> str:
     return wheel.name
 
 
-def build_wheel(
-    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
-) -> str:
+def write_wheel(build: Path, platform_tag: str, folder: Path) -> str:
+    """Packs what `make` has built."""
+    library = {"libquiet/libquiet.so": (build / "libquiet.so").read_bytes()}
+    return _write_wheel({**_modules(), **library, **_command(build)}, platform_tag, folder)
+
+
+def write_pure_wheel(folder: Path) -> str:
+    """The wheel for systems on which the library does not run."""
+    return _write_wheel(_modules(), "any", folder)
+
+
+def _make(build: Path) -> None:
     missing = " ".join(_missing_packages())
     if missing:
         sys.exit(
             f"libquiet cannot be built without {missing}.\n"
             f"On Debian or Ubuntu: sudo apt install {missing}"
         )
+    make = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"BUILD={build}"]
+    flags = {"CFLAGS": "-O2", **os.environ}
+    if subprocess.call([*make, "all", f"{build}/notices"], cwd=ROOT, env=flags) != 0:
+        sys.exit("libquiet: make failed; its messages are above")
+
+
+def _can_run_here() -> bool:
+    return sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
+
+
+def _platform_tag() -> str:
+    return sysconfig.get_platform().replace("-", "_")
+
+
+def build_wheel(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
+    if not _can_run_here():
+        return write_pure_wheel(Path(wheel_directory))
     with tempfile.TemporaryDirectory() as build:
-        make = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"BUILD={build}"]
-        flags = {"CFLAGS": "-O2", **os.environ}
-        if subprocess.call([*make, "all", f"{build}/notices"], cwd=ROOT, env=flags) != 0:
-            sys.exit("libquiet: make failed; its messages are above")
-        platform = sysconfig.get_platform().replace("-", "_")
-        return write_wheel(Path(build), platform, Path(wheel_directory))
+        _make(Path(build))
+        return write_wheel(Path(build), _platform_tag(), Path(wheel_directory))
+
+
+def build_editable(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
+    """The modules stay in the checkout, and the library is put beside them."""
+    contents = {"libquiet.pth": os.fsencode(PACKAGE.parent) + b"\n"}
+    if not _can_run_here():
+        return _write_wheel(contents, "any", Path(wheel_directory))
+    with tempfile.TemporaryDirectory() as build:
+        _make(Path(build))
+        # Writing over the file would crash a process that has it loaded.
+        (PACKAGE / "libquiet.so").unlink(missing_ok=True)
+        shutil.copy(Path(build) / "libquiet.so", PACKAGE)
+        contents.update(_command(Path(build)))
+    return _write_wheel(contents, _platform_tag(), Path(wheel_directory))
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
@@ -138,7 +183,7 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
             archive.add(
                 ROOT / source,
                 f"{_release()}/{source}",
-                filter=lambda entry: None if entry.name.endswith("__pycache__") else entry,
+                filter=lambda entry: None if entry.name.endswith(("__pycache__", ".so")) else entry,
             )
         metadata = _metadata()
         entry = tarfile.TarInfo(f"{_release()}/PKG-INFO")
@@ -148,6 +193,9 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
+    if len(sys.argv) == 2:
+        print(Path(sys.argv[1]) / write_pure_wheel(Path(sys.argv[1])))
+    elif len(sys.argv) == 4:
+        print(Path(sys.argv[3]) / write_wheel(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3])))
+    else:
         sys.exit(__doc__)
-    print(Path(sys.argv[3]) / write_wheel(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3])))
