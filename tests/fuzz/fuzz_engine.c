@@ -1,8 +1,8 @@
 // The input is a line that seeds random rules, and then a log. However the log is cut into calls,
 // the result is the same, and nothing is lost or doubled.
 #include "fuzz.h"
+#include "tests/unit/playback.h"
 #include "tests/unit/random_rules.h"
-#include "tests/unit/replay.h"
 
 static uint64_t seed_from(struct text text) {
     uint64_t seed = 0;
@@ -26,20 +26,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     random_rule_file(&random, &rule_file);
     struct ruleset *rules = rules_from_text(buffer_string(&rule_file));
 
-    struct replay whole;
-    replay_run(&whole, rules, log, (struct delivery){0});
-    require_no_fault(replay_imbalance(&whole, log), &rule_file);
+    struct playback whole;
+    playback_run(&whole, rules, log, (struct delivery){0});
+    require_no_fault(playback_imbalance(&whole, log), &rule_file);
 
     struct delivery delivery = {.seed = size};
     delivery.longest_call = 1 + random_below(&random, 20);
     delivery.release_early = random_one_in(&random, 2);
     delivery.short_writes = random_one_in(&random, 4);
-    struct replay cut;
-    replay_run(&cut, rules, log, delivery);
-    require_no_fault(replay_difference(&whole, &cut), &rule_file);
+    struct playback cut;
+    playback_run(&cut, rules, log, delivery);
+    require_no_fault(playback_difference(&whole, &cut), &rule_file);
 
-    replay_free(&cut);
-    replay_free(&whole);
+    playback_free(&cut);
+    playback_free(&whole);
     ruleset_free(rules);
     buffer_free(&rule_file);
     return 0;

@@ -1,6 +1,6 @@
 // Properties of the engine over random rules and logs.
+#include "playback.h"
 #include "random_rules.h"
-#include "replay.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -15,7 +15,7 @@ struct sample {
     struct buffer log;
     size_t marked_lines;
     struct ruleset *rules;
-    struct replay whole; // the log in one call
+    struct playback whole; // the log in one call
 };
 
 static void sample_create(struct sample *sample, uint64_t seed) {
@@ -24,11 +24,11 @@ static void sample_create(struct sample *sample, uint64_t seed) {
     random_rule_file(&random, &sample->rule_file);
     sample->marked_lines = random_log(&random, &sample->log);
     sample->rules = rules_from_text(buffer_string(&sample->rule_file));
-    replay_run(&sample->whole, sample->rules, buffer_text(&sample->log), (struct delivery){0});
+    playback_run(&sample->whole, sample->rules, buffer_text(&sample->log), (struct delivery){0});
 }
 
 static void sample_free(struct sample *sample) {
-    replay_free(&sample->whole);
+    playback_free(&sample->whole);
     ruleset_free(sample->rules);
     buffer_free(&sample->rule_file);
     buffer_free(&sample->log);
@@ -45,12 +45,12 @@ static void assert_no_fault(const struct sample *sample, const char *fault) {
 static void assert_same_as_in_one_call(struct delivery delivery) {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct sample sample;
-        struct replay cut;
+        struct playback cut;
         sample_create(&sample, seed);
         delivery.seed = seed;
-        replay_run(&cut, sample.rules, buffer_text(&sample.log), delivery);
-        assert_no_fault(&sample, replay_difference(&sample.whole, &cut));
-        replay_free(&cut);
+        playback_run(&cut, sample.rules, buffer_text(&sample.log), delivery);
+        assert_no_fault(&sample, playback_difference(&sample.whole, &cut));
+        playback_free(&cut);
         sample_free(&sample);
     }
 }
@@ -105,7 +105,7 @@ static void every_line_is_written_once_or_counted_as_dropped(void **state) {
         struct sample sample;
         sample_create(&sample, seed);
         assert_no_fault(&sample, misplaced_line(&sample));
-        assert_no_fault(&sample, replay_imbalance(&sample.whole, buffer_text(&sample.log)));
+        assert_no_fault(&sample, playback_imbalance(&sample.whole, buffer_text(&sample.log)));
         samples_that_drop += sample.whole.recorder.dropped.length > 0;
         samples_that_route += sample.whole.recorder.routed.length > 0;
         sample_free(&sample);

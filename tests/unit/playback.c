@@ -1,4 +1,4 @@
-#include "replay.h"
+#include "playback.h"
 
 #include "random.h"
 #include "texts.h"
@@ -19,9 +19,9 @@ static void forget_earlier_runs(struct ruleset *rules) {
     }
 }
 
-void replay_run(struct replay *replay, struct ruleset *rules, struct text log,
-                struct delivery delivery) {
-    struct recorder *recorder = &replay->recorder;
+void playback_run(struct playback *playback, struct ruleset *rules, struct text log,
+                  struct delivery delivery) {
+    struct recorder *recorder = &playback->recorder;
     struct random random = {delivery.seed};
     forget_earlier_runs(rules);
     recorder_start(recorder, rules);
@@ -38,17 +38,17 @@ void replay_run(struct replay *replay, struct ruleset *rules, struct text log,
         log = text_from(log, recorder_feed(recorder, text_slice(log, 0, length)));
     }
     engine_finish(&recorder->engine);
-    replay->delivery = delivery;
-    replay->summary = (struct buffer){0};
-    engine_summarize(rules, &replay->summary);
+    playback->delivery = delivery;
+    playback->summary = (struct buffer){0};
+    engine_summarize(rules, &playback->summary);
 }
 
-void replay_free(struct replay *replay) {
-    recorder_free(&replay->recorder);
-    buffer_free(&replay->summary);
+void playback_free(struct playback *playback) {
+    recorder_free(&playback->recorder);
+    buffer_free(&playback->summary);
 }
 
-const char *replay_difference(const struct replay *one, const struct replay *other) {
+const char *playback_difference(const struct playback *one, const struct playback *other) {
     const struct {
         const struct buffer *one;
         const struct buffer *other;
@@ -127,8 +127,8 @@ static uint64_t counted_as_dropped(const struct ruleset *rules) {
     return count;
 }
 
-const char *replay_imbalance(const struct replay *replay, struct text log) {
-    const struct recorder *recorder = &replay->recorder;
+const char *playback_imbalance(const struct playback *playback, struct text log) {
+    const struct recorder *recorder = &playback->recorder;
     const struct ruleset *rules = recorder->engine.rules;
     if (linebuf_held(&recorder->linebuf).length > 0) {
         return "text is still held after the end";

@@ -10,18 +10,18 @@ struct delivery {
     uint64_t seed;
 };
 
-struct replay {
+struct playback {
     struct recorder recorder;
     struct delivery delivery;
     struct buffer summary;
 };
 
 // Starts the rules' counts and remembered values afresh.
-void replay_run(struct replay *replay, struct ruleset *rules, struct text log,
-                struct delivery delivery);
-void replay_free(struct replay *replay);
+void playback_run(struct playback *playback, struct ruleset *rules, struct text log,
+                  struct delivery delivery);
+void playback_free(struct playback *playback);
 
 // These return what is wrong, or NULL.
-const char *replay_difference(const struct replay *one, const struct replay *other);
-// For the latest replay with its rules, which must set `dropped`, and one without short writes.
-const char *replay_imbalance(const struct replay *replay, struct text log);
+const char *playback_difference(const struct playback *one, const struct playback *other);
+// For the latest playback with its rules, which must set `dropped`, and one without short writes.
+const char *playback_imbalance(const struct playback *playback, struct text log);
