@@ -38,17 +38,6 @@ static int days_in_month(int year, int month) {
     return month == 2 && is_leap(year) ? 29 : days[month - 1];
 }
 
-int64_t clock_days_before(int year, int month) {
-    int64_t days = 0;
-    for (int earlier = 1970; earlier < year; earlier++) {
-        days += days_in_year(earlier);
-    }
-    for (int earlier = 1; earlier < month; earlier++) {
-        days += days_in_month(year, earlier);
-    }
-    return days;
-}
-
 struct utc_time clock_to_utc(int64_t wall_ms) {
     const int64_t seconds = wall_ms / 1000;
     struct utc_time time = {

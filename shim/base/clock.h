@@ -20,9 +20,6 @@ struct utc_time {
     int millisecond;
 };
 
-// From 1970 to the start of the month, which is from 1 to 13.
-int64_t clock_days_before(int year, int month);
-
 // gmtime_r would take a lock, allocate, and fix the application's time zone before the application
 // has set it.
 struct utc_time clock_to_utc(int64_t wall_ms);

@@ -22,7 +22,8 @@ struct regex_scratch {
 enum regex_result {
     REGEX_NO_MATCH,
     REGEX_MATCH,
-    REGEX_GAVE_UP,
+    REGEX_GAVE_UP, // the regex needed more time, stack or heap than its limits allow
+    REGEX_NO_MEMORY,
 };
 
 struct regex_error {

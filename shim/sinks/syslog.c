@@ -1,7 +1,7 @@
-// The format of glibc's syslog(), written without it: the application's openlog() state is its own.
-#include "base/clock.h"
-#include "base/environment.h"
-#include "base/time_zone.h"
+// Sends `<PRIORITY>TAG[PID]: TEXT` without syslog(), whose openlog() state is the application's.
+// There is no timestamp, so the daemon adds its own. The format would need local time, and
+// localtime() takes a lock, allocates, and fixes the application's time zone.
+#include "base/utf8.h"
 #include "sinks/log_socket.h"
 
 #include <errno.h>
@@ -16,38 +16,7 @@ enum {
     MAX_CONTINUATION_BYTES = 3 // of a character in UTF-8
 };
 
-static struct time_zone zone;
-static _Atomic bool zone_is_read;
-
 void syslog_prepare(void) {
-    static _Atomic bool has_begun;
-    if (!atomic_exchange(&has_begun, true)) {
-        char *const *variable = environment_slot("TZ");
-        const bool is_empty = variable != NULL && strcmp(*variable, "TZ=") == 0;
-        time_zone_read(&zone, is_empty ? "UTC0" : environment_get("TZ"));
-        zone_is_read = true;
-    }
-}
-
-static void append_two_digits(struct buffer *out, int number, char padding, char after) {
-    if (number < 10) {
-        buffer_append_byte(out, padding);
-    }
-    buffer_append_number(out, (uint64_t)number);
-    buffer_append_byte(out, after);
-}
-
-// The format has no zone, and daemons take it for local time.
-static void append_time(struct buffer *out) {
-    static const char MONTHS[] = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ";
-    const int64_t now_ms = clock_wall_ms();
-    const int64_t offset = zone_is_read ? time_zone_offset(&zone, now_ms / 1000) : 0;
-    const struct utc_time time = clock_to_utc(now_ms + offset * 1000);
-    buffer_append(out, (struct text){MONTHS + 4 * (time.month - 1), 4});
-    append_two_digits(out, time.day, ' ', ' ');
-    append_two_digits(out, time.hour, '0', ':');
-    append_two_digits(out, time.minute, '0', ':');
-    append_two_digits(out, time.second, '0', ' ');
 }
 
 // A space, colon or bracket in the program's name would end the tag early.
@@ -63,7 +32,6 @@ static void append_header(struct buffer *out, const char *program, enum level le
     buffer_append_byte(out, '<');
     buffer_append_number(out, LOG_USER | log_socket_severity(level));
     buffer_append_byte(out, '>');
-    append_time(out);
     append_tag(out, program);
     buffer_append_byte(out, '[');
     buffer_append_number(out, (uint64_t)getpid());
@@ -91,17 +59,13 @@ static void append_part(struct buffer *out, struct text part, bool is_stream) {
     }
 }
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 static struct text take_part(struct text *rest) {
     size_t length = 0;
     for (size_t escaped = 0; length < rest->length && escaped < MAX_PART_BYTES; length++) {
         escaped += (unsigned char)rest->bytes[length] < ' ' ? ESCAPE_BYTES : 1;
     }
     for (int i = 0; i < MAX_CONTINUATION_BYTES && length < rest->length; i++) {
-        length += continues_character(rest->bytes[length]);
+        length += utf8_continues(rest->bytes[length]);
     }
     const struct text part = text_slice(*rest, 0, length);
     *rest = text_from(*rest, length);

@@ -217,15 +217,13 @@ static pid_t route_at_level(const char *protocol, const char *level) {
     return result.pid;
 }
 
-static void syslog_datagram_has_priority_time_tag_and_pid(void **state) {
+static void syslog_datagram_has_priority_tag_and_pid(void **state) {
     (void)state;
     int listener = listen_on("socket");
-    const char *time = "[A-Z][a-z]{2} [ 1-3][0-9] [0-9]{2}:[0-9]{2}:[0-9]{2}";
     for (size_t i = 0; i < COUNT_OF(levels); i++) {
         pid_t pid = route_at_level("syslog", levels[i].name);
-        assert_matches(receive(listener).payload,
-                       formatted("^<%d>%s script\\[%d\\]: NOISE 100%%s$",
-                                 LOG_USER | levels[i].severity, time, pid));
+        assert_matches(receive(listener).payload, formatted("^<%d>script\\[%d\\]: NOISE 100%%s$",
+                                                            LOG_USER | levels[i].severity, pid));
     }
     assert_no_more_and_close(listener);
 }
@@ -241,7 +239,7 @@ static void hosts_openlog_state_is_left_alone(void **state) {
     assert_output(seen.result, "", "");
     assert_int_equal(noted_number(seen.notes, "mask"), LOG_MASK(LOG_EMERG));
     assert_matches(receive(listener).payload,
-                   formatted("^<%d>.* own_syslog\\[[0-9]+\\]: NOISE$", LOG_USER | LOG_INFO));
+                   formatted("^<%d>own_syslog\\[[0-9]+\\]: NOISE$", LOG_USER | LOG_INFO));
     assert_no_more_and_close(listener);
 
     Bytes symbols = run((Command){.argv = LIST("nm", "-D", "--undefined-only", (LIBQUIET))}).out;
@@ -549,7 +547,7 @@ int main(void) {
         E2E_TEST(rotation_by_removing),
         E2E_TEST(processes_share_a_file_without_tearing),
         E2E_TEST(file_survives_the_reuse_of_every_descriptor),
-        E2E_TEST(syslog_datagram_has_priority_time_tag_and_pid),
+        E2E_TEST(syslog_datagram_has_priority_tag_and_pid),
         E2E_TEST(hosts_openlog_state_is_left_alone),
         E2E_TEST(socket_survives_the_reuse_of_every_descriptor),
         E2E_TEST(restarted_daemon_is_found_again),

@@ -126,11 +126,10 @@ static void restarted_rsyslogd_is_found_again(void **state) {
     await_out(daemon, "NOISE 2\n");
 }
 
-static void rsyslogd_gets_the_right_time(void **state) {
+static void rsyslogd_adds_the_time(void **state) {
     (void)state;
     Process *daemon = start_rsyslogd(DATAGRAMS, "%timereported:::date-unixtimestamp%%msg%");
     Command command = routing("syslog:socket", "", "NOISE\n");
-    command.env = LIST("TZ=Asia/Kathmandu");
     const time_t before = time(NULL);
     assert_output(run(command), "", "");
     Bytes line = lines_with(await_out(daemon, "NOISE\n"), "NOISE");
@@ -195,6 +194,14 @@ static void journald_gets_the_fields_and_a_large_block_whole(void **state) {
     assert_text(await_journal("^end", fields), block);
 }
 
+static void journald_reads_the_tag_and_pid_of_a_syslog_message(void **state) {
+    (void)state;
+    start_journald();
+    const pid_t pid = route("syslog:" JOURNAL_SOCKETS "dev-log", "", "NOISE\n");
+    const char *fields = formatted("-o cat SYSLOG_IDENTIFIER=tee SYSLOG_PID=%d", pid);
+    assert_text(await_journal("NOISE", fields), "NOISE\n");
+}
+
 #define ON_BOTH_SOCKETS(test)                                                                      \
     row_test(#test "_by_datagrams", test, DATAGRAMS), row_test(#test "_by_stream", test, STREAM)
 
@@ -205,12 +212,13 @@ int main(void) {
         ON_BOTH_SOCKETS(long_message_reaches_rsyslogd_in_marked_parts),
         ON_BOTH_SOCKETS(stopped_rsyslogd_is_waited_for_once),
         ON_BOTH_SOCKETS(restarted_rsyslogd_is_found_again),
-        E2E_TEST(rsyslogd_gets_the_right_time),
+        E2E_TEST(rsyslogd_adds_the_time),
         E2E_TEST(host_still_chooses_its_own_time_zone),
         row_test("burst_reaches_journald", burst_reaches_journald,
                  "journal:" JOURNAL_SOCKETS "socket"),
         row_test("burst_reaches_journald_as_syslog", burst_reaches_journald,
                  "syslog:" JOURNAL_SOCKETS "dev-log"),
+        E2E_TEST(journald_reads_the_tag_and_pid_of_a_syslog_message),
         E2E_TEST(journald_gets_the_fields_and_a_large_block_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
