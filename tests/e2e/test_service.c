@@ -48,6 +48,84 @@ static void counts_start_afresh_only_when_none_is_running(void **state) {
     assert_counts("noise", 2, 2, 0, 0);
 }
 
+static void crash(Member *member) {
+    assert_return_code(kill(pid_of(member->process), SIGKILL), errno);
+    assert_killed(finish(member->process), SIGKILL);
+}
+
+// The second process stands for an ExecStopPost, and the third has other rules than the first.
+static void tail_from_before_a_crash_outlasts_a_restart(void **state) {
+    (void)state;
+    Member member = start_member(member_command(ONLY_NOISE_RULE));
+    order(&member, "say NOISE before");
+    crash(&member);
+    run_member(NULL, "");
+    run_member("rules = ({ name = \"new\"; match = \"^NOISE\"; action = \"drop\"; });",
+               "noise 200000\n");
+    assert_has(send_command("tail"), " noise: NOISE before\n");
+    assert_counts("new", 200000, 200000, 0, 0);
+    assert_lacks(send_command("status --json"), "\"noise\"");
+}
+
+static void limits_start_afresh_at_a_restart(void **state) {
+    (void)state;
+    static const char RULES[] =
+        "rules = ({ match = \"^banner\"; action = \"keep\"; first = 1; },"
+        "         { match = \"^NOISE\"; action = \"keep\"; first = 1; by = \"shape\"; });";
+    for (int round = 0; round < 2; round++) {
+        assert_text(run_member(RULES, "say banner\nsay banner\nnoise 1\n").out,
+                    "banner\nNOISE 0\n");
+    }
+}
+
+static void pause_outlasts_a_restart_until_resume(void **state) {
+    (void)state;
+    Member member = start_member(member_command(ONLY_NOISE_RULE));
+    send_command("pause");
+    crash(&member);
+    run_member(NULL, "");
+    assert_text(run_member(NULL, "say NOISE\n").out, "NOISE\n");
+    send_command("resume");
+    assert_text(run_member(NULL, "say NOISE\n").out, "");
+}
+
+static void pause_by_the_variable_ends_with_its_run(void **state) {
+    (void)state;
+    Command command = member_command(ONLY_NOISE_RULE);
+    command.env = joined(command.env, LIST("QUIET_PAUSED=1"));
+    assert_exited(run(command), 0);
+    assert_text(run_member(NULL, "say NOISE\n").out, "");
+}
+
+static void tail_of_a_worker_of_another_user_outlasts_a_restart(void **state) {
+    (void)state;
+    write_file("rules.conf", ONLY_NOISE_RULE);
+    prepare_for_nobody();
+    Command command = member_command(NULL);
+    command.argv = LIST("sh", "-c", ("exec " AS_NOBODY "./member"));
+    command.env =
+        joined(command.env, LIST(formatted("LD_PRELOAD=%s", scratch_path("libquiet.so"))));
+    Member worker = start_member(command);
+    order(&worker, "say NOISE before");
+    crash(&worker);
+    worker = start_member(command);
+    order(&worker, "noise 2");
+    assert_has(send_command("tail"), "NOISE before\n");
+    assert_counts("noise", 2, 2, 0, 0);
+}
+
+static void status_names_a_process_with_quiet_show(void **state) {
+    (void)state;
+    start_member(member_command(ONLY_NOISE_RULE));
+    Command command = member_command(NULL);
+    command.env = joined(command.env, LIST("QUIET_SHOW=*"));
+    const pid_t pid = pid_of(start_member(command).process);
+    const char *line = formatted("  QUIET_SHOW=* lets lines pass in 1 process: member %d\n", pid);
+    assert_has(send_command("status"), line);
+    assert_has(send_command("resume"), formatted("the rules apply, except:\n%s", line));
+    assert_has(send_command("status --json"), formatted("\"pids_with_show\": [%d]", pid));
+}
+
 static void counts_outlast_an_exec(void **state) {
     (void)state;
     Command command = member_command(ONLY_NOISE_RULE);
@@ -332,6 +410,12 @@ int main(void) {
         SERVICE_TEST(without_a_service_no_memory_is_shared),
         SERVICE_TEST(counts_are_exact_across_threads_and_killed_workers),
         SERVICE_TEST(counts_start_afresh_only_when_none_is_running),
+        SERVICE_TEST(tail_from_before_a_crash_outlasts_a_restart),
+        SERVICE_TEST(limits_start_afresh_at_a_restart),
+        SERVICE_TEST(pause_outlasts_a_restart_until_resume),
+        SERVICE_TEST(pause_by_the_variable_ends_with_its_run),
+        SERVICE_TEST(tail_of_a_worker_of_another_user_outlasts_a_restart),
+        SERVICE_TEST(status_names_a_process_with_quiet_show),
         SERVICE_TEST(counts_outlast_an_exec),
         SERVICE_TEST(service_is_named_by_the_file_or_the_option),
         SERVICE_TEST(command_in_the_services_environment_is_no_member),

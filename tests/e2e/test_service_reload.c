@@ -66,6 +66,81 @@ static void reload_fixes_a_service_that_started_with_an_error(void **state) {
     assert_text(finish_member(&member).out, "NOISE before\n");
 }
 
+static void assert_metric(const char *name, int value) {
+    assert_has(send_command("status --prometheus"),
+               formatted("\n%s{service=\"%s\"} %d\n", name, service_name(), value));
+}
+
+static void worker_without_rules_shows_until_a_reload_or_its_end(void **state) {
+    (void)state;
+    start_member(member_command(ONLY_NOISE_RULE));
+    assert_metric("quiet_config_ok", 1);
+    const pid_t broken = pid_of(start_member(member_command("rules = (")).process);
+    assert_metric("quiet_config_ok", 0);
+    assert_has(send_command("status"),
+               formatted("because of an error in them, in 1 process: member %d\n", broken));
+    assert_has(send_command("status --json"), formatted("\"pids_without_rules\": [%d]", broken));
+    assert_exited(quiet_on_service("reload"), 1);
+    assert_metric("quiet_reload_failures_total", 1);
+
+    reload_with(ONLY_NOISE_RULE);
+    assert_metric("quiet_config_ok", 1);
+    Member later = start_member(member_command("rules = ("));
+    assert_metric("quiet_config_ok", 0);
+    finish_member(&later);
+    assert_metric("quiet_config_ok", 1);
+    assert_metric("quiet_reload_failures_total", 1);
+}
+
+// Without QUIET_CONFIG, the member takes ./quiet/quiet.conf if there is one.
+static Member start_in_mount_namespace(const char *mounting, const char *variables) {
+    require_namespaces();
+    return start_member((Command){
+        .shell = formatted("exec unshare --mount sh -c '%s; QUIET_SERVICE=%s %s "
+                           "LD_PRELOAD=$LIBQUIET exec %s'",
+                           mounting, service_name(), variables, member_command(NULL).argv[0])});
+}
+
+static void default_file_that_the_command_lacks_is_not_replaced(void **state) {
+    (void)state;
+    write_file("own/quiet.conf", ONLY_NOISE_RULE);
+    make_folder("quiet");
+    Member member = start_in_mount_namespace("mount --bind own quiet", "");
+    assert_reload_is_refused(&member, "No such file");
+    assert_output(finish_member(&member), "other\n", "");
+}
+
+static void default_file_that_the_service_lacks_is_refused(void **state) {
+    (void)state;
+    write_file("quiet/quiet.conf", ONLY_OTHER_RULE);
+    Member member = start_in_mount_namespace("mount -t tmpfs none quiet", "");
+    assert_reload_is_refused(&member, "not the file that the service has");
+    assert_output(finish_member(&member), "NOISE\nother\n", "");
+}
+
+static void other_file_at_the_same_path_is_refused(void **state) {
+    (void)state;
+    write_file("own.conf", ONLY_NOISE_RULE);
+    write_file("rules.conf", ONLY_OTHER_RULE);
+    Member member =
+        start_in_mount_namespace("mount --bind own.conf rules.conf", "QUIET_CONFIG=rules.conf");
+    assert_reload_is_refused(&member, "not the file that the service has");
+    assert_output(finish_member(&member), "other\n", "");
+}
+
+// As from a sidecar, which shares the folder but cannot see the application's processes.
+static void replaced_file_is_reloaded_from_another_container(void **state) {
+    (void)state;
+    write_file("rules.conf", ONLY_NOISE_RULE);
+    Member member = start_in_mount_namespace("true", "QUIET_CONFIG=rules.conf");
+    assert_return_code(rename(write_file("new.conf", ONLY_OTHER_RULE), "rules.conf"), errno);
+    const Result result = run((Command){.argv = LIST("unshare", "--pid", "--fork", "--mount-proc",
+                                                     (QUIET_COMMAND), "reload", service_name())});
+    assert_exited(result, 0);
+    say_both(&member);
+    assert_output(finish_member(&member), "NOISE\n", "");
+}
+
 static void limits_values_the_pause_and_the_summary_carry_over(void **state) {
     (void)state;
     static const char RULES[] =
@@ -331,6 +406,11 @@ int main(void) {
         SERVICE_TEST(every_process_applies_new_rules_from_its_next_line),
         SERVICE_TEST(wrong_files_change_nothing),
         SERVICE_TEST(reload_fixes_a_service_that_started_with_an_error),
+        SERVICE_TEST(worker_without_rules_shows_until_a_reload_or_its_end),
+        SERVICE_TEST(default_file_that_the_command_lacks_is_not_replaced),
+        SERVICE_TEST(default_file_that_the_service_lacks_is_refused),
+        SERVICE_TEST(other_file_at_the_same_path_is_refused),
+        SERVICE_TEST(replaced_file_is_reloaded_from_another_container),
         SERVICE_TEST(limits_values_the_pause_and_the_summary_carry_over),
         SERVICE_TEST(what_by_has_held_back_is_told_across_a_reload),
         SERVICE_TEST(open_block_ends_under_the_rules_that_opened_it),

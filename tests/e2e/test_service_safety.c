@@ -1,4 +1,5 @@
-// Whatever happens to a service's shared memory, its hosts go on filtering; and it is its user's.
+// Whatever happens to a service's shared memory, its processes go on filtering; and it is its
+// user's.
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -82,7 +83,7 @@ static void random_bytes_leave_filtering_alone(void **state) {
 }
 
 // Here the damage goes unnoticed, so everything reads it.
-static void random_bytes_behind_sound_headers(void **state) {
+static void random_bytes_behind_valid_headers(void **state) {
     (void)state;
     Member member = start_member(
         member_command("rules = (" NOISE_RULE
@@ -119,9 +120,17 @@ static void other_version_is_left_alone_until_it_ends(void **state) {
     shmdt(control);
     assert_newcomer_filters("another version");
     assert_has(quiet_on_service("pause").err, "another version");
+    assert_has(run((Command){.argv = LIST((QUIET_COMMAND), "status")}).err,
+               formatted("%s uses another version", service_name()));
     assert_filters(&member, NULL);
     assert_newcomer_filters(NULL);
     assert_counts("noise", 2000, 2000, 0, 0);
+}
+
+// Every version lists only segments of this size, also to say that they are another version's.
+static void control_segment_keeps_its_size(void **state) {
+    (void)state;
+    assert_int_equal(CONTROL_BYTES, 10486592);
 }
 
 static void lock_of_a_killed_or_stopped_process_is_taken_over(void **state) {
@@ -169,30 +178,57 @@ static void tail_that_stalls_holds_nothing_up(void **state) {
     await_out(tail, "NOISE 199999\n");
 }
 
+// The filter is installed before the library is loaded, as by systemd or a container runtime.
+static Result run_under_filter(const char *call, const char *action, const char *program) {
+    Command command = member_command(ONLY_NOISE_RULE);
+    command.shim = false;
+    command.argv = LIST(build_host("service/without_shm.c", NULL), call, action, "env",
+                        ("LD_PRELOAD=" LIBQUIET), "sh", "-c", program);
+    const Result result = run(command);
+    if (WEXITSTATUS(result.status) == 77) {
+        skip_because("it needs seccomp");
+    }
+    assert_exited(result, 0);
+    assert_text(result.out, "kept\n");
+    return result;
+}
+
+static const char TWO_PROGRAMS[] = "/bin/echo NOISE; /bin/echo kept";
+
 static void system_that_refuses_the_memory_gives_one_warning(void **state) {
     (void)state;
     static const char *const CALLS[] = {"shmget", "shmat"};
     for (size_t i = 0; i < COUNT_OF(CALLS); i++) {
-        Command command = member_command(ONLY_NOISE_RULE);
-        command.shim = false;
-        command.argv =
-            LIST(build_host("service/without_shm.c", NULL), CALLS[i], "env",
-                 ("LD_PRELOAD=" LIBQUIET), "sh", "-c", "/bin/echo NOISE; /bin/echo kept");
-        const Result result = run(command);
-        if (WEXITSTATUS(result.status) == 77) {
-            skip_because("it needs seccomp");
-        }
-        assert_text(result.out, "kept\n");
-        assert_matches(result.err, "^quiet: service [^\n]*shared memory[^\n]*on its own\n$");
+        assert_matches(run_under_filter(CALLS[i], "refuse", TWO_PROGRAMS).err,
+                       "^quiet: service [^\n]*shared memory[^\n]*on its own\n$");
         assert_has(quiet_on_service("status").err, "no service");
     }
+}
+
+static void filter_from_before_the_start_never_kills_for_joining(void **state) {
+    (void)state;
+    static const char *const FILTERS[][2] = {
+        {"shmget", "kill"}, {"shmget", "trap"},  {"shmat", "kill"},   {"shmctl", "kill"},
+        {"shmdt", "kill"},  {"madvise", "kill"}, {"clone", "refuse"},
+    };
+    for (size_t i = 0; i < COUNT_OF(FILTERS); i++) {
+        assert_matches(run_under_filter(FILTERS[i][0], FILTERS[i][1], "echo NOISE; echo kept").err,
+                       "^quiet: service [^\n]*seccomp[^\n]*on its own\n$");
+        assert_has(quiet_on_service("status").err, "no service");
+    }
+}
+
+static void service_works_under_an_ordinary_filter(void **state) {
+    (void)state;
+    assert_text(run_under_filter("reboot", "kill", TWO_PROGRAMS).err, "");
+    assert_counts("noise", 1, 1, 0, 0);
 }
 
 static void child_under_a_filter_that_kills_stays_out(void **state) {
     (void)state;
     Command command = member_command(ONLY_NOISE_RULE);
-    command.argv =
-        LIST(build_host("service/without_shm.c", NULL), "kill", "printf", "NOISE\\nkept\\n");
+    command.argv = LIST(build_host("service/without_shm.c", NULL), "shmget", "kill", "printf",
+                        "NOISE\\nkept\\n");
     const Result result = run(command);
     if (WEXITSTATUS(result.status) == 77) {
         skip_because("it needs seccomp");
@@ -289,13 +325,16 @@ static void root_reads_a_users_files_as_that_user(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SERVICE_TEST(random_bytes_leave_filtering_alone),
-        SERVICE_TEST(random_bytes_behind_sound_headers),
+        SERVICE_TEST(random_bytes_behind_valid_headers),
         SERVICE_TEST(removed_memory_leaves_filtering_alone),
         SERVICE_TEST(other_version_is_left_alone_until_it_ends),
+        E2E_TEST(control_segment_keeps_its_size),
         SERVICE_TEST(lock_of_a_killed_or_stopped_process_is_taken_over),
         SERVICE_TEST(writers_that_are_killed_or_stopped_harm_nobody),
         SERVICE_TEST(tail_that_stalls_holds_nothing_up),
         SERVICE_TEST(system_that_refuses_the_memory_gives_one_warning),
+        SERVICE_TEST(filter_from_before_the_start_never_kills_for_joining),
+        SERVICE_TEST(service_works_under_an_ordinary_filter),
         SERVICE_TEST(child_under_a_filter_that_kills_stays_out),
         SERVICE_TEST(other_user_can_neither_read_nor_control),
         SERVICE_TEST(other_users_service_of_the_same_name_stays_apart),

@@ -71,6 +71,12 @@ void assert_processes(int count) {
     assert_has(send_command("status --json"), formatted("\"processes\": %d,", count));
 }
 
+void require_namespaces(void) {
+    if (run((Command){.shell = "unshare --ipc --mount true"}).status != 0) {
+        skip_because("it needs root, to make namespaces");
+    }
+}
+
 void prepare_for_nobody(void) {
     if (geteuid() != 0 || run((Command){.shell = AS_NOBODY "true"}).status != 0) {
         skip_because("it needs root, to change the user");

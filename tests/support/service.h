@@ -36,6 +36,9 @@ Bytes send_command(const char *words);
 void assert_counts(const char *rule, long matched, long dropped, long routed, long failed);
 void assert_processes(int count);
 
+// Skips the test unless it can make namespaces, as with `unshare --ipc --mount`.
+void require_namespaces(void);
+
 // Skips the test without root. Opens the scratch folder to the user nobody, with copies of the
 // command, the library and the member as ./quiet, ./libquiet.so and ./member.
 void prepare_for_nobody(void);

@@ -79,6 +79,20 @@ static void enter(const char *folder) {
     require(chdir(folder) == 0, "chdir");
 }
 
+// As nginx and PostgreSQL do, to make room for their title.
+static void overwrite_environment(const char *unused) {
+    (void)unused;
+    for (char **entry = environ; *entry != NULL; entry++) {
+        char *original = *entry;
+        *entry = strdup(original);
+        memset(original, 0, strlen(original));
+    }
+}
+
+static void open_library(const char *path) {
+    require(dlopen(path, RTLD_NOW | RTLD_GLOBAL) != NULL, "dlopen");
+}
+
 static void start_own_rules(const char *rules) {
     int (*const start)(const char *) = (int (*)(const char *))dlsym(RTLD_DEFAULT, "quiet_start");
     require(start != NULL && start(rules) == 0, "quiet_start");
@@ -132,6 +146,8 @@ static const struct {
     {"workers", noise_in_twenty_workers},
     {"give-up-root", give_up_root},
     {"enter", enter},
+    {"set-title", overwrite_environment},
+    {"open", open_library},
     {"start", start_own_rules},
     {"start-talk", start_talk},
     {"end-talk", end_talk},

@@ -1,5 +1,5 @@
-// Runs a command on a system that refuses one call, or kills for shmget:
-// without_shm shmget|shmat|kill CMD [ARG...]
+// Runs a command under a seccomp filter that stops one system call:
+// without_shm CALL refuse|kill|trap CMD [ARG...]
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -9,16 +9,33 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static const struct {
+    const char *name;
+    unsigned number;
+} CALLS[] = {
+    {"shmget", SYS_shmget}, {"shmat", SYS_shmat},     {"shmctl", SYS_shmctl}, {"shmdt", SYS_shmdt},
+    {"clone", SYS_clone},   {"madvise", SYS_madvise}, {"reboot", SYS_reboot},
+};
+
+static unsigned action_named(const char *name) {
+    if (strcmp(name, "refuse") == 0) {
+        return SECCOMP_RET_ERRNO | EPERM;
+    }
+    return strcmp(name, "trap") == 0 ? SECCOMP_RET_TRAP : SECCOMP_RET_KILL_PROCESS;
+}
+
 int main(int argc, char **argv) {
-    if (argc < 3) {
+    if (argc < 4) {
         return 2;
     }
-    const unsigned call = strcmp(argv[1], "shmat") == 0 ? SYS_shmat : SYS_shmget;
-    const unsigned refusal = SECCOMP_RET_ERRNO | (call == SYS_shmget ? ENOSYS : ENOMEM);
+    unsigned call = 0;
+    for (size_t i = 0; i < sizeof CALLS / sizeof *CALLS; i++) {
+        call = strcmp(argv[1], CALLS[i].name) == 0 ? CALLS[i].number : call;
+    }
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, strcmp(argv[1], "kill") == 0 ? SECCOMP_RET_KILL : refusal),
+        BPF_STMT(BPF_RET | BPF_K, action_named(argv[2])),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     const struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
@@ -26,6 +43,6 @@ int main(int argc, char **argv) {
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) {
         return 77;
     }
-    execvp(argv[2], argv + 2);
+    execvp(argv[3], argv + 3);
     return 127;
 }
