@@ -103,6 +103,7 @@ def _write_wheel(contents: dict[str, bytes], platform_tag: str, folder: Path) ->
     tag, is_pure = f"py3-none-{platform_tag}", str(platform_tag == "any").lower()
     info = f"{_release()}.dist-info"
     contents[f"{info}/METADATA"] = _metadata()
+    contents[f"{info}/entry_points.txt"] = b"[pytest11]\nlibquiet = libquiet._pytest_plugin\n"
     contents[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: libquiet\nRoot-Is-Purelib: {is_pure}\nTag: {tag}\n"
     ).encode()

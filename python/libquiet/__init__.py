@@ -4,29 +4,125 @@ from __future__ import annotations
 
 import logging
 import os
-from contextlib import AbstractContextManager
+from functools import partial
 
-from . import _blocks, _install, _layers, _rules
-from ._messages import Message
+from . import _captures, _context, _install, _layers, _native, _rules
+from ._blocks import Block
+from ._messages import Message, NativeWarning
 from ._native import RuleError
-from ._rules import Strings
+from ._rules import Level, Patterns, Strings, Threads
 
-__all__ = ["Message", "RuleError", "capture", "context", "flush", "install", "silence", "uninstall"]
+__version__ = "0.1.0"
+__all__ = [
+    "Message",
+    "NativeWarning",
+    "RuleError",
+    "as_warnings",
+    "available",
+    "capture",
+    "context",
+    "flush",
+    "install",
+    "mute",
+    "silence",
+    "uninstall",
+]
+
+
+def available() -> bool:
+    """Whether filtering works in this process. If not, blocks and `install` do nothing."""
+    return _native.is_available()
+
+
+def silence(
+    *,
+    library: Strings | None = None,
+    match: Patterns | None = None,
+    presets: Strings | None = None,
+    via: Strings | None = None,
+    except_level: Level | None = None,
+    threads: Threads = "all",
+) -> Block[None]:
+    """A block that drops lines. Use it in `with`, as a decorator, or by `start()` and `stop()`.
+
+    It takes the lines that `library` (a glob over the file that printed), `via` (a glob over any
+    library on the stack) and `match` (a regex) all hold for, and those that `presets` drop. With
+    none of these it takes all that native code prints, and nothing that Python prints. Lines that
+    are marked with `except_level` or a more severe level stay.
+    """
+    rules = _rules.for_block("silence", library, via, match, presets, except_level, threads)
+    return Block(partial(_layers.Layer, rules))
+
+
+def mute(
+    library: Strings | None = None,
+    *,
+    via: Strings | None = None,
+    except_level: Level | None = "error",
+    threads: Threads = "all",
+) -> Block[None]:
+    """A block that hides what libraries print, except lines that are marked as errors.
+
+    Without `library` and `via` it applies to every library. If an exception leaves the block, the
+    latest hidden lines become a note of that exception.
+    """
+    return Block(partial(_layers.Mute, _rules.for_mute(library, via, except_level, threads)))
+
+
+def capture(
+    *,
+    library: Strings | None = None,
+    match: Patterns | None = None,
+    presets: Strings | None = None,
+    via: Strings | None = None,
+    except_level: Level | None = None,
+    threads: Threads = "all",
+) -> Block[list[Message]]:
+    """Like `silence`, but gives a list of the messages, which is complete when the block ends."""
+    rules = _rules.for_block("capture", library, via, match, presets, except_level, threads)
+    return Block(partial(_captures.Capture, rules))
+
+
+def as_warnings(
+    *,
+    library: Strings | None = None,
+    match: Patterns | None = None,
+    presets: Strings | None = None,
+    via: Strings | None = None,
+    except_level: Level | None = None,
+    threads: Threads = "all",
+) -> Block[list[Message]]:
+    """Like `capture`, and as the block ends each message becomes a NativeWarning in the caller."""
+    rules = _rules.for_block("as_warnings", library, via, match, presets, except_level, threads)
+    return Block(partial(_captures.Warnings, rules))
+
+
+def context(**values: object) -> Block[None]:
+    """Labels what the calling thread prints: in Message.fields, in JSON, and on LogRecords."""
+    return Block(partial(_context.Context, {name: str(value) for name, value in values.items()}))
 
 
 def install(
     *,
     presets: Strings | None = None,
-    drop: Strings | None = None,
+    drop: Patterns | None = None,
     config: str | os.PathLike[str] | None = None,
     logger: logging.Logger | None = None,
+    library: Strings | None = None,
+    via: Strings | None = None,
+    except_level: Level | None = None,
 ) -> None:
-    """Applies presets, regexes to drop and a rule file until `uninstall` or the next `install`.
+    """Applies rules, behind those of every block, until `uninstall` or the next `install`.
 
-    Workers that multiprocessing starts from then on have them too. With a logger, what native code
-    prints and the rules would drop becomes LogRecords, and Python's own output is left alone.
+    `config` names a rule file, `drop` is a block's `match`, and the others are as in `silence`.
+    With a logger, what native code prints and the rules would drop becomes LogRecords; with only a
+    logger, all that it prints. Workers that multiprocessing starts later have the rules too.
     """
-    _install.install(_rules.for_install(presets, drop, config), logger)
+    if logger is not None and not isinstance(logger, logging.Logger):
+        raise TypeError(f"logger takes what logging.getLogger returns, not {logger!r}")
+    is_logged = logger is not None
+    rules = _rules.for_install(library, via, drop, presets, except_level, config, is_logged)
+    _install.install(rules, logger)
 
 
 def uninstall() -> None:
@@ -36,28 +132,8 @@ def uninstall() -> None:
 
 def flush() -> None:
     """Returns when all that was printed so far has reached its logger or capture."""
-    _layers.flush()
-
-
-def silence(
-    *, library: Strings | None = None, match: Strings | None = None, presets: Strings | None = None
-) -> _blocks.Silence:
-    """A `with` block or decorator that drops lines, in every thread of the process.
-
-    It takes the lines that both `library` (a glob over file names) and `match` (a regex) hold for,
-    and those that `presets` drop. With no argument it takes all that native code prints, and
-    nothing that Python prints.
-    """
-    return _blocks.Silence(_rules.for_block("silence", library, match, presets))
-
-
-def capture(
-    *, library: Strings | None = None, match: Strings | None = None, presets: Strings | None = None
-) -> AbstractContextManager[list[Message], None]:
-    """Like `silence`, but `with` gives a list of the messages, complete when the block ends."""
-    return _blocks.Capture(_rules.for_block("capture", library, match, presets))
-
-
-def context(**values: object) -> AbstractContextManager[None]:
-    """Labels what the calling thread prints: in Message.fields, in JSON, and on LogRecords."""
-    return _blocks.context({name: str(value) for name, value in values.items()})
+    if _native.is_loaded():
+        _layers.flush_python_streams()
+        _native.flush()
+        _captures.collect_all()
+        _install.log_waiting_messages()

@@ -1,158 +1,69 @@
-"""The rules in force: the open blocks, the latest first, and then what is installed."""
+"""Rules that are in force. The library keeps the layers; an object here only holds a handle."""
 
 from __future__ import annotations
 
-import atexit
 import contextlib
-import functools
-import os
+import ctypes
 import sys
-import threading
+from collections.abc import Callable
 
-from . import _native, _reader, _receivers, _rules
-from ._receivers import Capture, Receiver
+from . import _messages, _native, _streams
+from ._blocks import Scope
+from ._rules import Rules
 
-
-class Layer:
-    """The rules of one block or one install, and who gets what they drop."""
-
-    def __init__(self, rules: list[_rules.Rule], receiver: Receiver | None = None) -> None:
-        self.receiver = receiver
-        self.sees_python = any("except_library" not in rule for rule in rules)
-        if receiver is not None:
-            rules = [_rules.sent_to_python(rule, receiver.tag) for rule in rules]
-        self.entries = [_rules.entry(rule) for rule in rules]
+_REPLAY_BYTES = 128 * 1024
 
 
-_lock = threading.RLock()
-_blocks: list[tuple[Layer, int]] = []  # each with the thread that opened it
-_installed: Layer | None = None
-_applied: list[Layer] = []  # those that the library may have
+def flush_python_streams() -> None:
+    for stream in (sys.__stdout__, sys.__stderr__):
+        # The application will meet a broken stream itself.
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            if stream is not None:
+                stream.flush()
 
 
-def _wanted() -> list[Layer]:
-    return [layer for layer, _ in _blocks] + ([] if _installed is None else [_installed])
+class Layer(Scope):
+    flags = 0
 
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.handle = ctypes.c_int()
+        self._taps: list[_streams.Tap] = []
 
-def _set_applied(layers: list[Layer]) -> None:
-    global _applied
-    _applied = layers
-    _reader.set_receivers([layer.receiver for layer in layers if layer.receiver])
+    def open(self, is_temporary: bool) -> None:
+        flags = self.flags | self.rules.flags | (_native.TEMPORARY if is_temporary else 0)
+        self._settle()
+        _native.start(_native.Request(self.rules.text, flags, self.handle))
+        if self.rules.may_use_via and self.handle.value > 0:
+            _streams.attach(self, self._taps, self.rules.relies_on_via)
 
-
-def _flush_python(layers: list[Layer]) -> None:
-    """Text is judged by the rules under which it was printed."""
-    if any(layer.sees_python for layer in layers):
-        for stream in (sys.__stdout__, sys.__stderr__):
-            # The application will meet a broken stream itself.
-            with contextlib.suppress(OSError, ValueError, RuntimeError):
-                if stream is not None:
-                    stream.flush()
-
-
-def _apply() -> None:
-    _register_handlers()
-    layers = None
-    # A signal handler, or a generator that is collected, may end a block in the middle of this.
-    while layers != _wanted():
-        layers = _wanted()
-        _set_applied(layers + [layer for layer in _applied if layer not in layers])
-        if layers:
-            _native.start(_rules.document(entry for layer in layers for entry in layer.entries))
-        else:
-            _native.stop()
-        _reader.collect()
-        _set_applied(layers)
-
-
-def open_block(layer: Layer) -> None:
-    with _lock:
-        _flush_python([layer, *_applied])
-        block = (layer, threading.get_ident())
+    def close(self, error: BaseException | None) -> None:
         try:
-            _blocks.insert(0, block)
-            _apply()
-        except BaseException:
-            _blocks.remove(block)
-            _apply()
-            raise
-
-
-def close_block(layer: Layer) -> None:
-    with _lock:
-        # A decorated function may be running in several threads. After a fork it may be in none.
-        opened = [block for block in _blocks if block[0] is layer]
-        if not opened:
-            return
-        own = (layer, threading.get_ident())
-        _blocks.remove(own if own in opened else opened[0])
-        try:
-            _flush_python(_applied)
+            self._settle()
         finally:
-            _apply()
+            _native.stop(self.handle)
+        for tap in self._taps:
+            tap.detach(self)
+
+    def last_resorts(self) -> list[Callable[[object], object]]:
+        return [_native.stopper(self.handle)]
+
+    def _settle(self) -> None:
+        """Text is filtered by the rules under which it was printed."""
+        for tap in self._taps:
+            tap.release()
+        if self.rules.sees_python:
+            flush_python_streams()
 
 
-def install(layer: Layer | None) -> None:
-    global _installed
-    with _lock:
-        previous = _installed
-        if layer is previous:
-            return
-        _flush_python(_applied if layer is None else [layer, *_applied])
-        try:
-            _installed = layer
-            _apply()
-        except BaseException:
-            _installed = previous
-            _apply()
-            raise
-    _receivers.run_handlers()
+class Mute(Layer):
+    flags = _native.OWN_REPLAY
 
-
-def _collect_everything() -> None:
-    if _applied:
-        _flush_python(_applied)
-        _native.flush()
-        _reader.collect()
-
-
-def flush() -> None:
-    with _lock:
-        _collect_everything()
-        for layer in _applied:
-            if isinstance(layer.receiver, Capture):
-                layer.receiver.complete()
-    _receivers.run_handlers()
-
-
-def _after_fork_in_child() -> None:
-    """Other threads' blocks would never end here, and captured text would reach nobody."""
-    _reader.after_fork()
-    own = threading.get_ident()
-    _blocks[:] = [block for block in _blocks if block[1] == own and block[0].receiver is None]
-    try:
-        if _wanted() != _applied:
-            _apply()
-        else:
-            _set_applied(_applied)
-    finally:
-        _lock.release()
-
-
-def _at_exit() -> None:
-    with _lock:
-        _collect_everything()
-        _reader.close()
-    _receivers.run_handlers()
-
-
-@functools.cache
-def _register_handlers() -> None:
-    # Ours run ahead of logging's own, which were registered when it was imported.
-    atexit.register(_at_exit)
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_after_fork_in_child
-    )
-    os.register_at_fork(
-        before=_receivers.pause_handlers, after_in_parent=_receivers.resume_handlers
-    )
+    def close(self, error: BaseException | None) -> None:
+        if error is not None and self.handle.value > 0:
+            self._settle()
+            _native.flush()
+            hidden = _native.read(self.handle, _REPLAY_BYTES)
+            if hidden:
+                _messages.add_note(error, hidden.rstrip("\n"))
+        super().close(error)

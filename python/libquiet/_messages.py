@@ -2,18 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import json
-import logging
+import os
 from dataclasses import dataclass
-
-_BUILT_IN = {"time", "level", "rule", "stream", "program", "pid", "tid", "library", "message"}
-_LOGGING_LEVELS = {
-    "error": logging.ERROR,
-    "warn": logging.WARNING,
-    "info": logging.INFO,
-    "debug": logging.DEBUG,
-    "trace": 5,
-}
 
 
 @dataclass
@@ -26,7 +19,7 @@ class Message:
     text: str
     """Without colours and the last newline."""
     library: str
-    """The file name of the code that printed it."""
+    """The file name of the code that printed it, or "" if that is unknown."""
     stream: str
     """"stdout" or "stderr"."""
     level: str
@@ -36,34 +29,38 @@ class Message:
     """The pattern's named groups, and the printing thread's context."""
 
 
-def _message(record: dict[str, str]) -> Message:
-    has_fields = len(record) > len(_BUILT_IN)
-    fields = {key: record[key] for key in record if key not in _BUILT_IN} if has_fields else {}
-    text, library, stream = record["message"], record["library"], record["stream"]
-    return Message(text, library, stream, record["level"], record["rule"], fields)
+class NativeWarning(UserWarning):
+    """A message that native code printed inside `as_warnings`."""
+
+    __module__ = "libquiet"
 
 
-def parse_all(records: list[bytes]) -> list[Message]:
-    """Reads "json" records. One call of the parser costs half as much as one for each."""
-    return [_message(record) for record in json.loads(b"[%b]" % b",".join(records))]
+@functools.lru_cache(maxsize=256)
+def _parse_header(header: str) -> tuple[str, str, str, str, dict[str, str]]:
+    library, stream, level, rule, fields = json.loads(header)
+    return library, stream, level or "warn", rule, fields
 
 
-def parse(record: bytes) -> Message:
-    return parse_all([record])[0]
+def parse(records: str) -> list[Message]:
+    """Reads the result of quiet_read."""
+    parts = records.split("\r")
+    headers = map(_parse_header, parts[0:-1:2])
+    return [
+        Message(text, library, stream, level, rule, fields.copy())
+        for (library, stream, level, rule, fields), text in zip(headers, parts[1::2])
+    ]
 
 
-def thread_of(record: bytes) -> int:
-    # Inside a string, the quotes would be escaped.
-    return int(record.partition(b'"tid":')[2].partition(b",")[0])
+def write_back(message: Message) -> None:
+    """Puts the message on the descriptor that it was taken from."""
+    data = f"{message.text}\n".encode()
+    with contextlib.suppress(OSError):
+        while data:
+            data = data[os.write(1 if message.stream == "stdout" else 2, data) :]
 
 
-def log(logger: logging.Logger, message: Message) -> None:
-    level = _LOGGING_LEVELS[message.level]
-    if not logger.isEnabledFor(level):
-        return
-    record = logger.makeRecord(logger.name, level, message.library, 0, message.text, (), None)
-    known = {"library": message.library, "rule": message.rule, "stream": message.stream}
-    for name, value in {**message.fields, **known}.items():
-        if not hasattr(record, name):
-            setattr(record, name, value)
-    logger.handle(record)
+def add_note(error: BaseException, note: str) -> None:
+    """BaseException.add_note came with Python 3.11, and fails on a frozen dataclass."""
+    notes = vars(error).setdefault("__notes__", [])
+    if isinstance(notes, list):
+        notes.append(note)

@@ -4,31 +4,65 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import glob
 import os
 import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+THIS_THREAD, BEHIND, TEMPORARY, COLLECT, OWN_REPLAY = 1, 2, 4, 8, 16
+
+_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "libquiet.so")
 
 
 class RuleError(ValueError):
-    """A mistake in a pattern, a preset's name or a rule file. No rule has changed."""
+    """An error in a pattern, a preset's name or a rule file. No rule has changed."""
 
     __module__ = "libquiet"
 
 
-@functools.cache
-def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libquiet.so"))
-    library.quiet_error.restype = ctypes.c_char_p
-    library.quiet_next.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_int]
-    return library
+class Request(NamedTuple):
+    """The arguments of quiet_push, and the place for its result."""
+
+    text: str
+    flags: int
+    handle: ctypes.c_int
+
+
+class _NoLibrary:
+    """Stands in for the library in the wheel for other systems. Every call returns 0."""
+
+    def __getattr__(self, name: str) -> Callable[..., int]:
+        return lambda *arguments: 0
 
 
 @functools.cache
-def _library_keeping_the_gil() -> ctypes.PyDLL:
-    """For calls that never wait. Winning the GIL back from a busy thread takes 5 ms each time."""
-    library = ctypes.PyDLL(_library()._name)
-    library.quiet_next.restype = ctypes.c_ssize_t
-    library.quiet_queued.restype = ctypes.c_size_t
+def _library(keeps_gil: bool = False) -> Any:
+    """Calls that never wait keep the GIL, since winning it back from a busy thread takes 5 ms."""
+    if not os.path.exists(_PATH):
+        return _NoLibrary()
+    library = ctypes.PyDLL(_PATH) if keeps_gil else ctypes.CDLL(_PATH)
+    library.quiet_pop.argtypes = [ctypes.c_int, ctypes.py_object]  # see `stopper`
+    library.quiet_read.restype = library.quiet_wait.restype = ctypes.c_ssize_t
+    for call in (library.quiet_error, library.quiet_stack, library.quiet_filter):
+        call.restype = ctypes.c_char_p
     return library
+
+
+def is_loaded() -> bool:
+    return _library.cache_info().currsize > 0 and not isinstance(_library(), _NoLibrary)
+
+
+def is_available() -> bool:
+    probe = Request("", COLLECT | TEMPORARY, ctypes.c_int())
+    try:
+        start(probe)
+    except (OSError, RuleError):
+        return False
+    # Under QUIET_OFF the push succeeds, but leaves no layer.
+    has_layer = probe.handle.value > 0 and wait(probe.handle, 0) == 0
+    stop(probe.handle)
+    return has_layer
 
 
 def _encode(text: str) -> bytes:
@@ -41,15 +75,25 @@ def _error() -> str:
     return re.sub(r"^quiet: (text(:\d+)?: )?", "", why)
 
 
-def start(rules: str) -> None:
-    if "\0" in rules:
+def start(request: Request) -> None:
+    if "\0" in request.text:
         raise RuleError(r"a rule holds a NUL character; in a regex, write \x00 in a raw string")
-    if _library().quiet_start(_encode(rules)) != 0:
+    # `handle.value = push(...)` would lose the handle to a KeyboardInterrupt that is raised as the
+    # call returns. With `map`, no bytecode runs between the call and the assignment.
+    pushing = map(_library().quiet_push, [_encode(request.text)], [request.flags])
+    next(map(setattr, [request.handle], ["value"], pushing))
+    if request.handle.value < 0:
         raise RuleError(_error())
 
 
-def stop() -> None:
-    _library().quiet_stop()
+def stopper(handle: ctypes.c_int) -> Callable[[object], object]:
+    """A weak reference's callback that pops the layer. It runs no bytecode, so no signal handler
+    can interrupt it. The library ignores the further argument."""
+    return functools.partial(_library().quiet_pop, handle)
+
+
+def stop(handle: ctypes.c_int) -> None:
+    _library().quiet_pop(handle, None)
 
 
 def flush() -> None:
@@ -58,27 +102,42 @@ def flush() -> None:
 
 def set_value(name: str, value: str | None) -> None:
     encoded = None if value is None else _encode(value.replace("\0", "\ufffd"))
-    if _library_keeping_the_gil().quiet_set(_encode(name), encoded) != 0:
+    if "\0" in name:
+        raise ValueError(f"{name!r}: not a name; use ASCII letters, digits and _")
+    if _library(True).quiet_set(_encode(name), encoded) != 0:
         raise ValueError(f"{name}: {_error()}")
 
 
-def wait_for_message(timeout_ms: int) -> None:
-    _library().quiet_next(None, 0, timeout_ms)
+def wait(handle: ctypes.c_int, timeout_ms: int) -> int:
+    """The bytes that the layer has collected, or -1 once it is popped and has been read."""
+    return int(_library(timeout_ms == 0).quiet_wait(handle, timeout_ms))
 
 
 def queued_bytes() -> int:
-    return int(_library_keeping_the_gil().quiet_queued())
+    """The bytes that all layers together have collected."""
+    return wait(ctypes.c_int(0), 0)
 
 
-def take_messages() -> list[bytes]:
-    """What is queued for "host" now. A thread that prints without end cannot prolong this."""
-    take, left = _library_keeping_the_gil().quiet_next, queued_bytes()
-    buffer, size = ctypes.create_string_buffer(left), ctypes.c_size_t(left)
-    view, messages = memoryview(buffer), []
-    while left > 0 and 0 < (length := take(buffer, size, 0)) <= len(buffer):
-        messages.append(view[:length].tobytes())
-        left -= length
-    return messages
+def read(handle: ctypes.c_int, size: int) -> str:
+    """Takes as many of the layer's messages as fit in `size` bytes, and at least one."""
+    while True:
+        buffer = ctypes.create_string_buffer(size)
+        length = _library(True).quiet_read(handle, buffer, ctypes.c_size_t(size))
+        if length <= size:
+            return str(memoryview(buffer)[:length], "utf-8", "replace")
+        size = length
+
+
+def stack() -> list[bytes]:
+    """The file names of the code on this thread's stack, from the innermost outward."""
+    names: bytes = _library(True).quiet_stack()
+    return names.split(b"/")
+
+
+def filter_text(descriptor: int, stack: list[bytes], text: bytes) -> bytes | None:
+    """What the rules leave of the text, or None if no rule's `via` holds for the stack."""
+    kept: bytes | None = _library().quiet_filter(descriptor, b"/".join(stack), text)
+    return kept
 
 
 def _object_that_defines(name: str) -> str:
@@ -89,10 +148,18 @@ def _object_that_defines(name: str) -> str:
 
 
 @functools.cache
+def program_name() -> bytes:
+    return os.path.basename(os.path.realpath(b"/proc/self/exe"))
+
+
+@functools.cache
 def interpreter_objects() -> list[str]:
     """Globs for what {library} can be when Python itself prints."""
-    program = os.path.basename(os.path.realpath("/proc/self/exe"))
+    if not os.path.exists(_PATH):
+        return []
+    program = os.fsdecode(program_name())
     # A preloaded library may stand between the interpreter and libc's write.
     names = {program, _object_that_defines("Py_IsInitialized"), _object_that_defines("write")}
+    globs = [glob.escape(name).replace("\\", "\\\\") for name in sorted(names - {""})]
     # The prompts of input() and pdb come through a line editor.
-    return [*sorted(names - {""}), "libreadline*", "libedit*"]
+    return [*globs, "libreadline*", "libedit*"]

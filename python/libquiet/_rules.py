@@ -3,27 +3,56 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Union
+from typing import Literal, NamedTuple, Union
 
 from . import _native
 
 Strings = Union[str, Iterable[str]]
-Rule = dict[str, Union[str, list[str]]]
+Pattern = Union[str, re.Pattern[str], re.Pattern[bytes]]
+Patterns = Union[Pattern, Iterable[Pattern]]
+Level = Literal["error", "warn", "info", "debug", "trace"]
+Threads = Literal["all", "current"]
+Rule = dict[str, Union[str, bool, list[str]]]
 
-_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r"})
-_MOST_FILE_BYTES = 1024 * 1024
+_REGEX_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
+_MAX_FILE_BYTES = 1024 * 1024
+
+
+class Rules(NamedTuple):
+    text: str
+    flags: int  # of quiet_push
+    sees_python: bool  # a rule may take what Python prints
+    may_use_via: bool  # a rule has that key, or includes rules that may have it
+    relies_on_via: bool  # the arguments have put it there
 
 
 def _listed(strings: Strings | None) -> list[str]:
     if strings is None:
         return []
-    listed = list(strings) if isinstance(strings, Iterable) else [strings]
+    is_many = isinstance(strings, Iterable) and not isinstance(strings, str)
+    listed = list(strings) if is_many else [strings]
     if not all(isinstance(each, str) for each in listed):
         raise TypeError(f"expected a string or a list of strings, not {strings!r}")
-    return [strings] if isinstance(strings, str) else listed
+    return listed  # type: ignore[return-value]
+
+
+def _regex(pattern: Pattern) -> str:
+    if not isinstance(pattern, re.Pattern):
+        return pattern
+    text = pattern.pattern
+    text = text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
+    flags = "".join(letter for flag, letter in _REGEX_FLAGS.items() if pattern.flags & flag)
+    return f"(?{flags}){text}" if flags else text
+
+
+def _regexes(patterns: Patterns) -> list[str]:
+    if isinstance(patterns, str) or not isinstance(patterns, Iterable):
+        patterns = [patterns]
+    return _listed([_regex(pattern) for pattern in patterns])
 
 
 def _presets(names: Strings | None) -> list[Rule]:
@@ -31,65 +60,125 @@ def _presets(names: Strings | None) -> list[Rule]:
 
 
 def _file(config: str | os.PathLike[str]) -> Rule:
-    """The text is kept, since the rules are loaded again at the edges of every block."""
-    path = Path(config).expanduser().absolute()
+    """The text is read here, so that workers get the rules that their parent has."""
+    path = Path(os.path.expanduser(os.fsdecode(config)))
     try:
+        path = path.absolute()
         if not stat.S_ISREG(path.stat().st_mode):
             raise _native.RuleError(f"{path}: not a regular file; name a rule file")
         with path.open("rb") as file:
-            text = file.read(_MOST_FILE_BYTES + 1)
+            text = file.read(_MAX_FILE_BYTES + 1)
     except OSError as error:
         raise _native.RuleError(f"{path}: cannot read the rule file: {error.strerror}") from error
-    if len(text) > _MOST_FILE_BYTES:
+    if len(text) > _MAX_FILE_BYTES:
         raise _native.RuleError(f"{path}: larger than 1 MiB; is it a rule file? If so, split it")
     if b"\0" in text:
         raise _native.RuleError(f"{path}: binary, or UTF-16; save the rule file as UTF-8")
     return {"include": str(path), "text": text.decode("utf-8", "surrogateescape")}
 
 
-def native_only(rule: Rule) -> Rule:
-    return {**rule, "except_library": _native.interpreter_objects()}
+def _native_only(rule: Rule) -> Rule:
+    return rule if "via" in rule else {**rule, "except_library": _native.interpreter_objects()}
 
 
-def sent_to_python(rule: Rule, tag: int) -> Rule:
-    return {**rule, "dropped": f"host:{tag}", "dropped_format": "json", "level": "warn"}
-
-
-def for_install(
-    presets: Strings | None, drop: Strings | None, config: str | os.PathLike[str] | None
+def _drops(
+    name: str, library: Strings | None, via: Strings | None, match: Patterns | None
 ) -> list[Rule]:
-    """In the order of `quiet run -d -c -p`."""
-    drops: list[Rule] = [{"name": "drop", "match": x, "action": "drop"} for x in _listed(drop)]
-    files = [] if config is None else [_file(config)]
-    return drops + files + _presets(presets)
+    """One rule for each combination of the values."""
+    rules: list[Rule] = [{"name": name, "action": "drop"}]
+    if via is not None:
+        rules = [{**rule, "via": glob} for glob in _listed(via) for rule in rules]
+    if library is not None:
+        # Python's frames have a library's further out, in a callback and under ctypes.
+        globs = _listed(library)
+        rules = [_native_only({**rule, "library": glob}) for glob in globs for rule in rules]
+    if match is not None:
+        rules = [{**rule, "match": regex} for regex in _regexes(match) for rule in rules]
+    return rules
+
+
+def _value(value: str | bool | list[str]) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    escaped = value.replace("\\", r"\\").replace('"', r"\"")
+    return '"' + escaped.replace("\n", r"\n").replace("\r", r"\r") + '"'
+
+
+def _compose(rules: list[Rule], except_level: Level | None, flags: int) -> Rules:
+    if except_level is not None:
+        level = _listed([except_level])[0]
+        rules = [
+            {**rule, "except_level": "warn" if level == "warning" else level} for rule in rules
+        ]
+    entries = [" ".join([f"{key} = {_value(rule[key])};" for key in rule]) for rule in rules]
+    # Notebooks and test runners point stdout at files of their own. Children never get this text.
+    text = (
+        'scope = "all";\nrules = (\n' + ",\n".join([f"{{{each}}}" for each in entries]) + "\n);\n"
+    )
+    sees_python = any("except_library" not in rule for rule in rules)
+    keys = {key for rule in rules for key in rule}
+    return Rules(text, flags, sees_python, "via" in keys or "include" in keys, "via" in keys)
+
+
+def _block_flags(threads: Threads) -> int:
+    if threads not in ("all", "current"):
+        raise ValueError(f'threads takes "all" or "current", not {threads!r}')
+    return _native.THIS_THREAD if threads == "current" else 0
 
 
 def for_block(
-    name: str, library: Strings | None, match: Strings | None, presets: Strings | None
-) -> list[Rule]:
-    if library is None and match is None:
-        if presets is not None:
-            return _presets(presets)
-        library = "*"
-    rules: list[Rule] = [{"name": name, "action": "drop"}]
-    if library is not None:
-        # Python's frames have a library's further out, in a callback and under ctypes.
-        rules = [native_only({**rules[0], "library": glob}) for glob in _listed(library)]
-    if match is not None:
-        rules = [{**rule, "match": pattern} for pattern in _listed(match) for rule in rules]
-    return rules + _presets(presets)
+    name: str,
+    library: Strings | None,
+    via: Strings | None,
+    match: Patterns | None,
+    presets: Strings | None,
+    except_level: Level | None,
+    threads: Threads,
+) -> Rules:
+    if library is None and via is None and match is None:
+        rules = _drops(name, "*", None, None) if presets is None else []
+    else:
+        rules = _drops(name, library, via, match)
+    return _compose(rules + _presets(presets), except_level, _block_flags(threads))
 
 
-def _value(value: str | list[str]) -> str:
-    if isinstance(value, str):
-        return f'"{value.translate(_ESCAPES)}"'
-    return f"[{', '.join(map(_value, value))}]"
+def for_mute(
+    library: Strings | None, via: Strings | None, except_level: Level | None, threads: Threads
+) -> Rules:
+    if library is None:
+        library = "*" if via is None else []
+    # As on the command line, "via:GLOB" may stand among the libraries.
+    values = _listed(library)
+    libraries = [value for value in values if not value.startswith("via:")]
+    vias = _listed(via) + [value[len("via:") :] for value in values if value.startswith("via:")]
+    drops = _drops("mute", libraries, None, None) + _drops("mute", None, vias, None)
+    rules: list[Rule] = [{**rule, "replay": True} for rule in drops]
+    return _compose(rules, except_level, _block_flags(threads))
 
 
-def entry(rule: Rule) -> str:
-    return "{" + " ".join(f"{key} = {_value(value)};" for key, value in rule.items()) + "}"
-
-
-def document(entries: Iterable[str]) -> str:
-    # Notebooks and test runners point stdout at files of their own. Children never get this text.
-    return 'scope = "all";\nrules = (\n' + ",\n".join(entries) + "\n);\n"
+def for_install(
+    library: Strings | None,
+    via: Strings | None,
+    drop: Patterns | None,
+    presets: Strings | None,
+    except_level: Level | None,
+    config: str | os.PathLike[str] | None,
+    is_logged: bool,
+) -> Rules:
+    """The rules come in the order of `quiet run -d -c -p`."""
+    if library is not None or via is not None or drop is not None:
+        rules = _drops("drop", library, via, drop)
+    elif presets is None and config is None and (is_logged or except_level is not None):
+        rules = _drops("drop", "*", None, None)
+    else:
+        rules = []
+    rules += [] if config is None else [_file(config)]
+    preset_rules = _presets(presets)
+    if is_logged:
+        # A handler's output, in whichever thread, must not match and be logged again. `via` leaves
+        # it out too, and still takes what a library prints through a Python callback.
+        rules = [_native_only(rule) for rule in rules]
+        preset_rules = [{**rule, "via": "*"} for rule in preset_rules]
+    return _compose(rules + preset_rules, except_level, _native.BEHIND)

@@ -1,7 +1,8 @@
 #include "api/calls.h"
 
-#include "api/failure.h"
 #include "api/fortran.h"
+#include "api/layers.h"
+#include "api/results.h"
 #include "attach/attach.h"
 #include "engine/format.h"
 #include "output/finish.h"
@@ -12,26 +13,38 @@
 #include "sinks/host.h"
 
 #include <errno.h>
+#include <quiet.h>
 
 static int fail(const char *why) {
-    return failure_note(text_of(why));
+    return result_fail(text_of(why));
+}
+
+static bool is_active(void) {
+    return startup_is_done && process.is_active;
 }
 
 void calls_flush(void) {
-    if (startup_is_done && process.is_active) {
+    if (is_active()) {
         fortran_flush();
         barrier_all();
     }
 }
 
-static bool apply(const char *rules, struct buffer *why) {
-    calls_flush();
-    if (!sources_set_text(rules, why)) {
-        return false;
+// Returns 0, or -1 with the reason noted.
+static int prepare_for(const char *rules) {
+    if (rules == NULL) {
+        return fail("quiet: the rules are NULL; pass the text of a rule file");
     }
+    if (!startup_await()) {
+        return fail("quiet: the library cannot start yet; call it from main or later");
+    }
+    host_open();
+    return 0;
+}
+
+static bool attach_or_explain(struct buffer *why) {
     const int error = attach();
     if (error != 0) {
-        sources_set_text(NULL, why);
         buffer_append_string(why, "quiet: cannot attach to this process: ");
         buffer_append_string(why, strerrordesc_np(error));
         buffer_append_string(why, "; preload the library instead");
@@ -39,25 +52,62 @@ static bool apply(const char *rules, struct buffer *why) {
     return error == 0;
 }
 
-int calls_start(const char *rules) {
-    if (rules == NULL) {
-        return fail("quiet: the rules are NULL; pass the text of a rule file");
+static int fail_with(struct buffer *why) {
+    result_fail(buffer_text(why));
+    buffer_free(why);
+    return -1;
+}
+
+int calls_push(const char *rules, unsigned flags) {
+    const unsigned known =
+        QUIET_THIS_THREAD | QUIET_BEHIND | QUIET_TEMPORARY | QUIET_COLLECT | QUIET_OWN_REPLAY;
+    if ((flags & ~known) != 0) {
+        return fail("quiet: unknown flag; use those of quiet.h, or upgrade the library");
     }
-    if (!startup_await()) {
-        return fail("quiet: the library cannot start yet; call it from main or later");
+    if (prepare_for(rules) != 0) {
+        return -1;
     }
     if (!process.is_active) {
-        return 0; // QUIET_OFF leaves the process as it is
+        return 1; // QUIET_OFF leaves the process as it is
     }
-    host_queue_open();
+    fortran_flush();
     struct buffer why = {0};
-    const int result = apply(rules, &why) ? 0 : failure_note(buffer_text(&why));
-    buffer_free(&why);
-    return result;
+    const int handle = layer_push(rules, flags, &why);
+    if (handle > 0 && attach_or_explain(&why)) {
+        return handle;
+    }
+    layer_pop(handle);
+    return fail_with(&why);
+}
+
+void calls_pop(int layer) {
+    if (is_active()) {
+        fortran_flush();
+        layer_pop(layer);
+    }
+}
+
+int calls_start(const char *rules) {
+    if (prepare_for(rules) != 0) {
+        return -1;
+    }
+    if (!process.is_active) {
+        return 0;
+    }
+    calls_flush();
+    struct buffer why = {0};
+    if (!sources_set_text(rules, &why)) {
+        return fail_with(&why);
+    }
+    if (!attach_or_explain(&why)) {
+        calls_stop();
+        return fail_with(&why);
+    }
+    return 0;
 }
 
 void calls_stop(void) {
-    if (startup_is_done && process.is_active) {
+    if (is_active()) {
         struct buffer why = {0};
         calls_flush();
         sources_set_text(NULL, &why);

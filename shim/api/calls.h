@@ -1,6 +1,8 @@
 // The calls of quiet.h, as this copy of the library carries them out.
 #pragma once
 
+int calls_push(const char *rules, unsigned flags);
+void calls_pop(int layer);
 int calls_start(const char *rules);
 void calls_stop(void);
 void calls_flush(void);

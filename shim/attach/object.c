@@ -21,18 +21,16 @@ enum access {
     SEALED_AFTER_RELOCATION
 };
 
-static enum access access_to(const struct dl_phdr_info *object, uintptr_t address,
-                             uintptr_t page_mask) {
+static enum access access_to(const struct dl_phdr_info *object, uintptr_t address) {
+    const struct page_range sealed = relro_pages(object);
+    if (address >= sealed.start && address < sealed.end) {
+        return SEALED_AFTER_RELOCATION;
+    }
     enum access access = NEVER_WRITABLE;
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &object->dlpi_phdr[i];
         const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
         const uintptr_t end = start + segment->p_memsz;
-        // The loader rounds both ends down.
-        if (segment->p_type == PT_GNU_RELRO && address >= (start & page_mask) &&
-            address < (end & page_mask)) {
-            return SEALED_AFTER_RELOCATION;
-        }
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) != 0 && address >= start &&
             address < end) {
             access = WRITABLE;
@@ -46,7 +44,7 @@ int object_replace_word(const struct dl_phdr_info *object, uintptr_t address, ui
     const size_t page_size = (size_t)getpagesize();
     const uintptr_t page_mask = ~(page_size - 1);
     void *page = pointer_at(address & page_mask);
-    const enum access access = access_to(object, address, page_mask);
+    const enum access access = access_to(object, address);
     if (access == NEVER_WRITABLE) {
         return 0;
     }

@@ -1,7 +1,9 @@
 // The names of quiet.h. A process may hold two copies of the library, such as a preloaded one and
 // that of the Python package. The first has the hooks, so the second hands every call to it.
 #include "api/calls.h"
-#include "api/failure.h"
+#include "api/filter.h"
+#include "api/layers.h"
+#include "api/results.h"
 #include "hooks/export.h"
 #include "libc/symbols.h"
 #include "sinks/host.h"
@@ -21,11 +23,28 @@ static void *in_first_copy(const char *name) {
     return symbol != NULL ? pointer_at(symbols.base + symbol->st_value) : NULL;
 }
 
+static int fail_as_first_copy_is_old(void) {
+    return result_fail(text_of("quiet: an older libquiet.so, without this call, is already loaded; "
+                               "upgrade it, or take it out of LD_PRELOAD"));
+}
+
+int quiet_push(const char *rules, unsigned flags) {
+    __typeof__(quiet_push) *first = in_first_copy(__func__);
+    if (first == NULL && library_is_second_copy()) {
+        return fail_as_first_copy_is_old();
+    }
+    return first != NULL ? first(rules, flags) : calls_push(rules, flags);
+}
+
+void quiet_pop(int layer) {
+    __typeof__(quiet_pop) *first = in_first_copy(__func__);
+    first != NULL ? first(layer) : calls_pop(layer);
+}
+
 int quiet_start(const char *rules) {
     __typeof__(quiet_start) *first = in_first_copy(__func__);
     if (first == NULL && library_is_second_copy()) {
-        return failure_note(text_of("quiet: a libquiet.so without quiet_start is already loaded; "
-                                    "upgrade it, or take it out of LD_PRELOAD"));
+        return fail_as_first_copy_is_old();
     }
     return first != NULL ? first(rules) : calls_start(rules);
 }
@@ -42,7 +61,8 @@ void quiet_flush(void) {
 
 const char *quiet_error(void) {
     __typeof__(quiet_error) *first = in_first_copy(__func__);
-    return first != NULL ? first() : failure_latest();
+    // This copy has an error of its own only if the first was too old for a call.
+    return first != NULL && *result_error() == '\0' ? first() : result_error();
 }
 
 int quiet_set(const char *name, const char *value) {
@@ -53,10 +73,31 @@ int quiet_set(const char *name, const char *value) {
 ssize_t quiet_next(char *buffer, size_t size, int timeout_ms) {
     __typeof__(quiet_next) *first = in_first_copy(__func__);
     return first != NULL ? first(buffer, size, timeout_ms)
-                         : host_queue_take(buffer, buffer != NULL ? size : 0, timeout_ms);
+                         : host_next(buffer, buffer != NULL ? size : 0, timeout_ms);
 }
 
 size_t quiet_queued(void) {
     __typeof__(quiet_queued) *first = in_first_copy(__func__);
-    return first != NULL ? first() : host_queue_size();
+    return first != NULL ? first() : host_queued_bytes();
+}
+
+ssize_t quiet_read(int layer, char *buffer, size_t size) {
+    __typeof__(quiet_read) *first = in_first_copy(__func__);
+    return first != NULL ? first(layer, buffer, size)
+                         : layer_read(layer, buffer, buffer != NULL ? size : 0);
+}
+
+ssize_t quiet_wait(int layer, int timeout_ms) {
+    __typeof__(quiet_wait) *first = in_first_copy(__func__);
+    return first != NULL ? first(layer, timeout_ms) : layer_wait(layer, timeout_ms);
+}
+
+const char *quiet_stack(void) {
+    __typeof__(quiet_stack) *first = in_first_copy(__func__);
+    return first != NULL ? first() : filter_stack();
+}
+
+const char *quiet_filter(int descriptor, const char *stack, const char *text) {
+    __typeof__(quiet_filter) *first = in_first_copy(__func__);
+    return first != NULL ? first(descriptor, stack, text) : filter_text(descriptor, stack, text);
 }

@@ -1,0 +1,141 @@
+#include "api/filter.h"
+
+#include "api/results.h"
+#include "base/clock.h"
+#include "base/glob.h"
+#include "base/signals.h"
+#include "output/thread.h"
+#include "rules/current.h"
+#include "stack/stack.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_NAMES = 65
+};
+
+// The context of the engine's callbacks.
+struct filter_run {
+    struct active_rules *rules;
+    struct caller caller;
+    struct buffer kept;
+};
+
+const char *filter_stack(void) {
+    const struct caller *caller = stack_caller(true);
+    struct buffer names = {0};
+    for (size_t i = 0; caller != NULL && i < caller->count_with_outer; i++) {
+        buffer_append_string(&names, i > 0 ? "/" : "");
+        buffer_append_string(&names, caller->objects[i]);
+    }
+    const char *result = result_string(buffer_text(&names));
+    buffer_free(&names);
+    return result ?: "";
+}
+
+static bool set_has_via_for(const struct ruleset *set, const struct caller *caller) {
+    for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+        for (size_t i = caller->count; rule->via != NULL && i < caller->count_with_outer; i++) {
+            if (glob_matches(rule->via, caller->objects[i])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool has_via_for(const struct ruleset *rules, const struct caller *caller) {
+    bool has = false;
+    for (size_t i = 0; i < rules->layer_count && !has; i++) {
+        has = set_has_via_for(rules->layers[i], caller);
+    }
+    return has;
+}
+
+static bool emit(void *run, struct text text) {
+    return buffer_append(&((struct filter_run *)run)->kept, text);
+}
+
+static size_t pass(void *run, struct text input) {
+    return emit(run, input) ? input.length : 0;
+}
+
+static void keep_warning(void *run, struct text line) {
+    emit(run, line);
+}
+
+static bool send_message(void *context, const struct destination *to,
+                         const struct message *message) {
+    struct filter_run *run = context;
+    return message->stays ? emit(run, message->bytes)
+                          : sinks_send(run->rules->sinks, to, message, NULL);
+}
+
+static struct stamp stamp(void *run) {
+    (void)run;
+    return (struct stamp){clock_wall_ms(), getpid(), gettid()};
+}
+
+static int64_t monotonic_ms(void *run) {
+    (void)run;
+    return clock_monotonic_ms();
+}
+
+static const struct caller *caller_of(void *run) {
+    return &((struct filter_run *)run)->caller;
+}
+
+static const struct engine_callbacks CALLBACKS = {
+    .pass = pass,
+    .emit = emit,
+    .send = send_message,
+    .warn = keep_warning,
+    .stamp = stamp,
+    .monotonic_ms = monotonic_ms,
+    .caller = caller_of,
+};
+
+// Signals are blocked because a handler that prints would use the same workspace.
+static void run_engine(struct filter_run *run, enum stream stream, struct text text) {
+    struct linebuf linebuf = {.stream = stream};
+    struct engine engine = {
+        .rules = run->rules->rules,
+        .workspace = thread_workspace(),
+        .linebuf = &linebuf,
+        .callbacks = &CALLBACKS,
+        .context = run,
+    };
+    if (engine.workspace == NULL) {
+        emit(run, text);
+        return;
+    }
+    sigset_t previous;
+    signals_block_all(&previous);
+    engine_feed(&engine, text);
+    engine_finish(&engine);
+    signals_restore(&previous);
+    linebuf_free(&linebuf);
+}
+
+const char *filter_text(int descriptor, const char *stack, const char *text) {
+    const char *names[MAX_NAMES];
+    struct filter_run run = {
+        .rules = current_rules_ref(),
+        .caller = {.count = 1, .objects = names, .starts_in_program = true},
+    };
+    char *copy = strdup(stack);
+    for (char *rest = copy; rest != NULL && run.caller.count_with_outer < MAX_NAMES;) {
+        names[run.caller.count_with_outer++] = strsep(&rest, "/");
+    }
+    run.caller.has_library = run.caller.count_with_outer > 1;
+    const char *result = NULL;
+    if (run.rules != NULL && has_via_for(run.rules->rules, &run.caller)) {
+        run_engine(&run, descriptor == STDOUT_FILENO ? STREAM_STDOUT : STREAM_STDERR,
+                   text_of(text));
+        result = run.kept.failed ? NULL : result_string(buffer_text(&run.kept));
+    }
+    buffer_free(&run.kept);
+    free(copy);
+    active_rules_unref(run.rules);
+    return result;
+}

@@ -1,0 +1,377 @@
+// Loading a preset takes far longer than a block may, so layers with equal texts share one loaded
+// ruleset, called a group here, and recent groups are kept for the next push. Rules that count or
+// remember are never shared. What a group collects goes to the latest of its layers that the
+// printing thread pushed, or else to its latest layer.
+#include "api/layers.h"
+
+#include "api/record.h"
+#include "base/memory.h"
+#include "engine/replay.h"
+#include "output/barriers.h"
+#include "output/finish.h"
+#include "output/thread.h"
+#include "rules/current.h"
+#include "rules/sources.h"
+#include "sinks/host.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <quiet.h>
+
+enum {
+    HANDLE_BUCKETS = 1024,
+    CACHED_GROUPS = 32,
+    GROUP_FLAGS = QUIET_THIS_THREAD | QUIET_COLLECT | QUIET_OWN_REPLAY,
+};
+
+// It is allocated in its ruleset, and so lives for as long as any thread filters with that.
+struct group {
+    struct active_rules *rules; // each layer and the cache have a ref
+    const char *text;
+    unsigned flags;
+    bool is_shared;
+    LIST_HEAD(, layer) layers; // the latest first
+};
+
+struct layer {
+    int handle;
+    unsigned flags;
+    uint64_t thread;     // that pushed it
+    struct group *group; // NULL once popped; it then stays until its queue has been read
+    struct rules_layer place;
+    struct host_queue *queue; // with QUIET_COLLECT
+    struct replay *replay;    // with QUIET_OWN_REPLAY
+    _Atomic bool has_warned;
+    LIST_ENTRY(layer) in_group;
+    LIST_ENTRY(layer) in_bucket;
+};
+
+static struct {
+    struct lock lock; // over all layers and groups
+    int latest_handle;
+    LIST_HEAD(, layer) buckets[HANDLE_BUCKETS];
+    struct group *cache[CACHED_GROUPS]; // the most recently used first
+} all;
+
+static bool lock_layers(void) {
+    return lock_acquire(&all.lock, LOCK_TIMEOUT_MS);
+}
+
+static uint64_t own_thread_number(void) {
+    struct workspace *workspace = thread_workspace();
+    return workspace != NULL ? workspace_thread(workspace) : 0;
+}
+
+static struct layer *find_layer(int handle) {
+    struct layer *layer = LIST_FIRST(&all.buckets[(unsigned)handle % HANDLE_BUCKETS]);
+    while (layer != NULL && layer->handle != handle) {
+        layer = LIST_NEXT(layer, in_bucket);
+    }
+    return layer;
+}
+
+// Collecting
+
+static struct layer *receiver_of(const struct group *group, uint64_t thread) {
+    struct layer *layer = LIST_FIRST(&group->layers);
+    while (layer != NULL && layer->thread != thread) {
+        layer = LIST_NEXT(layer, in_group);
+    }
+    return layer != NULL ? layer : LIST_FIRST(&group->layers);
+}
+
+// False if the group's last layer has just been popped, or its queue is full.
+static bool collect(void *group, const struct engine *engine, const struct record *record) {
+    static const char FULL[] = "quiet: a layer's queue is full, so its messages are not collected; "
+                               "read it more often\n";
+    const bool is_queued = (((struct group *)group)->flags & QUIET_COLLECT) != 0;
+    const struct message message = {
+        .bytes = is_queued ? record_describe(engine, record) : record->bytes,
+        .original = record->bytes,
+        .stream = record->stream,
+    };
+    if (message.bytes.length == 0 || !lock_layers()) {
+        return false;
+    }
+    struct layer *layer = receiver_of(group, workspace_thread(engine->workspace));
+    bool is_taken = layer != NULL;
+    if (is_taken && is_queued) {
+        is_taken = host_queue_add(layer->queue, "", &message) == 0;
+    } else if (is_taken && record->rule->replay == CHOICE_ON) {
+        replay_add(layer->replay, &(struct replayed){record->bytes, record->stream, ""});
+    }
+    const bool must_warn = layer != NULL && !is_taken && !atomic_exchange(&layer->has_warned, true);
+    lock_release(&all.lock);
+    if (must_warn) {
+        engine->callbacks->warn(engine->context, text_of(FULL));
+    }
+    return is_taken;
+}
+
+// Groups
+
+// Rules from a file are not shared either, as the file may have changed.
+static bool can_be_shared(const struct ruleset *rules) {
+    for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+        const bool is_from_file = strcmp(rule->file, "text") != 0 && *rule->file != PRESET_MARK;
+        if (rule->first != 0 || rule->action == ACTION_REMEMBER || is_from_file) {
+            return false;
+        }
+    }
+    return rules->destination_count == 0;
+}
+
+// The result's rules have a ref for the caller.
+static struct group *load_group(const char *text, const struct layer *layer, struct buffer *why) {
+    struct ruleset *rules = sources_load_layer(text, why);
+    if (rules == NULL) {
+        return NULL;
+    }
+    struct group *group = ruleset_allocate(rules, sizeof *group);
+    const char *copy = ruleset_copy(rules, text_of(text));
+    if (group == NULL || copy == NULL) {
+        ruleset_free(rules);
+        return NULL;
+    }
+    *group = (struct group){
+        .text = copy, .flags = layer->flags & GROUP_FLAGS, .is_shared = can_be_shared(rules)};
+    rules->thread = (layer->flags & QUIET_THIS_THREAD) != 0 ? layer->thread : 0;
+    if ((layer->flags & (QUIET_COLLECT | QUIET_OWN_REPLAY)) != 0) {
+        ruleset_set_collector(rules, collect, group);
+    }
+    struct active_rules *active = current_rules_activate(rules);
+    if (active == NULL) {
+        return NULL;
+    }
+    group->rules = active;
+    return group;
+}
+
+static void move_to_front(size_t index, struct group *group) {
+    memmove(&all.cache[1], &all.cache[0], index * sizeof(struct group *));
+    all.cache[0] = group;
+}
+
+static struct group *find_cached_group(const char *text, const struct layer *layer) {
+    for (size_t i = 0; i < CACHED_GROUPS && all.cache[i] != NULL; i++) {
+        struct group *group = all.cache[i];
+        const uint64_t thread = group->rules->rules->thread;
+        if (group->flags == (layer->flags & GROUP_FLAGS) &&
+            (thread == 0 || thread == layer->thread) && strcmp(group->text, text) == 0) {
+            move_to_front(i, group);
+            return group;
+        }
+    }
+    return NULL;
+}
+
+// It takes the place of the oldest group without layers, if there is one.
+static void cache_group(struct group *group) {
+    size_t index = CACHED_GROUPS - 1;
+    while (index > 0 && all.cache[index] != NULL && !LIST_EMPTY(&all.cache[index]->layers)) {
+        index--;
+    }
+    if (all.cache[index] != NULL) {
+        active_rules_unref(all.cache[index]->rules);
+    }
+    active_rules_ref(group->rules);
+    move_to_front(index, group);
+}
+
+// Pushing and popping
+
+static void free_layer(struct layer *layer) {
+    host_queue_free(layer->queue);
+    replay_free(layer->replay);
+    memory_free(layer);
+}
+
+static struct layer *create_layer(unsigned flags) {
+    struct layer *layer = memory_allocate_zeroed(1, sizeof *layer);
+    if (layer == NULL) {
+        return NULL;
+    }
+    layer->flags = flags;
+    layer->thread = own_thread_number();
+    bool is_complete = layer->thread != 0;
+    if ((flags & QUIET_COLLECT) != 0) {
+        is_complete &= (layer->queue = host_queue_create()) != NULL;
+    } else if ((flags & QUIET_OWN_REPLAY) != 0) {
+        is_complete &= (layer->replay = replay_create()) != NULL;
+    }
+    if (!is_complete) {
+        free_layer(layer);
+        return NULL;
+    }
+    return layer;
+}
+
+static bool add_layer(struct layer *layer, struct group *group) {
+    // Lines have gone by unseen while the group had no layer, so `after` must start afresh.
+    for (size_t stream = 0; stream < STREAM_COUNT && LIST_EMPTY(&group->layers); stream++) {
+        group->rules->rules->previous[stream] = NULL;
+    }
+    layer->place.rules = group->rules;
+    if (!current_rules_add(&layer->place, (layer->flags & QUIET_BEHIND) != 0)) {
+        return false;
+    }
+    layer->group = group;
+    active_rules_ref(group->rules);
+    do {
+        all.latest_handle = all.latest_handle % INT_MAX + 1;
+    } while (find_layer(all.latest_handle) != NULL);
+    layer->handle = all.latest_handle;
+    LIST_INSERT_HEAD(&all.buckets[layer->handle % HANDLE_BUCKETS], layer, in_bucket);
+    LIST_INSERT_HEAD(&group->layers, layer, in_group);
+    return true;
+}
+
+// Returns false if it has freed the layer.
+static bool free_if_finished(struct layer *layer) {
+    if (layer->group != NULL || (layer->queue != NULL && host_queue_poll(layer->queue) > 0)) {
+        return true;
+    }
+    LIST_REMOVE(layer, in_bucket);
+    free_layer(layer);
+    return false;
+}
+
+static void remove_layer(struct layer *layer) {
+    struct group *group = layer->group;
+    if (group == NULL || !current_rules_remove(&layer->place)) {
+        return;
+    }
+    LIST_REMOVE(layer, in_group);
+    layer->group = NULL;
+    group->rules->rules->is_retired = !group->is_shared;
+    active_rules_unref(group->rules);
+    if (layer->queue != NULL) {
+        host_queue_wake(layer->queue);
+    }
+    free_if_finished(layer);
+}
+
+// Held text is let out first, since collecting it needs the lock.
+static void before_fork(void) {
+    barrier_spawn();
+    lock_layers();
+}
+
+static void after_fork_in_parent(void) {
+    if (lock_is_held(&all.lock)) {
+        lock_release(&all.lock);
+    }
+}
+
+static void after_fork_in_child(void) {
+    if (!lock_is_held(&all.lock)) {
+        return;
+    }
+    const uint64_t thread = own_thread_number();
+    for (size_t i = 0; i < HANDLE_BUCKETS; i++) {
+        for (struct layer *layer = LIST_FIRST(&all.buckets[i]), *next; layer != NULL;
+             layer = next) {
+            next = LIST_NEXT(layer, in_bucket);
+            if ((layer->flags & (QUIET_TEMPORARY | QUIET_THIS_THREAD)) != 0 &&
+                layer->thread != thread) {
+                remove_layer(layer);
+            }
+        }
+    }
+    lock_release(&all.lock);
+}
+
+static void register_fork_handlers(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+// Adds the layer to a cached group, or else to `loaded`, which may be NULL. Returns its handle, or
+// -1. The cache goes first because another thread may have loaded the same text meanwhile.
+static int try_to_add(struct layer *layer, const char *text, struct group *loaded) {
+    if (!lock_layers()) {
+        return -1;
+    }
+    struct group *group = find_cached_group(text, layer) ?: loaded;
+    if (group != NULL && group == loaded && group->is_shared) {
+        cache_group(group);
+    }
+    const int handle = group != NULL && add_layer(layer, group) ? layer->handle : -1;
+    lock_release(&all.lock);
+    return handle;
+}
+
+int layer_push(const char *text, unsigned flags, struct buffer *why) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_fork_handlers);
+    barrier_all();
+    struct layer *layer = create_layer(flags);
+    int handle = layer != NULL ? try_to_add(layer, text, NULL) : -1;
+    struct group *loaded = layer != NULL && handle < 0 ? load_group(text, layer, why) : NULL;
+    if (loaded != NULL) {
+        handle = try_to_add(layer, text, loaded);
+        active_rules_unref(loaded->rules);
+    }
+    if (handle < 0 && layer != NULL) {
+        free_layer(layer);
+    }
+    if (handle < 0 && why->length == 0) {
+        buffer_append_string(why, "quiet: out of memory");
+    }
+    return handle;
+}
+
+void layer_pop(int handle) {
+    if (!lock_layers()) {
+        return;
+    }
+    struct layer *layer = find_layer(handle);
+    struct active_rules *leaving =
+        layer != NULL && layer->group != NULL ? active_rules_ref(layer->group->rules) : NULL;
+    lock_release(&all.lock);
+    if (leaving == NULL) {
+        return;
+    }
+    barrier_all();
+    if (lock_layers()) {
+        layer = find_layer(handle);
+        if (layer != NULL) {
+            remove_layer(layer);
+        }
+        lock_release(&all.lock);
+    }
+    active_rules_unref(leaving);
+}
+
+// Reading
+
+ssize_t layer_read(int handle, char *out, size_t size) {
+    if (!lock_layers()) {
+        return 0;
+    }
+    struct layer *layer = find_layer(handle);
+    size_t length = 0;
+    if (layer != NULL && layer->queue != NULL) {
+        length = host_queue_read(layer->queue, out, size, SIZE_MAX);
+        free_if_finished(layer);
+    } else if (layer != NULL && layer->replay != NULL) {
+        length = record_take_replay(layer->replay, out, size);
+    }
+    lock_release(&all.lock);
+    return (ssize_t)length;
+}
+
+static ssize_t poll_layer(void *handle) {
+    if (!lock_layers()) {
+        return 0;
+    }
+    struct layer *layer = find_layer(*(int *)handle);
+    const bool may_have_more = layer != NULL && layer->queue != NULL && free_if_finished(layer);
+    const ssize_t bytes = may_have_more ? (ssize_t)host_queue_poll(layer->queue) : -1;
+    lock_release(&all.lock);
+    return bytes;
+}
+
+ssize_t layer_wait(int handle, int timeout_ms) {
+    return handle == 0 ? (ssize_t)host_collected_bytes()
+                       : host_wait(poll_layer, &handle, timeout_ms);
+}
