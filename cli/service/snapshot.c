@@ -82,8 +82,9 @@ static bool is_from_preset(const struct rule *rule) {
 // Runs the examples on the files alone: what a process's variables overrule is no error in them.
 static bool examples_hold(struct config_load *load) {
     struct load_request request = load->config->request;
-    request.defaults_after_text &= request.drop == NULL && request.drop_library == NULL;
-    request.drop = request.drop_library = request.show = request.level = NULL;
+    request.defaults_after_text &= !load_request_names_rules(&request);
+    request.drop = request.drop_library = request.mute = NULL;
+    request.show = request.level = request.record = NULL;
     request.with_examples = true;
     struct ruleset *rules = load_config(request, load);
     size_t failures = rules == NULL;

@@ -21,9 +21,6 @@ static void print_tables(const struct service_stats *all_stats, size_t count, bo
         fputs(i > 0 ? "\n" : "", stdout);
         print_table(&all_stats[i], colours);
     }
-    if (count == 0) {
-        puts("No services. To make one: quiet run --service NAME -- CMD");
-    }
 }
 
 static void print_stats(const struct options *options, const struct service_stats *all_stats,
@@ -57,7 +54,7 @@ static int show_one(const struct options *options) {
     return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-// One that cannot be read is reported, but does not cost a collector the others.
+// A service that cannot be read is reported, and the others are still shown.
 static int show_all(const struct options *options) {
     struct services all = services_open_all();
     struct service_stats *all_stats = calloc(all.count + 1, sizeof *all_stats);
@@ -69,6 +66,9 @@ static int show_all(const struct options *options) {
         }
     }
     print_stats(options, all_stats, count);
+    if (all.count == 0 && !options->json && !options->prometheus) {
+        puts("No services. To make one: quiet run --service NAME -- CMD");
+    }
     for (size_t i = 0; i < count; i++) {
         stats_free(&all_stats[i]);
     }

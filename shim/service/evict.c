@@ -7,13 +7,14 @@
 enum {
     MAX_ENDED_SERVICES = 256,
     MAX_ENDED_MESSAGE_BYTES = 256 * 1024 * 1024,
+    MAX_REMOVALS = 8, // at one start, as the application waits for them
 };
 
-struct ended_services {
-    size_t count;
+struct ended_service {
+    struct segment control;
     size_t message_bytes;
-    bool has_oldest;
-    struct shard oldest; // open for writing
+    time_t end_seconds;
+    int64_t started_ms; // orders those that ended in the same second
 };
 
 static size_t message_bytes(const struct counts *counts) {
@@ -25,54 +26,54 @@ static size_t message_bytes(const struct counts *counts) {
     return bytes;
 }
 
-// The kernel keeps the time of the last detach in seconds, so the time of the start breaks ties.
-static bool ended_before(const struct shard *one, const struct shard *other) {
-    const time_t one_end = one->presence.status.shm_dtime;
-    const time_t other_end = other->presence.status.shm_dtime;
-    if (one_end != other_end || one->control == NULL || other->control == NULL) {
-        return one_end < other_end;
-    }
-    return one->control->started_ms < other->control->started_ms;
-}
-
-static struct ended_services find_ended(void) {
-    struct ended_services ended = {0};
+// Appends a struct ended_service for each, and returns the sum of their message bytes.
+static size_t list_ended(struct buffer *list) {
+    size_t bytes = 0;
     struct segment_cursor cursor = {0};
     for (struct segment segment; segment_next(&cursor, &segment);) {
         struct shard shard;
-        if (segment.status.shm_perm.cuid != geteuid() || segment.status.shm_nattch > 0 ||
-            !shard_open(NULL, &segment, true, &shard)) {
-            continue;
+        if (segment.status.shm_perm.cuid == geteuid() && segment.status.shm_nattch == 0 &&
+            shard_open(NULL, &segment, false, &shard)) {
+            const struct ended_service ended = {
+                segment, message_bytes(shard.counts), shard.presence.status.shm_dtime,
+                shard.control != NULL ? shard.control->started_ms : 0};
+            buffer_append(list, (struct text){(const char *)&ended, sizeof ended});
+            bytes += ended.message_bytes;
+            shard_close(&shard);
         }
-        ended.count++;
-        ended.message_bytes += message_bytes(shard.counts);
-        if ((!ended.has_oldest || ended_before(&shard, &ended.oldest)) &&
-            !shard_will_be_rejoined(&shard)) {
-            const struct shard newer = ended.oldest;
-            ended.oldest = shard;
-            ended.has_oldest = true;
-            shard = newer;
-        }
-        shard_close(&shard);
     }
-    return ended;
+    return bytes;
 }
 
-static bool is_over_limit(const struct ended_services *ended) {
-    return ended->count > MAX_ENDED_SERVICES || ended->message_bytes > MAX_ENDED_MESSAGE_BYTES ||
-           segments_are_scarce();
+static struct ended_service take_oldest(struct ended_service *list, size_t *count) {
+    struct ended_service *oldest = list;
+    for (struct ended_service *ended = list; ended < list + *count; ended++) {
+        if (ended->end_seconds < oldest->end_seconds ||
+            (ended->end_seconds == oldest->end_seconds && ended->started_ms < oldest->started_ms)) {
+            oldest = ended;
+        }
+    }
+    const struct ended_service taken = *oldest;
+    *oldest = list[--*count];
+    return taken;
 }
 
-// The number of rounds is bounded, because the application waits for them as it starts.
 void evict_ended_services(void) {
-    bool needs_another_round = true;
-    for (int round = 0; needs_another_round && round < 8; round++) {
-        struct ended_services ended = find_ended();
-        const bool is_removed =
-            ended.has_oldest && is_over_limit(&ended) && shard_remove(&ended.oldest);
-        ended.count--;
-        ended.message_bytes -= message_bytes(ended.oldest.counts);
-        shard_close(&ended.oldest);
-        needs_another_round = is_removed && is_over_limit(&ended);
+    struct buffer list = {0};
+    size_t bytes = list_ended(&list);
+    size_t count = list.length / sizeof(struct ended_service);
+    for (int removed = 0; count > 0 && removed < MAX_REMOVALS;) {
+        if (count <= MAX_ENDED_SERVICES && bytes <= MAX_ENDED_MESSAGE_BYTES &&
+            !segments_are_scarce()) {
+            break;
+        }
+        const struct ended_service oldest = take_oldest((struct ended_service *)list.bytes, &count);
+        bytes -= oldest.message_bytes;
+        struct shard shard;
+        if (shard_open(NULL, &oldest.control, true, &shard)) {
+            removed += !shard_will_be_rejoined(&shard) && shard_remove(&shard);
+            shard_close(&shard);
+        }
     }
+    buffer_free(&list);
 }

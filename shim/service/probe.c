@@ -20,7 +20,7 @@ static int try_calls(void *unused) {
     (void)unused;
     static const int COMMANDS[] = {IPC_STAT, IPC_RMID, IPC_INFO, SHM_STAT, SHM_INFO};
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); // no core file if the filter kills
-    shmget(IPC_PRIVATE, 0, IPC_CREAT | IPC_EXCL | SHM_NORESERVE | 0600);
+    (void)shmget(IPC_PRIVATE, 0, IPC_CREAT | IPC_EXCL | SHM_NORESERVE | 0600);
     shmat(-1, NULL, 0);
     shmat(-1, NULL, SHM_RDONLY);
     shmdt(NULL);

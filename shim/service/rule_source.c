@@ -19,7 +19,7 @@ static const _Atomic uint64_t NO_COMMAND;
 const _Atomic uint64_t *_Atomic rule_source_control_word = &NO_COMMAND;
 _Atomic uint64_t rule_source_control_applied;
 
-// The application's own rules, and what they meant when it gave them.
+// The rules that the application gave to quiet_start, with the folder and files of that moment.
 struct given_text {
     struct buffer text;
     struct buffer folder;
@@ -37,7 +37,7 @@ static struct {
     bool has_tried;
     bool has_warned;
     char name[MAX_SERVICE_NAME_LENGTH + 1];
-    uint32_t reloads; // that it has dealt with
+    uint32_t reloads; // the number of the last reload that this process has acted on
     _Atomic uint32_t paused;
 } service;
 
@@ -98,7 +98,8 @@ static void keep_request(struct load_request request) {
 
 struct ruleset *rule_source_load(const struct load_request *request) {
     struct buffer folder = {0};
-    // Only where it matters, so that processes in different folders can have one config.
+    // The folder is kept only where it matters, so that processes in different folders can have one
+    // config.
     if (names_a_relative_file(request->config)) {
         find_working_folder(&folder);
     }
@@ -196,7 +197,7 @@ static bool register_rules(struct ruleset *rules) {
     return counts_register(service.membership.counts, rules, service.reloads, &COUNTER);
 }
 
-static void take_over(struct ruleset *rules, struct ruleset *old) {
+static void carry_over(struct ruleset *rules, struct ruleset *old) {
     if (old != NULL) {
         tally_carry_over(rules->tallies, old->tallies);
         carry_over_values(rules, old);
@@ -226,7 +227,7 @@ struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old
     struct given_text previous = own_text;
     own_text = given;
     free_given_text(&previous);
-    take_over(rules, old);
+    carry_over(rules, old);
     return rules;
 }
 
@@ -236,13 +237,14 @@ struct ruleset *rule_source_load_layer(struct text text, struct buffer *why) {
     struct ruleset *rules = load_rules(&(struct load_request){
         .text = text,
         .level = rule_inputs.has_error ? NULL : first.level,
+        .replay = rule_inputs.has_error ? NULL : first.replay,
         .show = first.show,
         .program = program(),
         .report = describe_first_error,
         .context = &(struct later_load){.why = why},
     });
     if (rules != NULL) {
-        take_over(rules, NULL);
+        carry_over(rules, NULL);
     }
     return rules;
 }
@@ -327,12 +329,12 @@ struct ruleset *rule_source_apply_pending_reload(struct ruleset *old, struct buf
         buffer_free(&files);
         return NULL;
     }
-    // In this order, so that a child that is forked meanwhile has no freed list.
+    // The old list is freed last, so that a child that is forked meanwhile never has a freed one.
     struct buffer previous = rule_inputs.files;
     rule_inputs.files = files;
     buffer_free(&previous);
     rule_inputs.has_error = false;
-    take_over(rules, old);
+    carry_over(rules, old);
     return rules;
 }
 
