@@ -64,7 +64,7 @@ static void runs_of_a(const char *way) {
     }
 }
 
-// The y is there, so that no quick look for it rules the line out, but it comes too early.
+// The line has the y, so that the prefilter cannot rule it out, but too early for a match.
 static void runs_of_x(const char *way) {
     for (int line = 0; line < scale * HARD_LINES; line++) {
         print_by(way, "y");
