@@ -140,6 +140,7 @@ static struct stamp stamp_of_report(void *context) {
     return report->now;
 }
 
+// With LEVEL_NONE, the record has the level of the message's marker.
 static void write_as_json(struct report *report, const struct replayed *message, enum level level) {
     static const struct engine_callbacks CALLBACKS = {.stamp = stamp_of_report};
     static struct tally tally = {.name = "replay"};
@@ -149,9 +150,10 @@ static void write_as_json(struct report *report, const struct replayed *message,
                                   .workspace = &workspace,
                                   .callbacks = &CALLBACKS,
                                   .context = report};
+    const struct text first_line = line_text(line_first(message->bytes), &workspace.text);
     const struct record record = {.rule = &RULE,
                                   .bytes = message->bytes,
-                                  .level = level,
+                                  .level = level ?: level_of_line(first_line),
                                   .stream = message->stream,
                                   .library = message->library};
     if (format_record(&engine, &FORMAT_JSON, &record)) {
@@ -167,7 +169,7 @@ static bool wants_json(const struct report *report) {
 static void write_message(void *context, const struct replayed *message) {
     struct report *report = context;
     if (wants_json(report)) {
-        write_as_json(report, message, level_of_line(message->bytes));
+        write_as_json(report, message, LEVEL_NONE);
         return;
     }
     report->write(report->context, message->bytes);

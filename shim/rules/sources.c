@@ -107,7 +107,7 @@ static void change_text(void *argument) {
     if (!lock_acquire(&loading, LOCK_TIMEOUT_MS)) {
         return;
     }
-    struct active_rules *old = current_rules_ref();
+    struct active_rules *old = current_base_rules_ref();
     struct ruleset *rules =
         rule_source_load_with_text(change->text, old != NULL ? old->rules : NULL, &change->error);
     if (rules != NULL && has_rules) {
@@ -159,7 +159,7 @@ static void apply_pending_reload(void *unused) {
         return;
     }
     struct buffer warning = {0};
-    struct active_rules *old = rule_source_has_pending_reload() ? current_rules_ref() : NULL;
+    struct active_rules *old = rule_source_has_pending_reload() ? current_base_rules_ref() : NULL;
     struct ruleset *rules =
         old != NULL ? rule_source_apply_pending_reload(old->rules, &warning) : NULL;
     if (rules != NULL) {

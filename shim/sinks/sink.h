@@ -30,6 +30,3 @@ bool sink_await_room(struct sink *sink, int64_t *since_ms);
 int file_send(struct sink *sink, const struct message *message);
 int syslog_send(struct sink *sink, const struct message *message);
 int journal_send(struct sink *sink, const struct message *message);
-
-// Reads the time zone, once in a process: later its file may be out of reach.
-void syslog_prepare(void);

@@ -24,9 +24,6 @@ struct sinks *sinks_create(const struct ruleset *rules, const struct sinks_callb
         to->sink = &sinks->each[to->index];
         to->sink->destination = to;
         to->sink->program = rules->program;
-        if (to->kind == TO_SYSLOG) {
-            syslog_prepare();
-        }
     }
     return sinks;
 }

@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct delivery delivery = {.seed = size};
     delivery.longest_call = 1 + random_below(&random, 20);
     delivery.release_early = random_one_in(&random, 2);
-    delivery.short_writes = random_one_in(&random, 4);
+    delivery.short_writes = random_one_in(&random, 4) && playback_allows_short_writes(rules);
     struct playback cut;
     playback_run(&cut, rules, log, delivery);
     require_no_fault(playback_difference(&whole, &cut), &rule_file);

@@ -5,9 +5,6 @@
 
 #include <limits.h>
 
-static const char *const OBJECTS[] = {"libvendor.so.1"};
-static const struct caller VENDOR = {.count = 1, .objects = OBJECTS};
-
 static void forget_earlier_runs(struct ruleset *rules) {
     for (struct repeats *repeats = rules->repeats; repeats != NULL; repeats = repeats->next) {
         repeats_free(repeats);
@@ -25,7 +22,7 @@ void playback_run(struct playback *playback, struct ruleset *rules, struct text 
     struct random random = {delivery.seed};
     forget_earlier_runs(rules);
     recorder_start(recorder, rules);
-    recorder->caller = &VENDOR;
+    recorder->caller = &FROM_VENDOR;
     recorder->engine.release_early = delivery.release_early;
     while (log.length > 0) {
         size_t length = 1 + random_below(&random, delivery.longest_call);

@@ -16,6 +16,12 @@ struct playback {
     struct buffer summary;
 };
 
+// After a short write, the line before one that is offered again is the last that had passed. That
+// can change the verdict of rules that look back.
+static inline bool playback_allows_short_writes(const struct ruleset *rules) {
+    return !rules->needs_previous && !rules->needs_level;
+}
+
 // Starts the rules' counts and remembered values afresh.
 void playback_run(struct playback *playback, struct ruleset *rules, struct text log,
                   struct delivery delivery);

@@ -9,7 +9,8 @@ enum {
 };
 
 static const char *const WORDS[] = {
-    "noise", "noise", "begin", "end", "ok", "fail", "model=a", "model=b", "{", "}", "  ", " ", NULL,
+    "noise", "noise", "begin", "end", "ok",      "fail",     "model=a", "model=b",
+    "{",     "}",     "  ",    " ",   "ERROR: ", "[debug] ", NULL,
 };
 static const char *const REGEXES[] = {
     "noise", "^noise", "^begin", "begin",    "end",       "^end",      "ok|fail", "(?i)FAIL",
@@ -25,7 +26,7 @@ static const char *const ACTIONS[] = {
 static const char *const FORMATS[] = {"json", "{rule} {library} {model}: {message}",
                                       "{stack} {message:json}", NULL};
 static const char *const KEYS[] = {"shape", "{model}", "{library} {message}", NULL};
-static const char *const LEVELS[] = {"error", "info", "debug", NULL};
+static const char *const LEVELS[] = {"error", "info", "debug", "auto", NULL};
 static const char *const SELECTORS[] = {
     "stream = \"stdout\";",
     "stream = \"stderr\";",
@@ -35,6 +36,8 @@ static const char *const SELECTORS[] = {
     "via = \"libvendor*\";",
     "except_library = \"libother*\";",
     "after = \"*\";",
+    "except_level = \"error\";",
+    "except_json = true;",
     NULL,
 };
 

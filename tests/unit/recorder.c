@@ -3,6 +3,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+const struct caller FROM_VENDOR = {.count = 1, .objects = (const char *const[]){"libvendor.so.1"}};
+const struct caller FROM_OTHER = {.count = 1, .objects = (const char *const[]){"libother.so"}};
+const struct caller FROM_PROGRAM = {
+    .count = 1, .objects = (const char *const[]){"app"}, .starts_in_program = true};
+const struct caller FROM_PYTHON = {
+    .count = 1, .objects = (const char *const[]){"libpython3.11.so"}, .starts_in_language = true};
+const struct caller FROM_CALLBACK = {.count = 1,
+                                     .objects = (const char *const[]){"app", "libvendor.so.1"},
+                                     .count_with_outer = 2,
+                                     .starts_in_program = true,
+                                     .has_library = true};
+
 static size_t record_passed(void *context, struct text input) {
     struct recorder *recorder = context;
     const size_t taken = input.length < recorder->room ? input.length : recorder->room;
@@ -58,6 +70,11 @@ static const struct caller *tell_caller(void *context) {
     return recorder->caller;
 }
 
+static bool tell_if_filtered(void *context, struct text line) {
+    const struct recorder *recorder = context;
+    return recorder->filtered_before != NULL && text_equals(line, recorder->filtered_before);
+}
+
 static const struct engine_callbacks CALLBACKS = {
     .pass = record_passed,
     .emit = record_emitted,
@@ -66,6 +83,7 @@ static const struct engine_callbacks CALLBACKS = {
     .stamp = tell_stamp,
     .monotonic_ms = tell_time,
     .caller = tell_caller,
+    .was_filtered = tell_if_filtered,
     .observe = record_verdict,
 };
 

@@ -1,21 +1,29 @@
-// An engine whose host is memory: it records what is written, and its clock and caller are set
+// An engine that works in memory: it records what is written, and its clock and caller are set
 // by the test.
 #pragma once
 
 #include "engine/engine.h"
 #include "loader/loader.h"
 
+// Callers for tests to print as.
+extern const struct caller FROM_VENDOR;   // libvendor.so.1
+extern const struct caller FROM_OTHER;    // libother.so
+extern const struct caller FROM_PROGRAM;  // app
+extern const struct caller FROM_PYTHON;   // libpython3.11.so
+extern const struct caller FROM_CALLBACK; // app, called by libvendor.so.1
+
 struct recorder {
     struct engine engine; // points into this structure, which therefore must not move
     struct workspace workspace;
     struct linebuf linebuf;
 
-    // What the host answers.
+    // What the callbacks answer.
     int64_t monotonic_ms;
     struct stamp stamp;
     const struct caller *caller;
     bool destinations_fail;
-    size_t room; // how much more of the input the stream takes
+    const char *filtered_before; // a line that another process has filtered, or NULL
+    size_t room;                 // how much more of the input the stream takes
 
     // What the engine did.
     struct buffer stream;

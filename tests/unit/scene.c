@@ -33,6 +33,12 @@ void scene_print(const char *input) {
     assert_int_equal(recorder_feed(&recorder, text_of(input)), strlen(input));
 }
 
+void scene_print_as(const struct caller *caller, const char *input) {
+    recorder.caller = caller;
+    recorder.workspace.output_call++;
+    scene_print(input);
+}
+
 void scene_print_last(const char *input) {
     scene_print(input);
     engine_finish(&recorder.engine);

@@ -11,6 +11,8 @@ struct recorder *scene_start_with(const char *settings, const char *rules,
 int scene_end(void **state);
 
 void scene_print(const char *input);
+// Prints the input as one output call of this caller.
+void scene_print_as(const struct caller *caller, const char *input);
 // Prints the input, and ends the stream.
 void scene_print_last(const char *input);
 const struct buffer *scene_summary(void);

@@ -220,8 +220,36 @@ static void a_regex_of_many_kilobytes_still_filters_long_lines(void **state) {
     buffer_free(&rule);
 }
 
+static void a_line_that_was_filtered_before_can_only_be_dropped(void **state) {
+    (void)state;
+    struct recorder *recorder = scene_start(
+        "{ name = \"a\"; match = \"^a\"; action = \"keep\"; first = 1; format = \"<{message}>\"; },"
+        "{ name = \"b\"; action = \"drop\"; }");
+    recorder->filtered_before = "a1\n";
+    scene_print("a1\na2\n");
+    recorder->filtered_before = "b\n";
+    scene_print("b\n");
+    assert_holds(&recorder->stream, "a1\n<a2>\n");
+    assert_holds(scene_summary(),
+                 "quiet: a: 1 matched, 0 dropped\nquiet: b: 1 matched, 1 dropped\n");
+}
+
+static void a_recording_says_which_rule_took_each_message(void **state) {
+    (void)state;
+    struct recorder *recorder = scene_start_with("", "{ match = \"^a\"; action = \"drop\"; }",
+                                                 (struct load_request){.record = "/record"});
+    scene_print_as(&FROM_CALLBACK, "a\nb\nslow");
+    engine_release(&recorder->engine);
+    assert_holds(&recorder->stream, "b\nslow");
+    assert_holds(&recorder->routed, "41 stdout 1 app/libvendor.so.1//a\r\n"
+                                    "41 stdout 0 app/libvendor.so.1//b\r\n"
+                                    "41 stdout 0 app/libvendor.so.1//slow\r\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_line_that_was_filtered_before_can_only_be_dropped),
+        cmocka_unit_test(a_recording_says_which_rule_took_each_message),
         cmocka_unit_test(the_first_rule_that_applies_decides),
         cmocka_unit_test(rules_select_by_stream),
         cmocka_unit_test(rules_select_by_program),

@@ -43,11 +43,13 @@ static void assert_no_fault(const struct sample *sample, const char *fault) {
 }
 
 static void assert_same_as_in_one_call(struct delivery delivery) {
+    const bool short_writes = delivery.short_writes;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct sample sample;
         struct playback cut;
         sample_create(&sample, seed);
         delivery.seed = seed;
+        delivery.short_writes = short_writes && playback_allows_short_writes(sample.rules);
         playback_run(&cut, sample.rules, buffer_text(&sample.log), delivery);
         assert_no_fault(&sample, playback_difference(&sample.whole, &cut));
         playback_free(&cut);

@@ -1,4 +1,4 @@
-// A glance must leave the same text and the same counts as filtering in full.
+// A fast match must leave the same text and the same counts as filtering in full.
 #include "engine/fast_match.h"
 #include "random_rules.h"
 #include "recorder.h"
@@ -15,11 +15,12 @@ struct totals {
 
 static void start(struct recorder *recorder, const char *rule_file) {
     struct ruleset *rules = rules_from_text(rule_file);
-    // A glance leaves every rule that has such a destination to the engine.
+    // A fast match leaves every rule that has such a destination to the engine.
     for (size_t i = 0; i < rules->count; i++) {
         rules->rules[i].dropped = NULL;
     }
     recorder_start(recorder, rules);
+    recorder->caller = &FROM_VENDOR;
 }
 
 static void finish(struct recorder *recorder, struct buffer *outcome) {
@@ -100,7 +101,48 @@ static void fast_match_changes_no_verdict(void **state) {
     assert_true(totals.dropped > SEEDS / 20);
 }
 
+static void the_printer_alone_often_decides(void **state) {
+    (void)state;
+    const struct {
+        const char *mute;
+        const struct caller *caller;
+        bool needs_stack;
+        bool is_ignored;
+    } rows[] = {
+        {"libvendor*", &FROM_PROGRAM, false, true},
+        {"libvendor*", &FROM_VENDOR, false, false},
+        {"libvendor*", &FROM_OTHER, true, true},
+        {"*", &FROM_PYTHON, false, true},
+        {"*", &FROM_OTHER, false, false},
+        {"via:libvendor*", &FROM_PROGRAM, true, true},
+        {"via:libvendor*", &FROM_CALLBACK, true, false},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        struct ruleset *rules = rules_from_request((struct load_request){.mute = rows[i].mute});
+        struct workspace workspace = {.previous[STREAM_STDOUT].level = LEVEL_ERROR};
+        assert_int_equal(ruleset_needs_stack(rules, rows[i].caller), rows[i].needs_stack);
+        assert_int_equal(fast_match_ignores(rules, &workspace, STREAM_STDOUT, rows[i].caller),
+                         rows[i].is_ignored);
+        assert_int_equal(workspace.previous[STREAM_STDOUT].level == LEVEL_NONE, rows[i].is_ignored);
+        ruleset_free(rules);
+    }
+}
+
+static void no_caller_is_ignored_on_a_stream_where_any_text_could_match(void **state) {
+    (void)state;
+    struct ruleset *rules =
+        rules_from_request((struct load_request){.mute = "*", .config = "@floods"});
+    struct workspace workspace = {0};
+    assert_true(fast_match_ignores(rules, &workspace, STREAM_STDOUT, &FROM_PROGRAM));
+    assert_false(fast_match_ignores(rules, &workspace, STREAM_STDERR, &FROM_PROGRAM));
+    ruleset_free(rules);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(fast_match_changes_no_verdict)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fast_match_changes_no_verdict),
+        cmocka_unit_test(the_printer_alone_often_decides),
+        cmocka_unit_test(no_caller_is_ignored_on_a_stream_where_any_text_could_match),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
