@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static void find_library(const char *maps, struct diagnosis *diagnosis) {
@@ -95,16 +96,19 @@ static void find_service(pid_t pid, struct remote *remote, struct diagnosis *dia
 }
 
 // A process that changed its root after it had read its files is not followed there. Only root may
-// follow at all; another user's view of the files is mostly the same as its processes'.
-static void enter_root(pid_t pid, const struct load_request *request) {
+// follow at all, but another user mostly sees the same files as its processes do.
+static bool enter_root(pid_t pid, const struct load_request *request) {
     struct stat there;
     const bool has_file = request->file_count > 0 &&
                           stat(proc_root_path(pid, request->files->path).text, &there) == 0;
-    if ((has_file || proc_in_other_namespace(pid, "ns/mnt")) &&
-        chroot(proc_path(pid, "root").text) != 0 && has_file &&
-        !file_id_equals(file_id_of(&there), location_of(request->files->path).file)) {
+    if ((has_file || proc_in_other_namespace(pid, "ns/mnt")) && chdir("/") == 0 &&
+        chroot(proc_path(pid, "root").text) == 0) {
+        return true;
+    }
+    if (has_file && !file_id_equals(file_id_of(&there), location_of(request->files->path).file)) {
         report_warning("the process has other rule files than this command sees; run it as root");
     }
+    return false;
 }
 
 struct file_check {
@@ -190,8 +194,12 @@ static void examine_rules(pid_t pid, struct diagnosis *diagnosis) {
     if ((*diagnosis->library != '\0' || diagnosis->relay != 0) && !environment_switches_off()) {
         diagnosis->is_inferred = !remote.is_exact;
         find_service(pid, &remote, diagnosis);
-        enter_root(pid, &remote.request);
+        const bool has_entered = enter_root(pid, &remote.request);
         check_files(&remote, diagnosis);
+        // Back to the old root, still the working folder, before libc can load a container's code.
+        if (has_entered && chroot(".") != 0) {
+            _exit(EXIT_FAILURE);
+        }
     }
     diagnosis->reason = find_reason(&remote, diagnosis);
 }

@@ -24,5 +24,5 @@ struct diagnosis {
 };
 
 // False after reporting why not. This process takes on the other's environment, and if it may, its
-// root folder and IPC namespace.
+// IPC namespace.
 bool diagnose(pid_t pid, struct diagnosis *diagnosis);
