@@ -20,8 +20,9 @@ enum {
     MAX_NAME_WORDS = 2,      // before a marker that has no punctuation, as in "node1 UCX WARN text"
 };
 
-// Where a level's word is a marker. Each value includes those above it.
+// Where a level's word is a marker. Each value includes the one above it, from SET_OFF on.
 enum usage {
+    GLIB_ONLY,   // "Gtk-Message: text" and "** Message: text"
     SET_OFF,     // in capitals, in brackets, or as a field of its own
     AFTER_NAME,  // "libva info: text"
     BEFORE_TEXT, // "Error opening file"
@@ -55,6 +56,7 @@ static const struct level_word WORDS[26][8] = {
                    {"fine", LEVEL_DEBUG, SET_OFF},
                    {"finest", LEVEL_TRACE, SET_OFF}},
     ['i' - 'a'] = {{"info", LEVEL_INFO, AFTER_NAME}, {"inf", LEVEL_INFO, SET_OFF}},
+    ['m' - 'a'] = {{"message", LEVEL_INFO, GLIB_ONLY}},
     ['n' - 'a'] = {{"notice", LEVEL_INFO, SET_OFF}, {"note", LEVEL_INFO, SET_OFF}},
     ['p' - 'a'] = {{"panic", LEVEL_ERROR, AFTER_NAME}, {"pani", LEVEL_ERROR, SET_OFF}},
     ['s' - 'a'] = {{"severe", LEVEL_ERROR, SET_OFF}},
@@ -108,10 +110,19 @@ static bool is_letter(char byte) {
     return to_lower(byte) >= 'a' && to_lower(byte) <= 'z';
 }
 
+enum {
+    CLASS_LOWER = 1, // and the underscore
+    CLASS_OTHER = 2,
+};
+
+// Not 0 for the bytes of a token.
+static const uint8_t CLASSES[256] = {['a' ... 'z'] = CLASS_LOWER,
+                                     ['_'] = CLASS_LOWER,
+                                     ['A' ... 'Z'] = CLASS_OTHER,
+                                     ['0' ... '9'] = CLASS_OTHER};
+
 static bool is_in_token(char byte) {
-    static const bool TABLE[256] = {
-        ['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true};
-    return TABLE[(unsigned char)byte];
+    return CLASSES[(unsigned char)byte] != 0;
 }
 
 static bool is_one_of(char byte, const char *set) {
@@ -265,10 +276,17 @@ static bool has_colon(const struct scan *scan) {
 // Markers.
 
 static bool is_word_marker(const struct scan *scan, const struct level_word *word) {
+    if (word->usage == GLIB_ONLY) {
+        return has_shape(scan, scan->start - 1, "-Message:") ||
+               has_shape(scan, scan->start - 3, "** Message:");
+    }
     const bool in_capitals = is_upper(at(scan, scan->start + 1));
     const char previous = at(scan, previous_index(scan));
     const size_t next_index = skip(scan, scan->end, is_space);
     const char next = at(scan, next_index);
+    if (previous == '[' && at(scan, scan->end) == ']') {
+        return true;
+    }
     if (is_part_of_name(scan, word->level, in_capitals) ||
         (next == '=' && at(scan, next_index + 1) != '=') ||
         (scan->words > 0 && is_listed(previous_word(scan), SENTENCE_WORDS))) {
@@ -301,16 +319,13 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
             (scan->words <= MAX_NAME_WORDS && is_listed(previous_word(scan), ERROR_KINDS)));
 }
 
-// As in "ValueError:", "SysError in <" and "[LOG_WARNING]", and GLib's "Gtk-Message:".
+// As in "ValueError:", "SysError in <" and "[LOG_WARNING]".
 static enum level level_of_suffix(const struct scan *scan) {
     const bool in_capitals = is_upper(at(scan, scan->end - 1));
     size_t start = scan->end - 1;
     while (start > scan->start &&
            (in_capitals ? at(scan, start - 1) != '_' : !is_upper(at(scan, start)))) {
         start--;
-    }
-    if (has_shape(scan, start - 1, "-Message:") || has_shape(scan, start - 3, "** Message:")) {
-        return LEVEL_INFO;
     }
     const struct level_word *word = find_level_word(text_slice(scan->line, start, scan->end));
     const bool is_marker = word != NULL && word->level <= LEVEL_WARN && word->usage >= AFTER_NAME &&
@@ -358,6 +373,9 @@ static bool is_letter_marker(const struct scan *scan) {
 
 // A letter as part of a token: glog's "W0301 10:00", X.Org's "(EE)" and COIN-OR's "Clp3002W".
 static enum level level_of_code(const struct scan *scan) {
+    if (!is_upper(at(scan, scan->start))) {
+        return LEVEL_NONE;
+    }
     const size_t digits = skip(scan, scan->start + 1, is_digit) - (scan->start + 1);
     if ((digits >= 3 && has_shape(scan, scan->start + 1 + digits, " 99:")) ||
         has_shape(scan, scan->start - 1, "(EE)") || has_shape(scan, scan->start - 1, "(WW)")) {
@@ -410,47 +428,65 @@ static enum level read_value(struct scan *scan, size_t index, bool is_json) {
     return level;
 }
 
-static enum level read_word(struct scan *scan) {
-    const struct text token = token_at(scan, scan->start);
-    scan->end = scan->start + token.length;
+// `word` is the token's entry in WORDS, or NULL.
+static enum level level_of_word(struct scan *scan, const struct level_word *word) {
+    const struct text token = text_slice(scan->line, scan->start, scan->end);
     const char after = at(scan, scan->end);
-    const struct level_word *word = find_level_word(token);
-    enum level level = LEVEL_NONE;
     if (word != NULL) {
-        level = is_word_marker(scan, word) ? word->level : LEVEL_NONE;
-    } else if (token.length == 1) {
-        level = level_of_letter(token.bytes[0]);
-        level = level != LEVEL_NONE && is_letter_marker(scan) ? level : LEVEL_NONE;
-    } else if (after == '=' && scan->words <= 1 && is_listed(token, LEVEL_KEYS)) {
-        level = read_value(scan, scan->end + 1, false);
-    } else if (after == ':' || after == ']' || at(scan, scan->end + 1) == ':' ||
-               at(scan, scan->end + strlen(" in ")) == '<') {
-        level = level_of_suffix(scan);
-    } else if (is_upper(token.bytes[0])) {
-        level = level_of_code(scan);
+        return is_word_marker(scan, word) ? word->level : LEVEL_NONE;
     }
+    if (token.length == 1) {
+        const enum level level = level_of_letter(token.bytes[0]);
+        return level != LEVEL_NONE && is_letter_marker(scan) ? level : LEVEL_NONE;
+    }
+    if (after == '=') {
+        const bool is_key = scan->words <= 1 && is_listed(token, LEVEL_KEYS);
+        return is_key ? read_value(scan, scan->end + 1, false) : LEVEL_NONE;
+    }
+    if (after == ':' || after == ']' || at(scan, scan->end + 1) == ':' ||
+        at(scan, scan->end + strlen(" in ")) == '<') {
+        return level_of_suffix(scan);
+    }
+    return level_of_code(scan);
+}
+
+// syslog's "<3>", but not "array<3>"; and librdkafka's "%3|".
+static enum level level_of_number(const struct scan *scan) {
+    const char opener = at(scan, scan->end) == '>' ? '<' : '%';
+    const unsigned priority = number_of(text_slice(scan->line, scan->start, scan->end));
+    const bool is_marker =
+        at(scan, scan->start - 1) == opener && priority <= (LOG_LOCAL7 | LOG_DEBUG) &&
+        !is_in_token(at(scan, scan->start - 2)) && !is_letter(at(scan, scan->start - 3));
+    return is_marker ? level_of_priority(priority) : LEVEL_NONE;
+}
+
+// Every token of every muted line comes here, so the usual ones are ruled out first.
+static inline enum level read_token(struct scan *scan) {
+    const size_t start = scan->start;
+    size_t end = start + 1;
+    unsigned inner_classes = 0;
+    for (; end < scan->line.length && is_in_token(scan->line.bytes[end]); end++) {
+        inner_classes |= CLASSES[(unsigned char)scan->line.bytes[end]];
+    }
+    scan->end = end;
+    const char first = scan->line.bytes[start];
+    const char after = at(scan, end);
+    if (!is_letter(first)) {
+        if (after == ':' || (after == '.' && scan->words == 0)) {
+            scan->after_time =
+                scan->after_time || has_shape(scan, end, after == ':' ? ":99" : ".999");
+        }
+        scan->words = 0;
+        return after == '>' || after == '|' ? level_of_number(scan) : LEVEL_NONE;
+    }
+    const struct level_word *word = find_level_word(text_slice(scan->line, start, end));
+    const bool is_plain = word == NULL && inner_classes == CLASS_LOWER && after != '=';
+    const enum level level = is_plain ? LEVEL_NONE : level_of_word(scan, word);
     scan->words++;
-    if (scan->after_time && after == ' ' && at(scan, scan->start - 1) == ' ') {
+    if (scan->after_time && after == ' ' && at(scan, start - 1) == ' ') {
         scan->after_time = false;
     }
     return level;
-}
-
-static enum level read_number(struct scan *scan) {
-    scan->end = skip(scan, scan->start, is_in_token);
-    const char after = at(scan, scan->end);
-    if (after == ':' || (after == '.' && scan->words == 0)) {
-        scan->after_time =
-            scan->after_time || has_shape(scan, scan->end, after == ':' ? ":99" : ".999");
-    }
-    scan->words = 0;
-    // syslog's "<3>", but not "array<3>"; and librdkafka's "%3|".
-    if ((after == '>' || after == '|') && at(scan, scan->start - 1) == (after == '>' ? '<' : '%') &&
-        !is_in_token(at(scan, scan->start - 2)) && !is_letter(at(scan, scan->start - 3))) {
-        const unsigned priority = number_of(token_at(scan, scan->start));
-        return priority <= (LOG_LOCAL7 | LOG_DEBUG) ? level_of_priority(priority) : LEVEL_NONE;
-    }
-    return LEVEL_NONE;
 }
 
 // Quoted text holds no marker, but may be the key of a JSON record's level.
@@ -470,22 +506,20 @@ static enum level read_string(struct scan *scan) {
 struct level_marker level_marker_of_line(struct text line) {
     const size_t limit = text_starts_with(line, "{") ? MAX_RECORD_BYTES : MAX_HEADER_BYTES;
     struct scan scan = {.line = text_slice(line, 0, line.length < limit ? line.length : limit)};
-    while (scan.end < scan.line.length && scan.words <= MAX_HEADER_WORDS) {
-        scan.start = scan.end++;
-        const char byte = line.bytes[scan.start];
-        if (byte == ' ') {
+    unsigned run = 0; // tokens in a row, from a word on
+    for (size_t index = 0; index < scan.line.length && run <= MAX_HEADER_WORDS;) {
+        const char byte = line.bytes[index];
+        if (!is_in_token(byte) && byte != '"') {
+            if (byte != ' ') {
+                run = scan.words = 0;
+            }
+            index++;
             continue;
         }
-        enum level level = LEVEL_NONE;
-        if (is_letter(byte)) {
-            level = read_word(&scan);
-        } else if (is_digit(byte)) {
-            level = read_number(&scan);
-        } else if (byte == '"') {
-            level = read_string(&scan);
-        } else {
-            scan.words = 0;
-        }
+        scan.start = index;
+        const enum level level = byte == '"' ? read_string(&scan) : read_token(&scan);
+        run = byte == '"' ? 0 : run + (run > 0 || scan.words > 0);
+        index = scan.end;
         if (level != LEVEL_NONE) {
             return (struct level_marker){level, text_slice(line, scan.start, scan.end)};
         }
