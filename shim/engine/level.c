@@ -110,19 +110,15 @@ static bool is_letter(char byte) {
     return to_lower(byte) >= 'a' && to_lower(byte) <= 'z';
 }
 
-enum {
-    CLASS_LOWER = 1, // and the underscore
-    CLASS_OTHER = 2,
-};
-
-// Not 0 for the bytes of a token.
-static const uint8_t CLASSES[256] = {['a' ... 'z'] = CLASS_LOWER,
-                                     ['_'] = CLASS_LOWER,
-                                     ['A' ... 'Z'] = CLASS_OTHER,
-                                     ['0' ... '9'] = CLASS_OTHER};
-
 static bool is_in_token(char byte) {
-    return CLASSES[(unsigned char)byte] != 0;
+    static const bool TABLE[256] = {
+        ['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true};
+    return TABLE[(unsigned char)byte];
+}
+
+static bool is_in_plain_word(char byte) {
+    static const bool TABLE[256] = {['a' ... 'z'] = true, ['_'] = true};
+    return TABLE[(unsigned char)byte];
 }
 
 static bool is_one_of(char byte, const char *set) {
@@ -463,11 +459,8 @@ static enum level level_of_number(const struct scan *scan) {
 // Every token of every muted line comes here, so the usual ones are ruled out first.
 static inline enum level read_token(struct scan *scan) {
     const size_t start = scan->start;
-    size_t end = start + 1;
-    unsigned inner_classes = 0;
-    for (; end < scan->line.length && is_in_token(scan->line.bytes[end]); end++) {
-        inner_classes |= CLASSES[(unsigned char)scan->line.bytes[end]];
-    }
+    const size_t plain_end = skip(scan, start + 1, is_in_plain_word);
+    const size_t end = skip(scan, plain_end, is_in_token);
     scan->end = end;
     const char first = scan->line.bytes[start];
     const char after = at(scan, end);
@@ -480,7 +473,7 @@ static inline enum level read_token(struct scan *scan) {
         return after == '>' || after == '|' ? level_of_number(scan) : LEVEL_NONE;
     }
     const struct level_word *word = find_level_word(text_slice(scan->line, start, end));
-    const bool is_plain = word == NULL && inner_classes == CLASS_LOWER && after != '=';
+    const bool is_plain = word == NULL && end == plain_end && end > start + 1 && after != '=';
     const enum level level = is_plain ? LEVEL_NONE : level_of_word(scan, word);
     scan->words++;
     if (scan->after_time && after == ' ' && at(scan, start - 1) == ' ') {
@@ -519,7 +512,7 @@ struct level_marker level_marker_of_line(struct text line) {
         scan.start = index;
         const enum level level = byte == '"' ? read_string(&scan) : read_token(&scan);
         run = byte == '"' ? 0 : run + (run > 0 || scan.words > 0);
-        index = scan.end;
+        index = scan.end + (at(&scan, scan.end) == ' ');
         if (level != LEVEL_NONE) {
             return (struct level_marker){level, text_slice(line, scan.start, scan.end)};
         }
