@@ -104,13 +104,16 @@ static const char *title_of(const struct load_request *request) {
     if (request->drop != NULL) {
         return "QUIET_DROP";
     }
-    return request->drop_library != NULL ? "QUIET_DROP_LIBRARY" : NULL;
+    if (request->drop_library != NULL) {
+        return "QUIET_DROP_LIBRARY";
+    }
+    return request->mute != NULL ? "QUIET_MUTE" : NULL;
 }
 
 int command_check(const struct options *options) {
     bool passed = true;
     if (options->operands[0] == NULL || options->config.length > 0 || options->drop != NULL ||
-        options->drop_library.length > 0) {
+        options->drop_library.length > 0 || options->mute.length > 0) {
         const struct load_request request = options_request(options);
         passed = check(request, title_of(&request));
     }

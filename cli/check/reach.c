@@ -115,7 +115,10 @@ static bool conditions_cover(const struct rule *earlier, const struct rule *rule
     return always_decides(earlier) && earlier->on_stream[stream] &&
            glob_covers(earlier->program, rule->program) &&
            glob_covers(earlier->library, rule->library) && glob_covers(earlier->via, rule->via) &&
-           glob_covers(earlier->after, rule->after) && earlier->except_library.count == 0;
+           glob_covers(earlier->after, rule->after) && earlier->except_library.count == 0 &&
+           earlier->except_level <= rule->except_level &&
+           earlier->except_json <= rule->except_json &&
+           earlier->only_libraries <= rule->only_libraries;
 }
 
 bool rule_is_from_preset(const struct rule *rule) {
@@ -244,10 +247,12 @@ bool reach_warn(const struct reach *reach, const struct rule *rule) {
     if (cover == NULL || rules_may_overlap(cover, rule)) {
         return false;
     }
-    report_on_rule(rule, false, pattern,
-                   "rule %s can never apply: rule %s (%s:%u) takes its lines first; move it "
-                   "above that rule, or remove it",
-                   name, cover->tally->name, cover->file, cover->line);
+    // Mutes come after all rules, wherever they are written.
+    report_on_rule(rule, false, rule->mute ?: pattern,
+                   "rule %s can never apply: rule %s (%s:%u) takes its lines first; %s that rule, "
+                   "or remove it",
+                   name, cover->tally->name, cover->file, cover->line,
+                   rule->mute != NULL ? "narrow" : "move it above");
     return true;
 }
 

@@ -168,6 +168,7 @@ static void rules_that_can_never_apply_get_a_warning(void **state) {
         {AFTER("contains = \"warn\";", "contains = \"a warning\";"), "takes its lines first"},
         {AFTER("match = \"^Skip\";", "match = \"^Skipped \\d+\"; stream = \"stderr\";"),
          "takes its lines first"},
+        {AFTER("except_level = \"error\";", "except_level = \"warn\";"), "takes its lines first"},
         {DROP_RULE("contains = \"done\\n\";"), "without its ending"},
         {DROP_RULE("match = \"\\x1b\\[31m\";"), "colour escapes"},
         {DROP_RULE("library = \"/usr/lib/libz.so\";"), "leave out the folder"},
@@ -194,6 +195,9 @@ static void rules_that_can_apply_get_none(void **state) {
         AFTER("match = \"warn\";", "match = \"warn|error\";"),
         AFTER("match = \"^warn\";", "match = \"^warn|^was\";"),
         AFTER("match = \"warn\";", "match = \"^warn(a|b)|error\";"),
+        AFTER("except_level = \"error\";", "match = \"a\";"),
+        AFTER("except_level = \"warn\";", "except_level = \"error\";"),
+        AFTER("except_json = true;", "match = \"a\";"),
         AFTER("contains = \"a.c\";", "match = \"a.c\";"),
         AFTER("match = \"a\"; stream = \"stdout\";", "match = \"a\";"),
         AFTER("match = \"a\"; library = \"libx*\";", "match = \"a\";"),
@@ -246,6 +250,28 @@ static void a_preset_that_can_partly_apply_gets_none(void **state) {
         assert_text(check_text(formatted("presets = [ \"libpng\" ]; rules = (%s);", rules[i])).err,
                     "");
     }
+}
+
+static void mutes_are_checked_as_rules(void **state) {
+    (void)state;
+    assert_output(run((Command){.argv = QUIET("check", "--mute", "libfoo*", "--mute", "*")}),
+                  "QUIET_MUTE: ok, 2 rules, 0 examples\n", "");
+    assert_output(
+        check_text("mute = [ \"*\" ]; presets = [ \"json-wrap\", \"floods\", \"alsa\" ];"),
+        "my.conf: ok, 1 rule, 0 examples\n", "");
+    assert_exited(run((Command){.argv = QUIET("check", "--mute", "via:", "my.conf")}), 1);
+
+    const Result covered = check_text("mute = [ \"libfoo*\" ]; rules = (" DROP_RULE("") ");");
+    assert_has(covered.err, "rule mute can never apply");
+    assert_has(covered.err, "libfoo*");
+}
+
+static void examples_are_read_with_their_own_level(void **state) {
+    (void)state;
+    assert_output(check_rules(DROP_RULE("except_level = \"error\"; replay = true; "
+                                        "counterexamples = [\"ERROR: a:\\n  b\"]; "
+                                        "examples = [\"  b\", \"[warn] error: a\"];")),
+                  "my.conf: ok, 1 rule, 3 examples\n", "");
 }
 
 static void finds_the_one_hidden_rule_among_ten_thousand(void **state) {
@@ -357,6 +383,8 @@ int main(void) {
         E2E_TEST(overruling_a_preset_is_no_finding),
         E2E_TEST(a_preset_that_can_never_apply_gets_a_warning),
         E2E_TEST(a_preset_that_can_partly_apply_gets_none),
+        E2E_TEST(mutes_are_checked_as_rules),
+        E2E_TEST(examples_are_read_with_their_own_level),
         E2E_TEST(finds_the_one_hidden_rule_among_ten_thousand),
         E2E_TEST(colour_is_only_for_a_terminal),
         E2E_TEST(escapes_in_a_rule_file_do_not_reach_the_terminal),
