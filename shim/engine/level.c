@@ -16,7 +16,7 @@
 enum {
     MAX_HEADER_BYTES = 512,
     MAX_RECORD_BYTES = 4096, // a JSON record may have its message before its level
-    MAX_HEADER_WORDS = 4,    // more words in a row are a sentence
+    MAX_HEADER_WORDS = 4,    // more in a row are a sentence, unless they start with a capital
     MAX_NAME_WORDS = 2,      // before a marker that has no punctuation, as in "node1 UCX WARN text"
 };
 
@@ -36,7 +36,7 @@ struct level_word {
 
 // By first letter, so that most words of a line are compared with none. No row may be full.
 static const struct level_word WORDS[26][8] = {
-    ['a' - 'a'] = {{"alert", LEVEL_ERROR, SET_OFF}},
+    ['a' - 'a'] = {{"alert", LEVEL_ERROR, SET_OFF}, {"assert", LEVEL_ERROR, SET_OFF}},
     ['b' - 'a'] = {{"bug", LEVEL_ERROR, SET_OFF}},
     ['c' - 'a'] = {{"critical", LEVEL_ERROR, AFTER_NAME}, {"crit", LEVEL_ERROR, SET_OFF}},
     ['d' - 'a'] = {{"debug", LEVEL_DEBUG, AFTER_NAME},
@@ -44,18 +44,21 @@ static const struct level_word WORDS[26][8] = {
                    {"dbg", LEVEL_DEBUG, SET_OFF}},
     ['e' - 'a'] = {{"error", LEVEL_ERROR, BEFORE_TEXT},
                    {"err", LEVEL_ERROR, AFTER_NAME},
-                   {"exception", LEVEL_ERROR, AFTER_NAME},
+                   {"exception", LEVEL_ERROR, BEFORE_TEXT},
                    {"erro", LEVEL_ERROR, SET_OFF},
                    {"eror", LEVEL_ERROR, SET_OFF},
                    {"emerg", LEVEL_ERROR, SET_OFF},
                    {"emergency", LEVEL_ERROR, SET_OFF}},
     ['f' - 'a'] = {{"fatal", LEVEL_ERROR, BEFORE_TEXT},
                    {"fata", LEVEL_ERROR, SET_OFF},
+                   {"fail", LEVEL_ERROR, SET_OFF},
                    {"ftl", LEVEL_ERROR, SET_OFF},
                    {"fixme", LEVEL_WARN, SET_OFF},
                    {"fine", LEVEL_DEBUG, SET_OFF},
                    {"finest", LEVEL_TRACE, SET_OFF}},
-    ['i' - 'a'] = {{"info", LEVEL_INFO, AFTER_NAME}, {"inf", LEVEL_INFO, SET_OFF}},
+    ['i' - 'a'] = {{"info", LEVEL_INFO, AFTER_NAME},
+                   {"inf", LEVEL_INFO, SET_OFF},
+                   {"information", LEVEL_INFO, SET_OFF}},
     ['m' - 'a'] = {{"message", LEVEL_INFO, GLIB_ONLY}},
     ['n' - 'a'] = {{"notice", LEVEL_INFO, SET_OFF}, {"note", LEVEL_INFO, SET_OFF}},
     ['p' - 'a'] = {{"panic", LEVEL_ERROR, AFTER_NAME}, {"pani", LEVEL_ERROR, SET_OFF}},
@@ -69,19 +72,22 @@ static const struct level_word WORDS[26][8] = {
 
 static const char *const LEVEL_KEYS[] = {"level",    "lvl",       "severity",  "levelname",
                                          "loglevel", "log_level", "log.level", "@level",
-                                         "priority", NULL};
+                                         "@l",       "priority",  NULL};
 
 // A level's word is part of the sentence after one of the first, or before one of the second.
 static const char *const SENTENCE_WORDS[] = {"no", "zero", "without", "to",  "is",    "the", "of",
                                              "on", "for",  "or",      "and", "level", NULL};
 static const char *const COMPOUND_NOUNS[] = {
-    "rate",       "rates",   "count",    "counts",    "estimate",  "estimates",
-    "bound",      "bounds",  "norm",     "tolerance", "threshold", "margin",
-    "correction", "handler", "handling", "checking",  "reporting", "function",
-    "term",       "bars",    "level",    "log",       "summary",   NULL};
+    "rate",       "rates",    "count",    "counts",    "estimate",  "estimates",
+    "bound",      "bounds",   "norm",     "tolerance", "threshold", "margin",
+    "correction", "handler",  "handling", "checking",  "reporting", "function",
+    "term",       "bars",     "level",    "log",       "summary",   "errors",
+    "messages",   "recovery", "table",    "codes",     NULL};
 
 // Before "error", these make a marker that needs no colon.
-static const char *const ERROR_KINDS[] = {"fatal", "internal", "syntax", "parse", "runtime", NULL};
+static const char *const ERROR_KINDS[] = {"fatal",   "internal", "syntax", "parse",
+                                          "runtime", "critical", NULL};
+static const char *const PREPOSITIONS[] = {"after", "at", "for", "in", "on", "over", NULL};
 
 // A token is a run of letters, digits and underscores. A word is a token that starts with a letter.
 struct scan {
@@ -219,13 +225,15 @@ static bool starts_field(const struct scan *scan) {
 }
 
 // As in "src/error.c", "error-free", "Error::what", "mode=DEBUG" and "'error'". Capitals may be
-// joined to a name, as in "Gtk-WARNING" and "[INFO/main]", and so may an error: "re.error: text".
+// joined to a name, as in "Gtk-WARNING" and "[INFO/main]", and so may an error that ends a
+// field, as in "re.error: text".
 static bool is_part_of_name(const struct scan *scan, enum level level, bool in_capitals) {
     const char before = at(scan, scan->start - 1);
     const char after = at(scan, scan->end);
-    const bool may_end_name = in_capitals || (level == LEVEL_ERROR && after == ':');
-    if (is_one_of(before, "/\\'`$") ||
-        (is_one_of(before, may_end_name ? "=" : "=.-") && is_in_token(at(scan, scan->start - 2)))) {
+    const bool ends_field = (in_capitals || level == LEVEL_ERROR) && is_one_of(after, ":]");
+    const char *joiners = ends_field ? "=" : in_capitals ? "=/" : "=/.-";
+    if (is_one_of(before, "\\'`$") ||
+        (is_one_of(before, joiners) && (before == '/' || is_in_token(at(scan, scan->start - 2))))) {
         return true;
     }
     if (before == '[' && after == '.') { // ALSA's "[error.pcm]", but not "[error.c:12]"
@@ -247,15 +255,16 @@ static bool has_measured_value(const struct scan *scan) {
     if (end > start && is_one_of(at(scan, end), "eE") && is_one_of(at(scan, end + 1), "+-")) {
         end = skip(scan, end + 2, is_digit);
     }
-    if (end == whole) {
+    if (end == whole && at(scan, end) != '%') {
         end = skip(scan, start, is_in_token);
         if (!is_listed(text_slice(scan->line, start, end),
                        (const char *const[]){"0", "none", "false", NULL})) {
             return false;
         }
     }
-    const char next = at(scan, skip(scan, end, is_space));
-    return !is_letter(next) && !is_one_of(next, ".:_");
+    const size_t next = skip(scan, end, is_space);
+    return (!is_letter(at(scan, next)) && !is_one_of(at(scan, next), ".:_")) ||
+           (end > whole && whole > start && is_listed(token_at(scan, next), PREPOSITIONS));
 }
 
 // A code may come first, as in "Error 4:", "Info #276:", "error[E0308]:" and "error (qh_init):".
@@ -288,7 +297,8 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
         (scan->words > 0 && is_listed(previous_word(scan), SENTENCE_WORDS))) {
         return false;
     }
-    const bool is_enclosed = is_one_of(previous, "[<(|") && is_one_of(next, "]>)|");
+    const bool is_enclosed = (is_one_of(previous, "[<(|") && is_one_of(next, "]>)|")) ||
+                             (at(scan, scan->start - 1) == ',' && at(scan, scan->end) == ',');
     if (is_enclosed || (in_capitals && starts_field(scan))) {
         return true;
     }
@@ -309,10 +319,12 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
         return word->usage == BEFORE_TEXT || is_one_of(next, "[|-\t") ||
                (word->usage == AFTER_NAME && scan->after_time);
     }
-    // As in "CUDA error 2 at", "X Error of failed request" and "syntax error near".
-    return word->usage == BEFORE_TEXT &&
-           ((scan->words == 1 && (is_digit(next) || is_upper(at(scan, scan->start)))) ||
-            (scan->words <= MAX_NAME_WORDS && is_listed(previous_word(scan), ERROR_KINDS)));
+    // As in "CUDA error 2", "CUDA error at", "X Error of failed request" and "syntax error near".
+    const bool follows_name =
+        is_digit(next) || is_upper(at(scan, scan->start)) ||
+        (is_upper(previous) && is_listed(token_at(scan, next_index), PREPOSITIONS));
+    return word->usage == BEFORE_TEXT && scan->words <= MAX_NAME_WORDS &&
+           ((scan->words == 1 && follows_name) || is_listed(previous_word(scan), ERROR_KINDS));
 }
 
 // As in "ValueError:", "SysError in <" and "[LOG_WARNING]".
@@ -342,11 +354,11 @@ static bool is_letter_marker(const struct scan *scan) {
     const char letter = at(scan, scan->start);
     const char after = at(scan, scan->end);
     const bool is_common = is_one_of(letter, "AaCc");
-    if (is_one_of(at(scan, scan->start - 1), "[<")) {
+    if (is_one_of(at(scan, scan->start - 1), scan->after_time ? "[<(|" : "[<")) {
         // After a word it is an index or a unit, as in "x[i]" and "power [W]".
-        const bool follows_word = is_in_token(at(scan, scan->start - 2)) ||
+        const bool follows_word = is_letter(at(scan, scan->start - 2)) ||
                                   (letter != 'E' && is_letter(at(scan, scan->start - 3)));
-        const bool is_set_off = is_one_of(after, is_upper(letter) ? "]>: " : "]");
+        const bool is_set_off = is_one_of(after, is_upper(letter) ? "]>)|: " : "]");
         const bool has_time = scan->after_time || has_shape(scan, scan->end, " 99:");
         return !follows_word && is_set_off && (!is_common || has_time);
     }
@@ -500,8 +512,11 @@ struct level_marker level_marker_of_line(struct text line) {
     const size_t limit = text_starts_with(line, "{") ? MAX_RECORD_BYTES : MAX_HEADER_BYTES;
     struct scan scan = {.line = text_slice(line, 0, line.length < limit ? line.length : limit)};
     unsigned run = 0; // tokens in a row, from a word on
-    for (size_t index = 0; index < scan.line.length && run <= MAX_HEADER_WORDS;) {
+    for (size_t index = 0; index < scan.line.length;) {
         const char byte = line.bytes[index];
+        if (run > MAX_HEADER_WORDS && !is_upper(byte)) {
+            break;
+        }
         if (!is_in_token(byte) && byte != '"') {
             if (byte != ' ') {
                 run = scan.words = 0;
@@ -512,7 +527,7 @@ struct level_marker level_marker_of_line(struct text line) {
         scan.start = index;
         const enum level level = byte == '"' ? read_string(&scan) : read_token(&scan);
         run = byte == '"' ? 0 : run + (run > 0 || scan.words > 0);
-        index = scan.end + (at(&scan, scan.end) == ' ');
+        index = skip(&scan, scan.end, is_space);
         if (level != LEVEL_NONE) {
             return (struct level_marker){level, text_slice(line, scan.start, scan.end)};
         }
