@@ -1,5 +1,6 @@
-// Reads off a regex the fixed text that every match must contain. It claims only what it is sure
-// of: syntax that it does not know yields nothing, and the rule is then tried on every line.
+// Reads off a regex the fixed text that every match must contain, and the few facts that the loader
+// needs, which spares compiling most regexes at the start. It claims only what it is sure of:
+// syntax that it does not know yields nothing, and the rule is then tried on every line.
 #pragma once
 
 #include <stdbool.h>
@@ -36,8 +37,16 @@ struct literals {
     struct need needs[MAX_NEEDS]; // a matching line meets all of these
 };
 
-// `pattern` must be a regex that compiles or, with `literal`, plain text.
-void literals_extract(const char *pattern, bool literal, struct literals *found);
+struct regex_outline {
+    bool is_understood; // if the pattern compiles, it has `group_count` groups, and none has a name
+    bool is_certain;    // it does compile, and the next two are what PCRE2 would say
+    bool is_anchored;
+    bool needs_text; // it cannot match an empty string
+    uint32_t group_count;
+};
+
+// With `literal`, the pattern is plain text. What is found holds only if the pattern compiles.
+struct regex_outline literals_extract(const char *pattern, bool literal, struct literals *found);
 
 static inline bool literal_word_agrees(const struct literal *literal, const char *bytes,
                                        size_t at) {

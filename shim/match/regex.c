@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/large_stack.h"
 #include "base/memory.h"
+#include "match/literals.h"
 #include "match/regex_jit.h"
-#include "match/regex_outline.h"
 
 #include <stdatomic.h>
 
@@ -107,18 +107,13 @@ static bool suits_jit(const struct regex *regex) {
     return regex->literal || strstr(regex->pattern, "(*") == NULL;
 }
 
-static struct regex *create(const char *pattern, bool literal, struct regex_outline outline,
-                            struct regex_error *error) {
+static struct regex *create(struct regex fields, struct regex_error *error) {
     struct regex *regex = memory_allocate(sizeof *regex);
     if (regex == NULL) {
         *error = (struct regex_error){.message = "out of memory"};
         return NULL;
     }
-    *regex = (struct regex){.pattern = pattern,
-                            .literal = literal,
-                            .group_count = outline.group_count,
-                            .could_be_anchored = outline.could_be_anchored,
-                            .needs_text = outline.needs_text};
+    *regex = fields;
     return regex;
 }
 
@@ -137,21 +132,43 @@ static bool compile_at_once(struct regex *regex, struct regex_error *error) {
 }
 
 struct regex *regex_compile(const char *pattern, bool literal, struct regex_error *error) {
-    struct regex_outline outline = {0};
-    const bool can_wait = regex_outline_read(pattern, literal, &outline);
-    struct regex *regex = create(pattern, literal, outline, error);
-    if (regex != NULL && !can_wait && !compile_at_once(regex, error)) {
+    struct literals unused;
+    const struct regex_outline outline = literals_extract(pattern, literal, &unused);
+    struct regex *regex = create((struct regex){.pattern = pattern,
+                                                .literal = literal,
+                                                .group_count = outline.group_count,
+                                                .could_be_anchored = outline.is_anchored,
+                                                .needs_text = outline.needs_text},
+                                 error);
+    if (regex != NULL && !outline.is_certain && !compile_at_once(regex, error)) {
         memory_free(regex);
         return NULL;
     }
     return regex;
 }
 
+static bool could_have_groups(const char *pattern) {
+    const char *at = strchr(pattern, '(');
+    while (at != NULL && at[1] == '?' && at[2] == ':') {
+        at = strchr(at + 1, '(');
+    }
+    return at != NULL;
+}
+
 struct regex *regex_trust(const char *pattern, bool literal, struct regex_error *error) {
-    struct regex_outline outline;
-    return regex_outline_trusted(pattern, literal, &outline)
-               ? create(pattern, literal, outline, error)
-               : regex_compile(pattern, literal, error);
+    struct regex fields = {.pattern = pattern, .literal = literal};
+    if (!literal && could_have_groups(pattern)) {
+        struct literals unused;
+        const struct regex_outline outline = literals_extract(pattern, false, &unused);
+        if (!outline.is_understood) {
+            return regex_compile(pattern, false, error);
+        }
+        fields.group_count = outline.group_count;
+    }
+    const bool starts_with_text =
+        (pattern[0] | 0x20) >= 'a' && (pattern[0] | 0x20) <= 'z' && pattern[1] != '{';
+    fields.could_be_anchored = !literal && !starts_with_text;
+    return create(fields, error);
 }
 
 void regex_free(struct regex *regex) {

@@ -1,6 +1,6 @@
 // A regex gives one answer, whenever it is compiled and whichever way it is run.
+#include "match/literals.h"
 #include "match/regex.h"
-#include "match/regex_outline.h"
 #include "plain_regex.h"
 #include "random_pattern.h"
 #include "tests/support/skip.h"
@@ -81,8 +81,9 @@ static uint32_t number_about(const pcre2_code *code, uint32_t what) {
 }
 
 static bool check_outline(const char *pattern) {
-    struct regex_outline outline;
-    if (!regex_outline_read(pattern, false, &outline)) {
+    struct literals unused;
+    const struct regex_outline outline = literals_extract(pattern, false, &unused);
+    if (!outline.is_certain) {
         return false;
     }
     pcre2_code *code = plain_regex_compile(pattern, false);
@@ -90,7 +91,7 @@ static bool check_outline(const char *pattern) {
         fail_msg("the outline vouches for %s, which PCRE2 refuses", pattern);
     }
     const bool is_anchored = (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0;
-    if (outline.could_be_anchored != is_anchored ||
+    if (outline.is_anchored != is_anchored ||
         outline.needs_text != (number_about(code, PCRE2_INFO_MATCHEMPTY) == 0) ||
         outline.group_count != number_about(code, PCRE2_INFO_CAPTURECOUNT) ||
         number_about(code, PCRE2_INFO_NAMECOUNT) != 0) {
@@ -100,16 +101,20 @@ static bool check_outline(const char *pattern) {
     return true;
 }
 
-static void check_fast_match(const char *pattern) {
-    struct regex_outline outline;
+static void check_trusted(const char *pattern) {
     pcre2_code *code = plain_regex_compile(pattern, false);
-    if (code != NULL && regex_outline_trusted(pattern, false, &outline) &&
-        (number_about(code, PCRE2_INFO_CAPTURECOUNT) != outline.group_count ||
-         number_about(code, PCRE2_INFO_NAMECOUNT) != 0 ||
-         (!outline.could_be_anchored &&
-          (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0))) {
-        fail_msg("a glance at %s misleads", pattern);
+    if (code == NULL) {
+        return;
     }
+    struct regex_error error;
+    struct regex *regex = regex_trust(pattern, false, &error);
+    const bool is_anchored = (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0;
+    if (regex_group_count(regex) != number_about(code, PCRE2_INFO_CAPTURECOUNT) ||
+        regex_name_count(regex) != number_about(code, PCRE2_INFO_NAMECOUNT) ||
+        (is_anchored && !regex_could_be_anchored(regex))) {
+        fail_msg("what is taken on trust of %s is wrong", pattern);
+    }
+    regex_free(regex);
     pcre2_code_free(code);
 }
 
@@ -125,7 +130,7 @@ static void an_outline_says_what_pcre2_would(void **state) {
             scramble(&random, &pattern.regex);
         }
         vouched += check_outline(buffer_string(&pattern.regex));
-        check_fast_match(buffer_string(&pattern.regex));
+        check_trusted(buffer_string(&pattern.regex));
         random_pattern_free(&pattern);
     }
     assert_in_range(vouched, OUTLINES / 20, OUTLINES / 2);
