@@ -497,7 +497,7 @@ __attribute__((noinline)) static int match_metered(struct regex *regex,
 
 static enum regex_result match(struct regex *regex, const struct attempt *attempt) {
     if (!is_equipped(attempt->scratch, regex)) {
-        return REGEX_GAVE_UP;
+        return REGEX_NO_MEMORY;
     }
     int result = PCRE2_ERROR_MATCHLIMIT;
     if (attempt->text.length <= QUICK_LENGTH || regex->literal) {
@@ -512,7 +512,7 @@ static enum regex_result match(struct regex *regex, const struct attempt *attemp
     // They may have grown by megabytes.
     free_groups(attempt->scratch);
     free_jit_stack(attempt->scratch);
-    return REGEX_GAVE_UP;
+    return result == PCRE2_ERROR_NOMEMORY ? REGEX_NO_MEMORY : REGEX_GAVE_UP;
 }
 
 enum regex_result regex_match(struct regex *regex, struct text text,

@@ -5,6 +5,7 @@
 #include "libc/symbols.h"
 #include "stack/readable.h"
 
+#include <errno.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
@@ -13,12 +14,6 @@ enum {
     MAX_NAMES = 16384,
     NAME_BUCKETS = 64,
     MAX_ATTEMPTS = 8,
-};
-
-static const char *const RUNTIMES[] = {
-    "libc.so",  "libc-2.",     "libpthread.so", "libpthread-2.", "libdl.so",
-    "libdl-2.", "ld-linux",    "libstdc++",     "libc++",        "libgfortran",
-    "libasan.", "libgcc_s.so", "libtsan.",      "libubsan.",     "libclang_rt.",
 };
 
 // glibc's struct dl_find_object. The function came with 2.35, and is looked for at run time.
@@ -154,15 +149,6 @@ static bool is_shim(const struct loaded_object *object) {
     return object->map->l_ld == _DYNAMIC;
 }
 
-static enum object_kind kind_of(struct text name) {
-    for (size_t i = 0; i < sizeof RUNTIMES / sizeof *RUNTIMES; i++) {
-        if (text_starts_with(name, RUNTIMES[i])) {
-            return OBJECT_RUNTIME;
-        }
-    }
-    return name.length == 0 ? OBJECT_PROGRAM : OBJECT_LIBRARY;
-}
-
 // An object that is opened later comes too late to replace anything.
 static bool defines_malloc(const struct loaded_object *object) {
     const struct symbols symbols = symbols_read(object->map->l_addr, object->map->l_ld);
@@ -174,11 +160,14 @@ static struct known_name *create_name(const struct loaded_object *object, struct
         known_count++ < MAX_NAMES ? memory_allocate(sizeof *known + name.length + 1) : NULL;
     if (known != NULL) {
         memcpy(known->text, name.bytes, name.length + 1);
-        const enum object_kind kind = kind_of(name);
-        known->name = (struct object_name){.text = known->text,
-                                           .kind = kind,
-                                           .supplies_malloc =
-                                               kind != OBJECT_RUNTIME && defines_malloc(object)};
+        const enum object_kind kind = object_kind_of(object->map->l_name);
+        known->name = (struct object_name){
+            .text = known->text,
+            .kind = kind,
+            .is_language = kind == OBJECT_PROGRAM
+                               ? program_is_language(program_invocation_short_name)
+                               : kind == OBJECT_LANGUAGE,
+            .supplies_malloc = kind != OBJECT_RUNTIME && defines_malloc(object)};
     }
     return known;
 }

@@ -2,19 +2,16 @@
 // holds the loader's may be waiting for the FILE that this one prints to.
 #pragma once
 
+#include "engine/runtimes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-enum object_kind {
-    OBJECT_LIBRARY,
-    OBJECT_PROGRAM,
-    OBJECT_RUNTIME, // prints on others' behalf, as the shim does
-};
 
 // There is one for each file name, and it outlives the object, whose line may still be held.
 struct object_name {
     const char *text; // without folders; "" for the program
     enum object_kind kind;
+    bool is_language;     // a language's runtime, whether that is a shared object or the program
     bool supplies_malloc; // in place of libc's
     // The caller that consists of this object alone. stack.c fills it in when it is first needed.
     const struct caller *_Atomic alone;

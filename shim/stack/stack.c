@@ -16,20 +16,19 @@ enum {
     CALLER_BUCKET_BITS = 8,
 };
 
-// Equal names have the same address.
-struct names {
+// The objects that a walk has met, each once.
+struct object_list {
     size_t count;
     size_t count_with_outer;
-    bool starts_in_program;
     uint64_t hash;
-    const char *texts[MAX_OBJECTS];
+    const struct object_name *each[MAX_OBJECTS];
 };
 
 // A line may be held for any time, so each different caller is copied, once.
 struct known_caller {
     struct known_caller *next;
     struct caller caller;
-    const char *texts[];
+    const struct object_name *objects[]; // and then as many texts, for `caller`
 };
 
 static struct known_caller *_Atomic known_callers[1 << CALLER_BUCKET_BITS];
@@ -45,60 +44,71 @@ static const char *program_name(void) {
     return name;
 }
 
-static void add_name(struct names *names, const char *text) {
-    for (size_t i = 0; i < names->count_with_outer; i++) {
-        if (names->texts[i] == text) {
+static void add_object(struct object_list *list, const struct object_name *object) {
+    for (size_t i = 0; i < list->count_with_outer; i++) {
+        if (list->each[i] == object) {
             return;
         }
     }
-    names->texts[names->count_with_outer++] = text;
-    names->hash = (names->hash ^ (uintptr_t)text) * 0x9E3779B97F4A7C15;
+    list->each[list->count_with_outer++] = object;
+    list->hash = (list->hash ^ (uintptr_t)object) * 0x9E3779B97F4A7C15;
 }
 
-static bool is_same(const struct caller *caller, const struct names *names) {
-    bool same =
-        caller->count == names->count && caller->count_with_outer == names->count_with_outer;
-    for (size_t i = 0; same && i < names->count_with_outer; i++) {
-        same = caller->objects[i] == names->texts[i];
+static bool is_same(const struct known_caller *known, const struct object_list *list) {
+    bool same = known->caller.count == list->count &&
+                known->caller.count_with_outer == list->count_with_outer;
+    for (size_t i = 0; same && i < list->count_with_outer; i++) {
+        same = known->objects[i] == list->each[i];
     }
     return same;
 }
 
-static const struct caller *add_caller(struct known_caller *_Atomic *bucket,
-                                       const struct names *names) {
-    const size_t size = names->count_with_outer * sizeof *names->texts;
-    struct known_caller *added =
-        known_count++ < MAX_CALLERS ? memory_allocate(sizeof *added + size) : NULL;
+__attribute__((noinline)) static const struct caller *
+add_caller(struct known_caller *_Atomic *bucket, const struct object_list *list) {
+    const size_t count = list->count_with_outer;
+    struct known_caller *added = known_count++ < MAX_CALLERS
+                                     ? memory_allocate(sizeof *added + 2 * count * sizeof(void *))
+                                     : NULL;
     if (added == NULL) {
         return NULL;
     }
-    memcpy(added->texts, names->texts, size);
-    added->caller = (struct caller){.count = names->count,
-                                    .objects = added->texts,
-                                    .count_with_outer = names->count_with_outer,
-                                    .starts_in_program = names->starts_in_program};
+    const char **texts = (const char **)(added->objects + count);
+    struct caller *caller = &added->caller;
+    *caller = (struct caller){
+        .count = list->count,
+        .objects = texts,
+        .count_with_outer = count,
+        .starts_in_program = count > 0 && list->each[0]->kind == OBJECT_PROGRAM,
+        .starts_in_language = count > 0 && list->each[0]->kind == OBJECT_LANGUAGE,
+    };
+    for (size_t i = 0; i < count; i++) {
+        const struct object_name *object = list->each[i];
+        added->objects[i] = object;
+        texts[i] = object->kind == OBJECT_PROGRAM ? program_name() : object->text;
+        caller->has_library |= object->kind == OBJECT_LIBRARY;
+    }
     added->next = *bucket;
     while (!atomic_compare_exchange_weak(bucket, &added->next, added)) {
     }
-    return &added->caller;
+    return caller;
 }
 
-static const struct caller *caller_of(const struct names *names) {
-    struct known_caller *_Atomic *bucket = &known_callers[names->hash >> (64 - CALLER_BUCKET_BITS)];
+static const struct caller *caller_of(const struct object_list *list) {
+    struct known_caller *_Atomic *bucket = &known_callers[list->hash >> (64 - CALLER_BUCKET_BITS)];
     for (const struct known_caller *known = *bucket; known != NULL; known = known->next) {
-        if (is_same(&known->caller, names)) {
+        if (is_same(known, list)) {
             return &known->caller;
         }
     }
-    return add_caller(bucket, names);
+    return add_caller(bucket, list);
 }
 
+// The program is listed only if it is the printer.
 const struct caller *stack_caller(bool whole_stack) {
-    struct names names;
-    names.count = 0;
-    names.count_with_outer = 0;
-    names.starts_in_program = false;
-    names.hash = 0;
+    struct object_list list;
+    list.count = 0;
+    list.count_with_outer = 0;
+    list.hash = 0;
     bool is_beyond_program = false;
     const struct object_name *previous = NULL;
 
@@ -110,22 +120,21 @@ const struct caller *stack_caller(bool whole_stack) {
             continue;
         }
         previous = object;
-        if (object->kind != OBJECT_PROGRAM) {
-            add_name(&names, object->text);
-        } else if (names.count_with_outer == 0) {
-            names.starts_in_program = true;
-            add_name(&names, program_name());
+        if (object->kind != OBJECT_PROGRAM || list.count_with_outer == 0) {
+            add_object(&list, object);
         }
-        names.count = is_beyond_program ? names.count : names.count_with_outer;
-        is_beyond_program |= object->kind == OBJECT_PROGRAM;
-        if ((is_beyond_program && !whole_stack) || names.count_with_outer == MAX_OBJECTS) {
+        if (!is_beyond_program) {
+            list.count = list.count_with_outer;
+            is_beyond_program = object->kind == OBJECT_PROGRAM;
+        }
+        if ((is_beyond_program && !whole_stack) || list.count_with_outer == MAX_OBJECTS) {
             break;
         }
     }
-    return caller_of(&names);
+    return caller_of(&list);
 }
 
-static bool is_runtime(const struct object_name *object) {
+static bool is_skipped(const struct object_name *object) {
     return object != NULL && object->kind == OBJECT_RUNTIME;
 }
 
@@ -133,7 +142,7 @@ __attribute__((noinline)) static struct object_name *walk_to_printer(void) {
     struct unwind_memory memory;
     struct unwinder unwinder = unwind_begin(&memory);
     while (unwind_next(&unwinder)) {
-        if (!is_runtime(unwinder.frame->object)) {
+        if (!is_skipped(unwinder.frame->object)) {
             return unwinder.frame->object;
         }
     }
@@ -145,19 +154,21 @@ static struct object_name *find_printer(uintptr_t hooks_return) {
     frame_finder_begin(&finder);
     struct object_name *object =
         hooks_return != 0 ? frame_find(&finder, hooks_return)->object : NULL;
-    return object == NULL || is_runtime(object) ? walk_to_printer() : object;
+    return object == NULL || is_skipped(object) ? walk_to_printer() : object;
 }
 
 struct printer stack_printer(uintptr_t hooks_return) {
     const struct object_name *object = find_printer(hooks_return);
-    return (struct printer){object, object != NULL && object->kind == OBJECT_LIBRARY};
+    return (struct printer){.object = object,
+                            .is_library = object != NULL && object->kind == OBJECT_LIBRARY,
+                            .is_runtime = object != NULL && object->is_language};
 }
 
 __attribute__((noinline)) static const struct caller *
 caller_alone(const struct object_name *object) {
-    struct names names = {.count = 1, .starts_in_program = object->kind == OBJECT_PROGRAM};
-    add_name(&names, names.starts_in_program ? program_name() : object->text);
-    return caller_of(&names);
+    struct object_list list = {.count = 1};
+    add_object(&list, object);
+    return caller_of(&list);
 }
 
 const struct caller *stack_innermost_caller(uintptr_t hooks_return) {
@@ -232,7 +243,7 @@ bool stack_allows_allocation(void) {
             (object->supplies_malloc && !(object->kind == OBJECT_PROGRAM && is_beyond_printer))) {
             return false;
         }
-        is_beyond_printer |= !is_runtime(object);
+        is_beyond_printer |= !is_skipped(object);
     }
     const struct stack_frame *last = unwinder.frame;
     if (last->object == NULL) {

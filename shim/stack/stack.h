@@ -15,7 +15,8 @@ const struct caller *stack_innermost_caller(uintptr_t hooks_return);
 // The innermost object that is neither the shim nor a runtime.
 struct printer {
     const void *object; // an identity to compare, valid for good; NULL if unknown
-    bool is_library;    // not the main program
+    bool is_library;    // neither the main program nor a language's runtime
+    bool is_runtime;    // a language's runtime, be it libpython or the program python3
 };
 
 // The hook's own return address often saves the walk. It may be 0.
