@@ -29,7 +29,7 @@ static void assert_refused(struct load_request request, const char *place, const
     assert_mentions(&report, fix);
     assert_true(text_starts_with(buffer_text(&report), place));
     if (text_count(buffer_text(&report), "\n") != 1) {
-        fail_msg("one mistake is reported as several:\n%s", buffer_string(&report));
+        fail_msg("one error is reported as several:\n%s", buffer_string(&report));
     }
     buffer_free(&report);
 }
@@ -132,6 +132,7 @@ static void errors_in_a_rules_values(void **state) {
         {"drop", "mach = \"a\";", "unknown rule key", "did you mean \"match\"?"},
         {"drop", "match = \"a(\";", "bad regex in match", "put a backslash"},
         {"drop", "match = \"(*UTF)a\";", "bad regex in match", "UTF"},
+        {"drop", "except_level = \"eror\";", "unknown except_level", "did you mean \"error\"?"},
         {"drop", "match = 1;", "one string", "match = \"...\";"},
         {"drop", "match = \"\";", "match is empty", "fill it in"},
         {"drop", "contains = \"\";", "contains is empty", "fill it in"},
@@ -167,6 +168,7 @@ static void keys_that_do_not_go_together(void **state) {
         {"keep", "to = \"stderr\";", "only goes with action = \"route\"", "change the action"},
         {"drop", "format = \"json\";", "only goes with keep or route", "change the action"},
         {"drop", "first = 1;", "only goes with keep or route", "use keep"},
+        {"keep", "replay = true;", "only goes with a rule that can drop", "change the action"},
         {"keep", "per = 1;", "only goes with first", "add first"},
         {"drop", "split = true;", "split needs", "add match or contains"},
         {"drop", "match = \"a\"; split = true; block = { lines = 2; };", "split and block",
@@ -209,6 +211,10 @@ static void errors_in_variables(void **state) {
     (void)state;
     assert_refused((struct load_request){.drop = "a("}, "quiet: QUIET_DROP: ", "bad regex",
                    "put a backslash");
+    assert_refused((struct load_request){.mute = "libfoo*,via:"},
+                   "quiet: QUIET_MUTE: ", "names no library", "libfoo*");
+    assert_refused((struct load_request){.mute = "*", .replay = "2"},
+                   "quiet: QUIET_REPLAY: ", "neither on nor off", "use 1 or 0");
     assert_refused((struct load_request){.drop = "noise|"}, "quiet: QUIET_DROP: ", "empty string",
                    "stray |");
     assert_refused((struct load_request){.drop = "a", .level = "debgu\n"},
