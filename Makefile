@@ -27,8 +27,8 @@ PRODUCT += $(if $(filter x86_64,$(ARCHITECTURE)),-mtls-dialect=gnu2)
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
 # The core hooks nothing, so the command and the unit tests link it too.
-QUEUE_PARTS := queue writer ending interruption outgoing policy stream
-QUEUE_PARTS += $(if $(wildcard shim/output/stream.c),segments)
+QUEUE_PARTS := queue writer ending interruption outgoing policy
+QUEUE_PARTS += $(if $(wildcard shim/output/guard.c),segments)
 QUEUE_SOURCES := $(wildcard $(QUEUE_PARTS:%=shim/output/%.c))
 CORE_SOURCES := $(wildcard shim/base/*.c shim/match/*.c shim/engine/*.c shim/loader/*.c \
                            shim/sinks/*.c shim/service/*.c) $(QUEUE_SOURCES)
@@ -166,6 +166,7 @@ OLDEST_GLIBC := 2.28
 TOOLCHAIN ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/libquiet/toolchain
 
 dist: dist-x86_64 $(if $(wildcard $(TOOLCHAIN)/aarch64/complete),dist-aarch64)
+	python3 -B python/build_backend.py $(BUILD)
 	$(if $(filter dist-aarch64,$^),,@echo "Not built for aarch64: run scripts/toolchain aarch64")
 
 dist-%: TOOLS = $(TOOLCHAIN)/$*/bin/$*-conda-linux-gnu

@@ -5,7 +5,6 @@
 #include "cli/filter/pump.h"
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "loader/relayed.h"
 #include "match/line.h"
 
 enum {
@@ -104,7 +103,7 @@ static void note_idle_rules(const struct ruleset *rules, const struct options *o
     bool asks_for_program = false;
     for (size_t i = 0; i < rules->count; i++) {
         const struct rule *rule = &rules->rules[i];
-        asks_for_library |= rule_asks_who_printed(rule);
+        asks_for_library |= rule_selects_by_caller(rule);
         asks_for_program |= rule->program != NULL;
     }
     if (asks_for_library && options->library == NULL) {

@@ -35,6 +35,9 @@ int command_filter(const struct options *options) {
     }
     const struct load_request request = options_request(options);
     struct ruleset *rules = load_rules(&request);
+    if (rules != NULL && !options->explain && request.mute != NULL && options->library == NULL) {
+        report_note("a log does not say who printed it, so --mute needs --library NAME");
+    }
     const bool complete = rules != NULL && options->explain ? explain_logs(rules, options)
                                                             : filter_logs(rules, options);
     const int status = complete && rules != NULL ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/filter/outbox.h"
+#include "engine/runtimes.h"
 
 #include <unistd.h>
 
@@ -64,6 +65,10 @@ void offline_begin(struct offline *offline, struct ruleset *rules,
         .caller = {.count = library != NULL ? 1 : 0, .objects = &offline->library},
         .pid = getpid(),
     };
+    if (library != NULL) {
+        offline->caller.starts_in_language = object_kind_of(library) == OBJECT_LANGUAGE;
+        offline->caller.has_library = !offline->caller.starts_in_language;
+    }
 }
 
 void offline_free(struct offline *offline) {

@@ -1,24 +1,41 @@
 #include "cli/filter/outbox.h"
 
+#include "base/clock.h"
 #include "base/kernel.h"
 #include "sinks/sinks.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
+#include <unistd.h>
 
 enum {
-    FLUSH_AT_BYTES = 256 * 1024
+    FLUSH_AT_BYTES = 256 * 1024,
+    OFFER_TIMEOUT_MS = 500,
 };
 
 static struct buffer waiting;
 static enum stream waiting_for;
 static int errors[STREAM_COUNT];
 static bool is_in_mid_line[STREAM_COUNT];
+static _Atomic int64_t write_began_ms; // 0 outside a write
+
+// A pipe takes up to PIPE_BUF bytes in one piece, so other writers cannot tear these lines. Small
+// writes also tell a slow reader from one that has stalled.
+static struct text first_piece(struct text bytes) {
+    if (bytes.length <= PIPE_BUF) {
+        return bytes;
+    }
+    const char *newline = memrchr(bytes.bytes, '\n', PIPE_BUF);
+    return text_slice(bytes, 0, newline != NULL ? (size_t)(newline + 1 - bytes.bytes) : PIPE_BUF);
+}
 
 static void write_all(enum stream stream, struct text bytes) {
     const int fd = stream_descriptor(stream);
+    const bool is_file = bytes.length > PIPE_BUF && lseek(fd, 0, SEEK_CUR) >= 0;
     while (bytes.length > 0 && errors[stream] == 0) {
-        const ssize_t written = kernel_write(fd, bytes);
+        write_began_ms = clock_monotonic_ms();
+        const ssize_t written = kernel_write(fd, is_file ? bytes : first_piece(bytes));
         if (written >= 0) {
             bytes = text_from(bytes, (size_t)written);
         } else if (errno == EAGAIN) {
@@ -27,6 +44,7 @@ static void write_all(enum stream stream, struct text bytes) {
             errors[stream] = errno;
         }
     }
+    write_began_ms = 0;
 }
 
 void outbox_flush(void) {
@@ -55,6 +73,34 @@ void outbox_add_line(enum stream stream, struct text line) {
     outbox_add(stream, line);
 }
 
+void outbox_offer(enum stream stream, struct text bytes) {
+    outbox_flush();
+    const int fd = stream_descriptor(stream);
+    if (errors[stream] == 0 &&
+        kernel_write_with_timeout(fd, bytes, OFFER_TIMEOUT_MS) < bytes.length) {
+        outbox_close(stream);
+    }
+    is_in_mid_line[stream] = !text_ends_with(bytes, '\n');
+}
+
+bool outbox_is_in_mid_line(enum stream stream) {
+    return is_in_mid_line[stream];
+}
+
+void outbox_close(enum stream stream) {
+    outbox_flush();
+    errors[stream] = errors[stream] ?: EPIPE;
+}
+
 int outbox_error(enum stream stream) {
     return errors[stream];
+}
+
+bool outbox_has_lost(enum stream stream) {
+    return errors[stream] != 0 && errors[stream] != EPIPE;
+}
+
+int64_t outbox_blocked_ms(void) {
+    const int64_t began_ms = write_began_ms;
+    return began_ms != 0 ? clock_monotonic_ms() - began_ms : 0;
 }

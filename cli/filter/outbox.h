@@ -7,6 +7,19 @@ void outbox_add(enum stream stream, struct text bytes);
 // Ends an unfinished line first.
 void outbox_add_line(enum stream stream, struct text line);
 void outbox_flush(void);
+bool outbox_is_in_mid_line(enum stream stream);
+
+// Writes text that is not worth waiting for. If the reader has stalled, the stream is closed.
+void outbox_offer(enum stream stream, struct text bytes);
+
+// From here on the stream counts as one whose reader has gone.
+void outbox_close(enum stream stream);
 
 // 0, or the errno value of the stream's first failed write.
 int outbox_error(enum stream stream);
+
+// Whether a write has failed for another reason than that the reader has gone.
+bool outbox_has_lost(enum stream stream);
+
+// How long the current write has waited for its reader, or 0. Any thread may ask.
+int64_t outbox_blocked_ms(void);

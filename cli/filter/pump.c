@@ -67,8 +67,14 @@ bool pump(struct inflow *inflows, size_t count, int alarm_fd) {
         }
         watched[count] = (struct pollfd){.fd = alarm_fd, .events = POLLIN};
         poll(watched, count + 1, timeout_ms);
+        // What was written before an input ended is taken before that end.
         for (size_t i = 0; i < count; i++) {
-            if (watched[i].revents != 0) {
+            if ((watched[i].revents & POLLIN) != 0) {
+                read_once(&inflows[i]);
+            }
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (watched[i].revents != 0 && (watched[i].revents & POLLIN) == 0) {
                 read_once(&inflows[i]);
             }
         }

@@ -140,7 +140,11 @@ static int idle(void *context) {
     waiting->may_be_prompt = true;
     waiting->quiet_ms = waiting->idle_ms;
     const enum ending due = policy_due(waiting, engine->rules->hold_ms);
-    if (due == RELEASE) {
+    if (due == RELEASE && stream_filter->has_user) {
+        engine_release_prompt(engine);
+    } else if (due == RELEASE && engine_hides_unfinished(engine)) {
+        return -1;
+    } else if (due == RELEASE) {
         engine_release(engine);
     } else if (due == CUT_BLOCK) {
         engine_cut_block(engine);

@@ -14,6 +14,7 @@ struct stream_filter {
     enum stream output; // where passing lines go
     struct binary_sniffer sniffer;
     bool has_begun;
+    bool has_user; // the writer reads a terminal, so an unfinished line may be a prompt
     struct waiting waiting;
     int64_t counted_until_ms; // in `waiting`
 };

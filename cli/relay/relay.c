@@ -1,17 +1,20 @@
 #include "cli/relay/relay.h"
 
 #include "base/kernel.h"
-#include "cli/relay/child.h"
 #include "cli/filter/outbox.h"
-#include "cli/report.h"
+#include "cli/relay/child.h"
 #include "cli/relay/relaying.h"
+#include "cli/relay/supervisor.h"
+#include "cli/relay/witness.h"
+#include "cli/report.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    FAILURE_BYTES = 128
+};
 
 // Only one pipe keeps the order of stdout and stderr, and only two tell them apart.
 static bool one_pipe_will_do(const struct ruleset *rules) {
@@ -25,50 +28,59 @@ static bool one_pipe_will_do(const struct ruleset *rules) {
            kernel_refers_to(STDERR_FILENO, file_id_of(&status));
 }
 
-// The command's write to the pipe succeeded, so it cannot report this itself. A reader that has
-// gone wants no more, and that is no loss.
+// The command's write to the pipe succeeded, so it cannot report this itself.
 static bool report_lost_output(void) {
     for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
-        const int error = outbox_error(stream);
-        if (error != 0 && error != EPIPE) {
-            report_error("cannot write to %s: %s", STREAM_NAMES[stream], strerror(error));
+        if (outbox_has_lost(stream)) {
+            report_error("cannot write to %s: %s", STREAM_NAMES[stream],
+                         strerror(outbox_error(stream)));
             return true;
         }
     }
     return false;
 }
 
-static int end_like(int status) {
-    if (!WIFSIGNALED(status)) {
-        return WEXITSTATUS(status);
+// False if the command succeeded, or was only told to end.
+static bool describe_failure(const char *name, int status, char *text) {
+    if (WIFEXITED(status)) {
+        snprintf(text, FAILURE_BYTES, "%s exited with status %d", name, WEXITSTATUS(status));
+        return status != 0;
     }
-    // A core file of the relay would replace the command's.
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(WTERMSIG(status), SIG_DFL);
-    raise(WTERMSIG(status));
-    return 128 + WTERMSIG(status);
+    const int signal = WTERMSIG(status);
+    snprintf(text, FAILURE_BYTES, "%s was killed by signal %d (%s)", name, signal,
+             strsignal(signal));
+    return signal != SIGTERM && signal != SIGINT && signal != SIGHUP && signal != SIGPIPE;
+}
+
+// What the command left running keeps a relay in the background, for which nobody waits. In a
+// session of its own, that relay outlives the signals that such a process survives.
+static bool hand_over_to_background(void) {
+    const pid_t background = fork();
+    if (background == 0) {
+        setsid();
+        supervisor_start(0, -1);
+    }
+    return background > 0;
 }
 
 int relay(struct ruleset *rules, char *const *argv) {
-    struct relaying relaying;
+    witness_start(); // before this process joins a service, or the witness would be a member too
+    static struct relaying relaying;
     relaying_begin(&relaying, rules);
     struct child child;
     const int failure = child_start(&child, argv, one_pipe_will_do(rules));
     if (failure != 0) {
-        relaying_free(&relaying);
         return failure;
     }
-    for (size_t i = 0; i < child.count; i++) {
-        relaying_add(&relaying, &child.outputs[i], child.pid);
-    }
+    relaying_attach(&relaying, &child);
     const int status = child_attend(&child);
-    // What the command left running keeps a relay, and the caller does not wait for either.
-    const bool is_handed_over = !pump_remainder(child.outputs, child.count) && fork() > 0;
-    if (!is_handed_over) {
+    char failure_text[FAILURE_BYTES];
+    const bool has_failed = describe_failure(basename(argv[0]), status, failure_text);
+    relaying_after_child(&relaying, has_failed ? failure_text : NULL);
+    if (pump_remainder(child.outputs, child.count) || !hand_over_to_background()) {
         pump(child.outputs, child.count, -1);
         relaying_conclude(&relaying);
     }
-    relaying_free(&relaying);
     const bool has_lost_output = report_lost_output();
-    return has_lost_output && status == 0 ? EXIT_FAILURE : end_like(status);
+    supervisor_exit_like(has_lost_output && status == 0 ? W_EXITCODE(EXIT_FAILURE, 0) : status);
 }

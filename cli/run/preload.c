@@ -9,8 +9,13 @@
 
 static const char LIBRARY_NAME[] = "libquiet.so";
 
-// From the folder of this program: the build folder, and an installation under any prefix.
-static const char *const PLACES[] = {".", "../lib"};
+// Where the library may be, from the folder of this program.
+static const char *const PLACES[] = {
+    ".",           // the build folder
+    "../lib",      // an installation under any prefix
+    "../libquiet", // pip install --target
+    "../data/lib", // a wheel that is unpacked in uv's cache, and linked to from there
+};
 
 static bool find_library(char *found) {
     char folder[PATH_MAX];
@@ -51,8 +56,8 @@ static bool is_preloaded(void) {
     bool found = false;
     for (char *rest = list; rest != NULL && !found;) {
         const char *entry = strsep(&rest, ": ");
-        found =
-            names_the_library(entry) && (strchr(entry, '/') == NULL || access(entry, R_OK) == 0);
+        const bool is_found_by_loader = strchr(entry, '/') == NULL || strchr(entry, '$') != NULL;
+        found = names_the_library(entry) && (is_found_by_loader || access(entry, R_OK) == 0);
     }
     free(list);
     return found;
@@ -95,12 +100,21 @@ void preload_remove(void) {
     free(list);
 }
 
+// AddressSanitizer refuses to start behind a preload. The library's own default for this option is
+// lost on an application that has defaults of its own.
+static void allow_preload_before_sanitizer(void) {
+    if (strstr(getenv("ASAN_OPTIONS") ?: "", "verify_asan_link_order") == NULL) {
+        append_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+    }
+}
+
 bool preload_prepare(const char *config, const char *drop) {
     require_memory((config == NULL || setenv("QUIET_CONFIG", config, 1) == 0) &&
                    (drop == NULL || setenv("QUIET_DROP", drop, 1) == 0));
     // The command is a new start, whose stdout is the log even under a shimmed parent.
     unsetenv("QUIET_LOG");
     unsetenv("QUIET_REPORTED");
+    allow_preload_before_sanitizer();
     return is_preloaded() || add_library();
 }
 

@@ -7,14 +7,22 @@
 #include "cli/run/inspect.h"
 #include "cli/run/preload.h"
 #include "cli/show.h"
-#include "loader/relayed.h"
 #include "service/rule_source.h"
 
 #include <stdlib.h>
 
-static bool any_rule_asks_who_printed(const struct ruleset *rules) {
+static bool any_rule_selects_by_caller(const struct ruleset *rules) {
     for (size_t i = 0; i < rules->count; i++) {
-        if (rule_asks_who_printed(&rules->rules[i])) {
+        if (rule_selects_by_caller(&rules->rules[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_mute(const struct ruleset *rules) {
+    for (size_t i = 0; i < rules->count; i++) {
+        if (rules->rules[i].mute != NULL) {
             return true;
         }
     }
@@ -22,6 +30,10 @@ static bool any_rule_asks_who_printed(const struct ruleset *rules) {
 }
 
 static int relay_alone(struct ruleset *rules, char *const *argv) {
+    if (has_mute(rules)) {
+        report_warning("--mute hides nothing here, as a pipe does not tell which library wrote a "
+                       "line; pick lines by their text with -d REGEX, or see `quiet suggest`");
+    }
     // The shim would watch the pipe that is the command's stderr, and filter its lines twice.
     preload_remove();
     return relay(rules, argv);
@@ -29,7 +41,7 @@ static int relay_alone(struct ruleset *rules, char *const *argv) {
 
 static int relay_around(const char *obstacle, struct ruleset *rules,
                         const struct options *options) {
-    const bool wants_shim = any_rule_asks_who_printed(rules);
+    const bool wants_shim = any_rule_selects_by_caller(rules);
     const bool loads_shim = inspect_loads_the_shim(options->operands[0]);
     report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
                 wants_shim && !loads_shim ? ", where rules with `library` do not apply" : "");

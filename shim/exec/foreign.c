@@ -1,5 +1,6 @@
 #include "exec/foreign.h"
 
+#include "base/decimal.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/text.h"
@@ -43,15 +44,8 @@ static enum spelling spelling_for(int folder, const char *path) {
 
 // The descriptor itself may not be open for reading.
 static enum spelling spelling_for_descriptor(int fd) {
-    char path[] = "/proc/self/fd/0123456789";
-    char *digits = strrchr(path, '/') + 1;
-    char *first = digits + strlen(digits);
-    unsigned rest = (unsigned)fd;
-    do {
-        *--first = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
-    memmove(digits, first, strlen(first) + 1);
+    char path[32] = "/proc/self/fd/";
+    decimal_put_before(path + strlen(path) + decimal_length((unsigned)fd), (unsigned)fd);
     return spelling_for(AT_FDCWD, path);
 }
 

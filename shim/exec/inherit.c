@@ -7,7 +7,6 @@
 #include "loader/loader.h"
 #include "process/process.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -138,11 +137,10 @@ static bool is_relative(const char *entry) {
 }
 
 static void append_working_folder(struct buffer *out) {
-    char *folder = buffer_reserve(out, PATH_MAX) ? out->bytes + out->length : NULL;
+    const size_t start = out->length;
     // The list has no way to write a colon, so the path then stays relative.
-    if (folder != NULL && getcwd(folder, PATH_MAX) != NULL && strchr(folder, ':') == NULL) {
-        out->length += strlen(folder);
-        buffer_append_byte(out, '/');
+    if (buffer_append_working_folder(out) && memchr(out->bytes + start, ':', out->length - start)) {
+        out->length = start;
     }
 }
 

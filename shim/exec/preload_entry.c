@@ -4,8 +4,6 @@
 #include "base/memory.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <unistd.h>
 
 static const char ASSIGNMENT[] = "LD_PRELOAD=";
 static const char SEPARATORS[] = " :";
@@ -20,12 +18,10 @@ static const char *own_path = ""; // absolute, or empty
 
 static const char *made_absolute(const char *path) {
     struct buffer whole = {0};
-    if (!buffer_reserve(&whole, PATH_MAX) || getcwd(whole.bytes, PATH_MAX) == NULL) {
+    if (!buffer_append_working_folder(&whole)) {
         buffer_free(&whole);
         return "";
     }
-    whole.length = strlen(whole.bytes);
-    buffer_append_byte(&whole, '/');
     buffer_append(&whole, (struct text){path, strlen(path) + 1});
     return whole.failed ? "" : whole.bytes;
 }

@@ -117,6 +117,50 @@ static void finds_the_library_in_a_folder_with_a_space(void **state) {
     assert_output(run(command), "kept\n", "");
 }
 
+static void finds_the_library_where_pip_and_uv_put_it(void **state) {
+    (void)state;
+    const char *const layouts[][2] = {{"target/bin", "target/libquiet"},
+                                      {"cache/scripts", "cache/data/lib"}};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        shell(formatted("mkdir -p %1$s %2$s; cp " QUIET_IN_SHELL " %1$s; cp \"$LIBQUIET\" %2$s;"
+                        "ln -sf %1$s/quiet link",
+                        layouts[i][0], layouts[i][1]));
+        Command command = {.argv = LIST("./link", "run", "-d", "NOISE", "cat"),
+                           .input = "NOISE\nkept\n"};
+        assert_output(run(command), "kept\n", "");
+    }
+}
+
+static void mute_and_replay_reach_the_commands_children(void **state) {
+    (void)state;
+    const char *library = build_library("cli/vendor.c", "libvendor.so", NULL);
+    write_file("child.py", formatted("import ctypes\nctypes.CDLL('%s').vendor_say(b'chatter')\n"
+                                     "raise SystemExit(1)\n",
+                                     library));
+    const char *script = "/usr/bin/python3 child.py; true";
+    assert_matches(run((Command){.argv = RUN("--mute", "libvendor*", "sh", "-c", script)}).err,
+                   "^quiet: python3 exited with status 1; [^\n]*\nchatter\n$");
+    assert_output(
+        run((Command){.argv = RUN("--mute", "libvendor*", "--no-replay", "sh", "-c", script)}), "",
+        "");
+}
+
+static void sanitized_program_with_its_own_options_starts(void **state) {
+    (void)state;
+    const char *host = build_host("cli/own_sanitizer_options.c", "-fsanitize=address");
+    // The sanitizer's fixed address ranges can clash with a randomised layout.
+    assert_output(run((Command){.argv = RUN("-d", "NOISE", "setarch", "-R", host)}), "kept\n", "");
+}
+
+static void relay_takes_the_dynamic_loaders_warnings(void **state) {
+    (void)state;
+    Command command = {.argv = LIST("env", "LD_PRELOAD=libgone.so", "true")};
+    assert_has(run(command).err, "cannot be preloaded");
+    command.argv =
+        RUN("--relay", "-d", "cannot be preloaded", "env", "LD_PRELOAD=libgone.so", "true");
+    assert_output(run(command), "", "");
+}
+
 static void assert_relayed(const char *program, const char *reason) {
     Result result = run((Command){.argv = RUN("-d", "NOISE", program)});
     assert_exited(result, 7);
@@ -256,6 +300,10 @@ int main(void) {
         E2E_TEST(relay_cannot_hide_why_the_command_did_not_run),
         E2E_TEST(nested_run_has_its_own_rules_and_log),
         E2E_TEST(finds_the_library_in_a_folder_with_a_space),
+        E2E_TEST(finds_the_library_where_pip_and_uv_put_it),
+        E2E_TEST(mute_and_replay_reach_the_commands_children),
+        E2E_TEST(sanitized_program_with_its_own_options_starts),
+        E2E_TEST(relay_takes_the_dynamic_loaders_warnings),
         E2E_TEST(static_program_is_relayed),
         E2E_TEST(go_program_is_relayed),
         E2E_TEST(musl_program_is_relayed),

@@ -1,0 +1,129 @@
+#include "cli/relay/supervisor.h"
+
+#include "base/kernel.h"
+#include "cli/filter/outbox.h"
+#include "cli/relay/witness.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    // Also the time in which a stopped child's last output can go out, ahead of the shell's prompt.
+    TICK_MS = 200,
+    STALL_TIMEOUT_MS = 1000,
+};
+
+// Only the supervisor's thread uses this, once it runs.
+static struct supervisor {
+    pid_t child; // 0 once it has ended
+    int status_fd;
+    int status;
+    int stop_signal; // with which this process is to stop at the next tick
+    bool is_told_to_end;
+} state;
+
+static bool asks_to_end(int signal) {
+    return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
+static void raise_with_default_action(int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    pthread_sigmask(SIG_BLOCK, &only, NULL);
+}
+
+void supervisor_exit_like(int status) {
+    if (WIFSIGNALED(status)) {
+        // A core file of this process would replace the child's.
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        raise_with_default_action(WTERMSIG(status));
+    }
+    // A container's first process is immune to its own signals.
+    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+static void reap_children(void) {
+    int status = 0;
+    // As a container's first process, this one also inherits orphans.
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+        if (pid != state.child) {
+            continue;
+        }
+        state.stop_signal = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        if (WIFEXITED(status) || WIFSIGNALED(status)) {
+            state.child = 0;
+            state.status = status;
+            state.is_told_to_end |= WIFSIGNALED(status) && asks_to_end(WTERMSIG(status));
+            witness_stop();
+            kernel_write(state.status_fd, (struct text){(const char *)&status, sizeof status});
+        }
+    }
+}
+
+static void forward(const siginfo_t *signal) {
+    if (signal->si_pid == state.child) {
+        // The child means its parent, as a server does that reports its readiness by SIGUSR1.
+        if (getppid() > 1) {
+            witness_forward(signal, getppid());
+        }
+    } else if (getpgid(state.child) != getpgrp()) {
+        kill(state.child, signal->si_signo);
+    } else {
+        witness_forward(signal, state.child);
+    }
+}
+
+static void handle(const siginfo_t *signal) {
+    const int number = signal->si_signo;
+    // A child that survives the other signals may take them for something else, such as a reload.
+    state.is_told_to_end |= number == SIGTERM || (state.child == 0 && asks_to_end(number));
+    if (number == SIGCHLD) {
+        reap_children();
+    } else if (state.child == 0 && (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)) {
+        state.stop_signal = number;
+    } else if (state.child != 0 && (signal->si_pid == 0 || signal->si_pid != witness_pid())) {
+        forward(signal);
+    }
+}
+
+static void tick(void) {
+    if (state.stop_signal != 0) {
+        witness_watch(state.child);
+        raise_with_default_action(state.stop_signal);
+        witness_watch(0);
+        state.stop_signal = 0;
+    } else if (state.child == 0 && outbox_blocked_ms() >= STALL_TIMEOUT_MS) {
+        // Status 0 would hide that output was lost.
+        supervisor_exit_like(state.status != 0 ? state.status : W_EXITCODE(0, SIGTERM));
+    }
+}
+
+static _Noreturn void *supervise(void *unused) {
+    (void)unused;
+    const struct timespec interval = {.tv_nsec = TICK_MS * 1000000L};
+    sigset_t all;
+    sigfillset(&all);
+    for (;;) {
+        const bool needs_tick = state.stop_signal != 0 || state.is_told_to_end;
+        siginfo_t signal;
+        if (sigtimedwait(&all, &signal, needs_tick ? &interval : NULL) > 0) {
+            handle(&signal);
+        } else if (errno == EAGAIN) {
+            tick();
+        }
+    }
+}
+
+bool supervisor_start(pid_t child, int status_fd) {
+    state = (struct supervisor){.child = child, .status_fd = status_fd};
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, supervise, NULL);
+    return errno == 0;
+}
