@@ -68,7 +68,7 @@ static void reap_children(void) {
 }
 
 static void forward(const siginfo_t *signal) {
-    if (signal->si_pid == state.child) {
+    if (signal->si_pid == state.child && !asks_to_end(signal->si_signo)) {
         // The child means its parent, as a server does that reports its readiness by SIGUSR1.
         if (getppid() > 1) {
             witness_forward(signal, getppid());
