@@ -1,7 +1,7 @@
 // Calls that reach a descriptor without passing the rules, or that count on what was written having
 // arrived. None may overtake held text.
 #include "hooks/export.h"
-#include "output/barriers.h"
+#include "output/barrier.h"
 
 int fsync(int fd) {
     barrier_bypass(fd);

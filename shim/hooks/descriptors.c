@@ -1,6 +1,6 @@
 // Closing and copying descriptors.
 #include "hooks/export.h"
-#include "output/barriers.h"
+#include "output/barrier.h"
 #include "output/startup.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 // The ways out that run no exit handler.
 #include "hooks/export.h"
-#include "output/barriers.h"
+#include "output/barrier.h"
 #include "output/finish.h"
-#include "output/output_file.h"
+#include "output/write.h"
 
 void _exit(int status) {
     real()->_exit(finish_process(status, false));

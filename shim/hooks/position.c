@@ -1,6 +1,6 @@
 // Calls that move through a file, read it or change its length. Held text must be in it by then.
 #include "hooks/export.h"
-#include "output/barriers.h"
+#include "output/barrier.h"
 
 _Static_assert(sizeof(off_t) == sizeof(off64_t), "each call is taken to be its 64-bit form");
 

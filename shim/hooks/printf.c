@@ -1,9 +1,9 @@
 #include "base/plain_format.h"
 #include "hooks/draft.h"
 #include "hooks/export.h"
-#include "output/barriers.h"
-#include "output/buffered.h"
-#include "output/direct.h"
+#include "output/barrier.h"
+#include "output/stdio.h"
+#include "output/descriptor.h"
 #include "output/startup.h"
 
 static int real_print(FILE *file, int fortify, const char *format, va_list arguments) {
@@ -48,7 +48,7 @@ static int print_to_descriptor(int fd, int fortify, const char *format, va_list 
     if (draft.failed) {
         barrier_bypass(fd);
         length = real_print_to_descriptor(fd, fortify, format, arguments);
-    } else if (direct_write_all(fd, draft_text(&draft))) {
+    } else if (descriptor_write_all(fd, draft_text(&draft))) {
         length = (int)draft.length;
     }
     draft_end(&draft);

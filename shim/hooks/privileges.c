@@ -3,8 +3,8 @@
 // threads, and the kernel refuses a new user namespace to a process with two.
 #include "hooks/export.h"
 #include "libc/symbols.h"
-#include "output/barriers.h"
-#include "output/direct.h"
+#include "output/barrier.h"
+#include "output/descriptor.h"
 #include "output/finish.h"
 #include "output/sandbox.h"
 #include "output/startup.h"
@@ -87,8 +87,8 @@ int setns(int fd, int kind) {
 static void prepare_for_filter(long address) {
     const struct sock_fprog *filter = pointer_at((uintptr_t)address);
     if (filter != NULL && startup_ensure() && process.is_active &&
-        direct_can_read((struct text){(const char *)filter, sizeof *filter}) &&
-        direct_can_read(
+        descriptor_can_read((struct text){(const char *)filter, sizeof *filter}) &&
+        descriptor_can_read(
             (struct text){(const char *)filter->filter, filter->len * sizeof *filter->filter})) {
         sandbox_prepare(filter);
     }

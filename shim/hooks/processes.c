@@ -1,7 +1,7 @@
 // Starting threads and processes, and replacing them. fork itself is seen through pthread_atfork.
 #include "hooks/export.h"
-#include "output/call.h"
-#include "output/barriers.h"
+#include "output/guard.h"
+#include "output/barrier.h"
 #include "output/startup.h"
 #include "exec/foreign.h"
 #include "process/process.h"

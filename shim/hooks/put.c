@@ -1,7 +1,7 @@
 // fwrite, puts and putc, and their kin.
 #include "hooks/draft.h"
 #include "hooks/export.h"
-#include "output/buffered.h"
+#include "output/stdio.h"
 #include "output/fast_path.h"
 #include "output/startup.h"
 
@@ -32,7 +32,7 @@ __attribute__((noinline)) static int put_character_in_full(int character, FILE *
 
 static int put_character(int character, FILE *file) {
     const char byte = (char)character;
-    return shortcut_continue_alone(file, (struct text){&byte, 1})
+    return fast_path_continue_alone(file, (struct text){&byte, 1})
                ? (unsigned char)byte
                : put_character_in_full(character, file);
 }
@@ -50,7 +50,7 @@ __attribute__((noinline)) static size_t write_items(const void *items, size_t si
 
 // Each << on cout comes here.
 size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
-    return shortcut_continue_alone(file, (struct text){items, size * count})
+    return fast_path_continue_alone(file, (struct text){items, size * count})
                ? count
                : write_items(items, size, count, file);
 }

@@ -1,21 +1,21 @@
 // The application's view of its signal handlers, among which the shim's own do not appear.
 #include "hooks/export.h"
-#include "output/fatal_signals.h"
+#include "output/signals.h"
 
 int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
     const sighandler_t handler = wanted != NULL ? wanted->sa_handler : SIG_IGN;
     const int result = real()->sigaction(signal, wanted, before);
     if (result == 0 && before != NULL) {
-        fatal_signals_hide(signal, before);
+        signals_hide(signal, before);
     }
-    fatal_signals_note_handler(signal, handler);
+    signals_note_handler(signal, handler);
     return result;
 }
 
 static sighandler_t set_with(__typeof__(signal) *set, int signal, sighandler_t handler) {
     struct sigaction before = {.sa_handler = set(signal, handler)};
-    fatal_signals_hide(signal, &before);
-    fatal_signals_note_handler(signal, handler);
+    signals_hide(signal, &before);
+    signals_note_handler(signal, handler);
     return before.sa_handler;
 }
 

@@ -1,13 +1,13 @@
 // Flushing, locking and closing a FILE. What libc flushes by itself is seen in output/flush.c.
 #include "hooks/export.h"
-#include "output/barriers.h"
-#include "output/buffered.h"
+#include "output/barrier.h"
+#include "output/stdio.h"
 #include "output/finish.h"
 #include "output/startup.h"
 
 // Some of what the application takes to be in the buffer may be in the queue.
 static int error_of_held_text(int fd) {
-    return is_watched(fd) ? delivery_note_flush(fd) : 0;
+    return is_watched(fd) ? enqueue_note_flush(fd) : 0;
 }
 
 // The application may have closed and freed what `stdout` and `stderr` point to.
@@ -101,9 +101,9 @@ FILE *freopen64(const char *path, const char *mode, FILE *file) {
 }
 
 void __fpurge(FILE *file) {
-    struct runs *runs = runs_find(file);
+    struct segments *runs = segments_find(file);
     if (runs != NULL) {
-        runs_forget(runs, SIZE_MAX);
+        segments_forget(runs, SIZE_MAX);
     }
     real()->__fpurge(file);
 }

@@ -1,7 +1,7 @@
 // Ending writers' text, so that what leaves unfinished leaves in the order in which it came.
 #pragma once
 
-#include "output/state.h"
+#include "output/queue_state.h"
 
 // Carries out the `ending` of every writer.
 void ending_carry_out(struct queue_call *call);

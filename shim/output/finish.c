@@ -1,8 +1,8 @@
 #include "output/finish.h"
 
 #include "libc/real.h"
-#include "output/barriers.h"
-#include "output/buffered.h"
+#include "output/barrier.h"
+#include "output/stdio.h"
 #include "output/sweep.h"
 #include "output/timer.h"
 #include "process/process.h"
@@ -38,9 +38,9 @@ static int flush_last(FILE *file, bool may_block) {
 
 int finish_file(FILE *file) {
     const int error = flush_last(file, true);
-    struct runs *runs = runs_find(file);
+    struct segments *runs = segments_find(file);
     if (runs != NULL) {
-        runs_remove(runs);
+        segments_remove(runs);
     }
     return error;
 }
@@ -102,7 +102,7 @@ void finish_reports_before_closing(int fd) {
 static void finish_own_lines(bool takes_shared) {
     const uint32_t files = own_thread != NULL ? own_thread->files_with_pieces : 0;
     for (size_t i = 0; i < MAX_FILES; i++) {
-        const struct runs *runs = runs_at(i);
+        const struct segments *runs = segments_at(i);
         FILE *file = runs != NULL && (files & runs->bit) != 0 ? runs->file : NULL;
         if (file != NULL) {
             buffered_finish_line(file, takes_shared);
@@ -122,7 +122,7 @@ void finish_thread(void *thread) {
     sweep_queues((struct sweep){on_any_descriptor(whose), FINISH, .write_mode = AT_BARRIER});
     thread_retire();
     if (is_main) {
-        timer_dismiss_if_idle();
+        timer_stop_if_idle();
     }
 }
 
@@ -133,9 +133,9 @@ static void let_unwatched_text_pass(FILE *file) {
         return;
     }
     if (call_try_to_lock_file(&call, file) && file_is_collecting(file)) {
-        struct runs *runs = runs_find_or_add(file);
+        struct segments *runs = segments_find_or_add(file);
         if (runs != NULL) {
-            runs_add_passed(runs, (struct run){.kind = PIECE_PASSED}, runs_take_unseen(runs));
+            segments_add_passed(runs, (struct segment){.kind = PIECE_PASSED}, segments_take_unseen(runs));
         }
     }
     call_end(&call, 0);
@@ -190,7 +190,7 @@ int finish_process(int status, bool flushes_files) {
     host_queue_close();
     // A leak checker would report the memory of a thread that is still there.
     if (flushes_files && !call_is_under_way()) {
-        timer_dismiss_if_idle();
+        timer_stop_if_idle();
     }
     if (error != 0) {
         report_lost_stdout(error);

@@ -1,8 +1,8 @@
 #include "output/flush.h"
 
 #include "libc/real.h"
-#include "output/barriers.h"
-#include "output/direct.h"
+#include "output/barrier.h"
+#include "output/descriptor.h"
 #include "process/process.h"
 
 static const struct flush BY_APPLICATION_CALL = {.reason = ASKED_FOR};
@@ -17,7 +17,7 @@ static const struct flush *flush_under_way(const struct call *call, const FILE *
 
 // Whole lines keep their place after the unfinished text of the thread that printed them, and
 // overtake any other's.
-static struct author *author_of(const struct call *call, const struct run *run) {
+static struct author *author_of(const struct call *call, const struct segment *run) {
     if (thread_has_printed_alone() || run->tid == call->use.tid) {
         return call->use.author;
     }
@@ -27,26 +27,26 @@ static struct author *author_of(const struct call *call, const struct run *run) 
     return run->kind == PIECE_PASSED_REST ? run_author(run) : run_author(run) ?: call->use.author;
 }
 
-static size_t deliver_run(struct call *call, const struct run *run, struct text text,
+static size_t deliver_run(struct call *call, const struct segment *run, struct text text,
                           enum flush_reason reason) {
     const struct piece piece = {.text = text,
                                 .kind = run->kind,
                                 .author = author_of(call, run),
                                 .ends_frame = run->is_shared};
     use_caller_of(call, run);
-    return delivery_add(call, piece, reason);
+    return enqueue_add(call, piece, reason);
 }
 
-static size_t deliver_buffer(struct call *call, struct runs *runs, struct text text,
+static size_t deliver_buffer(struct call *call, struct segments *runs, struct text text,
                              enum flush_reason reason) {
     size_t done = 0;
     const size_t seen = runs != NULL && runs->length < text.length ? runs->length : text.length;
     if (runs != NULL && runs->count > runs->passed_count &&
         !watch_finds_binary(call->watch, text_from(text, seen))) {
-        runs_extend_last_piece(runs, text.length);
+        segments_extend_last_piece(runs, text.length);
     }
     for (size_t i = 0; runs != NULL && i < runs->count && done < text.length; i++) {
-        struct run *run = &runs->each[i];
+        struct segment *run = &runs->each[i];
         const size_t length = run->length < text.length - done ? run->length : text.length - done;
         const struct text part = text_slice(text, done, done + length);
         const size_t taken = run->is_delivered ? length : deliver_run(call, run, part, reason);
@@ -57,7 +57,7 @@ static size_t deliver_buffer(struct call *call, struct runs *runs, struct text t
         run->is_delivered = true;
     }
     filtering_set_caller(call, NULL);
-    return done < text.length ? done + delivery_add_own(call, text_from(text, done), false, reason)
+    return done < text.length ? done + enqueue_add_own(call, text_from(text, done), false, reason)
                               : done;
 }
 
@@ -81,7 +81,7 @@ static ssize_t write_passed(struct call *call, FILE *file, struct output_file *o
     const struct flush *flush = flush_under_way(call, file);
     const int fd = file_descriptor(file);
     if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO ||
-        !delivery_can_bypass(output_file) || !delivery_leaves_rest_to_timer(output_file)) {
+        !enqueue_can_bypass(output_file) || !enqueue_leaves_rest_to_timer(output_file)) {
         return -1;
     }
     call->writing = (struct writing){.write_mode = BY_APPLICATION, .fd = fd};
@@ -89,7 +89,7 @@ static ssize_t write_passed(struct call *call, FILE *file, struct output_file *o
     if (!call_lock_queue(call, output_file)) {
         return -1;
     }
-    if (!delivery_can_bypass(output_file)) {
+    if (!enqueue_can_bypass(output_file)) {
         call_unlock_queue(call);
         return -1;
     }
@@ -105,7 +105,7 @@ static ssize_t write_passed(struct call *call, FILE *file, struct output_file *o
 }
 
 // Returns how much was written, or -1 if the text must pass instead.
-__attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, struct runs *runs,
+__attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, struct segments *runs,
                                                  struct text text) {
     const struct flush *flush = flush_under_way(call, file);
     const enum flush_reason reason = flush->reason;
@@ -114,7 +114,7 @@ __attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, 
         return -1;
     }
     begin_writing(call, file, reason);
-    if (!delivery_begin(call)) {
+    if (!enqueue_begin(call)) {
         return -1;
     }
     size_t done = 0;
@@ -123,9 +123,9 @@ __attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, 
     } else if (is_buffer && !flush->is_perror) {
         done = deliver_buffer(call, runs, text, reason);
     } else {
-        done = delivery_add_own(call, text, !file_is_wide(file) && reason < EARLY, reason);
+        done = enqueue_add_own(call, text, !file_is_wide(file) && reason < EARLY, reason);
     }
-    const struct delivery_result result = delivery_end(call, reason);
+    const struct enqueue_result result = enqueue_end(call, reason);
     done = result.has_lost_text ? 0 : done;
     file_note_written(file, done, call->has_edited);
     if (done < text.length) {
@@ -138,14 +138,14 @@ __attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, 
 // libc's own flush at exit takes no lock, so it must stay out of the runs.
 static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
     const struct text text = {bytes, (size_t)length};
-    struct runs *runs = is_buffer_of(file, text) ? runs_find(file) : NULL;
+    struct segments *runs = is_buffer_of(file, text) ? segments_find(file) : NULL;
     const int fd = file_descriptor(file);
     ssize_t done = -1;
     struct call call;
     const struct watched_file *watched = fd_lookup(fd).file;
-    if (watched != NULL && (runs != NULL || direct_can_read(text)) && call_begin(&call)) {
+    if (watched != NULL && (runs != NULL || descriptor_can_read(text)) && call_begin(&call)) {
         runs = process.is_exiting && call.outer == NULL && !thread_is_alone() ? NULL : runs;
-        if (runs != NULL && runs_start_with_passed(runs, text.length)) {
+        if (runs != NULL && segments_start_with_passed(runs, text.length)) {
             done = write_passed(&call, file, output_file_of(watched), text);
         }
         done = done < 0 ? deliver(&call, file, runs, text) : done;
@@ -156,7 +156,7 @@ static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
         done = file_real_io.write(file, bytes, length);
     }
     if (runs != NULL) {
-        runs_forget(runs, text.length);
+        segments_forget(runs, text.length);
     }
     return done;
 }
@@ -164,7 +164,7 @@ static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
 size_t flush_unbuffered(FILE *file, struct text text) {
     ssize_t done = -1;
     struct call call;
-    if (direct_can_read(text) && call_begin(&call)) {
+    if (descriptor_can_read(text) && call_begin(&call)) {
         call_lock_file(&call, file);
         done = file_writes_through(file) ? deliver(&call, file, NULL, text) : -1;
         call_end(&call, 0);
@@ -200,7 +200,7 @@ int flush_take_over_stdio(void) {
     });
 }
 
-bool flush_passed(struct call *call, const struct runs *runs, enum flush_reason reason) {
+bool flush_passed(struct call *call, const struct segments *runs, enum flush_reason reason) {
     if (runs->passed_length == 0) {
         return true;
     }
@@ -219,7 +219,7 @@ bool flush_all(struct call *call, enum flush_reason reason) {
     return is_written;
 }
 
-bool flush_with(struct call *call, const struct runs *runs, struct run run, struct text text,
+bool flush_with(struct call *call, const struct segments *runs, struct segment run, struct text text,
                 enum flush_reason reason) {
     if (text.length == 0) {
         return true;

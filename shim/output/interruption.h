@@ -1,7 +1,7 @@
 // Finds a library's message behind another object's unfinished text, such as a progress bar.
 #pragma once
 
-#include "output/state.h"
+#include "output/queue_state.h"
 
 // The writer is in mid-line, and this object prints its next piece.
 void interruption_note_printer(struct queue_call *call, struct writer *writer,

@@ -1,6 +1,6 @@
 #include "output/libc_print.h"
 
-#include "output/buffered.h"
+#include "output/stdio.h"
 #include "output/startup.h"
 
 // A message takes other locks before its FILE's, so that one must not be taken ahead of them.
@@ -37,7 +37,7 @@ bool libc_print_end(struct libc_print *print) {
     call_end(call, is_written ? 0 : errno);
     buffered_catch_up(file, true);
     if (!is_early) {
-        delivery_note_flush(file_descriptor(file));
+        enqueue_note_flush(file_descriptor(file));
     }
     return is_written;
 }

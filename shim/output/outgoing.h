@@ -1,7 +1,7 @@
 // Where the engine's output goes: to the descriptor, by as few writes as can be.
 #pragma once
 
-#include "output/state.h"
+#include "output/queue_state.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 #include "output/sandbox.h"
 
 #include "base/environment.h"
-#include "output/fatal_signals.h"
+#include "output/signals.h"
 #include "output/sweep.h"
 #include "output/timer.h"
 #include "process/process.h"
@@ -111,8 +111,8 @@ void sandbox_prepare(const struct sock_fprog *filter) {
     note_sandbox();
     sweep_queues(
         (struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE, .write_mode = AT_BARRIER});
-    timer_dismiss();
-    fatal_signals_let_go();
+    timer_stop();
+    signals_let_go();
     if (!spares_all(filter, FOR_JOINING, sizeof FOR_JOINING / sizeof *FOR_JOINING)) {
         environment_set(VARIABLE, "no-shm");
     } else if (environment_get(VARIABLE) == NULL) {

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "exec/inherit.h"
 #include "libc/real.h"
-#include "output/barriers.h"
+#include "output/barrier.h"
 #include "output/finish.h"
 #include "output/flush.h"
 #include "output/sandbox.h"
@@ -89,7 +89,7 @@ void startup_in_child(void) {
     fd_table_after_fork();
     threads_after_fork();
     output_files_after_fork();
-    runs_after_fork(own_thread != NULL ? &own_thread->author : NULL, parents_tid);
+    segments_after_fork(own_thread != NULL ? &own_thread->author : NULL, parents_tid);
     timer_after_fork();
     barriers_after_fork();
     finish_after_fork();

@@ -1,6 +1,6 @@
 #include "output/sweep.h"
 
-#include "output/filtering.h"
+#include "output/context.h"
 #include "process/process.h"
 
 enum {

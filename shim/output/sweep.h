@@ -1,7 +1,7 @@
 // Lets held text out of the queues, outside any output call. All of these keep errno.
 #pragma once
 
-#include "output/output_file.h"
+#include "output/write.h"
 
 struct sweep {
     struct selection selection;

@@ -2,7 +2,7 @@
 // author.
 #pragma once
 
-#include "output/state.h"
+#include "output/queue_state.h"
 
 #include <stdio.h>
 

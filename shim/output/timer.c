@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/futex.h"
 #include "base/signals.h"
-#include "output/filtering.h"
+#include "output/context.h"
 #include "process/process.h"
 
 #include <link.h>
@@ -180,11 +180,11 @@ static void dismiss(enum dismissal how) {
     errno = saved_errno;
 }
 
-void timer_dismiss(void) {
+void timer_stop(void) {
     dismiss(GO);
 }
 
-void timer_dismiss_if_idle(void) {
+void timer_stop_if_idle(void) {
     dismiss(GO_IF_IDLE);
 }
 

@@ -11,7 +11,7 @@ void timer_prepare(void);
 bool timer_request(void);
 
 // These end the timer's thread, and wait until it has gone. They keep errno.
-void timer_dismiss(void);
-void timer_dismiss_if_idle(void);
+void timer_stop(void);
+void timer_stop_if_idle(void);
 
 void timer_after_fork(void);

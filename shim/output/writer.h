@@ -1,7 +1,7 @@
 // The life of a queue's writers, and the record of when their pieces came.
 #pragma once
 
-#include "output/state.h"
+#include "output/queue_state.h"
 
 // From `start` in the unfinished line up to the next record, the text came at this count.
 struct arrival {

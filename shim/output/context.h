@@ -2,7 +2,7 @@
 // destinations with the time, the caller and a place to write.
 #pragma once
 
-#include "output/call.h"
+#include "output/guard.h"
 
 extern const struct sinks_callbacks FILTERING_SINKS;
 

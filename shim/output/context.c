@@ -1,4 +1,4 @@
-#include "output/filtering.h"
+#include "output/context.h"
 
 #include "base/clock.h"
 #include "process/process.h"
@@ -31,7 +31,7 @@ static bool may_gather(struct queue_call *use) {
 }
 
 static struct printer printer(struct queue_call *use) {
-    return stack_printer(((struct call *)use)->hooks_return);
+    return stack_printer(((struct call *)use)->return_address);
 }
 
 static const struct queue_callbacks QUEUE_CALLBACKS = {write_to_output, may_gather, printer};

@@ -1,4 +1,4 @@
-#include "output/call.h"
+#include "output/guard.h"
 
 #include "base/futex.h"
 #include "libc/real.h"
@@ -77,7 +77,7 @@ bool call_begin(struct call *call) {
     }
     call->outer = own.innermost;
     call->saved_errno = errno;
-    call->hooks_return = 0;
+    call->return_address = 0;
     call->ends_held_line = false;
     call->file = NULL;
     call->locked_file = NULL;

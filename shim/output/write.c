@@ -1,4 +1,4 @@
-#include "output/output_file.h"
+#include "output/write.h"
 
 #include "base/clock.h"
 #include "libc/real.h"

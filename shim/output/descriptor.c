@@ -1,10 +1,10 @@
-#include "output/direct.h"
+#include "output/descriptor.h"
 
 #include "base/alone.h"
 #include "libc/real.h"
 #include "match/line.h"
-#include "output/barriers.h"
-#include "output/delivery.h"
+#include "output/barrier.h"
+#include "output/enqueue.h"
 #include "stack/readable.h"
 
 #include <limits.h>
@@ -13,7 +13,7 @@ enum {
     MAX_JOINED_BYTES = 2 * LINE_LIMIT
 };
 
-__attribute__((noinline)) bool direct_can_read(struct text text) {
+__attribute__((noinline)) bool descriptor_can_read(struct text text) {
     const uintptr_t start = (uintptr_t)text.bytes;
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     if (text.length > SSIZE_MAX || start + text.length < start) {
@@ -49,31 +49,31 @@ static bool begin(struct call *call, int fd) {
 
 // Ends the call, and returns what write would.
 static ssize_t deliver(struct call *call, struct text text) {
-    if (!delivery_begin(call)) {
+    if (!enqueue_begin(call)) {
         call_end(call, 0);
         return real()->write(call->writing.fd, text.bytes, text.length);
     }
-    const size_t done = delivery_add_own(call, text, true, ASKED_FOR);
-    const struct delivery_result result = delivery_end(call, ASKED_FOR);
+    const size_t done = enqueue_add_own(call, text, true, ASKED_FOR);
+    const struct enqueue_result result = enqueue_end(call, ASKED_FOR);
     const bool has_failed = result.has_lost_text || done == 0;
     call_end(call, has_failed ? result.error : 0);
     return has_failed ? -1 : (ssize_t)done;
 }
 
-ssize_t direct_write(int fd, struct text text, const void *hooks_return) {
+ssize_t descriptor_write(int fd, struct text text, const void *return_address) {
     struct call call;
-    if (!direct_can_read(text)) {
+    if (!descriptor_can_read(text)) {
         barrier_bypass(fd);
     } else if (text.length > 0 && begin(&call, fd)) {
-        call.hooks_return = (uintptr_t)hooks_return;
+        call.return_address = (uintptr_t)return_address;
         return deliver(&call, text);
     }
     return real()->write(fd, text.bytes, text.length);
 }
 
-bool direct_write_all(int fd, struct text text) {
+bool descriptor_write_all(int fd, struct text text) {
     while (text.length > 0) {
-        const ssize_t written = direct_write(fd, text, NULL);
+        const ssize_t written = descriptor_write(fd, text, NULL);
         if (written < 0) {
             return false;
         }
@@ -89,12 +89,12 @@ static struct text text_of_part(const struct iovec *part) {
 // -1 for arguments that the kernel should be left to refuse.
 static ssize_t total_length(const struct iovec *parts, int count) {
     if (count < 0 || count > IOV_MAX ||
-        !direct_can_read((struct text){(const char *)parts, (size_t)count * sizeof *parts})) {
+        !descriptor_can_read((struct text){(const char *)parts, (size_t)count * sizeof *parts})) {
         return -1;
     }
     size_t total = 0;
     for (int i = 0; i < count; i++) {
-        if (parts[i].iov_len > SSIZE_MAX - total || !direct_can_read(text_of_part(&parts[i]))) {
+        if (parts[i].iov_len > SSIZE_MAX - total || !descriptor_can_read(text_of_part(&parts[i]))) {
             return -1;
         }
         total += parts[i].iov_len;
@@ -106,7 +106,7 @@ static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count) 
     const int saved_errno = errno;
     ssize_t total = 0;
     for (int i = 0; i < count; i++) {
-        const ssize_t written = direct_write(fd, text_of_part(&parts[i]), NULL);
+        const ssize_t written = descriptor_write(fd, text_of_part(&parts[i]), NULL);
         if (written < 0 && total == 0) {
             return -1;
         }
@@ -119,7 +119,7 @@ static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count) 
     return total;
 }
 
-ssize_t direct_writev(int fd, const struct iovec *parts, int count) {
+ssize_t descriptor_writev(int fd, const struct iovec *parts, int count) {
     const ssize_t total = total_length(parts, count);
     struct call call;
     if (total < 0) {

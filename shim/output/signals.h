@@ -6,13 +6,13 @@
 
 // Handles those that nobody else does. This waits until text is first held: a runtime that starts
 // up (Rust's) installs its own handler only where it finds none.
-void fatal_signals_handle(void);
+void signals_handle(void);
 // Leaves them to the kernel again.
-void fatal_signals_let_go(void);
+void signals_let_go(void);
 
 // Call after the application has set a handler: if it restored the default, the shim steps in
 // again.
-void fatal_signals_note_handler(int signal, sighandler_t handler);
+void signals_note_handler(int signal, sighandler_t handler);
 
 // Turns an action that the kernel reported into the one that the application believes is in force.
-void fatal_signals_hide(int signal, struct sigaction *action);
+void signals_hide(int signal, struct sigaction *action);

@@ -1,13 +1,13 @@
-#include "output/delivery.h"
+#include "output/enqueue.h"
 
-#include "output/fatal_signals.h"
+#include "output/signals.h"
 #include "output/timer.h"
 #include "output/writer.h"
 #include "process/process.h"
 #include "sinks/host.h"
 
 // The copies that runtimes make of stdout are the ones that they close behind libc's back.
-bool delivery_begin(struct call *call) {
+bool enqueue_begin(struct call *call) {
     struct output_file *output_file = output_file_of(call->watch.file);
     if ((call->writing.fd > STDERR_FILENO && !filtering_confirm_file(call)) ||
         !call_lock_queue(call, output_file)) {
@@ -26,7 +26,7 @@ static bool is_for_shared_file(const struct call *call) {
            watch_is_shared(call->watch.file, call->writing.fd);
 }
 
-size_t delivery_add(struct call *call, struct piece piece, enum flush_reason reason) {
+size_t enqueue_add(struct call *call, struct piece piece, enum flush_reason reason) {
     if (call->use.error != 0) {
         return 0;
     }
@@ -47,7 +47,7 @@ static struct selection on_own_descriptor(const struct call *call, enum whose wh
     return (struct selection){whose, (unsigned)call->writing.fd, (unsigned)call->writing.fd};
 }
 
-size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
+size_t enqueue_add_own(struct call *call, struct text text, bool may_end_frame,
                         enum flush_reason reason) {
     struct queue_call *use = &call->use;
     const size_t lines = text_whole_lines(text);
@@ -65,7 +65,7 @@ size_t delivery_add_own(struct call *call, struct text text, bool may_end_frame,
         thread_is_in_signal_handler(call->thread)) {
         queue_end(use, on_own_descriptor(call, OF_OWN_THREAD), RELEASE);
     }
-    return delivery_add(call, piece, reason);
+    return enqueue_add(call, piece, reason);
 }
 
 static bool can_wait(struct call *call) {
@@ -78,11 +78,11 @@ static bool can_wait(struct call *call) {
          output_file_would_fail(output_file_of(call->watch.file), call->writing.fd))) {
         return false;
     }
-    fatal_signals_handle();
+    signals_handle();
     return timer_request();
 }
 
-static void write_and_unlock(struct call *call, struct delivery_result *result) {
+static void write_and_unlock(struct call *call, struct enqueue_result *result) {
     struct queue_call *use = &call->use;
     if (!outgoing_write(use) && !is_temporary_error(use->error)) {
         outgoing_discard(use->queue);
@@ -93,8 +93,8 @@ static void write_and_unlock(struct call *call, struct delivery_result *result) 
 }
 
 // The timer is started with no lock held, as that goes through the application's allocator.
-struct delivery_result delivery_end(struct call *call, enum flush_reason reason) {
-    struct delivery_result result = {0};
+struct enqueue_result enqueue_end(struct call *call, enum flush_reason reason) {
+    struct enqueue_result result = {0};
     struct output_file *output_file = call->locked_output;
     if (reason == LAST) {
         queue_end(&call->use, on_own_descriptor(call, OF_ALL_THREADS), FINISH);
@@ -106,36 +106,36 @@ struct delivery_result delivery_end(struct call *call, enum flush_reason reason)
         write_and_unlock(call, &result);
     }
     if (host_queue_is_in_use()) {
-        fatal_signals_handle();
+        signals_handle();
     }
     return result;
 }
 
-bool delivery_can_bypass(const struct output_file *output_file) {
+bool enqueue_can_bypass(const struct output_file *output_file) {
     const struct queue *queue = &output_file->queue;
     return !queue->is_in_use ||
            (!queue->has_outgoing && !queue->has_shared_writer && own_thread != NULL &&
             own_thread->author.writers == 0 && !thread_is_lone_printer());
 }
 
-bool delivery_leaves_rest_to_timer(const struct output_file *output_file) {
+bool enqueue_leaves_rest_to_timer(const struct output_file *output_file) {
     return !output_file->queue.holds_text ||
            (!process.is_exiting && !process.is_sandboxed && timer_request());
 }
 
-int delivery_note_flush(int fd) {
+int enqueue_note_flush(int fd) {
     const struct watched_file *file = fd_lookup(fd).file;
     struct call call;
     if (file == NULL || !output_file_of(file)->queue.awaits_flush || !call_begin(&call)) {
         return 0;
     }
     int error = 0;
-    const bool concerns_others = delivery_can_bypass(output_file_of(file)) &&
-                                 delivery_leaves_rest_to_timer(output_file_of(file));
-    if (!concerns_others && filtering_begin(&call, fd) && delivery_begin(&call)) {
+    const bool concerns_others = enqueue_can_bypass(output_file_of(file)) &&
+                                 enqueue_leaves_rest_to_timer(output_file_of(file));
+    if (!concerns_others && filtering_begin(&call, fd) && enqueue_begin(&call)) {
         filtering_set_caller(&call, NULL);
         queue_note_flush(&call.use, fd);
-        error = delivery_end(&call, ASKED_FOR).error;
+        error = enqueue_end(&call, ASKED_FOR).error;
     }
     call_end(&call, 0);
     return is_temporary_error(error) ? 0 : error;

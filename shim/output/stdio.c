@@ -1,22 +1,22 @@
-#include "output/buffered.h"
+#include "output/stdio.h"
 
 #include "libc/real.h"
 #include "match/line.h"
 #include "output/fast_path.h"
-#include "output/fatal_signals.h"
+#include "output/signals.h"
 #include "process/process.h"
 #include "sinks/host.h"
 
 // One call's work on one FILE. A step that returns false has met a failed write, and set errno.
 struct printing {
     struct call *call;
-    struct runs *runs;
+    struct segments *runs;
     bool is_callers; // the text comes from the code that is on the stack
 };
 
-static struct run own_run(const struct printing *printing, enum piece_kind kind) {
+static struct segment own_run(const struct printing *printing, enum piece_kind kind) {
     const struct queue_call *use = &printing->call->use;
-    return (struct run){.is_from_stack = printing->is_callers,
+    return (struct segment){.is_from_stack = printing->is_callers,
                         .kind = kind,
                         .tid = use->tid,
                         .author = use->author};
@@ -29,19 +29,19 @@ static enum flush_reason reason_to_filter(const FILE *file) {
 
 // A full buffer is only ever cut at a line end.
 static bool put_passed(struct printing *printing, enum piece_kind kind, struct text text) {
-    struct runs *runs = printing->runs;
-    const struct run run = own_run(printing, kind);
-    if (text.length == 0 || runs_add_passed(runs, run, text)) {
+    struct segments *runs = printing->runs;
+    const struct segment run = own_run(printing, kind);
+    if (text.length == 0 || segments_add_passed(runs, run, text)) {
         return true;
     }
     return flush_passed(printing->call, runs, BUFFER_FULL) &&
-           (runs_add_passed(runs, run, text) ||
+           (segments_add_passed(runs, run, text) ||
             flush_with(printing->call, runs, run, text, BUFFER_FULL));
 }
 
 // Lines of the thread's own that have passed stand between the queue's text and this.
 static bool follows_passed_lines(const struct printing *printing) {
-    const struct runs *runs = printing->runs;
+    const struct segments *runs = printing->runs;
     bool follows = runs->passed_count > 0 && thread_has_printed_alone();
     for (size_t i = 0; i < runs->passed_count && !follows; i++) {
         follows = runs->each[i].tid == printing->call->use.tid;
@@ -85,7 +85,7 @@ static size_t filter_new_lines(struct printing *printing, struct text lines) {
 }
 
 // `run` says who printed the lines.
-static bool put_lines(struct printing *printing, struct run run, struct text lines) {
+static bool put_lines(struct printing *printing, struct segment run, struct text lines) {
     struct call *call = printing->call;
     if (lines.length == 0) {
         return true;
@@ -110,31 +110,31 @@ static bool put_lines(struct printing *printing, struct run run, struct text lin
 }
 
 // Takes the start of the thread's line out of the buffer, into runs->line.
-static struct run take_start(struct printing *printing, bool takes_shared) {
-    const struct run first =
-        runs_take_pieces(printing->runs, printing->call->use.author, takes_shared);
-    struct run run = own_run(printing, PIECE_UNFILTERED);
+static struct segment take_start(struct printing *printing, bool takes_shared) {
+    const struct segment first =
+        segments_take_pieces(printing->runs, printing->call->use.author, takes_shared);
+    struct segment run = own_run(printing, PIECE_UNFILTERED);
     run.caller = first.caller;
     run.is_shared = first.is_shared;
     return run;
 }
 
 // libc would flush for such text too, so it goes to the queue as it is, without a copy.
-static bool send_long_text(struct printing *printing, struct run start, struct run run,
+static bool send_long_text(struct printing *printing, struct segment start, struct segment run,
                            struct text text) {
-    struct runs *runs = printing->runs;
+    struct segments *runs = printing->runs;
     return flush_with(printing->call, runs, start, buffer_text(&runs->line), MORE_FOLLOWS) &&
            flush_with(printing->call, runs, run, text, BUFFER_FULL);
 }
 
 static bool add_lines(struct printing *printing, struct text lines) {
-    const struct run run = own_run(printing, PIECE_UNFILTERED);
+    const struct segment run = own_run(printing, PIECE_UNFILTERED);
     if (printing->runs->count == printing->runs->passed_count &&
         lines.length <= file_capacity(printing->call->file)) {
         return put_lines(printing, run, lines);
     }
     struct buffer *line = &printing->runs->line;
-    struct run start = take_start(printing, true);
+    struct segment start = take_start(printing, true);
     const struct text end = line->length > 0 ? line_first(lines).bytes : text_of("");
     if (line->length + lines.length > file_capacity(printing->call->file) ||
         !buffer_append(line, end)) {
@@ -146,16 +146,16 @@ static bool add_lines(struct printing *printing, struct text lines) {
 }
 
 static bool continues_own_piece(const struct printing *printing) {
-    const struct runs *runs = printing->runs;
+    const struct segments *runs = printing->runs;
     return runs->count > runs->passed_count &&
            runs->each[runs->count - 1].tid == printing->call->use.tid;
 }
 
 static bool add_piece(struct printing *printing, struct text text, bool ends_frame) {
     struct call *call = printing->call;
-    struct runs *runs = printing->runs;
+    struct segments *runs = printing->runs;
     const struct ruleset *rules = call->use.rules->rules;
-    struct run run = own_run(printing, PIECE_UNFILTERED);
+    struct segment run = own_run(printing, PIECE_UNFILTERED);
     run.is_shared = ends_frame || !rules->whole_lines;
     call->use.engine.linebuf = &call->thread->linebuf;
     if (rules->needs_caller && printing->is_callers && !continues_own_piece(printing) &&
@@ -163,11 +163,11 @@ static bool add_piece(struct printing *printing, struct text text, bool ends_fra
         run.caller = stack_caller(rules->needs_whole_stack);
     }
     call->thread->files_with_pieces |= runs->bit;
-    if (runs_add_piece(runs, run, text)) {
+    if (segments_add_piece(runs, run, text)) {
         return true;
     }
     return flush_passed(call, runs, BUFFER_FULL) &&
-           (runs_add_piece(runs, run, text) ||
+           (segments_add_piece(runs, run, text) ||
             send_long_text(printing, take_start(printing, true), run, text));
 }
 
@@ -195,15 +195,15 @@ static bool add_text(struct printing *printing, struct text text, bool is_one_ca
 
 // Bytes that were put there inline continue the piece before them, whoever that belongs to.
 static bool add_unseen(struct printing *printing, bool is_callers) {
-    struct runs *runs = printing->runs;
-    runs_close_piece(runs);
-    if (runs_are_many(runs)) {
+    struct segments *runs = printing->runs;
+    segments_close_piece(runs);
+    if (segments_are_many(runs)) {
         return flush_all(printing->call, EARLY);
     }
     if (runs->length == file_pending(runs->file).length) {
         return true;
     }
-    const struct text unseen = runs_take_unseen(runs);
+    const struct text unseen = segments_take_unseen(runs);
     if (!is_callers && runs->count > runs->passed_count && !continues_own_piece(printing)) {
         runs->each[runs->count - 1].is_shared = true;
     }
@@ -226,7 +226,7 @@ static bool prepare(struct printing *printing, struct call *call, FILE *file) {
     if (!process.is_exiting && !is_inside_call_on(call, file) &&
         (file_is_collecting(file) || file_begin_collecting(file)) &&
         filtering_begin(call, file_descriptor(file))) {
-        printing->runs = runs_find_or_add(file);
+        printing->runs = segments_find_or_add(file);
     }
     return printing->runs != NULL;
 }
@@ -238,7 +238,7 @@ static void conclude(const struct printing *printing, int error) {
     struct thread *thread = printing->runs != NULL ? call->thread : NULL;
     const bool would_have_flushed = thread != NULL && thread_is_due_for_cancellation(thread);
     if (thread != NULL && host_queue_is_in_use()) {
-        fatal_signals_handle();
+        signals_handle();
     }
     call_end(call, error);
     if (would_have_flushed) {
@@ -261,7 +261,7 @@ __attribute__((noinline)) static size_t write_in_full(struct call *call, FILE *f
     }
     const bool is_written = add_unseen(&printing, false) && add_text(&printing, text, true);
     if (is_written) {
-        shortcut_allow_continuing(printing.runs, call->watch, call->use.tid);
+        fast_path_allow_continuing(printing.runs, call->watch, call->use.tid);
     }
     conclude(&printing, is_written ? 0 : errno);
     return is_written ? text.length : 0;
@@ -276,7 +276,7 @@ __attribute__((noinline)) static size_t write_in_call(FILE *file, struct text te
         return write_by_libc(file, text);
     }
     call_lock_file(&call, file);
-    if (!shortcut_add(&call, file, text)) {
+    if (!fast_path_add(&call, file, text)) {
         return write_in_full(&call, file, text);
     }
     call_end(&call, 0);
@@ -285,11 +285,11 @@ __attribute__((noinline)) static size_t write_in_call(FILE *file, struct text te
 
 size_t buffered_write(FILE *file, struct text text) {
     const bool is_piece = text.length > 0 && !text_ends_with(text, '\n');
-    return is_piece && shortcut_continue(file, text) ? text.length : write_in_call(file, text);
+    return is_piece && fast_path_continue(file, text) ? text.length : write_in_call(file, text);
 }
 
 void buffered_catch_up(FILE *file, bool is_callers) {
-    const struct runs *runs = runs_find(file);
+    const struct segments *runs = segments_find(file);
     struct call call;
     if (file_is_wide(file) || file_pending(file).length == (runs != NULL ? runs->length : 0) ||
         !call_begin(&call)) {
@@ -313,7 +313,7 @@ void buffered_finish_line(FILE *file, bool takes_shared) {
         file_is_collecting(file) && prepare(&printing, &call, file) &&
         add_unseen(&printing, false)) {
         printing.is_callers = false;
-        const struct run start = take_start(&printing, takes_shared);
+        const struct segment start = take_start(&printing, takes_shared);
         put_lines(&printing, start, buffer_text(&printing.runs->line));
     }
     call_end(&call, 0);

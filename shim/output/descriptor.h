@@ -5,12 +5,12 @@
 
 #include <sys/uio.h>
 
-// These behave as the libc calls do. `hooks_return` may be NULL.
-ssize_t direct_write(int fd, struct text text, const void *hooks_return);
-ssize_t direct_writev(int fd, const struct iovec *parts, int count);
+// These behave as the libc calls do. `return_address` may be NULL.
+ssize_t descriptor_write(int fd, struct text text, const void *return_address);
+ssize_t descriptor_writev(int fd, const struct iovec *parts, int count);
 
 // Goes on after short writes, as stdio does. False, with errno set, if it could not write all.
-bool direct_write_all(int fd, struct text text);
+bool descriptor_write_all(int fd, struct text text);
 
 // The kernel answers a bad pointer with EFAULT, where reading it would crash. Keeps errno.
-bool direct_can_read(struct text text);
+bool descriptor_can_read(struct text text);

@@ -1,8 +1,8 @@
-#include "output/fatal_signals.h"
+#include "output/signals.h"
 
 #include "base/large_stack.h"
 #include "libc/real.h"
-#include "output/call.h"
+#include "output/guard.h"
 #include "output/sweep.h"
 #include "process/process.h"
 #include "sinks/host.h"
@@ -101,7 +101,7 @@ static void handle_if_default(int signal) {
     }
 }
 
-void fatal_signals_handle(void) {
+void signals_handle(void) {
     if (are_handled || process.is_sandboxed || in_vfork_child() ||
         atomic_exchange(&are_handled, true)) {
         return;
@@ -111,7 +111,7 @@ void fatal_signals_handle(void) {
     }
 }
 
-void fatal_signals_let_go(void) {
+void signals_let_go(void) {
     if (!atomic_exchange(&are_handled, false)) {
         return;
     }
@@ -123,7 +123,7 @@ void fatal_signals_let_go(void) {
     }
 }
 
-void fatal_signals_note_handler(int signal, sighandler_t handler) {
+void signals_note_handler(int signal, sighandler_t handler) {
     if (are_handled && handler == SIG_DFL && !in_vfork_child()) {
         const int saved_errno = errno;
         handle_if_default(signal);
@@ -131,7 +131,7 @@ void fatal_signals_note_handler(int signal, sighandler_t handler) {
     }
 }
 
-void fatal_signals_hide(int signal, struct sigaction *action) {
+void signals_hide(int signal, struct sigaction *action) {
     if (is_own(action)) {
         *action = application_actions[signal];
     }

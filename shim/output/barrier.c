@@ -1,4 +1,4 @@
-#include "output/barriers.h"
+#include "output/barrier.h"
 
 #include "output/sweep.h"
 #include "output/thread.h"
@@ -21,9 +21,9 @@ void barrier_spawn(void) {
 void barrier_alone(void) {
     release(OF_OWN_THREAD, NULL);
     if (thread_is_lone_printer()) {
-        timer_dismiss();
+        timer_stop();
     } else {
-        timer_dismiss_if_idle();
+        timer_stop_if_idle();
     }
 }
 

@@ -2,7 +2,7 @@
 // top, and tidies up when the thread leaves by longjmp or cancellation instead of returning.
 #pragma once
 
-#include "output/output_file.h"
+#include "output/write.h"
 #include "output/thread.h"
 
 #include <pthread.h>
@@ -16,7 +16,7 @@ struct call {
     struct _pthread_cleanup_buffer cleanup;
     struct call *outer; // the one that has called into libc, and so led here
     int saved_errno;
-    uintptr_t hooks_return; // or 0
+    uintptr_t return_address; // or 0
 
     FILE *file; // the one that it is working on
     FILE *volatile locked_file;
