@@ -30,20 +30,13 @@ int close(int fd) {
     return result;
 }
 
-int shutdown(int fd, int how) {
-    if (how != SHUT_RD) {
-        barrier_shut_down(fd);
-    }
-    return real()->shutdown(fd, how);
-}
-
 // Old glibc has neither of these two, but a program that looks for them finds the hooks.
 int close_range(unsigned first, unsigned last, int flags) {
     const bool closes = (flags & (int)CLOSE_RANGE_CLOEXEC) == 0;
     if (closes) {
         prepare_to_replace(first, last);
     }
-    const int result = (int)syscall(SYS_close_range, first, last, flags);
+    const int result = (int)kernel_syscall(SYS_close_range, first, last, flags);
     if (closes && result == 0) {
         fd_note_closed(first, last);
     }
@@ -55,7 +48,7 @@ void closefrom(int lowest) {
     prepare_to_replace(first, INT_MAX);
     if (real()->closefrom != NULL) {
         real()->closefrom(lowest);
-    } else if (syscall(SYS_close_range, first, UINT_MAX, 0) != 0) {
+    } else if (kernel_syscall(SYS_close_range, first, UINT_MAX, 0) != 0) {
         for (int fd = (int)first, end = getdtablesize(); fd < end; fd++) {
             kernel_close(fd);
         }
@@ -97,11 +90,14 @@ int dup3(int original, int copy, int flags) {
 
 // Like libc, this reads the optional argument whether or not there is one.
 static int control(int fd, int command, va_list arguments) {
-    // O_APPEND changes where text lands.
+    // O_APPEND changes where text lands, and O_DIRECT whether the descriptor is watched.
     if (command == F_SETFL) {
         barrier_position(fd);
     }
     const int result = real()->fcntl64(fd, command, va_arg(arguments, void *));
+    if (command == F_SETFL) {
+        fd_invalidate(fd);
+    }
     return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? copied(fd, result) : result;
 }
 

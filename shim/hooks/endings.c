@@ -1,8 +1,9 @@
-// The ways out that run no exit handler.
+// The ways out that run no exit handler, among them signals that the process sends itself.
 #include "hooks/export.h"
 #include "output/barrier.h"
 #include "output/finish.h"
-#include "output/write.h"
+#include "output/report.h"
+#include "output/signals.h"
 
 void _exit(int status) {
     real()->_exit(finish_process(status, false));
@@ -16,6 +17,7 @@ void _Exit(int status) {
 
 void abort(void) {
     barrier_abort();
+    report_signal(SIGABRT, "SIGABRT");
     real()->abort();
     __builtin_unreachable();
 }
@@ -32,25 +34,32 @@ void __assert_perror_fail(int error, const char *file, unsigned line, const char
     __builtin_unreachable();
 }
 
-static bool would_end_or_stop_process(int signal) {
-    struct sigaction current;
-    return signal > 0 && signal < NSIG && signal != SIGCHLD && signal != SIGCONT &&
-           signal != SIGURG && signal != SIGWINCH &&
-           real()->sigaction(signal, NULL, &current) == 0 && current.sa_handler == SIG_DFL;
-}
-
-// No handler of the shim's sees SIGKILL, or a signal whose handler the kernel has just reset.
 int raise(int signal) {
-    if (output_files_hold_text() && would_end_or_stop_process(signal)) {
-        barrier_abort();
-    }
-    return real()->raise(signal);
+    const bool was_uninstalled = signals_before_sending(signal);
+    const int result = real()->raise(signal);
+    signals_after_sending(signal, was_uninstalled);
+    return result;
 }
 
 int kill(pid_t target, int signal) {
-    if (output_files_hold_text() && (target == 0 || target == getpid()) &&
-        would_end_or_stop_process(signal)) {
-        barrier_abort();
+    const bool is_for_self = target == 0 || target == (target > 0 ? getpid() : -getpgrp());
+    const bool was_uninstalled = is_for_self && signals_before_sending(signal);
+    const int result = real()->kill(target, signal);
+    signals_after_sending(signal, was_uninstalled);
+    return result;
+}
+
+int killpg(pid_t group, int signal) {
+    if (group < 0) {
+        errno = EINVAL;
+        return -1;
     }
-    return real()->kill(target, signal);
+    return kill(-group, signal);
+}
+
+int sigqueue(pid_t target, int signal, union sigval value) {
+    const bool was_uninstalled = target == getpid() && signals_before_sending(signal);
+    const int result = real()->sigqueue(target, signal, value);
+    signals_after_sending(signal, was_uninstalled);
+    return result;
 }

@@ -5,6 +5,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+// Where the hook was called from, which usually tells who is printing without a walk of the stack.
+#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
+
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #define HOOK(name) EXPORT extern __typeof__(name)(name);

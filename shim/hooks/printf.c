@@ -2,9 +2,9 @@
 #include "hooks/draft.h"
 #include "hooks/export.h"
 #include "output/barrier.h"
-#include "output/stdio.h"
 #include "output/descriptor.h"
 #include "output/startup.h"
+#include "output/stdio.h"
 
 static int real_print(FILE *file, int fortify, const char *format, va_list arguments) {
     return fortify == NOT_FORTIFIED ? real()->vfprintf(file, format, arguments)
@@ -18,27 +18,30 @@ static int real_print_to_descriptor(int fd, int fortify, const char *format, va_
 
 // Not inlined, so that a FILE that is not watched does not pay for the draft.
 __attribute__((noinline)) static int print_watched(FILE *file, int fortify, const char *format,
-                                                   va_list arguments) {
+                                                   va_list arguments, uintptr_t from) {
     struct draft draft;
     draft_begin(&draft);
     draft_add_formatted(&draft, fortify, format, arguments);
     int length = -1;
     if (draft.failed) {
         length = real_print(file, fortify, format, arguments);
-    } else if (buffered_write(file, draft_text(&draft)) == draft.length) {
+    } else if (stdio_write(file, draft_text(&draft), from, LOCKING) == draft.length) {
         length = (int)draft.length;
     }
     draft_end(&draft);
     return length;
 }
 
-static int print_to_file(FILE *file, int fortify, const char *format, va_list arguments) {
-    return is_watched_file(file) ? print_watched(file, fortify, format, arguments)
+static int print_to_file(FILE *file, int fortify, const char *format, va_list arguments,
+                         uintptr_t from) {
+    return is_watched_file(file) ? print_watched(file, fortify, format, arguments, from)
                                  : real_print(file, fortify, format, arguments);
 }
 
-static int print_to_descriptor(int fd, int fortify, const char *format, va_list arguments) {
+static int print_to_descriptor(int fd, int fortify, const char *format, va_list arguments,
+                               uintptr_t from) {
     if (!is_watched(fd)) {
+        barrier_bypass(fd);
         return real_print_to_descriptor(fd, fortify, format, arguments);
     }
     struct draft draft;
@@ -48,7 +51,7 @@ static int print_to_descriptor(int fd, int fortify, const char *format, va_list 
     if (draft.failed) {
         barrier_bypass(fd);
         length = real_print_to_descriptor(fd, fortify, format, arguments);
-    } else if (descriptor_write_all(fd, draft_text(&draft))) {
+    } else if (descriptor_write_all(fd, draft_text(&draft), from)) {
         length = (int)draft.length;
     }
     draft_end(&draft);
@@ -58,73 +61,73 @@ static int print_to_descriptor(int fd, int fortify, const char *format, va_list 
 int printf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = print_to_file(stdout, NOT_FORTIFIED, format, arguments);
+    const int length = print_to_file(stdout, NOT_FORTIFIED, format, arguments, RETURN_ADDRESS);
     va_end(arguments);
     return length;
 }
 
 int vprintf(const char *format, va_list arguments) {
-    return print_to_file(stdout, NOT_FORTIFIED, format, arguments);
+    return print_to_file(stdout, NOT_FORTIFIED, format, arguments, RETURN_ADDRESS);
 }
 
 int __printf_chk(int flag, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = print_to_file(stdout, flag, format, arguments);
+    const int length = print_to_file(stdout, flag, format, arguments, RETURN_ADDRESS);
     va_end(arguments);
     return length;
 }
 
 int __vprintf_chk(int flag, const char *format, va_list arguments) {
-    return print_to_file(stdout, flag, format, arguments);
+    return print_to_file(stdout, flag, format, arguments, RETURN_ADDRESS);
 }
 
 int fprintf(FILE *file, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = print_to_file(file, NOT_FORTIFIED, format, arguments);
+    const int length = print_to_file(file, NOT_FORTIFIED, format, arguments, RETURN_ADDRESS);
     va_end(arguments);
     return length;
 }
 
 int vfprintf(FILE *file, const char *format, va_list arguments) {
-    return print_to_file(file, NOT_FORTIFIED, format, arguments);
+    return print_to_file(file, NOT_FORTIFIED, format, arguments, RETURN_ADDRESS);
 }
 
 int __fprintf_chk(FILE *file, int flag, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = print_to_file(file, flag, format, arguments);
+    const int length = print_to_file(file, flag, format, arguments, RETURN_ADDRESS);
     va_end(arguments);
     return length;
 }
 
 int __vfprintf_chk(FILE *file, int flag, const char *format, va_list arguments) {
-    return print_to_file(file, flag, format, arguments);
+    return print_to_file(file, flag, format, arguments, RETURN_ADDRESS);
 }
 
 int dprintf(int fd, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = print_to_descriptor(fd, NOT_FORTIFIED, format, arguments);
+    const int length = print_to_descriptor(fd, NOT_FORTIFIED, format, arguments, RETURN_ADDRESS);
     va_end(arguments);
     return length;
 }
 
 int vdprintf(int fd, const char *format, va_list arguments) {
-    return print_to_descriptor(fd, NOT_FORTIFIED, format, arguments);
+    return print_to_descriptor(fd, NOT_FORTIFIED, format, arguments, RETURN_ADDRESS);
 }
 
 int __dprintf_chk(int fd, int flag, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = print_to_descriptor(fd, flag, format, arguments);
+    const int length = print_to_descriptor(fd, flag, format, arguments, RETURN_ADDRESS);
     va_end(arguments);
     return length;
 }
 
 int __vdprintf_chk(int fd, int flag, const char *format, va_list arguments) {
-    return print_to_descriptor(fd, flag, format, arguments);
+    return print_to_descriptor(fd, flag, format, arguments, RETURN_ADDRESS);
 }
 
 int register_printf_specifier(int letter, printf_function *print,

@@ -1,6 +1,4 @@
-// Calls by which a thread gives up privileges. The timer's thread must not be there for them: it
-// would keep what the application has given up, glibc aborts if set*id succeeds in only some
-// threads, and the kernel refuses a new user namespace to a process with two.
+// prctl and syscall, through which a thread can give up privileges, confine itself or end.
 #include "hooks/export.h"
 #include "libc/symbols.h"
 #include "output/barrier.h"
@@ -17,71 +15,6 @@ enum {
     CLONE3 = 435,
     LANDLOCK_RESTRICT_SELF = 446,
 };
-
-int setuid(uid_t user) {
-    barrier_alone();
-    return real()->setuid(user);
-}
-
-int setgid(gid_t group) {
-    barrier_alone();
-    return real()->setgid(group);
-}
-
-int seteuid(uid_t user) {
-    barrier_alone();
-    return real()->seteuid(user);
-}
-
-int setegid(gid_t group) {
-    barrier_alone();
-    return real()->setegid(group);
-}
-
-int setreuid(uid_t actual, uid_t effective) {
-    barrier_alone();
-    return real()->setreuid(actual, effective);
-}
-
-int setregid(gid_t actual, gid_t effective) {
-    barrier_alone();
-    return real()->setregid(actual, effective);
-}
-
-int setresuid(uid_t actual, uid_t effective, uid_t saved) {
-    barrier_alone();
-    return real()->setresuid(actual, effective, saved);
-}
-
-int setresgid(gid_t actual, gid_t effective, gid_t saved) {
-    barrier_alone();
-    return real()->setresgid(actual, effective, saved);
-}
-
-int setgroups(size_t count, const gid_t *groups) {
-    barrier_alone();
-    return real()->setgroups(count, groups);
-}
-
-int initgroups(const char *user, gid_t group) {
-    barrier_alone();
-    return real()->initgroups(user, group);
-}
-
-int capset(cap_user_header_t header, cap_user_data_t data) {
-    barrier_alone();
-    return real()->capset(header, data);
-}
-
-int unshare(int flags) {
-    barrier_alone();
-    return real()->unshare(flags);
-}
-
-int setns(int fd, int kind) {
-    barrier_alone();
-    return real()->setns(fd, kind);
-}
 
 // Libraries probe the kernel with a filter that is NULL.
 static void prepare_for_filter(long address) {
@@ -125,6 +58,9 @@ static void prepare_for_system_call(long number, long words[6]) {
         break;
     case SYS_exit_group:
         words[0] = finish_process((int)words[0], false);
+        break;
+    case SYS_exit:
+        finish_thread(NULL);
         break;
     case SYS_clone:
     case CLONE3:

@@ -1,9 +1,9 @@
 // Starting threads and processes, and replacing them. fork itself is seen through pthread_atfork.
-#include "hooks/export.h"
-#include "output/guard.h"
-#include "output/barrier.h"
-#include "output/startup.h"
 #include "exec/foreign.h"
+#include "hooks/export.h"
+#include "output/barrier.h"
+#include "output/guard.h"
+#include "output/startup.h"
 #include "process/process.h"
 
 #include <fcntl.h>
@@ -21,8 +21,8 @@ pid_t _Fork(void) {
 // The shim's own call comes here as well, by way of any sanitizer.
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                    void *argument) {
-    if (!call_is_under_way()) {
-        process.is_threaded = true;
+    if (!guard_is_entered()) {
+        process_note_application_thread();
     }
     return real()->pthread_create(thread, attributes, run, argument);
 }
@@ -67,6 +67,21 @@ static int start_posix_spawnp(const struct launch *launch) {
                                 launch->words, launch->variables);
 }
 
+// glibc has these two since 2.39. Their callers must expect ENOSYS, which an old kernel gives too.
+static int start_pidfd_spawn(const struct launch *launch) {
+    return real()->pidfd_spawn == NULL
+               ? ENOSYS
+               : real()->pidfd_spawn(launch->child, launch->path, launch->actions,
+                                     launch->attributes, launch->words, launch->variables);
+}
+
+static int start_pidfd_spawnp(const struct launch *launch) {
+    return real()->pidfd_spawnp == NULL
+               ? ENOSYS
+               : real()->pidfd_spawnp(launch->child, launch->path, launch->actions,
+                                      launch->attributes, launch->words, launch->variables);
+}
+
 // NOLINTBEGIN(readability-non-const-parameter): libc writes to `child`
 int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
                 const posix_spawnattr_t *attributes, char *const words[], char *const variables[]) {
@@ -81,6 +96,21 @@ int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_actions_
     prepare_to_spawn();
     const struct launch launch = {AT_FDCWD, name, words, variables, 0, child, actions, attributes};
     return foreign_launch_from_path(start_posix_spawnp, launch);
+}
+
+int pidfd_spawn(int *child, const char *path, const posix_spawn_file_actions_t *actions,
+                const posix_spawnattr_t *attributes, char *const words[], char *const variables[]) {
+    prepare_to_spawn();
+    const struct launch launch = {AT_FDCWD, path, words, variables, 0, child, actions, attributes};
+    return foreign_launch(start_pidfd_spawn, launch);
+}
+
+int pidfd_spawnp(int *child, const char *name, const posix_spawn_file_actions_t *actions,
+                 const posix_spawnattr_t *attributes, char *const words[],
+                 char *const variables[]) {
+    prepare_to_spawn();
+    const struct launch launch = {AT_FDCWD, name, words, variables, 0, child, actions, attributes};
+    return foreign_launch_from_path(start_pidfd_spawnp, launch);
 }
 // NOLINTEND(readability-non-const-parameter)
 
@@ -97,8 +127,8 @@ static int start_fexecve(const struct launch *launch) {
 }
 
 static int start_execveat(const struct launch *launch) {
-    return (int)syscall(SYS_execveat, launch->folder, launch->path, launch->words,
-                        launch->variables, launch->flags);
+    return (int)kernel_syscall(SYS_execveat, launch->folder, launch->path, launch->words,
+                               launch->variables, launch->flags);
 }
 
 static int execute_path(const char *path, char *const words[], char *const variables[]) {

@@ -1,20 +1,23 @@
 // The application's view of its signal handlers, among which the shim's own do not appear.
-#include "hooks/export.h"
 #include "output/signals.h"
+#include "hooks/export.h"
 
 int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
+    // `wanted` and `before` may be the same struct.
     const sighandler_t handler = wanted != NULL ? wanted->sa_handler : SIG_IGN;
     const int result = real()->sigaction(signal, wanted, before);
     if (result == 0 && before != NULL) {
-        signals_hide(signal, before);
+        signals_hide_handler(signal, before);
     }
-    signals_note_handler(signal, handler);
+    if (result == 0 && wanted != NULL) {
+        signals_note_handler(signal, handler);
+    }
     return result;
 }
 
 static sighandler_t set_with(__typeof__(signal) *set, int signal, sighandler_t handler) {
     struct sigaction before = {.sa_handler = set(signal, handler)};
-    signals_hide(signal, &before);
+    signals_hide_handler(signal, &before);
     signals_note_handler(signal, handler);
     return before.sa_handler;
 }

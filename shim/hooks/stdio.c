@@ -1,8 +1,10 @@
 // Flushing, locking and closing a FILE. What libc flushes by itself is seen in output/flush.c.
+#include "output/stdio.h"
 #include "hooks/export.h"
 #include "output/barrier.h"
-#include "output/stdio.h"
+#include "output/enqueue.h"
 #include "output/finish.h"
+#include "output/segments.h"
 #include "output/startup.h"
 
 // Some of what the application takes to be in the buffer may be in the queue.
@@ -41,13 +43,13 @@ int fflush_unlocked(FILE *file) {
 void flockfile(FILE *file) {
     real()->flockfile(file);
     if (is_watched_file(file)) {
-        buffered_catch_up(file, false);
+        stdio_filter_inline_text(file, BY_UNKNOWN_CODE);
     }
 }
 
 void funlockfile(FILE *file) {
     if (is_watched_file(file)) {
-        buffered_catch_up(file, true);
+        stdio_filter_inline_text(file, BY_CALLER);
     }
     real()->funlockfile(file);
 }
@@ -101,9 +103,9 @@ FILE *freopen64(const char *path, const char *mode, FILE *file) {
 }
 
 void __fpurge(FILE *file) {
-    struct segments *runs = segments_find(file);
-    if (runs != NULL) {
-        segments_forget(runs, SIZE_MAX);
+    struct segments *record = segments_find(file);
+    if (record != NULL) {
+        segments_clear(record);
     }
     real()->__fpurge(file);
 }

@@ -9,6 +9,7 @@
 #include <grp.h>
 #include <linux/capability.h>
 #include <netdb.h>
+#include <poll.h>
 #include <printf.h>
 #include <pthread.h>
 #include <sched.h>
@@ -18,7 +19,9 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/select.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -43,6 +46,12 @@ int __vsnprintf_chk(char *out, size_t size, int flag, size_t capacity, const cha
 ssize_t __read_chk(int fd, void *out, size_t size, size_t capacity);
 ssize_t __pread_chk(int fd, void *out, size_t size, off_t offset, size_t capacity);
 ssize_t __pread64_chk(int fd, void *out, size_t size, off64_t offset, size_t capacity);
+ssize_t __recv_chk(int fd, void *out, size_t size, size_t capacity, int flags);
+ssize_t __recvfrom_chk(int fd, void *out, size_t size, size_t capacity, int flags,
+                       __SOCKADDR_ARG from, socklen_t *length);
+int __poll_chk(struct pollfd *fds, nfds_t count, int timeout, size_t capacity);
+int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                const sigset_t *mask, size_t capacity);
 void __syslog_chk(int priority, int flag, const char *format, ...);
 void __vsyslog_chk(int priority, int flag, const char *format, va_list arguments);
 #ifdef NDEBUG
@@ -55,6 +64,10 @@ void __assert_perror_fail(int error, const char *file, unsigned line, const char
 
 // What putc was in programs built before glibc 2.28.
 int _IO_putc(int character, FILE *file);
+
+#if !__GLIBC_PREREQ(2, 39)
+__typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
+#endif
 
 // No header of glibc's declares these today.
 int capset(cap_user_header_t header, cap_user_data_t data);

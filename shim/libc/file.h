@@ -23,6 +23,9 @@ extern struct file_io file_real_io;
 // Returns 0 or an errno value.
 int file_replace_io(const struct file_io *own);
 
+// False for a FILE with functions of its own, such as one from fopencookie.
+bool file_has_replaced_io(const FILE *file);
+
 // Fixed by glibc's ABI.
 enum {
     FILE_UNBUFFERED = 0x2,
@@ -30,7 +33,9 @@ enum {
     FILE_NO_WRITES = 0x8,
     FILE_LINE_BUFFERED = 0x200,
     FILE_PUTTING = 0x800,
+    FILE_APPENDING = 0x1000,
     FILE_HAS_DESCRIPTOR = 0x2000,
+    FILE_LOCKED_BY_CALLER = 0x8000,
     FILE_NOT_CANCELLABLE = 0x2, // in the second word of flags
 };
 
@@ -45,6 +50,11 @@ static inline bool file_is_wide(const FILE *file) {
 
 static inline bool file_is_line_buffered(const FILE *file) {
     return (file->_flags & FILE_LINE_BUFFERED) != 0;
+}
+
+// The application has turned the FILE's locking off with __fsetlocking.
+static inline bool file_is_locked_by_caller(const FILE *file) {
+    return (file->_flags & FILE_LOCKED_BY_CALLER) != 0;
 }
 
 static inline bool file_is_cancellable(const FILE *file) {
@@ -72,7 +82,8 @@ static inline bool file_is_collecting(const FILE *file) {
 static inline bool file_writes_through(const FILE *file) {
     const int wanted = FILE_UNBUFFERED | FILE_NO_READS | FILE_PUTTING;
     return (file->_flags & (wanted | FILE_NO_WRITES)) == wanted && file->_mode < 0 &&
-           file->_offset < 0 && file->_IO_write_ptr == file->_IO_write_base;
+           file->_offset < 0 && file->_IO_write_ptr == file->_IO_write_base &&
+           file_has_replaced_io(file);
 }
 
 // Does what libc does before it first puts bytes in a buffer. False if the FILE will not collect.
@@ -85,9 +96,26 @@ static inline struct text file_pending(const FILE *file) {
     return start != NULL && end > start ? (struct text){start, (size_t)(end - start)} : text_of("");
 }
 
-// Where the next byte goes.
-static inline const char *file_end(const FILE *file) {
-    return file->_IO_write_ptr;
+// Whether the text that libc is writing is the FILE's own pending bytes.
+static inline bool file_is_pending(const FILE *file, struct text text) {
+    return text.bytes == file->_IO_write_base && !file_is_wide(file) && !file_is_unbuffered(file);
+}
+
+// The start of glibc's `struct _IO_wide_data`, which old programs' inline putwc reads too.
+struct wide_buffer {
+    wchar_t *read_next, *read_end, *read_start;
+    wchar_t *write_start, *write_next, *write_end;
+};
+
+static inline bool file_has_room_for_wide_character(const FILE *file) {
+    const struct wide_buffer *buffer = (const struct wide_buffer *)file->_wide_data;
+    return file_is_wide(file) && buffer->write_next < buffer->write_end;
+}
+
+// There must be room.
+static inline void file_append_wide_character(FILE *file, wchar_t character) {
+    struct wide_buffer *buffer = (struct wide_buffer *)file->_wide_data;
+    *buffer->write_next++ = character;
 }
 
 static inline size_t file_room(const FILE *file) {
@@ -106,8 +134,33 @@ __attribute__((always_inline)) static inline bool file_append(FILE *file, struct
     return true;
 }
 
-bool file_insert(FILE *file, size_t offset, struct text text);
-bool file_remove(FILE *file, size_t offset, size_t length);
+static inline bool file_insert(FILE *file, size_t offset, struct text text) {
+    const size_t pending = file_pending(file).length;
+    if (offset == pending) {
+        return file_append(file, text);
+    }
+    if (offset > pending || text.length > file_room(file)) {
+        return false;
+    }
+    char *place = file->_IO_write_base + offset;
+    memmove(place + text.length, place, pending - offset);
+    memcpy(place, text.bytes, text.length);
+    file->_IO_write_ptr += text.length;
+    return true;
+}
+
+static inline bool file_remove(FILE *file, size_t offset, size_t length) {
+    const size_t pending = file_pending(file).length;
+    if (offset > pending || length > pending - offset) {
+        return false;
+    }
+    char *place = file->_IO_write_base + offset;
+    if (offset + length < pending) {
+        memmove(place, place + length, pending - offset - length);
+    }
+    file->_IO_write_ptr -= length;
+    return true;
+}
 
 // The pending bytes from `offset` on, as they would be with `text` appended. Empty if it has no
 // room.
@@ -120,10 +173,11 @@ static inline struct text file_preview(FILE *file, size_t offset, struct text te
     return (struct text){pending.bytes + offset, pending.length - offset + text.length};
 }
 
-// Writes the first `length` pending bytes as a flush would, and keeps the others.
-bool file_flush_front(FILE *file, size_t length);
-// Writes `text` ahead of the pending bytes, and keeps those.
-bool file_write_ahead(FILE *file, struct text text);
+// Call before writing pending bytes in libc's place, and remove them from the buffer afterwards.
+void file_prepare_flush(FILE *file);
+
+// Makes inline putc_unlocked call __overflow for every byte, or no longer.
+void file_trap_inline_putc(FILE *file, bool traps);
 
 // What a replacement for file_io's `write` owes libc. Where text has been edited on its way, only
 // the kernel knows the position.

@@ -1,19 +1,132 @@
 #include "output/barrier.h"
 
-#include "output/sweep.h"
-#include "output/thread.h"
+#include "output/context.h"
+#include "output/report.h"
 #include "output/timer.h"
 #include "process/process.h"
 #include "sinks/host.h"
+#include "stack/readable.h"
+
+#include <sys/socket.h>
+
+enum {
+    DUMP_LOCK_TIMEOUT_MS = 200
+};
 
 static _Atomic int lost_stdout;
 
+// It takes no lock, so that a thread with nothing to release never waits.
+static bool concerns(const struct barrier *barrier, const struct output_file *output) {
+    const struct queue *queue = &output->queue;
+    if ((barrier->only != NULL && output != barrier->only) ||
+        !(barrier->ending == FINISH ? queue->is_in_use : queue->holds_text)) {
+        return false;
+    }
+    return barrier->selection.whose == OF_ALL_THREADS || queue->has_shared_writer ||
+           queue->has_outgoing || thread_has_open_line();
+}
+
+static bool concerns_any(const struct barrier *barrier) {
+    bool found = false;
+    for (size_t i = 0; i < MAX_WATCHED_FILES && !found; i++) {
+        found = concerns(barrier, &output_files[i]);
+    }
+    return found;
+}
+
+static void end_in_queue(struct context *context, const struct barrier *barrier,
+                         struct barrier_result *result) {
+    struct queue_call *call = &context->queue_call;
+    const bool has_stdout =
+        queue_holds_stdout(call->queue) && watched_file_of(context->output)->is_regular;
+    call->error = 0;
+    guard_block_handlers();
+    queue_end(call, barrier->selection, barrier->ending);
+    outgoing_write(call);
+    result->had_stdout |= has_stdout;
+    result->error = call->error ?: result->error;
+    if (has_stdout && call->error != 0 && !is_temporary_error(call->error)) {
+        result->stdout_error = call->error;
+    }
+    if (barrier->gives_up) {
+        outgoing_discard(call->queue);
+    }
+}
+
+struct barrier_result barrier_run(struct barrier barrier) {
+    struct barrier_result result = {0};
+    struct guard guard;
+    if (!process.is_active || !concerns_any(&barrier)) {
+        return result;
+    }
+    if (!guard_enter(&guard)) {
+        return (struct barrier_result){.was_turned_away = true};
+    }
+    // The parent goes on with its lines, and its other threads are none of this child's business.
+    if (in_vfork_child()) {
+        barrier.ending = barrier.ending < RELEASE ? barrier.ending : RELEASE;
+        barrier.selection.whose = OF_OWN_THREAD;
+        barrier.selection.spares_hidden = true;
+        barrier.wait_mode = WAIT_FOR_OWN_TEXT;
+        barrier.gives_up = false;
+    }
+    if (barrier.wait_mode == WAIT_FOR_OWN_TEXT && !thread_may_have_text()) {
+        barrier.wait_mode = WAIT_NEVER;
+    }
+    struct context context;
+    struct thread temporary = {0};
+    const bool can_filter = context_begin_for_held(&context, &guard, barrier.wait_mode, &temporary);
+    for (size_t i = 0; can_filter && i < MAX_WATCHED_FILES; i++) {
+        if (concerns(&barrier, &output_files[i]) &&
+            context_lock_queue(&context, &output_files[i])) {
+            end_in_queue(&context, &barrier, &result);
+            context_unlock_queue(&context);
+        }
+    }
+    thread_free_temporary(&temporary);
+    guard_leave(&guard);
+    return result;
+}
+
+static size_t write_dumped(void *output, int fd, struct text text, bool is_input) {
+    (void)is_input;
+    const int target = output_file_descriptor(output, fd);
+    const struct write_options options = {.wait_mode = WAIT_BRIEFLY};
+    return target >= 0 ? output_file_write(output, options, target, text) : text.length;
+}
+
+// Any other thread that keeps the lock is still changing the queue, or cannot write either.
+static void dump(struct output_file *output) {
+    static const struct queue_callbacks CALLBACKS = {.write = write_dumped};
+    struct queue *queue = &output->queue;
+    struct queue_call call = {.queue = queue, .callbacks = &CALLBACKS, .engine.context = output};
+    if (lock_is_held(&queue->lock)) {
+        queue_dump(&call, false);
+    } else if (lock_acquire(&queue->lock, DUMP_LOCK_TIMEOUT_MS)) {
+        queue_dump(&call, true);
+        lock_release(&queue->lock);
+    }
+}
+
+void barrier_dump(void) {
+    const int saved_errno = errno;
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
+        if (output_files[i].queue.holds_text && !in_vfork_child()) {
+            dump(&output_files[i]);
+        }
+    }
+    errno = saved_errno;
+}
+
+// For a barrier after which the application goes on with its lines. A hidden line may as well stay.
 static void release(enum whose whose, const struct output_file *only) {
-    sweep_queues((struct sweep){on_any_descriptor(whose), RELEASE, AT_BARRIER, .only = only});
+    struct barrier barrier = {on_any_descriptor(whose), RELEASE, WAIT_FOR_OWN_TEXT, .only = only};
+    barrier.selection.spares_hidden = true;
+    barrier_run(barrier);
 }
 
 void barrier_spawn(void) {
-    process.has_relatives = true;
+    process_note_relatives();
     release(OF_OWN_THREAD, NULL);
 }
 
@@ -27,15 +140,15 @@ void barrier_alone(void) {
     }
 }
 
-static void release_before_end(enum write_mode write_mode) {
-    const struct sweep sweep = {on_any_descriptor(OF_ALL_THREADS), RELEASE,
-                                .write_mode = write_mode};
-    if (sweep_queues(sweep).was_turned_away) {
-        sweep_unfiltered();
+static void release_before_end(enum wait_mode wait_mode) {
+    const struct barrier barrier = {on_any_descriptor(OF_ALL_THREADS), RELEASE,
+                                    .wait_mode = wait_mode};
+    if (barrier_run(barrier).was_turned_away) {
+        barrier_dump();
     }
     if (process.is_active && !in_vfork_child()) {
         const int saved_errno = errno;
-        sweep_notices(false);
+        report_notices();
         host_queue_spill();
         errno = saved_errno;
     }
@@ -43,19 +156,32 @@ static void release_before_end(enum write_mode write_mode) {
 
 void barrier_exec(void) {
     if (process.is_active && in_vfork_child()) {
-        process.has_relatives = true;
+        process_note_relatives();
     }
-    release_before_end(AT_BARRIER);
+    release_before_end(WAIT_BEFORE_LOSS);
 }
 
 void barrier_abort(void) {
-    release_before_end(WHILE_ENDING);
+    release_before_end(WAIT_BRIEFLY);
 }
 
+static bool is_terminal(int fd) {
+    const int saved_errno = errno;
+    const bool result = isatty(fd) != 0;
+    errno = saved_errno;
+    return result;
+}
+
+// /dev/tty is another file than the terminal that it stands for, so any terminal counts as the
+// same.
 void barrier_bypass(int fd) {
-    const struct watched_file *file = output_files_hold_text() ? fd_lookup(fd).file : NULL;
-    if (file != NULL) {
-        release(OF_OWN_THREAD, output_file_of(file));
+    for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
+        const struct watched_file *file = &watched_files[i];
+        if (output_files[i].queue.holds_text &&
+            (fd_lookup(fd).file == file ||
+             (file->is_terminal && thread_has_open_line() && is_terminal(fd)))) {
+            release(OF_OWN_THREAD, &output_files[i]);
+        }
     }
 }
 
@@ -87,47 +213,107 @@ void barrier_seek(int fd, off_t offset, int whence) {
     release_if_regular(offset == 0 && whence == SEEK_CUR ? OF_OWN_THREAD : OF_ALL_THREADS, fd);
 }
 
-static void finish_file(const struct watched_file *file) {
-    sweep_queues((struct sweep){on_any_descriptor(OF_ALL_THREADS), FINISH, AT_BARRIER,
-                                output_file_of(file), .gives_up = true});
+static bool may_have_prompt(void) {
+    return output_files_hold_text() && thread_has_open_line();
 }
 
-static struct sweep_result finish(unsigned first, unsigned last) {
-    const struct sweep sweep = {
-        {OF_ALL_THREADS, first, last}, FINISH, AT_BARRIER, .gives_up = true};
+// The thread may be the only reader of the pipe that it has filled, so this must not wait for one.
+// A hidden line is shown only to a user who is about to be asked.
+static void release_prompt(bool asks_user) {
+    struct barrier barrier = {on_any_descriptor(OF_OWN_THREAD), asks_user ? SHOW : RELEASE,
+                              .wait_mode = WAIT_NEVER};
+    barrier.selection.spares_hidden = !asks_user;
+    barrier.selection.spares_unflushed = true;
+    barrier_run(barrier);
+}
+
+static bool is_pipe_or_socket(int fd) {
+    const int saved_errno = errno;
+    struct stat status;
+    const bool result =
+        fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    errno = saved_errno;
+    return result;
+}
+
+void barrier_read(int fd) {
+    barrier_position(fd);
+    if (!may_have_prompt()) {
+        return;
+    }
+    const bool asks_user = fd == STDIN_FILENO || is_terminal(fd);
+    if (asks_user || is_pipe_or_socket(fd)) {
+        release_prompt(asks_user);
+    }
+}
+
+void barrier_copy(int from, int to) {
+    barrier_read(from);
+    barrier_bypass(to);
+}
+
+// An event loop that also watches stdin is not asking, so only a wait for stdin alone counts.
+void barrier_poll(const struct pollfd *fds, nfds_t count) {
+    if (may_have_prompt()) {
+        release_prompt(count == 1 && stack_memory_is_readable((uintptr_t)fds) &&
+                       fds->fd == STDIN_FILENO);
+    }
+}
+
+// With no descriptor to read, select only sleeps.
+void barrier_select(int count, const fd_set *readable) {
+    if (may_have_prompt() && count > 0) {
+        release_prompt(count == 1 && readable != NULL);
+    }
+}
+
+void barrier_wait(void) {
+    if (may_have_prompt()) {
+        release_prompt(false);
+    }
+}
+
+static struct barrier_result finish(struct selection selection, const struct watched_file *only) {
+    return barrier_run((struct barrier){selection, FINISH, WAIT_BEFORE_LOSS,
+                                        only != NULL ? output_file_of(only) : NULL,
+                                        .gives_up = true});
+}
+
+static struct barrier_result finish_descriptors(unsigned first, unsigned last) {
     const struct watched_file *tied = first == last ? fd_file_tied_to((int)first) : NULL;
-    struct sweep_result result = {0};
+    struct barrier_result result = {0};
     if (fd_was_ever_watched(first, last)) {
-        result = sweep_queues(sweep);
+        const struct selection range = {OF_ALL_THREADS, .first_fd = first, .last_fd = last};
+        result = finish(range, NULL);
     }
     if (tied != NULL) {
-        finish_file(tied);
+        finish(on_any_descriptor(OF_ALL_THREADS), tied);
     }
     return result;
 }
 
 int barrier_close(unsigned first, unsigned last) {
-    return finish(first, last).error;
+    return finish_descriptors(first, last).error;
 }
 
 void barrier_replace(unsigned first, unsigned last) {
-    const int error = finish(first, last).stdout_error;
+    const int error = finish_descriptors(first, last).stdout_error;
     if (error != 0) {
         lost_stdout = error;
     }
 }
 
-void barrier_shut_down(int fd) {
+void barrier_shutdown(int fd, int how) {
     const struct watched_file *file = output_files_hold_text() ? fd_lookup(fd).file : NULL;
-    if (file != NULL) {
-        finish_file(file);
+    if (file != NULL && how != SHUT_RD) {
+        finish(on_any_descriptor(OF_ALL_THREADS), file);
     }
 }
 
-int barriers_lost_stdout(void) {
+int barrier_lost_stdout(void) {
     return lost_stdout;
 }
 
-void barriers_after_fork(void) {
+void barrier_after_fork(void) {
     lost_stdout = 0;
 }

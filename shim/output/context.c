@@ -1,6 +1,9 @@
 #include "output/context.h"
 
 #include "base/clock.h"
+#include "engine/fast_match.h"
+#include "libc/file.h"
+#include "output/forwarded.h"
 #include "process/process.h"
 #include "rules/current.h"
 #include "rules/sources.h"
@@ -13,97 +16,19 @@ enum {
     CHECKS_PER_TICK = 16
 };
 
-static size_t write_to_output(struct queue_call *use, int fd, struct text text, bool is_input) {
-    const struct call *call = (struct call *)use;
-    struct writing writing = call->writing;
-    writing.persists |= !is_input;
-    const size_t done = output_file_write(call->locked_output, &writing, fd, text);
-    if (done < text.length && use->error == 0) {
-        use->error = errno;
+bool context_confirm_file(struct context *context) {
+    if (!context->is_confirmed) {
+        context->is_confirmed = kernel_refers_to(context->fd, watched_file_id(context->watch.file));
     }
-    return done;
-}
-
-static bool may_gather(struct queue_call *use) {
-    const struct call *call = (struct call *)use;
-    return output_file_watched(call->locked_output)->is_regular ||
-           (kernel_fcntl(use->fd, F_GETFL, 0) & O_NONBLOCK) == 0;
-}
-
-static struct printer printer(struct queue_call *use) {
-    return stack_printer(((struct call *)use)->return_address);
-}
-
-static const struct queue_callbacks QUEUE_CALLBACKS = {write_to_output, may_gather, printer};
-
-// A notice starts a line of its own, even after unfinished last words.
-static bool send_message(void *context, const struct destination *to,
-                         const struct message *message) {
-    const struct call *call = context;
-    const struct watched_file *file =
-        message->stays ? fd_lookup(stream_descriptor(message->stream)).file : NULL;
-    if (file != NULL && output_file_of(file)->is_in_line) {
-        output_file_write_routed(message->stream, text_of("\n"));
+    if (!context->is_confirmed) {
+        fd_invalidate(context->fd);
     }
-    return sinks_send(call->use.rules->sinks, to, message, context);
+    return context->is_confirmed;
 }
 
-// Routed text takes its turn after what this call has already let through.
-static int write_stream(void *context, enum stream stream, struct text bytes) {
-    struct call *call = context;
-    struct queue_call *use = &call->use;
-    const bool can_emit = call->locked_output != NULL || use->capture != NULL;
-    if (can_emit && use->fd == stream_descriptor(stream)) {
-        use->engine.stopped |= !outgoing_emit(use, bytes);
-        return 0;
-    }
-    if (call->locked_output != NULL) {
-        outgoing_write(use);
-    }
-    return output_file_write_routed(stream, bytes);
-}
-
-static void warn_of(void *context, struct text line) {
-    struct call *call = context;
-    if (call->locked_output != NULL) {
-        outgoing_write(&call->use);
-    }
-    output_file_write_routed(STREAM_STDERR, line);
-}
-
-const struct sinks_callbacks FILTERING_SINKS = {.write_stream = write_stream, .warn = warn_of};
-
-static struct stamp stamp(void *context) {
-    const struct call *call = context;
-    return (struct stamp){clock_wall_ms(), process.pid, call->use.tid};
-}
-
-static int64_t monotonic_ms(void *context) {
-    (void)context;
-    return clock_monotonic_ms();
-}
-
-static const struct caller *caller(void *context) {
-    struct call *call = context;
-    if (!call->knows_caller) {
-        filtering_set_caller(call, stack_caller(call->use.rules->rules->needs_whole_stack));
-    }
-    return call->caller;
-}
-
-bool filtering_confirm_file(struct call *call) {
-    if (!call->is_confirmed) {
-        call->is_confirmed = kernel_refers_to(call->writing.fd, watched_file_id(call->watch.file));
-    }
-    if (!call->is_confirmed) {
-        fd_invalidate(call->writing.fd);
-    }
-    return call->is_confirmed;
-}
-
-bool filtering_spot_check_file(struct call *call) {
-    struct thread *thread = call->thread;
-    if (!call->is_confirmed) {
+bool context_spot_check_file(struct context *context) {
+    struct thread *thread = context->thread;
+    if (!context->is_confirmed) {
         const int64_t tick = clock_coarse_ms();
         thread->checks_this_tick = tick == thread->checks_tick_ms ? thread->checks_this_tick : 0;
         thread->checks_tick_ms = tick;
@@ -112,125 +37,269 @@ bool filtering_spot_check_file(struct call *call) {
         }
         thread->checks_this_tick++;
     }
-    return filtering_confirm_file(call);
+    return context_confirm_file(context);
 }
 
-static bool confirm(void *context) {
-    struct call *call = context;
-    if (call->ends_held_line && thread_is_in_signal_handler(call->thread)) {
+const struct caller *context_find_caller(struct ruleset *rules, uintptr_t return_address) {
+    const struct caller *innermost = stack_innermost_caller(return_address);
+    if (innermost != NULL && !ruleset_needs_stack(rules, innermost)) {
+        return innermost;
+    }
+    return stack_caller(rules->needs_whole_stack);
+}
+
+const struct caller *context_caller(struct context *context) {
+    if (!context->knows_caller) {
+        struct ruleset *rules = context->queue_call.rules->rules;
+        context_set_caller(context, context_find_caller(rules, context->return_address));
+    }
+    return context->caller;
+}
+
+// `quiet audit` also watches a stdout that is data, but only to record what is printed to it.
+static bool is_out_of_scope(const struct context *context, const struct watched_file *file) {
+    const struct ruleset *rules = context_rules(context);
+    return rules->recording != NULL && !rules->scope_all && file != NULL &&
+           watched_file_needs_scope_all(file);
+}
+
+// The queue's callbacks.
+
+static size_t write_for_queue(void *argument, int fd, struct text text, bool is_input) {
+    const struct context *context = argument;
+    const int target = fd == context->fd ? fd : output_file_descriptor(context->output, fd);
+    if (target < 0) {
+        return text.length; // the text's file is gone, and no other may get it
+    }
+    struct write_options options = context->options;
+    options.may_fall_short = is_input && !options.is_by_stdio;
+    return output_file_write(context->output, options, target, text);
+}
+
+static bool may_gather(void *argument) {
+    const struct context *context = argument;
+    return watched_file_of(context->output)->is_regular ||
+           (kernel_fcntl(context->queue_call.fd, F_GETFL, 0) & O_NONBLOCK) == 0;
+}
+
+static struct printer printer(void *argument) {
+    const struct context *context = argument;
+    return stack_printer(context->return_address);
+}
+
+static const struct queue_callbacks QUEUE_CALLBACKS = {write_for_queue, may_gather, printer};
+
+// The destinations' callbacks.
+
+// A message takes its turn after what this call has already let through. The context is NULL for
+// text that came through the C interface.
+static int write_message(struct context *context, enum stream stream, struct text bytes) {
+    if (context != NULL && context->guard->locked_queue != NULL) {
+        outgoing_write(&context->queue_call);
+    }
+    return output_file_write_message(stream, bytes);
+}
+
+static int write_stream(void *argument, enum stream stream, struct text bytes) {
+    struct context *context = argument;
+    const int fd = stream_descriptor(stream);
+    if (context != NULL && is_out_of_scope(context, fd_lookup(fd).file)) {
+        return EBADF;
+    }
+    if (context == NULL || context->queue_call.fd != fd ||
+        (context->guard->locked_queue == NULL && context->queue_call.capture == NULL)) {
+        return write_message(context, stream, bytes);
+    }
+    context->queue_call.engine.stopped |= !outgoing_emit(&context->queue_call, bytes);
+    return 0;
+}
+
+static void write_warning(void *argument, struct text line) {
+    write_message(argument, STREAM_STDERR, line);
+}
+
+const struct sinks_callbacks CONTEXT_SINKS_CALLBACKS = {.write_stream = write_stream,
+                                                        .warn = write_warning};
+
+// The engine's callbacks.
+
+static size_t pass(void *argument, struct text input) {
+    struct context *context = argument;
+    return outgoing_pass(&context->queue_call, input);
+}
+
+static bool emit(void *argument, struct text text) {
+    struct context *context = argument;
+    return outgoing_emit(&context->queue_call, text);
+}
+
+static bool send_message(void *argument, const struct destination *to,
+                         const struct message *message) {
+    const struct context *context = argument;
+    // A notice starts a line of its own, even after unfinished last words.
+    if (message->stays) {
+        output_file_end_line(message->stream);
+    }
+    return sinks_send(context->queue_call.rules->sinks, to, message, argument);
+}
+
+static struct stamp stamp(void *argument) {
+    const struct context *context = argument;
+    return (struct stamp){clock_wall_ms(), process.pid, context->queue_call.tid};
+}
+
+static int64_t monotonic_ms(void *unused) {
+    (void)unused;
+    return clock_monotonic_ms();
+}
+
+static const struct caller *caller(void *argument) {
+    return context_caller(argument);
+}
+
+static bool confirm(void *argument) {
+    struct context *context = argument;
+    if (context->ends_held_line && thread_is_in_signal_handler(context->thread)) {
         return false;
     }
-    call->ends_held_line = false;
-    call->has_edited = true;
-    return call->use.capture != NULL ? filtering_spot_check_file(call)
-                                     : filtering_confirm_file(call);
+    context->ends_held_line = false;
+    context->has_edited = true;
+    return context->queue_call.capture != NULL ? context_spot_check_file(context)
+                                               : context_confirm_file(context);
+}
+
+static bool was_filtered(void *unused, struct text line) {
+    (void)unused;
+    return forwarded_includes(line);
 }
 
 static const struct engine_callbacks ENGINE_CALLBACKS = {
-    .pass = outgoing_pass,
-    .emit = outgoing_emit,
+    .pass = pass,
+    .emit = emit,
     .send = send_message,
-    .warn = warn_of,
+    .warn = write_warning,
     .stamp = stamp,
     .monotonic_ms = monotonic_ms,
     .caller = caller,
     .confirm = confirm,
+    .was_filtered = was_filtered,
 };
 
-static void use_rules_of_thread(struct call *call) {
-    struct thread *thread = call->thread;
-    call->use = (struct queue_call){
-        .callbacks = &QUEUE_CALLBACKS,
-        .engine = {thread->rules->rules, &thread->author.workspace, &thread->linebuf,
-                   &ENGINE_CALLBACKS, call},
-        .author = &thread->author,
-        .newest_rules = thread->rules,
-        .rules = thread->rules,
-        .fd = call->writing.fd,
-        .stream = call->watch.stream,
-        .tid = thread->author.tid,
+void context_init(struct context *context, struct guard *guard, struct thread *thread, int fd,
+                  uintptr_t return_address) {
+    const struct watch watch = fd_lookup(fd);
+    *context = (struct context){
+        .guard = guard,
+        .thread = thread,
+        .fd = fd,
+        .watch = watch,
+        .return_address = return_address,
+        .output = watch.file != NULL ? output_file_of(watch.file) : NULL,
+        .options = {.wait_mode = WAIT_AS_APPLICATION},
+        .queue_call = {.callbacks = &QUEUE_CALLBACKS,
+                       .engine = {.rules = thread->rules->rules,
+                                  .workspace = &thread->author.workspace,
+                                  .linebuf = &thread->linebuf,
+                                  .callbacks = &ENGINE_CALLBACKS,
+                                  .context = context},
+                       .author = &thread->author,
+                       .own_rules = thread->rules,
+                       .rules = thread->rules,
+                       .fd = fd,
+                       .stream = watch.stream,
+                       .tid = thread->author.tid},
+        // Without a watched descriptor there is nothing to confirm.
+        .is_confirmed = watch.file == NULL,
     };
-    thread->linebuf.stream = call->watch.stream;
 }
 
-// What `by` has held back under the old rules would otherwise go untold.
-__attribute__((noinline)) static void take_current_rules(struct call *call) {
-    struct thread *thread = call->thread;
+struct engine *context_engine(struct context *context) {
+    struct queue_call *call = &context->queue_call;
+    struct linebuf *linebuf = &context->thread->linebuf;
+    linebuf->stream = context->watch.stream;
+    linebuf->is_out_of_scope = is_out_of_scope(context, context->watch.file);
+    call->engine.rules = context_rules(context);
+    call->engine.linebuf = linebuf;
+    call->fd = context->fd;
+    call->stream = context->watch.stream;
+    return &call->engine;
+}
+
+__attribute__((noinline)) static void take_current_rules(struct guard *guard,
+                                                         struct thread *thread) {
     struct active_rules *old = thread->rules;
     struct active_rules *current = current_rules_ref();
     if (current == NULL) {
         return;
     }
+    // Print pending "N more like" notices before the old rules are freed.
     if (old != NULL) {
-        use_rules_of_thread(call);
-        engine_send_notices(&call->use.engine);
+        struct context context;
+        context_init(&context, guard, thread, -1, 0);
+        engine_send_retired_notices(&context.queue_call.engine);
     }
     thread->rules = current;
     active_rules_unref(old);
+    forwarded_note_rules(current->rules);
 }
 
-static bool is_inside_filtering(const struct call *call) {
-    const struct call *outer = call->outer;
-    while (outer != NULL && outer->thread == NULL) {
-        outer = outer->outer;
-    }
-    return outer != NULL;
-}
-
-// While an outer call is using the thread's rules, they stay.
-static bool take_rules(struct call *call) {
-    const bool may_change = !is_inside_filtering(call);
-    struct thread *thread = call->thread;
-    if (thread->rules == NULL) {
-        take_current_rules(call);
-    }
-    if (may_change && call->writing.write_mode == BY_APPLICATION) {
-        sources_poll();
-    }
-    if (may_change && !current_rules_are(thread->rules)) {
-        take_current_rules(call);
-    }
-    if (thread->rules != NULL) {
-        use_rules_of_thread(call);
+static bool has_rules(struct guard *guard, struct thread *thread) {
+    if (thread->rules == NULL || !current_rules_are(thread->rules)) {
+        take_current_rules(guard, thread);
     }
     return thread->rules != NULL;
 }
 
-static void begin_for_application(struct call *call, struct thread *thread, struct watch watch,
-                                  int fd) {
-    call->watch = watch;
-    call->thread = thread;
-    call->writing = (struct writing){.write_mode = BY_APPLICATION, .fd = fd};
-    call->knows_caller = false;
-    call->is_confirmed = false;
-    call->has_edited = false;
-}
-
-bool filtering_begin(struct call *call, int fd) {
-    const struct watch watch = fd_lookup(fd);
-    begin_for_application(call, watch.file != NULL ? thread_claim() : NULL, watch, fd);
-    return call->thread != NULL && take_rules(call);
-}
-
-void filtering_begin_with_same_rules(struct call *call, struct thread *thread, struct watch watch,
-                                     int fd) {
-    begin_for_application(call, thread, watch, fd);
-    use_rules_of_thread(call);
-}
-
-bool filtering_begin_for_held(struct call *call, enum write_mode write_mode, struct thread *guest) {
-    call->watch = (struct watch){0};
-    call->thread = own_thread ?: guest;
-    call->writing = (struct writing){.write_mode = write_mode, .fd = -1};
-    call->is_confirmed = true;
-    filtering_set_caller(call, NULL);
-    return take_rules(call);
-}
-
-void filtering_dismiss_guest(struct thread *guest) {
-    if (guest->rules != NULL) {
-        active_rules_unref(guest->rules);
-        workspace_free(&guest->author.workspace);
-        *guest = (struct thread){0};
+bool context_begin(struct context *context, struct guard *guard, int fd, uintptr_t return_address) {
+    struct thread *thread = thread_claim();
+    if (thread == NULL || (thread->rules == NULL && !has_rules(guard, thread))) {
+        return false;
     }
+    sources_poll();
+    has_rules(guard, thread);
+    context_init(context, guard, thread, fd, return_address);
+    thread->author.workspace.output_call++;
+    return context->output != NULL;
+}
+
+bool context_begin_on_file(struct context *context, struct guard *guard, FILE *file,
+                           uintptr_t return_address) {
+    if (!context_begin(context, guard, file_descriptor(file), return_address)) {
+        return false;
+    }
+    context->file = file;
+    context->may_cancel = file_is_cancellable(file);
+    context->options.is_by_stdio = true;
+    return true;
+}
+
+bool context_begin_for_held(struct context *context, struct guard *guard, enum wait_mode wait_mode,
+                            struct thread *temporary) {
+    struct thread *thread = own_thread ?: temporary;
+    if (!has_rules(guard, thread)) {
+        return false;
+    }
+    context_init(context, guard, thread, -1, 0);
+    context->options.wait_mode = wait_mode;
+    context_set_caller(context, NULL);
+    return true;
+}
+
+bool context_lock_queue(struct context *context, struct output_file *output) {
+    context->guard->locked_queue = &output->queue;
+    if (!output_file_lock(output, context->options)) {
+        context->guard->locked_queue = NULL;
+        return false;
+    }
+    context->output = output;
+    context->queue_call.queue = &output->queue;
+    context->queue_call.is_out_of_scope = is_out_of_scope(context, watched_file_of(output));
+    return true;
+}
+
+void context_unlock_queue(struct context *context) {
+    queue_conclude(&context->queue_call);
+    lock_release(&context->output->queue.lock);
+    context->guard->locked_queue = NULL;
+    guard_unblock_handlers();
 }

@@ -31,49 +31,53 @@ __attribute__((noinline)) bool descriptor_can_read(struct text text) {
     return at >= end;
 }
 
-// Text that is dropped or held never reaches the cancellation point that it was sent to.
-static bool begin(struct call *call, int fd) {
+// Returns what write would, and leaves the error in the guard.
+static ssize_t enqueue(struct context *context, struct text text) {
+    const struct piece piece = {.text = text, .is_frame = enqueue_is_frame(context, text)};
+    const size_t done = enqueue_own(context, piece, FLUSH_REQUESTED);
+    const struct enqueue_result result = enqueue_end(context, FLUSH_REQUESTED);
+    if (result.has_lost_text || done == 0) {
+        context->guard->saved_errno = result.error;
+        return -1;
+    }
+    return (ssize_t)done;
+}
+
+// False, with the guard left, if the text must pass.
+static bool begin(struct context *context, struct guard *guard, int fd, uintptr_t return_address) {
+    // Text that is dropped or held never reaches the cancellation point that it was sent to.
     if (!thread_is_alone()) {
         pthread_testcancel();
     }
-    if (!call_begin(call)) {
+    if (!guard_enter(guard)) {
         return false;
     }
-    if (!filtering_begin(call, fd)) {
-        call_end(call, 0);
-        return false;
+    if (context_begin(context, guard, fd, return_address)) {
+        context->options.is_cancellable = true;
+        if (enqueue_begin(context)) {
+            return true;
+        }
     }
-    call->writing.is_cancellable = true;
-    return true;
+    guard_leave(guard);
+    return false;
 }
 
-// Ends the call, and returns what write would.
-static ssize_t deliver(struct call *call, struct text text) {
-    if (!enqueue_begin(call)) {
-        call_end(call, 0);
-        return real()->write(call->writing.fd, text.bytes, text.length);
-    }
-    const size_t done = enqueue_add_own(call, text, true, ASKED_FOR);
-    const struct enqueue_result result = enqueue_end(call, ASKED_FOR);
-    const bool has_failed = result.has_lost_text || done == 0;
-    call_end(call, has_failed ? result.error : 0);
-    return has_failed ? -1 : (ssize_t)done;
-}
-
-ssize_t descriptor_write(int fd, struct text text, const void *return_address) {
-    struct call call;
+ssize_t descriptor_write(int fd, struct text text, uintptr_t return_address) {
+    struct guard guard;
+    struct context context;
     if (!descriptor_can_read(text)) {
         barrier_bypass(fd);
-    } else if (text.length > 0 && begin(&call, fd)) {
-        call.return_address = (uintptr_t)return_address;
-        return deliver(&call, text);
+    } else if (text.length > 0 && begin(&context, &guard, fd, return_address)) {
+        const ssize_t written = enqueue(&context, text);
+        guard_leave(&guard);
+        return written;
     }
     return real()->write(fd, text.bytes, text.length);
 }
 
-bool descriptor_write_all(int fd, struct text text) {
+bool descriptor_write_all(int fd, struct text text, uintptr_t return_address) {
     while (text.length > 0) {
-        const ssize_t written = descriptor_write(fd, text, NULL);
+        const ssize_t written = descriptor_write(fd, text, return_address);
         if (written < 0) {
             return false;
         }
@@ -102,11 +106,12 @@ static ssize_t total_length(const struct iovec *parts, int count) {
     return (ssize_t)total;
 }
 
-static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count) {
+static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count,
+                                  uintptr_t return_address) {
     const int saved_errno = errno;
     ssize_t total = 0;
     for (int i = 0; i < count; i++) {
-        const ssize_t written = descriptor_write(fd, text_of_part(&parts[i]), NULL);
+        const ssize_t written = descriptor_write(fd, text_of_part(&parts[i]), return_address);
         if (written < 0 && total == 0) {
             return -1;
         }
@@ -119,30 +124,33 @@ static ssize_t write_part_by_part(int fd, const struct iovec *parts, int count) 
     return total;
 }
 
-ssize_t descriptor_writev(int fd, const struct iovec *parts, int count) {
+ssize_t descriptor_writev(int fd, const struct iovec *parts, int count, uintptr_t return_address) {
     const ssize_t total = total_length(parts, count);
-    struct call call;
+    struct guard guard;
+    struct context context;
     if (total < 0) {
         barrier_bypass(fd);
     }
-    if (total <= 0 || !begin(&call, fd)) {
+    if (total > 0 && (count == 1 || total > MAX_JOINED_BYTES)) {
+        return write_part_by_part(fd, parts, count, return_address);
+    }
+    if (total <= 0 || !begin(&context, &guard, fd, return_address)) {
         return real()->writev(fd, parts, count);
     }
-    // Joined, so that what was one system call stays one. Taken from the thread meanwhile, as a
-    // signal handler may come here too.
-    struct buffer joined = call.thread->joined;
-    if (count == 1 || total > MAX_JOINED_BYTES || !buffer_reserve(&joined, (size_t)total)) {
-        call_end(&call, 0);
-        return write_part_by_part(fd, parts, count);
+    // The parts are joined, so that what was one system call stays one.
+    struct buffer *joined = &context.thread->line;
+    buffer_trim(joined);
+    const bool has_room = buffer_reserve(joined, (size_t)total);
+    for (int i = 0; has_room && i < count; i++) {
+        buffer_append(joined, text_of_part(&parts[i]));
     }
-    call.thread->joined = (struct buffer){0};
-    for (int i = 0; i < count; i++) {
-        buffer_append(&joined, text_of_part(&parts[i]));
+    ssize_t written = 0;
+    if (has_room) {
+        written = enqueue(&context, buffer_text(joined));
+    } else {
+        context_unlock_queue(&context);
     }
-    const ssize_t written = deliver(&call, buffer_text(&joined));
-    const int error = errno;
-    buffer_trim(&joined);
-    call.thread->joined = joined;
-    errno = error;
-    return written;
+    buffer_trim(joined);
+    guard_leave(&guard);
+    return has_room ? written : write_part_by_part(fd, parts, count, return_address);
 }

@@ -3,14 +3,15 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
 #include <sys/uio.h>
 
-// These behave as the libc calls do. `return_address` may be NULL.
-ssize_t descriptor_write(int fd, struct text text, const void *return_address);
-ssize_t descriptor_writev(int fd, const struct iovec *parts, int count);
+// These behave as the libc calls do. `return_address` is the hook's, or 0.
+ssize_t descriptor_write(int fd, struct text text, uintptr_t return_address);
+ssize_t descriptor_writev(int fd, const struct iovec *parts, int count, uintptr_t return_address);
 
 // Goes on after short writes, as stdio does. False, with errno set, if it could not write all.
-bool descriptor_write_all(int fd, struct text text);
+bool descriptor_write_all(int fd, struct text text, uintptr_t return_address);
 
 // The kernel answers a bad pointer with EFAULT, where reading it would crash. Keeps errno.
 bool descriptor_can_read(struct text text);

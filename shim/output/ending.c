@@ -6,14 +6,7 @@
 
 static void run_engine(struct queue_call *call, struct writer *writer, enum ending ending) {
     interruption_end(call, writer, ending);
-    struct engine *engine = writer_begin_filtering(call, writer, &writer->linebuf);
-    if (ending == FINISH) {
-        engine_finish(engine);
-    } else if (ending == RELEASE) {
-        engine_release(engine);
-    } else {
-        engine_cut_block(engine);
-    }
+    writer_end_linebuf(writer_begin_filtering(call, writer, &writer->linebuf), ending);
     writer_end_filtering(call, writer);
 }
 
@@ -43,8 +36,8 @@ static void end_writer(struct queue_call *call, struct writer *writer) {
         run_engine_for_author(call, writer, CUT_BLOCK);
     }
     const size_t length = linebuf_unfinished_length(&writer->linebuf);
-    const bool has_company = call->queue->writers->next != NULL;
-    if (has_company && writer->ending != CUT_BLOCK &&
+    const bool has_others = call->queue->writers->next != NULL;
+    if (has_others && writer->ending != CUT_BLOCK &&
         buffer_reserve(&writer->released, writer->linebuf.held.length)) {
         call->capture = &writer->released;
     }
@@ -149,32 +142,30 @@ void ending_carry_out(struct queue_call *call) {
     }
 }
 
-static void spill(struct queue_call *call, int fd, struct text text) {
-    if (text.length > 0 && call->error == 0) {
-        call->callbacks->write(call, fd, text, false);
-    }
-}
-
 // The line buffer may be half changed, so nothing in it is taken on trust.
 static struct text held_between(const struct linebuf *linebuf, size_t start, size_t end) {
     const struct text held = buffer_text(&linebuf->held);
     return start < end && end <= held.length ? text_slice(held, start, end) : text_of("");
 }
 
-void ending_spill(struct queue_call *call) {
+void ending_dump(struct queue_call *call) {
     struct queue *queue = call->queue;
-    spill(call, queue->outgoing.fd, buffer_text(&queue->outgoing.bytes));
+    if (!queue->outgoing.is_in_flight) {
+        outgoing_send(call, queue->outgoing.fd, buffer_text(&queue->outgoing.bytes), false);
+    }
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
         const struct linebuf *linebuf = &writer->linebuf;
-        spill(call, writer->fd, held_between(linebuf, linebuf->start, linebuf->finished));
+        outgoing_send(call, writer->fd, held_between(linebuf, linebuf->start, linebuf->finished),
+                      false);
         writer->leaving = held_between(linebuf, linebuf->finished, linebuf->held.length);
         writer->pieces_left = writer_piece_count(writer);
     }
     for (struct writer *writer = NULL; (writer = earliest_leaving(queue)) != NULL;) {
-        spill(call, writer->fd, take_piece(writer));
+        outgoing_send(call, writer->fd, take_piece(writer), false);
     }
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
         const struct linebuf *linebuf = &writer->interruption.linebuf;
-        spill(call, writer->fd, held_between(linebuf, linebuf->start, linebuf->held.length));
+        outgoing_send(call, writer->fd, held_between(linebuf, linebuf->start, linebuf->held.length),
+                      false);
     }
 }

@@ -1,142 +1,155 @@
 #include "output/enqueue.h"
 
+#include "output/forwarded.h"
 #include "output/signals.h"
 #include "output/timer.h"
 #include "output/writer.h"
 #include "process/process.h"
-#include "sinks/host.h"
 
-// The copies that runtimes make of stdout are the ones that they close behind libc's back.
-bool enqueue_begin(struct call *call) {
-    struct output_file *output_file = output_file_of(call->watch.file);
-    if ((call->writing.fd > STDERR_FILENO && !filtering_confirm_file(call)) ||
-        !call_lock_queue(call, output_file)) {
+// No runtime's buffer is known to be smaller.
+enum {
+    MIN_RUNTIME_BUFFER_BYTES = 1024
+};
+
+bool enqueue_begin(struct context *context) {
+    struct output_file *output = context->output;
+    // The copies that runtimes make of stdout are the ones that they close behind libc's back.
+    if ((context->fd > STDERR_FILENO && !context_confirm_file(context)) ||
+        !context_lock_queue(context, output)) {
         return false;
     }
-    output_file_note_use(output_file);
-    if (output_file->queue.has_outgoing) {
-        outgoing_write(&call->use);
+    forwarded_mark(context->watch.file, context->fd);
+    atomic_store_explicit(&output->uses, output->uses + 1, memory_order_relaxed);
+    context->queue_call.error = 0;
+    if (output->queue.has_outgoing) {
+        guard_block_handlers();
+        outgoing_write(&context->queue_call);
     }
     return true;
 }
 
-// Where the text has to wait in any case, the answer would change nothing.
-static bool is_for_shared_file(const struct call *call) {
-    return !call->use.newest_rules->rules->any_start_can_match[call->watch.stream] &&
-           watch_is_shared(call->watch.file, call->writing.fd);
+// The question is skipped where the text has to wait in any case, as it can cost system calls.
+static bool is_for_shared_file(const struct context *context) {
+    return !context_rules(context)->any_start_can_match[context->watch.stream] &&
+           watch_is_shared(context->watch.file, context->fd);
 }
 
-size_t enqueue_add(struct call *call, struct piece piece, enum flush_reason reason) {
-    if (call->use.error != 0) {
+size_t enqueue_piece(struct context *context, struct piece piece, enum flush_reason reason) {
+    struct queue_call *call = &context->queue_call;
+    if (call->error != 0) {
         return 0;
     }
     if (piece.author != NULL) {
         thread_note_line_start(piece.author);
     }
-    piece.fd = call->writing.fd;
-    piece.stream = call->watch.stream;
-    piece.is_own_flush = reason == ASKED_FOR && piece.author == call->use.author;
+    if (call->queue->holds_text && text_contains(piece.text, '\n')) {
+        guard_block_handlers();
+    }
+    piece.fd = context->fd;
+    piece.stream = context->watch.stream;
+    piece.is_own_flush = reason == FLUSH_REQUESTED && piece.author == call->author;
     piece.is_lone_printer = thread_is_lone_printer();
     piece.among_threads = process_is_threaded();
     piece.must_stay_whole =
-        !text_ends_with(piece.text, '\n') && (reason >= EARLY || is_for_shared_file(call));
-    return queue_add(&call->use, &piece);
+        !text_ends_with(piece.text, '\n') && (reason >= FLUSH_EARLY || is_for_shared_file(context));
+    return queue_add(call, &piece);
 }
 
-static struct selection on_own_descriptor(const struct call *call, enum whose whose) {
-    return (struct selection){whose, (unsigned)call->writing.fd, (unsigned)call->writing.fd};
+static struct selection on_own_descriptor(const struct context *context, enum whose whose) {
+    const unsigned fd = (unsigned)context->fd;
+    return (struct selection){.whose = whose, .first_fd = fd, .last_fd = fd};
 }
 
-size_t enqueue_add_own(struct call *call, struct text text, bool may_end_frame,
-                        enum flush_reason reason) {
-    struct queue_call *use = &call->use;
-    const size_t lines = text_whole_lines(text);
-    struct piece piece = {.text = text, .kind = PIECE_UNFILTERED, .author = use->author};
-    piece.ends_frame = may_end_frame && lines > 0 && lines < text.length;
-    if (watch_finds_binary(call->watch, text)) {
-        piece.kind = PIECE_PASSED;
+size_t enqueue_own(struct context *context, struct piece piece, enum flush_reason reason) {
+    struct queue_call *call = &context->queue_call;
+    piece.author = call->author;
+    piece.has_passed |= watch_finds_binary(context->watch, piece.text);
+    // A signal handler's line must not be taken for the end of the noise that it interrupted. That
+    // costs a system call, so but for a block it is asked only when a rule is about to act.
+    const struct writer *writer = call->queue->holds_text && text_contains(piece.text, '\n')
+                                      ? writer_find(call->queue, call->author, context->fd)
+                                      : NULL;
+    context->ends_held_line = writer != NULL && writer_holds_text(writer);
+    if (context->ends_held_line && writer_has_block(writer) &&
+        thread_is_in_signal_handler(context->thread)) {
+        queue_end(call, on_own_descriptor(context, OF_OWN_THREAD), RELEASE);
     }
-    // A handler's line must not be taken for the end of the noise that it interrupted. But for a
-    // block, that need not be asked before a rule is about to act.
-    const struct writer *writer =
-        lines > 0 ? writer_find(use->queue, use->author, call->writing.fd) : NULL;
-    call->ends_held_line = writer != NULL && writer_holds_text(writer);
-    if (call->ends_held_line && writer_has_block(writer) &&
-        thread_is_in_signal_handler(call->thread)) {
-        queue_end(use, on_own_descriptor(call, OF_OWN_THREAD), RELEASE);
-    }
-    return enqueue_add(call, piece, reason);
+    return enqueue_piece(context, piece, reason);
 }
 
-static bool can_wait(struct call *call) {
-    if (call->use.rules->rules->hold_ms == 0 || process.is_exiting || process.is_sandboxed) {
+// A call that ends a line and starts another is no evidence by itself: printf("\n[worker %d] ")
+// does.
+bool enqueue_is_frame(const struct context *context, struct text text) {
+    if (text_ends_with(text, '\n') || !text_contains(text, '\n')) {
         return false;
     }
-    // The file was looked at when the line began.
-    if (call->use.has_added &&
-        (!filtering_spot_check_file(call) ||
-         output_file_would_fail(output_file_of(call->watch.file), call->writing.fd))) {
+    const bool ends_header =
+        memmem(text.bytes, text.length, "\n\r\n", 3) != NULL || memcmp(text.bytes, "\r\n", 2) == 0;
+    return ends_header || text.length >= MIN_RUNTIME_BUFFER_BYTES ||
+           stack_printer(context->return_address).is_runtime;
+}
+
+static bool can_wait(struct context *context) {
+    if (context_rules(context)->hold_ms == 0 || process.is_exiting || process.is_sandboxed) {
         return false;
     }
-    signals_handle();
+    // A piece that only lengthens a line needs no check: there was one when the line began.
+    if (context->queue_call.has_added && (!context_spot_check_file(context) ||
+                                          output_file_would_fail(context->output, context->fd))) {
+        return false;
+    }
+    signals_install();
     return timer_request();
 }
 
-static void write_and_unlock(struct call *call, struct enqueue_result *result) {
-    struct queue_call *use = &call->use;
-    if (!outgoing_write(use) && !is_temporary_error(use->error)) {
-        outgoing_discard(use->queue);
+static void write_and_unlock(struct context *context, struct enqueue_result *result) {
+    struct queue_call *call = &context->queue_call;
+    if (!outgoing_write(call) && !is_temporary_error(call->error)) {
+        outgoing_discard(call->queue);
         result->has_lost_text = true;
     }
-    result->error = use->error;
-    call_unlock_queue(call);
+    result->error = call->error;
+    context_unlock_queue(context);
 }
 
-// The timer is started with no lock held, as that goes through the application's allocator.
-struct enqueue_result enqueue_end(struct call *call, enum flush_reason reason) {
+struct enqueue_result enqueue_end(struct context *context, enum flush_reason reason) {
     struct enqueue_result result = {0};
-    struct output_file *output_file = call->locked_output;
-    if (reason == LAST) {
-        queue_end(&call->use, on_own_descriptor(call, OF_ALL_THREADS), FINISH);
+    struct output_file *output = context->output;
+    if (reason == FLUSH_LAST) {
+        queue_end(&context->queue_call, on_own_descriptor(context, OF_ALL_THREADS), FINISH);
     }
-    write_and_unlock(call, &result);
-    if (output_file->queue.holds_text && reason <= EARLY && !can_wait(call) && reason != EARLY &&
-        call_lock_queue(call, output_file)) {
-        queue_end(&call->use, on_any_descriptor(OF_ALL_THREADS), RELEASE);
-        write_and_unlock(call, &result);
+    write_and_unlock(context, &result);
+    // The timer is started with no lock held, as that goes through the application's allocator.
+    const bool has_no_timer =
+        output->queue.holds_text && reason <= FLUSH_EARLY && !can_wait(context);
+    if (has_no_timer && reason != FLUSH_EARLY && context_lock_queue(context, output)) {
+        queue_end(&context->queue_call, on_any_descriptor(OF_ALL_THREADS), RELEASE);
+        write_and_unlock(context, &result);
     }
-    if (host_queue_is_in_use()) {
-        signals_handle();
-    }
+    signals_install_for_reports();
     return result;
 }
 
-bool enqueue_can_bypass(const struct output_file *output_file) {
-    const struct queue *queue = &output_file->queue;
-    return !queue->is_in_use ||
-           (!queue->has_outgoing && !queue->has_shared_writer && own_thread != NULL &&
-            own_thread->author.writers == 0 && !thread_is_lone_printer());
-}
-
-bool enqueue_leaves_rest_to_timer(const struct output_file *output_file) {
-    return !output_file->queue.holds_text ||
-           (!process.is_exiting && !process.is_sandboxed && timer_request());
-}
-
+// Without the shim this flush would have had nothing to write. So it does not wait for another
+// thread's blocked write, nor write what other threads have left.
 int enqueue_note_flush(int fd) {
     const struct watched_file *file = fd_lookup(fd).file;
-    struct call call;
-    if (file == NULL || !output_file_of(file)->queue.awaits_flush || !call_begin(&call)) {
+    struct guard guard;
+    if (file == NULL || !output_file_of(file)->queue.awaits_flush || !thread_may_have_text() ||
+        !guard_enter(&guard)) {
         return 0;
     }
     int error = 0;
-    const bool concerns_others = enqueue_can_bypass(output_file_of(file)) &&
-                                 enqueue_leaves_rest_to_timer(output_file_of(file));
-    if (!concerns_others && filtering_begin(&call, fd) && enqueue_begin(&call)) {
-        filtering_set_caller(&call, NULL);
-        queue_note_flush(&call.use, fd);
-        error = enqueue_end(&call, ASKED_FOR).error;
+    struct context context;
+    if (context_begin(&context, &guard, fd, 0)) {
+        context_set_caller(&context, NULL);
+        context.options.wait_mode = WAIT_FOR_OWN_TEXT;
+        if (context_confirm_file(&context) && context_lock_queue(&context, context.output)) {
+            context.options.wait_mode = WAIT_AS_APPLICATION;
+            queue_note_flush(&context.queue_call, fd);
+            error = enqueue_end(&context, FLUSH_REQUESTED).error;
+        }
     }
-    call_end(&call, 0);
+    guard_leave(&guard);
     return is_temporary_error(error) ? 0 : error;
 }

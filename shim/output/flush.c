@@ -3,178 +3,225 @@
 #include "libc/real.h"
 #include "output/barrier.h"
 #include "output/descriptor.h"
+#include "output/forwarded.h"
+#include "output/segments.h"
 #include "process/process.h"
 
-static const struct flush BY_APPLICATION_CALL = {.reason = ASKED_FOR};
+// What one flush writes: the first `length` bytes of the FILE's buffer, and then `extra`.
+struct flush {
+    enum flush_reason reason;
+    size_t length;
+    struct piece extra;
+};
 
-static const struct flush *flush_under_way(const struct call *call, const FILE *file) {
-    const struct call *outer = call->outer;
-    if (outer == NULL || outer->flush == NULL) {
-        return &BY_APPLICATION_CALL;
+// Passed lines keep their place after the unfinished text of the thread that printed them, and
+// overtake any other's. An ended thread's piece is continued by the thread that flushes it.
+static struct author *author_of(const struct context *context, const struct segment *segment) {
+    struct author *own = context->queue_call.author;
+    if (segment->tid == own->tid || thread_has_printed_alone()) {
+        return own;
     }
-    return outer->file == file || outer->flush->is_perror ? outer->flush : &BY_APPLICATION_CALL;
+    return segment->has_passed ? NULL : segment_author(segment) ?: own;
 }
 
-// Whole lines keep their place after the unfinished text of the thread that printed them, and
-// overtake any other's.
-static struct author *author_of(const struct call *call, const struct segment *run) {
-    if (thread_has_printed_alone() || run->tid == call->use.tid) {
-        return call->use.author;
+static size_t enqueue_front(struct context *context, const struct segment *front, struct text text,
+                            enum flush_reason reason) {
+    if (front == NULL) {
+        context_set_caller(context, NULL);
+        return enqueue_own(context, (struct piece){.text = text}, reason);
     }
-    if (run->kind == PIECE_PASSED) {
-        return NULL;
+    if (!front->has_passed) {
+        context_set_caller(context, front->caller);
     }
-    return run->kind == PIECE_PASSED_REST ? run_author(run) : run_author(run) ?: call->use.author;
-}
-
-static size_t deliver_run(struct call *call, const struct segment *run, struct text text,
-                          enum flush_reason reason) {
     const struct piece piece = {.text = text,
-                                .kind = run->kind,
-                                .author = author_of(call, run),
-                                .ends_frame = run->is_shared};
-    use_caller_of(call, run);
-    return enqueue_add(call, piece, reason);
+                                .author = author_of(context, front),
+                                .has_passed = front->has_passed,
+                                .is_frame = front->is_shared};
+    return enqueue_piece(context, piece, reason);
 }
 
-static size_t deliver_buffer(struct call *call, struct segments *runs, struct text text,
-                             enum flush_reason reason) {
+// Each segment leaves the buffer as soon as the queue has it, so that a thread which is cancelled
+// in the next write leaves nothing to be printed twice. As in libc, a failed write loses the rest.
+static size_t enqueue_buffer(struct context *context, size_t length, enum flush_reason reason) {
+    struct segments *record = context->segments;
     size_t done = 0;
-    const size_t seen = runs != NULL && runs->length < text.length ? runs->length : text.length;
-    if (runs != NULL && runs->count > runs->passed_count &&
-        !watch_finds_binary(call->watch, text_from(text, seen))) {
-        segments_extend_last_piece(runs, text.length);
-    }
-    for (size_t i = 0; runs != NULL && i < runs->count && done < text.length; i++) {
-        struct segment *run = &runs->each[i];
-        const size_t length = run->length < text.length - done ? run->length : text.length - done;
-        const struct text part = text_slice(text, done, done + length);
-        const size_t taken = run->is_delivered ? length : deliver_run(call, run, part, reason);
-        done += taken;
-        if (taken < length) {
-            return done;
+    for (size_t left = length; left > 0;) {
+        const struct segment *front = record != NULL ? segments_front(record) : NULL;
+        const struct text pending = file_pending(context->file);
+        const struct text text = front != NULL ? text_slice(pending, 0, front->length) : pending;
+        if (text.length == 0 || text.length > left) {
+            break; // another thread is using the FILE without its lock
         }
-        run->is_delivered = true;
+        done += enqueue_front(context, front, text, reason);
+        left -= text.length;
+        if (front != NULL) {
+            segments_remove_front(record);
+        } else {
+            file_remove(context->file, 0, text.length);
+        }
     }
-    filtering_set_caller(call, NULL);
-    return done < text.length ? done + enqueue_add_own(call, text_from(text, done), false, reason)
-                              : done;
+    return done;
 }
 
-static bool is_buffer_of(const FILE *file, struct text text) {
-    return text.bytes == file_pending(file).bytes && !file_is_wide(file) &&
-           !file_is_unbuffered(file);
+// For when the queue cannot be had: libc's own write takes the text as it is.
+static size_t write_unfiltered(struct context *context, const struct flush *flush) {
+    FILE *file = context->file;
+    const struct text parts[] = {text_slice(file_pending(file), 0, flush->length),
+                                 flush->extra.text};
+    size_t done = 0;
+    for (size_t i = 0; i < 2; i++) {
+        done += (size_t)file_real_io.write(file, parts[i].bytes, (ssize_t)parts[i].length);
+    }
+    if (done < flush->length + flush->extra.text.length) {
+        context->guard->saved_errno = errno;
+    }
+    if (context->segments != NULL) {
+        segments_clear(context->segments);
+    }
+    file_remove(file, 0, flush->length);
+    return done;
 }
 
-static void begin_writing(struct call *call, const FILE *file, enum flush_reason reason) {
-    call->writing.is_by_stdio = true;
-    call->writing.is_cancellable = file_is_cancellable(file) && reason != EARLY;
-    if (call->writing.is_cancellable && !thread_is_alone()) {
+// Every flush comes through here. Returns how much was written.
+static size_t carry_out(struct context *context, const struct flush *flush) {
+    FILE *file = context->file;
+    struct write_options *options = &context->options;
+    options->is_cancellable = context->may_cancel && flush->reason != FLUSH_EARLY;
+    if (options->is_cancellable && !thread_is_alone()) {
         pthread_testcancel();
     }
+    if (!enqueue_begin(context)) {
+        return write_unfiltered(context, flush);
+    }
+    size_t done = enqueue_buffer(context, flush->length, flush->reason);
+    if (flush->extra.text.length > 0) {
+        done += enqueue_own(context, flush->extra, flush->reason);
+    }
+    const struct enqueue_result result = enqueue_end(context, flush->reason);
+    done = result.has_lost_text ? 0 : done;
+    file_note_written(file, done, context->has_edited);
+    if (done < flush->length + flush->extra.text.length) {
+        file_note_error(file);
+        context->guard->saved_errno = result.error;
+    }
+    return done;
 }
 
-// Lines that have passed need no filter, and mostly have nothing to wait for.
-// Returns how much was written, or -1 if it is not that simple.
-static ssize_t write_passed(struct call *call, FILE *file, struct output_file *output_file,
-                            struct text text) {
-    const struct flush *flush = flush_under_way(call, file);
-    const int fd = file_descriptor(file);
-    if (flush->run != NULL || flush->is_perror || fd > STDERR_FILENO ||
-        !enqueue_can_bypass(output_file) || !enqueue_leaves_rest_to_timer(output_file)) {
-        return -1;
+// Bytes that were put in the buffer inline continue the piece before them.
+static size_t length_of_whole_buffer(struct context *context) {
+    const struct text pending = file_pending(context->file);
+    struct segments *record = context->segments;
+    if (record != NULL && segments_piece_count(record) > 0 &&
+        !watch_finds_binary(context->watch, segments_unseen(record))) {
+        segments_join_unseen(record);
     }
-    call->writing = (struct writing){.write_mode = BY_APPLICATION, .fd = fd};
-    begin_writing(call, file, flush->reason);
-    if (!call_lock_queue(call, output_file)) {
-        return -1;
+    return pending.length;
+}
+
+// For a flush that the shim starts, so that libc has not prepared the FILE.
+static bool prepare_and_carry_out(struct context *context, const struct flush *flush) {
+    const size_t length = flush->length + flush->extra.text.length;
+    if (length == 0) {
+        return true;
     }
-    if (!enqueue_can_bypass(output_file)) {
-        call_unlock_queue(call);
-        return -1;
+    file_prepare_flush(context->file);
+    return carry_out(context, flush) == length;
+}
+
+bool flush_all(struct context *context, enum flush_reason reason) {
+    const struct flush flush = {.reason = reason, .length = length_of_whole_buffer(context)};
+    return prepare_and_carry_out(context, &flush);
+}
+
+bool flush_with(struct context *context, struct piece extra, enum flush_reason reason) {
+    const struct flush flush = {reason, segments_passed(context->segments)->length, extra};
+    return prepare_and_carry_out(context, &flush);
+}
+
+bool flush_passed(struct context *context, enum flush_reason reason) {
+    return flush_with(context, (struct piece){0}, reason);
+}
+
+// NULL unless libc is printing to this FILE for a hook further up the stack.
+static const struct libc_output *libc_output_to(const struct guard *guard, const FILE *file) {
+    const struct libc_output *output = guard->outer != NULL ? guard->outer->libc_output : NULL;
+    return output != NULL && (output->file == file || output->is_perror) ? output : NULL;
+}
+
+static enum flush_reason reason_for(const struct libc_output *output) {
+    return output != NULL ? output->reason : FLUSH_REQUESTED;
+}
+
+size_t flush_unbuffered(struct context *context, struct text text) {
+    const enum flush_reason reason = reason_for(libc_output_to(context->guard, context->file));
+    const bool is_frame =
+        reason < FLUSH_EARLY && !file_is_wide(context->file) && enqueue_is_frame(context, text);
+    return carry_out(context, &(struct flush){reason, 0, {text, .is_frame = is_frame}});
+}
+
+bool flush_wide(struct guard *guard, FILE *file, enum flush_reason reason) {
+    guard_suspend(guard, &(struct libc_output){.file = file, .reason = reason});
+    const bool is_written = real()->fflush_unlocked(file) == 0;
+    guard_resume(guard);
+    if (!is_written) {
+        guard->saved_errno = errno;
     }
-    output_file_note_use(output_file);
-    const size_t done = output_file_write(output_file, &call->writing, fd, text);
-    queue_note_bypassed(&output_file->queue, text_slice(text, 0, done));
-    file_note_written(file, done, false);
-    if (done < text.length) {
-        file_note_error(file);
-        call->saved_errno = errno;
-    }
-    return (ssize_t)done;
+    return is_written;
 }
 
 // Returns how much was written, or -1 if the text must pass instead.
-__attribute__((noinline)) static ssize_t deliver(struct call *call, FILE *file, struct segments *runs,
-                                                 struct text text) {
-    const struct flush *flush = flush_under_way(call, file);
-    const enum flush_reason reason = flush->reason;
-    const bool is_buffer = is_buffer_of(file, text);
-    if (!filtering_begin(call, file_descriptor(flush->is_perror ? call->outer->file : file))) {
+static ssize_t filter_for_libc(struct guard *guard, FILE *file, struct segments *record,
+                               struct text text) {
+    const struct libc_output *output = libc_output_to(guard, file);
+    struct context context;
+    if (!context_begin_on_file(&context, guard, output != NULL ? output->file : file, 0)) {
         return -1;
     }
-    begin_writing(call, file, reason);
-    if (!enqueue_begin(call)) {
-        return -1;
+    const bool is_same_file = context.file == file;
+    struct flush flush = {.reason = reason_for(output)};
+    context.file = file;
+    if (!is_same_file || !file_is_pending(file, text)) {
+        return (ssize_t)flush_unbuffered(&context, text);
     }
-    size_t done = 0;
-    if (flush->run != NULL) {
-        done = deliver_run(call, flush->run, text, reason);
-    } else if (is_buffer && !flush->is_perror) {
-        done = deliver_buffer(call, runs, text, reason);
+    if (record != NULL) {
+        context.segments = record;
+        flush.length = length_of_whole_buffer(&context);
     } else {
-        done = enqueue_add_own(call, text, !file_is_wide(file) && reason < EARLY, reason);
+        context_set_caller(&context, NULL);
+        flush.extra.text = text;
     }
-    const struct enqueue_result result = enqueue_end(call, reason);
-    done = result.has_lost_text ? 0 : done;
-    file_note_written(file, done, call->has_edited);
-    if (done < text.length) {
-        file_note_error(file);
-        call->saved_errno = result.error;
-    }
-    return (ssize_t)done;
+    return (ssize_t)carry_out(&context, &flush);
 }
 
-// libc's own flush at exit takes no lock, so it must stay out of the runs.
+// The four functions that take the place of stdio's system calls.
+
 static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
     const struct text text = {bytes, (size_t)length};
-    struct segments *runs = is_buffer_of(file, text) ? segments_find(file) : NULL;
     const int fd = file_descriptor(file);
+    // libc's own flush at exit takes no lock, so it must stay out of the record.
+    const bool is_locked = !process.is_exiting || thread_is_alone();
+    struct segments *record = is_locked && file_is_pending(file, text) ? segments_find(file) : NULL;
     ssize_t done = -1;
-    struct call call;
-    const struct watched_file *watched = fd_lookup(fd).file;
-    if (watched != NULL && (runs != NULL || descriptor_can_read(text)) && call_begin(&call)) {
-        runs = process.is_exiting && call.outer == NULL && !thread_is_alone() ? NULL : runs;
-        if (runs != NULL && segments_start_with_passed(runs, text.length)) {
-            done = write_passed(&call, file, output_file_of(watched), text);
-        }
-        done = done < 0 ? deliver(&call, file, runs, text) : done;
-        call_end(&call, 0);
+    struct guard guard;
+    if (fd_lookup(fd).file != NULL && (record != NULL || descriptor_can_read(text)) &&
+        guard_enter(&guard)) {
+        done = filter_for_libc(&guard, file, record, text);
+        guard_leave(&guard);
     }
     if (done < 0) {
         barrier_bypass(fd);
         done = file_real_io.write(file, bytes, length);
     }
-    if (runs != NULL) {
-        segments_forget(runs, text.length);
+    if (record != NULL) {
+        segments_clear(record);
     }
     return done;
 }
 
-size_t flush_unbuffered(FILE *file, struct text text) {
-    ssize_t done = -1;
-    struct call call;
-    if (descriptor_can_read(text) && call_begin(&call)) {
-        call_lock_file(&call, file);
-        done = file_writes_through(file) ? deliver(&call, file, NULL, text) : -1;
-        call_end(&call, 0);
-    }
-    return done >= 0 ? (size_t)done : real()->fwrite(text.bytes, 1, text.length, file);
-}
-
 static ssize_t read_for_file(FILE *file, void *out, ssize_t size) {
-    barrier_position(file_descriptor(file));
-    return file_real_io.read(file, out, size);
+    const int fd = file_descriptor(file);
+    barrier_read(fd);
+    return forwarded_note_read(fd, out, file_real_io.read(file, out, size));
 }
 
 static off64_t seek_for_file(FILE *file, off64_t offset, int whence) {
@@ -198,37 +245,4 @@ int flush_take_over_stdio(void) {
         .seek = seek_for_file,
         .stat = stat_for_file,
     });
-}
-
-bool flush_passed(struct call *call, const struct segments *runs, enum flush_reason reason) {
-    if (runs->passed_length == 0) {
-        return true;
-    }
-    call_enter_libc(call, &(struct flush){.reason = reason});
-    const bool is_written = file_flush_front(call->file, runs->passed_length);
-    call_leave_libc(call);
-    return is_written;
-}
-
-bool flush_all(struct call *call, enum flush_reason reason) {
-    FILE *file = call->file;
-    call_enter_libc(call, &(struct flush){.reason = reason});
-    const bool is_written = file_is_wide(file) ? real()->fflush_unlocked(file) == 0
-                                               : file_flush_front(file, file_pending(file).length);
-    call_leave_libc(call);
-    return is_written;
-}
-
-bool flush_with(struct call *call, const struct segments *runs, struct segment run, struct text text,
-                enum flush_reason reason) {
-    if (text.length == 0) {
-        return true;
-    }
-    if (!flush_passed(call, runs, reason == EARLY ? EARLY : MORE_FOLLOWS)) {
-        return false;
-    }
-    call_enter_libc(call, &(struct flush){.reason = reason, .run = &run});
-    const bool is_written = file_write_ahead(call->file, text);
-    call_leave_libc(call);
-    return is_written;
 }

@@ -1,35 +1,30 @@
-// Where a FILE's text leaves for its descriptor. The shim stands in for stdio's own system calls,
-// so it sees every flush, whoever causes it.
+// Moves a FILE's text into its queue. The shim replaces the system calls in stdio's table of
+// functions, so it sees every flush, whoever causes it.
 #pragma once
 
 #include "output/enqueue.h"
-#include "output/segments.h"
 
-// What the shim knows of a write that it has asked libc for.
-struct flush {
+// What libc is printing for a hook that has suspended its guard. libc's writes come back to
+// flush.c, which learns here that more is to follow, or why the FILE is being flushed.
+struct libc_output {
+    FILE *file;
     enum flush_reason reason;
-    const struct segment *run; // describes text that does not come from the buffer; or NULL
-    bool is_perror;        // which may write through a FILE and a descriptor of its own
+    bool is_perror; // which may write through a FILE and a descriptor of its own
 };
-
-static inline void use_caller_of(struct call *call, const struct segment *run) {
-    if (run->caller == NULL && run->is_from_stack) {
-        filtering_use_own_caller(call);
-    } else {
-        filtering_set_caller(call, run->caller);
-    }
-}
 
 // Call once. Returns 0 or an errno value.
 int flush_take_over_stdio(void);
 
-// Does what fwrite would for an unbuffered FILE, with fewer frames between the printer and the
-// queue.
-size_t flush_unbuffered(FILE *file, struct text text);
+// These work on the context's FILE, which must be locked. If a write fails they return false, and
+// the guard will set errno.
+bool flush_all(struct context *context, enum flush_reason reason);
+// Flushes the lines that have passed.
+bool flush_passed(struct context *context, enum flush_reason reason);
+// The same, followed by text that is not in the buffer, as enqueue_own takes it.
+bool flush_with(struct context *context, struct piece extra, enum flush_reason reason);
 
-// These work on the call's FILE, which it has locked. False, with errno set, if a write failed.
-bool flush_passed(struct call *call, const struct segments *runs, enum flush_reason reason);
-bool flush_all(struct call *call, enum flush_reason reason);
-// Writes text that is not in the buffer, after the lines that have passed.
-bool flush_with(struct call *call, const struct segments *runs, struct segment run, struct text text,
-                enum flush_reason reason);
+// Does what fwrite would for an unbuffered FILE. Returns how much was written.
+size_t flush_unbuffered(struct context *context, struct text text);
+
+// Has libc convert and flush a wide FILE, which must be locked.
+bool flush_wide(struct guard *guard, FILE *file, enum flush_reason reason);

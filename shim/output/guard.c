@@ -2,6 +2,7 @@
 
 #include "base/futex.h"
 #include "libc/real.h"
+#include "output/queue.h"
 #include "process/process.h"
 
 // glibc runs these handlers on longjmp as well as on cancellation; its own printf depends on that.
@@ -18,148 +19,164 @@ static const bool IS_INSTRUMENTED = true;
 static const bool IS_INSTRUMENTED = false;
 #endif
 
-enum {
-    FILE_TIMEOUT_MS = 1000
-};
+static _Atomic uint64_t signals_with_handlers;
 
 static _Thread_local struct {
-    struct call *volatile innermost;
-    volatile bool is_at_work;
-    volatile int signal_put_off;
+    struct guard *volatile innermost;
+    volatile bool is_entered;
+    volatile int deferred_signal;
+    bool blocks_handlers;
+    uint64_t application_mask; // while it does
 } own;
 
-bool call_is_sanitized(void) {
-    return AnnotateIgnoreWritesBegin != NULL;
+bool guard_hides_from_sanitizer(void) {
+    return AnnotateIgnoreWritesBegin != NULL && !IS_INSTRUMENTED;
 }
 
-static bool hides_from_sanitizer(void) {
-    return call_is_sanitized() && !IS_INSTRUMENTED;
-}
-
-static void stop_work(void) {
-    own.is_at_work = false;
-    const int signal = own.signal_put_off;
+static void step_outside(void) {
+    own.is_entered = false;
+    const int signal = own.deferred_signal;
     if (signal != 0) {
-        own.signal_put_off = 0;
+        own.deferred_signal = 0;
         tgkill(process.pid, gettid(), signal);
     }
 }
 
-static void leave(struct call *call) {
-    FILE *file = call->locked_file;
+void guard_unlock_file(struct guard *guard) {
+    FILE *file = guard->locked_file;
     if (file != NULL) {
-        call->locked_file = NULL;
+        guard->locked_file = NULL;
         real()->funlockfile(file);
     }
-    if (hides_from_sanitizer()) {
-        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
-    }
-    own.innermost = call->outer;
-    stop_work();
 }
 
-static void abandon(void *argument) {
-    struct call *call = argument;
+static void unwind(struct guard *guard) {
+    guard_unlock_file(guard);
+    if (guard_hides_from_sanitizer()) {
+        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    }
+    own.innermost = guard->outer;
+    step_outside();
+}
+
+static void on_longjmp_or_cancellation(void *argument) {
+    struct guard *guard = argument;
     const int saved_errno = errno;
-    struct output_file *output_file = call->locked_output;
-    own.is_at_work = true;
-    if (output_file != NULL && lock_is_held(&output_file->queue.lock)) {
-        queue_recover(&output_file->queue);
+    struct queue *queue = guard->locked_queue;
+    own.is_entered = true;
+    if (queue != NULL && lock_is_held(&queue->lock)) {
+        queue_recover(queue);
     }
     lock_release_all();
-    leave(call);
+    guard_unblock_handlers();
+    unwind(guard);
     errno = saved_errno;
 }
 
-bool call_begin(struct call *call) {
-    if (own.is_at_work) {
+bool guard_enter(struct guard *guard) {
+    if (own.is_entered) {
         return false;
     }
-    call->outer = own.innermost;
-    call->saved_errno = errno;
-    call->return_address = 0;
-    call->ends_held_line = false;
-    call->file = NULL;
-    call->locked_file = NULL;
-    call->locked_output = NULL;
-    call->flush = NULL;
-    call->thread = NULL;
-    _pthread_cleanup_push(&call->cleanup, abandon, call);
-    own.is_at_work = true;
-    own.innermost = call;
-    if (hides_from_sanitizer()) {
+    guard->outer = own.innermost;
+    guard->libc_output = NULL;
+    guard->locked_file = NULL;
+    guard->locked_queue = NULL;
+    guard->saved_errno = errno;
+    _pthread_cleanup_push(&guard->cleanup, on_longjmp_or_cancellation, guard);
+    own.is_entered = true;
+    own.innermost = guard;
+    if (guard_hides_from_sanitizer()) {
         AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
     }
     return true;
 }
 
-void call_end(struct call *call, int error) {
-    call_unlock_queue(call);
-    leave(call);
-    _pthread_cleanup_pop(&call->cleanup, 0);
-    errno = error != 0 ? error : call->saved_errno;
+void guard_leave(struct guard *guard) {
+    unwind(guard);
+    _pthread_cleanup_pop(&guard->cleanup, 0);
+    errno = guard->saved_errno;
 }
 
-bool call_is_under_way(void) {
-    return own.is_at_work;
+bool guard_is_entered(void) {
+    return own.is_entered;
 }
 
-void call_enter_libc(struct call *call, const struct flush *flush) {
-    call->flush = flush;
-    stop_work();
+void guard_suspend(struct guard *guard, const struct libc_output *output) {
+    guard->libc_output = output;
+    step_outside();
 }
 
-void call_leave_libc(struct call *call) {
-    own.is_at_work = true;
-    call->flush = NULL;
+void guard_resume(struct guard *guard) {
+    own.is_entered = true;
+    guard->libc_output = NULL;
 }
 
-bool call_put_off_signal(int signal) {
-    if (!own.is_at_work || own.signal_put_off != 0) {
-        return false;
-    }
-    own.signal_put_off = signal;
-    return true;
-}
-
-// The timer, should this call start it, never touches a FILE.
-void call_lock_file(struct call *call, FILE *file) {
+// A lone thread needs no lock even if this call starts the timer, which never touches a FILE.
+void guard_lock_file(struct guard *guard, FILE *file) {
     if (!thread_is_alone()) {
         real()->flockfile(file);
-        call->locked_file = file;
+        guard->locked_file = file;
     }
 }
 
-bool call_try_to_lock_file(struct call *call, FILE *file) {
+bool guard_try_lock_file(struct guard *guard, FILE *file, int timeout_ms) {
+    if (thread_is_alone()) {
+        return true;
+    }
     _Atomic uint32_t never_woken = 0;
     for (int waited_ms = 0; ftrylockfile(file) != 0; waited_ms++) {
-        if (waited_ms == FILE_TIMEOUT_MS) {
+        if (waited_ms == timeout_ms) {
             return false;
         }
         futex_wait(&never_woken, 0, 1);
     }
-    call->locked_file = file;
+    guard->locked_file = file;
     return true;
 }
 
-bool call_lock_queue(struct call *call, struct output_file *output_file) {
-    call->locked_output = output_file;
-    if (!output_file_lock_queue(output_file, &call->writing)) {
-        call->locked_output = NULL;
+bool guard_defer_signal(int signal) {
+    if (!own.is_entered || own.deferred_signal != 0) {
         return false;
     }
-    call->use.queue = &output_file->queue;
+    own.deferred_signal = signal;
     return true;
 }
 
-__attribute__((noinline)) static void unlock_queue(struct call *call) {
-    queue_conclude(&call->use);
-    lock_release(&call->locked_output->queue.lock);
-    call->locked_output = NULL;
+void guard_note_handler(int signal, bool has_handler) {
+    const uint64_t bit = UINT64_C(1) << (signal - 1);
+    if (has_handler) {
+        signals_with_handlers |= bit;
+    } else {
+        signals_with_handlers &= ~bit;
+    }
 }
 
-void call_unlock_queue(struct call *call) {
-    if (call->locked_output != NULL) {
-        unlock_queue(call);
+// Returns the mask as it was.
+static uint64_t change_mask(int how, uint64_t signals) {
+    uint64_t before = 0;
+    kernel_syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof before);
+    return before;
+}
+
+void guard_block_handlers(void) {
+    const uint64_t signals = signals_with_handlers;
+    if (signals != 0 && !own.blocks_handlers) {
+        own.application_mask = change_mask(SIG_BLOCK, signals);
+        own.blocks_handlers = true;
     }
+}
+
+void guard_unblock_handlers(void) {
+    if (own.blocks_handlers) {
+        own.blocks_handlers = false;
+        change_mask(SIG_SETMASK, own.application_mask);
+    }
+}
+
+bool guard_blocks_handlers(void) {
+    return own.blocks_handlers;
+}
+
+uint64_t guard_application_mask(void) {
+    return own.blocks_handlers ? own.application_mask : change_mask(SIG_BLOCK, 0);
 }

@@ -1,61 +1,53 @@
-// A thread's stay inside the shim. It keeps errno, turns away a signal handler that comes in on
-// top, and tidies up when the thread leaves by longjmp or cancellation instead of returning.
+// A recursion guard around all that the shim does in one hooked call. It keeps errno, turns away a
+// signal handler that prints on top of the shim, and releases the locks if the thread leaves by
+// longjmp or cancellation instead of returning.
 #pragma once
 
-#include "output/write.h"
-#include "output/thread.h"
+#include "output/queue_state.h"
 
 #include <pthread.h>
 #include <stdio.h>
 
-// Why libc has been asked to write a FILE's text: see output/flush.h.
-struct flush;
+// What libc is printing while a guard is suspended: see output/flush.h.
+struct libc_output;
 
-struct call {
-    struct queue_call use; // first, so that the engine's and the queue's context is the call
+struct guard {
     struct _pthread_cleanup_buffer cleanup;
-    struct call *outer; // the one that has called into libc, and so led here
-    int saved_errno;
-    uintptr_t return_address; // or 0
-
-    FILE *file; // the one that it is working on
+    struct guard *outer; // a suspended guard further up the stack, or NULL
+    const struct libc_output *libc_output;
     FILE *volatile locked_file;
-    struct output_file *volatile locked_output;
-    const struct flush *flush;
-
-    struct thread *thread;
-    struct writing writing;
-    struct watch watch; // of writing.fd
-
-    const struct caller *caller;
-    bool knows_caller;
-    bool is_confirmed; // the descriptor still leads to the watched file
-    bool ends_held_line;
-    bool has_edited; // a rule may have changed some text
+    struct queue *volatile locked_queue;
+    int saved_errno; // what errno is set to at the end
 };
 
-// False if the thread is at work inside the shim already. The call must then not be ended.
-bool call_begin(struct call *call);
-// Gives back the locks. Sets errno to `error`, or to what it was if that is 0.
-void call_end(struct call *call, int error);
+// False if the thread is inside the shim already. The guard must then not be left.
+bool guard_enter(struct guard *guard);
+// Unlocks the FILE and restores errno.
+void guard_leave(struct guard *guard);
+bool guard_is_entered(void);
 
-// Whether the thread is at work inside the shim.
-bool call_is_under_way(void);
+// Between these two libc prints on the shim's behalf, and its writes may enter the shim again.
+void guard_suspend(struct guard *guard, const struct libc_output *output);
+void guard_resume(struct guard *guard);
 
-// Whether the application has ThreadSanitizer, from which only a call can hide its work.
-bool call_is_sanitized(void);
+void guard_lock_file(struct guard *guard, FILE *file);
+// For a call that would not have waited for the lock without the shim.
+bool guard_try_lock_file(struct guard *guard, FILE *file, int timeout_ms);
+void guard_unlock_file(struct guard *guard);
 
-// Between these two the thread is in libc, holds no lock of the shim's, and may come in again.
-void call_enter_libc(struct call *call, const struct flush *flush);
-void call_leave_libc(struct call *call);
+// Whether the application has ThreadSanitizer, from which only a guard can hide the shim's work.
+bool guard_hides_from_sanitizer(void);
 
-// For the handler of a signal that is about to end the process. If the thread is at work, the
-// signal is raised again when that is done. False if it is not, or has put off a signal before.
-bool call_put_off_signal(int signal);
+// For the handler of a signal that is about to end the process: the signal is raised again when the
+// thread leaves the shim. False if it is not inside, or has deferred a signal before.
+bool guard_defer_signal(int signal);
 
-void call_lock_file(struct call *call, FILE *file);
-// For barriers, which must not hang on a lock that the application never asked for.
-bool call_try_to_lock_file(struct call *call, FILE *file);
+// A handler of the application's may leave by longjmp. While text that an earlier call accepted is
+// being moved, that would lose it or print it twice, so such signals are blocked for that moment.
+void guard_note_handler(int signal, bool has_handler);
+void guard_block_handlers(void);
+void guard_unblock_handlers(void);
+bool guard_blocks_handlers(void);
 
-bool call_lock_queue(struct call *call, struct output_file *output_file);
-void call_unlock_queue(struct call *call);
+// The signals that the application has blocked in this thread, with signal 1 as the lowest bit.
+uint64_t guard_application_mask(void);

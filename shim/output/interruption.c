@@ -23,11 +23,7 @@ static void filter_alone(struct queue_call *call, struct writer *writer, struct 
     call->capture = &passed;
     struct engine *engine = writer_begin_filtering(call, writer, linebuf);
     engine_feed(engine, text);
-    if (ending == FINISH) {
-        engine_finish(engine);
-    } else if (ending != KEEP_WAITING) {
-        engine_release(engine);
-    }
+    writer_end_linebuf(engine, ending == CUT_BLOCK ? RELEASE : ending);
     writer_end_filtering(call, writer);
     call->capture = earlier_capture;
     if (linebuf->held.length == 0) {
@@ -37,17 +33,23 @@ static void filter_alone(struct queue_call *call, struct writer *writer, struct 
     buffer_free(&passed);
 }
 
-static void end_block(struct queue_call *call, struct writer *writer, enum ending ending) {
+static void end_message(struct queue_call *call, struct writer *writer, enum ending ending) {
     if (writer->interruption.linebuf.held.length > 0) {
         filter_alone(call, writer, text_of(""), ending);
     }
 }
 
 void interruption_end(struct queue_call *call, struct writer *writer, enum ending ending) {
-    end_block(call, writer, ending);
+    end_message(call, writer, ending);
     if (ending != CUT_BLOCK && writer->interruption.length > 0) {
         writer->interruption.is_under_way = false;
     }
+}
+
+// A library's unfinished text is usually the start of a line that another library goes on with, as
+// a logger's timestamp is.
+static bool looks_like_bar(const struct writer *writer, struct printer printer) {
+    return !printer.is_library || writer->has_cr || writer->linebuf.mode == LINEBUF_PASSING;
 }
 
 void interruption_note_printer(struct queue_call *call, struct writer *writer,
@@ -56,31 +58,32 @@ void interruption_note_printer(struct queue_call *call, struct writer *writer,
     if (printer.object == writer->printer.object) {
         return;
     }
-    end_block(call, writer, RELEASE);
+    // A second library goes on with the first one's message.
+    if (interruption->is_under_way && printer.is_library &&
+        printer.object != interruption->interrupted.object) {
+        writer->printer = printer;
+        return;
+    }
+    // The library has not ended its line, so its text is part of the line that it interrupted.
+    end_message(call, writer, linebuf_has_block(&interruption->linebuf) ? RELEASE : SHOW);
     // A message that was taken out has left no trace in the line.
     if (!interruption->is_under_way || interruption->length > 0) {
         interruption->interrupted = writer->printer;
     }
-    const void *interrupted = interruption->interrupted.object;
-    interruption->is_under_way = printer.is_library && interrupted != NULL &&
-                                 interrupted != printer.object &&
-                                 linebuf_is_in_line(&writer->linebuf);
+    const struct printer interrupted = interruption->interrupted;
+    interruption->is_under_way =
+        printer.is_library && interrupted.object != NULL && interrupted.object != printer.object &&
+        linebuf_is_in_line(&writer->linebuf) && looks_like_bar(writer, interrupted);
     interruption->length = 0;
     writer->printer = printer;
 }
 
-bool interruption_would_take(struct queue_call *call, struct writer *writer, struct text line) {
-    const struct printer printer = call->callbacks->printer(call);
-    if (printer.object == NULL || writer->printer.object == NULL ||
-        printer.object == writer->printer.object) {
-        return false;
-    }
+bool interruption_is_taken(struct queue_call *call, struct writer *writer, struct text text) {
     const struct engine *engine =
         writer_begin_filtering(call, writer, &writer->interruption.linebuf);
-    const bool would_take =
-        engine->rules->spares_callers || (printer.is_library && engine_singles_out(engine, line));
+    const bool is_taken = engine_singles_out(engine, text);
     writer_end_filtering(call, writer);
-    return would_take;
+    return is_taken;
 }
 
 // False if the line is no message of its own, and belongs to the text before it.
@@ -91,9 +94,8 @@ static bool take_message(struct queue_call *call, struct writer *writer, struct 
     buffer_trim(message);
     buffer_append(message, text_from(unfinished, unfinished.length - interruption->length));
     buffer_append(message, end_of_line);
-    const struct engine *engine = writer_begin_filtering(call, writer, &interruption->linebuf);
-    const bool is_message = !message->failed && engine_singles_out(engine, buffer_text(message));
-    writer_end_filtering(call, writer);
+    const bool is_message =
+        !message->failed && interruption_is_taken(call, writer, buffer_text(message));
     if (is_message) {
         linebuf_shorten(&writer->linebuf, interruption->length);
         writer_note_arrival(call->queue, writer, 0);
@@ -103,13 +105,19 @@ static bool take_message(struct queue_call *call, struct writer *writer, struct 
     return is_message;
 }
 
+// A rule that goes by the printer alone can be asked before the message has ended.
+static bool is_muted(struct queue_call *call, struct writer *writer, struct text start) {
+    return call->own_rules->rules->spares_callers && writer->interruption.length == 0 &&
+           interruption_is_taken(call, writer, start);
+}
+
 size_t interruption_take(struct queue_call *call, struct writer *writer, struct text text) {
     struct interruption *interruption = &writer->interruption;
     size_t done = 0;
     while (done < text.length && interruption->is_under_way) {
         const struct text rest = text_from(text, done);
         const struct line line = line_first(rest);
-        if (interruption->linebuf.held.length > 0) {
+        if (interruption->linebuf.held.length > 0 || is_muted(call, writer, line.bytes)) {
             filter_alone(call, writer, line.bytes, KEEP_WAITING);
         } else if (!line_is_finished(line, rest)) {
             break;

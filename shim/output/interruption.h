@@ -7,8 +7,8 @@
 void interruption_note_printer(struct queue_call *call, struct writer *writer,
                                struct printer printer);
 
-// Whether this line, which the calling code prints next, is to be filtered apart from the writer's.
-bool interruption_would_take(struct queue_call *call, struct writer *writer, struct text line);
+// Whether a rule would take this text of the calling code's, if it stood at the start of a line.
+bool interruption_is_taken(struct queue_call *call, struct writer *writer, struct text text);
 
 // Takes the lines at the start of `text` that rules single out, and returns their length.
 size_t interruption_take(struct queue_call *call, struct writer *writer, struct text text);

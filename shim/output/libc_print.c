@@ -1,41 +1,58 @@
 #include "output/libc_print.h"
 
-#include "output/stdio.h"
+#include "output/fast_paths.h"
 #include "output/startup.h"
+#include "output/stdio.h"
+#include "process/process.h"
+#include "rules/current.h"
 
-// A message takes other locks before its FILE's, so that one must not be taken ahead of them.
+// libc converts wide text only when it flushes, by when the thread and the printer are unknown. So
+// the FILE is flushed after every call, unless neither could matter.
+static bool can_filter_later(void) {
+    const struct thread *thread = own_thread;
+    return thread != NULL && thread->rules != NULL && current_rules_are(thread->rules) &&
+           !thread->rules->rules->needs_caller && thread->author.writers == 0 &&
+           !process_is_threaded() && fast_paths_are_on();
+}
+
+// A buffer that fills up is cut in mid-line, and then the rest of that line must follow at once.
+bool libc_print_can_leave_character(FILE *file) {
+    return file_has_room_for_wide_character(file) && can_filter_later();
+}
+
 void libc_print_begin(struct libc_print *print, FILE *file, enum libc_prints what) {
-    print->is_watched = is_watched(file_descriptor(file)) && !call_is_under_way();
+    print->is_watched = is_watched(file_descriptor(file)) && !guard_is_entered();
     if (!print->is_watched) {
         return;
     }
-    buffered_catch_up(file, false);
-    call_begin(&print->call);
+    stdio_filter_inline_text(file, BY_UNKNOWN_CODE);
+    guard_enter(&print->guard);
+    // For a message libc takes other locks before the FILE's, so that one must not be taken first.
     if (what == LIBC_PRINTS_WIDE_TEXT) {
-        call_lock_file(&print->call, file);
+        guard_lock_file(&print->guard, file);
     }
-    print->call.file = file;
-    print->flush = (struct flush){MORE_FOLLOWS, .is_perror = what == LIBC_PRINTS_PERROR};
-    call_enter_libc(&print->call, &print->flush);
+    print->output = (struct libc_output){file, FLUSH_MORE_FOLLOWS, what == LIBC_PRINTS_PERROR};
+    print->needs_lock = what == LIBC_PRINTS_MESSAGE || what == LIBC_PRINTS_PERROR;
+    guard_suspend(&print->guard, &print->output);
 }
 
-// Wide text is converted only when it is flushed, and must be filtered while its printer is known.
 bool libc_print_end(struct libc_print *print) {
     if (!print->is_watched) {
         return true;
     }
-    struct call *call = &print->call;
-    FILE *file = call->file;
-    call->saved_errno = errno;
-    call_leave_libc(call);
-    if (call->locked_file == NULL) {
-        call_lock_file(call, file);
+    struct guard *guard = &print->guard;
+    FILE *file = print->output.file;
+    guard->saved_errno = errno;
+    guard_resume(guard);
+    if (print->needs_lock) {
+        guard_lock_file(guard, file);
     }
     const bool is_wide = file_is_wide(file);
     const bool is_early = is_wide && !file_is_unbuffered(file) && !file_is_line_buffered(file);
-    const bool is_written = !is_wide || flush_all(call, is_early ? EARLY : MORE_FOLLOWS);
-    call_end(call, is_written ? 0 : errno);
-    buffered_catch_up(file, true);
+    const bool is_written = !is_wide || (is_early && can_filter_later()) ||
+                            flush_wide(guard, file, is_early ? FLUSH_EARLY : FLUSH_MORE_FOLLOWS);
+    guard_leave(guard);
+    stdio_filter_inline_text(file, BY_CALLER);
     if (!is_early) {
         enqueue_note_flush(file_descriptor(file));
     }

@@ -10,9 +10,21 @@ void outgoing_discard(struct queue *queue) {
     struct outgoing *outgoing = &queue->outgoing;
     outgoing->error = 0;
     buffer_clear(&outgoing->bytes);
+    outgoing->is_in_flight = false;
     if (outgoing->bytes.capacity > KEPT_BYTES) {
         buffer_free(&outgoing->bytes);
     }
+}
+
+size_t outgoing_send(struct queue_call *call, int fd, struct text text, bool is_input) {
+    if (text.length == 0 || call->error != 0) {
+        return 0;
+    }
+    const size_t done = call->callbacks->write(call->engine.context, fd, text, is_input);
+    if (done < text.length) {
+        call->error = errno;
+    }
+    return done;
 }
 
 bool outgoing_write(struct queue_call *call) {
@@ -21,16 +33,13 @@ bool outgoing_write(struct queue_call *call) {
     if (text.length == 0) {
         return true;
     }
-    // Emptied first: a handler that jumps out of the write must not cause it to be written twice.
-    outgoing->bytes.length = 0;
-    const size_t done =
-        call->error == 0 ? call->callbacks->write(call, outgoing->fd, text, false) : 0;
+    const size_t done = outgoing_send(call, outgoing->fd, text, false);
     if (done == text.length) {
         outgoing_discard(call->queue);
         return true;
     }
-    outgoing->bytes.length = text.length;
     buffer_remove_front(&outgoing->bytes, done);
+    outgoing->is_in_flight = false;
     outgoing->error = is_temporary_error(call->error) ? 0 : call->error;
     return false;
 }
@@ -51,30 +60,27 @@ static bool can_gather(const struct queue_call *call, struct text text) {
 }
 
 // A call's first text is written where it lies, so that the application sees a short write as it
-// would without the shim. Noise between its lines must not turn it into a write for each, though.
+// would without the shim. Later text is gathered, or noise between lines would cost a write each.
 static size_t put(struct queue_call *call, struct text text, bool is_input) {
     if (call->capture != NULL) {
         buffer_append(call->capture, text);
         return text.length;
     }
     if (is_input && call->texts_passed > 0 && !call->gathers) {
-        call->gathers = call->callbacks->may_gather(call);
+        call->gathers = call->callbacks->may_gather(call->engine.context);
     }
     call->texts_passed++;
     if ((call->gathers || !is_input) && can_gather(call, text) && append(call, text)) {
         return text.length;
     }
-    if (!outgoing_write(call) || call->error != 0) {
-        return 0;
-    }
-    return call->callbacks->write(call, call->fd, text, is_input);
+    return outgoing_write(call) ? outgoing_send(call, call->fd, text, is_input) : 0;
 }
 
-size_t outgoing_pass(void *call, struct text input) {
+size_t outgoing_pass(struct queue_call *call, struct text input) {
     return put(call, input, true);
 }
 
-bool outgoing_emit(void *call, struct text text) {
+bool outgoing_emit(struct queue_call *call, struct text text) {
     const size_t done = put(call, text, false);
     if (done < text.length) {
         append(call, text_from(text, done));

@@ -7,6 +7,7 @@ enum ending {
     KEEP_WAITING,
     CUT_BLOCK, // end an open block; the unfinished line stays
     RELEASE,   // also let the unfinished line out, and then the rest of it
+    SHOW,      // the same for a prompt, which no rule may drop
     FINISH,    // filter the unfinished line as a line
 };
 
@@ -23,7 +24,7 @@ struct waiting {
 // How often to look at held text.
 int policy_tick_ms(int hold_ms);
 
-// Adds the time since the last look to `time_ms`. A tick that came late counts as one that did not.
+// Adds the time since the last look to `time_ms`. A tick that came late counts as an ordinary one.
 void policy_add_tick(int *time_ms, int elapsed_ms, int hold_ms);
 
 enum ending policy_due(const struct waiting *text, int hold_ms);

@@ -17,12 +17,13 @@
 //      they alone overtake the pieces of other writers.
 //   5. A writer's arrivals tile its unfinished line, with rising counts. Unfinished text leaves in
 //      the order of those counts.
-//   6. A writer keeps a ruleset alive exactly while it has a block open.
+//   6. A writer keeps its rules alive exactly while it holds text.
 //   7. The text of an interruption lies within the unfinished line.
-//   8. The hints say what is so.
+//   8. The cached flags, such as `holds_text` and `has_shared_writer`, match the list of writers.
 #include "output/queue.h"
 
 #include "output/ending.h"
+#include "output/fast_paths.h"
 #include "output/interruption.h"
 #include "output/writer.h"
 
@@ -47,7 +48,7 @@ static void check_writer(const struct queue *queue, const struct writer *writer)
         assert(arrivals[i].start < (i + 1 < count ? arrivals[i + 1].start : unfinished));
         assert(arrivals[i].count < (i + 1 < count ? arrivals[i + 1].count : queue->arrivals + 1));
     }
-    assert((writer->block_rules != NULL) == writer_has_block(writer));                       // 6
+    assert((writer->rules != NULL) == writer_holds_text(writer));                            // 6
     assert(!writer->interruption.is_under_way || writer->interruption.length <= unfinished); // 7
 }
 
@@ -102,28 +103,25 @@ static void end_one(struct queue_call *call, struct writer *writer, enum ending 
 
 // Among several threads, whole lines matter more than the order of stdout and stderr.
 static void release_other_descriptors(struct queue_call *call, const struct piece *piece) {
-    if (!piece->is_lone_printer && call->newest_rules->rules->whole_lines) {
+    if (!piece->is_lone_printer && call->own_rules->rules->whole_lines) {
         return;
     }
     for (struct writer *other = call->queue->writers; other != NULL; other = other->next) {
-        if (other->fd != piece->fd && writer_holds_text(other)) {
+        if (other->fd != piece->fd && writer_holds_text(other) && !writer_is_hidden(call, other)) {
             end_one(call, other, RELEASE);
         }
     }
 }
 
-static size_t add_passed(struct queue_call *call, struct writer *writer,
+// Lines that have passed come after their own thread's unfinished text, and overtake any other's.
+static size_t add_passed(struct queue_call *call, const struct writer *own,
                          const struct piece *piece) {
-    if (writer != NULL && piece->kind == PIECE_PASSED_REST) {
-        interruption_end(call, writer, RELEASE);
-        engine_let_pass(writer_begin_filtering(call, writer, &writer->linebuf));
-        writer_end_filtering(call, writer);
-    } else if (writer != NULL) {
-        end_one(call, writer, RELEASE);
-    }
-    if (writer != NULL) {
-        writer_reset(writer);
-        linebuf_reset(&writer->linebuf);
+    for (struct writer *writer = call->queue->writers; writer != NULL; writer = writer->next) {
+        if (writer == own || (writer->awaits_rest && writer->fd == piece->fd)) {
+            end_one(call, writer, RELEASE);
+            writer_reset(writer);
+            linebuf_reset(&writer->linebuf);
+        }
     }
     note_line_end(call->queue);
     call->fd = piece->fd;
@@ -161,11 +159,24 @@ static void count_turn(struct queue_call *call, const struct writer *writer, str
     }
 }
 
-static void note_printer(struct queue_call *call, struct writer *writer) {
-    const struct printer printer = call->callbacks->printer(call);
-    // The rules take all but one object's text, which must not go with another's.
-    if (call->newest_rules->rules->spares_callers && writer->printer.object != NULL &&
-        printer.object != writer->printer.object) {
+// A rule that goes by the printer must not take another printer's text along with its own, nor miss
+// its own behind a runtime's. So the line ends here for the rules, though not on the screen.
+static bool ends_before(struct queue_call *call, struct writer *writer, struct printer printer,
+                        struct text text) {
+    if (writer->printer.object == NULL || printer.object == writer->printer.object) {
+        return false;
+    }
+    if (call->own_rules->rules->spares_callers &&
+        (writer->printer.is_runtime || printer.is_runtime)) {
+        return true;
+    }
+    return writer->printer.is_library && writer_is_hidden(call, writer) &&
+           !interruption_is_taken(call, writer, text);
+}
+
+static void note_printer(struct queue_call *call, struct writer *writer, struct text text) {
+    const struct printer printer = call->callbacks->printer(call->engine.context);
+    if (ends_before(call, writer, printer, text)) {
         end_one(call, writer, FINISH);
     }
     interruption_note_printer(call, writer, printer);
@@ -176,12 +187,12 @@ static size_t run_filter(struct queue_call *call, struct writer *writer, const s
                          struct text text) {
     struct queue *queue = call->queue;
     const bool is_message = interruption_wants(call, writer, text);
-    const bool could_be_torn =
+    const bool must_stay_whole =
         piece->must_stay_whole || (piece->among_threads && !writer->is_shared);
     const bool is_released = writer->linebuf.mode == LINEBUF_PASSING;
     const bool would_overtake = is_released && count_writers_in_order(queue) > 0;
     struct engine *engine = writer_begin_filtering(call, writer, &writer->linebuf);
-    engine->release_early = !is_message && !could_be_torn;
+    engine->release_early = !is_message && !must_stay_whole;
     engine->holds_rest = is_message || would_overtake;
     const size_t done = engine_feed(engine, text);
     writer_end_filtering(call, writer);
@@ -195,12 +206,16 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
     const bool was_in_line = linebuf_is_in_line(&writer->linebuf);
     const bool is_own = piece->author == call->author;
     if (is_own && (was_in_line || writer->interruption.is_under_way)) {
-        note_printer(call, writer);
+        note_printer(call, writer, piece->text);
     }
-    const bool ends_line = text_whole_lines(piece->text) > 0;
-    const bool continues_frame = !ends_line && (writer->is_shared || follows_header(queue));
+    const struct text tail = text_from(piece->text, text_whole_lines(piece->text));
+    const bool ends_line = tail.length < piece->text.length;
+    const bool continues_frame =
+        tail.length > 0 && (follows_header(queue) || (writer->is_shared && !ends_line));
     writer->is_shared = false;
-    if (piece->ends_frame || continues_frame || !call->newest_rules->rules->whole_lines) {
+    writer->awaits_rest = false;
+    writer->has_cr = (writer->has_cr && !ends_line) || text_contains(tail, '\r');
+    if (piece->is_frame || continues_frame || !call->own_rules->rules->whole_lines) {
         writer_share(queue, writer);
     }
     writer->waiting.may_be_prompt = piece->is_own_flush;
@@ -217,7 +232,8 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
     }
     const bool has_begun_line = !was_in_line || (ends_line && !writer->interruption.is_under_way);
     if (has_begun_line && linebuf_is_in_line(&writer->linebuf)) {
-        writer->printer = is_own ? call->callbacks->printer(call) : (struct printer){0};
+        writer->printer =
+            is_own ? call->callbacks->printer(call->engine.context) : (struct printer){0};
     }
     if (!ends_line) {
         count_turn(call, writer, piece->text);
@@ -229,7 +245,7 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
 // later lines overtake those that it holds.
 static size_t add_to_writer(struct queue_call *call, struct writer *writer,
                             const struct piece *piece) {
-    const bool untangles = call->newest_rules->rules->whole_lines;
+    const bool untangles = call->own_rules->rules->whole_lines;
     if (writer->author != piece->author && writer_holds_text(writer)) {
         writer->is_mixed = true;
         if (untangles && writer_has_block(writer)) {
@@ -247,21 +263,21 @@ static size_t add_to_writer(struct queue_call *call, struct writer *writer,
     return done;
 }
 
-// Most pieces come right after the one before them, from the same code, and have to wait as it
-// does. They change nothing but the length of the line.
+// A fast path. Most pieces come right after the one before them, from the same code, and have to
+// wait as it does. They change nothing but the length of the line.
 static bool lengthen_line(struct queue_call *call, struct writer *writer,
                           const struct piece *piece) {
-    const struct ruleset *rules = call->newest_rules->rules;
+    const struct ruleset *rules = call->own_rules->rules;
     const bool is_same_turn =
         writer == call->queue->latest_writer && writer_piece_count(writer) > 0 &&
         writer_arrivals(writer)[writer_piece_count(writer) - 1].count == call->queue->arrivals;
     const bool must_wait =
         piece->must_stay_whole || piece->among_threads || rules->any_start_can_match[piece->stream];
-    if (!is_same_turn || !must_wait || piece->kind != PIECE_UNFILTERED || piece->ends_frame ||
+    if (!is_same_turn || !must_wait || piece->has_passed || piece->is_frame ||
         piece->author != call->author || !rules->whole_lines || writer->is_shared ||
         writer->interruption.is_under_way || writer->waiting.may_be_prompt != piece->is_own_flush ||
         text_ends_with(piece->text, '\n') ||
-        call->callbacks->printer(call).object != writer->printer.object ||
+        call->callbacks->printer(call->engine.context).object != writer->printer.object ||
         !engine_lengthen_line(&writer->linebuf, piece->text)) {
         return false;
     }
@@ -274,26 +290,25 @@ size_t queue_add(struct queue_call *call, const struct piece *piece) {
     struct queue *queue = call->queue;
     release_other_descriptors(call, piece);
     struct writer *writer = writer_find(queue, piece->author, piece->fd);
-    if (writer != NULL && lengthen_line(call, writer, piece)) {
+    if (writer != NULL && fast_paths_are_on() && lengthen_line(call, writer, piece)) {
         return piece->text.length;
     }
     call->has_added = true;
-    if (writer == NULL && piece->kind == PIECE_UNFILTERED) {
+    if (writer == NULL && !piece->has_passed) {
         writer = writer_open(queue, piece->fd);
     }
-    size_t done = 0;
-    if (writer != NULL && piece->kind == PIECE_UNFILTERED) {
-        done = add_to_writer(call, writer, piece);
-    } else {
-        done = add_passed(call, writer, piece);
-    }
+    // Without memory for a writer, unfiltered text passes too.
+    const size_t done = writer != NULL && !piece->has_passed ? add_to_writer(call, writer, piece)
+                                                             : add_passed(call, writer, piece);
     note_last_bytes(queue, text_slice(piece->text, 0, done));
-    writers_tidy(queue);
+    if (queue->writers != NULL) {
+        writers_tidy(queue);
+    }
     return done;
 }
 
 // While other threads print, a line whose start is out and whose rest is not would be torn.
-static bool has_company(const struct queue *queue, const struct writer *writer) {
+static bool could_be_torn(const struct queue *queue, const struct writer *writer) {
     bool found = writer_holds_text(writer) && !writer_is_in_order(queue, writer);
     for (const struct writer *other = queue->writers; other != NULL; other = other->next) {
         found |= other->author != writer->author;
@@ -301,35 +316,45 @@ static bool has_company(const struct queue *queue, const struct writer *writer) 
     return found;
 }
 
-void queue_note_bypassed(struct queue *queue, struct text lines) {
-    note_line_end(queue);
-    note_last_bytes(queue, lines);
-}
-
-enum rest queue_filter_rest(struct queue_call *call, const struct piece *piece) {
-    struct writer *writer = writer_find(call->queue, piece->author, piece->fd);
-    if (writer == NULL) {
-        return REST_IS_NEW_LINE;
-    }
-    const struct linebuf *linebuf = &writer->linebuf;
-    if (!writer->waiting.may_be_prompt || writer_has_block(writer) ||
-        linebuf->mode == LINEBUF_IN_FRAME || has_company(call->queue, writer)) {
-        return REST_MUST_COME;
-    }
-    if (!linebuf_is_in_line(linebuf) && piece->text.bytes[0] != '\n') {
-        return REST_IS_NEW_LINE; // after a carriage return
-    }
-    if (writer->interruption.is_under_way || linebuf->mode == LINEBUF_AFTER_CUT_CR ||
-        (linebuf_is_in_line(linebuf) && interruption_would_take(call, writer, piece->text))) {
-        return REST_MUST_COME;
-    }
-    if (linebuf->mode != LINEBUF_FILTERING) {
-        return REST_PASSES;
+static bool passes_with(struct queue_call *call, struct writer *writer, struct text rest) {
+    if (writer->linebuf.mode != LINEBUF_FILTERING) {
+        return writer->linebuf.mode != LINEBUF_AFTER_CUT_CR;
     }
     struct engine *engine = writer_begin_filtering(call, writer, &writer->linebuf);
-    const bool passes = engine_passes_with(engine, piece->text);
+    const bool passes = engine_passes_with(engine, rest);
     writer_end_filtering(call, writer);
-    return passes ? REST_PASSES : REST_MUST_COME;
+    return passes;
+}
+
+enum rest queue_filter_rest(struct queue_call *call, const struct piece *rest, bool follows_lines) {
+    struct writer *writer = writer_find(call->queue, rest->author, rest->fd);
+    if (writer == NULL || writer->awaits_rest || (writer->is_shared && follows_lines)) {
+        return REST_IS_NEW_LINE;
+    }
+    struct linebuf *linebuf = &writer->linebuf;
+    if (!writer->waiting.may_be_prompt || writer_has_block(writer) || follows_lines ||
+        linebuf->mode == LINEBUF_IN_FRAME || could_be_torn(call->queue, writer)) {
+        return REST_MUST_COME;
+    }
+    if (linebuf_is_in_line(linebuf)) {
+        note_printer(call, writer, rest->text);
+    }
+    const bool is_newline_after_cr = !linebuf_is_idle(linebuf) && rest->text.bytes[0] == '\n';
+    if (!linebuf_is_in_line(linebuf) && !is_newline_after_cr) {
+        return REST_IS_NEW_LINE;
+    }
+    const struct interruption *interruption = &writer->interruption;
+    if (interruption->is_under_way &&
+        (interruption->length > 0 || interruption->linebuf.held.length > 0 ||
+         interruption_is_taken(call, writer, rest->text))) {
+        return REST_MUST_COME;
+    }
+    if (!passes_with(call, writer, rest->text)) {
+        return REST_MUST_COME;
+    }
+    linebuf->mode = LINEBUF_PASSING;
+    writer->awaits_rest = true;
+    return REST_PASSES;
 }
 
 void queue_note_flush(struct queue_call *call, int fd) {
@@ -339,9 +364,16 @@ void queue_note_flush(struct queue_call *call, int fd) {
     }
 }
 
+static bool has_other_block(const struct writer *writer, const struct ruleset *rules) {
+    const struct rule *rule = writer->linebuf.block.rule ?: writer->interruption.linebuf.block.rule;
+    return rule != NULL && rule->set != rules;
+}
+
 static bool is_selected(const struct queue_call *call, struct selection selection,
                         const struct writer *writer) {
-    if ((unsigned)writer->fd < selection.first_fd || (unsigned)writer->fd > selection.last_fd) {
+    if ((unsigned)writer->fd < selection.first_fd || (unsigned)writer->fd > selection.last_fd ||
+        (selection.spares_unflushed && !writer->waiting.may_be_prompt) ||
+        (selection.spares_blocks && has_other_block(writer, selection.except_blocks_of))) {
         return false;
     }
     if (writer->is_shared) {
@@ -353,7 +385,8 @@ static bool is_selected(const struct queue_call *call, struct selection selectio
 void queue_end(struct queue_call *call, struct selection selection, enum ending ending) {
     for (struct writer *writer = call->queue->writers; writer != NULL; writer = writer->next) {
         if (is_selected(call, selection, writer)) {
-            writer->ending = ending;
+            const bool is_spared = selection.spares_hidden && writer_is_hidden(call, writer);
+            writer->ending = is_spared ? CUT_BLOCK : ending;
         } else if (selection.whose == OF_ENDING_THREAD && writer->author == call->author) {
             writer_give_to(writer, NULL);
         }
@@ -361,31 +394,41 @@ void queue_end(struct queue_call *call, struct selection selection, enum ending 
     ending_carry_out(call);
 }
 
+static enum ending ending_after_tick(struct queue_call *call, struct writer *writer, int elapsed_ms,
+                                     int quiet_ms) {
+    // The thread could not end this writer itself, as another one was blocked in a write.
+    if (!writer->is_shared && writer->author->tid != writer->tid) {
+        return FINISH;
+    }
+    const int hold_ms = call->own_rules->rules->hold_ms;
+    const struct linebuf *message = &writer->interruption.linebuf;
+    struct waiting *waiting = &writer->waiting;
+    waiting->has_block = writer_has_block(writer);
+    // Releasing the text that a block interrupts would cut that block short.
+    waiting->has_line =
+        linebuf_unfinished_length(message->held.length > 0 ? message : &writer->linebuf) > 0;
+    waiting->quiet_ms = quiet_ms;
+    policy_add_tick(&waiting->line_ms, waiting->has_line ? elapsed_ms : 0, hold_ms);
+    policy_add_tick(&waiting->idle_ms, elapsed_ms, hold_ms);
+    const enum ending due = writer_holds_text(writer) ? policy_due(waiting, hold_ms) : KEEP_WAITING;
+    return due == RELEASE && writer_is_hidden(call, writer) ? CUT_BLOCK : due;
+}
+
 bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms) {
     struct queue *queue = call->queue;
-    const int hold_ms = call->newest_rules->rules->hold_ms;
+    bool is_waiting = false;
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
-        struct waiting *waiting = &writer->waiting;
-        waiting->has_block = writer_has_block(writer);
-        // Releasing the text that a block interrupts would cut that block short.
-        const struct linebuf *linebuf = &writer->interruption.linebuf;
-        waiting->has_line =
-            linebuf_unfinished_length(linebuf_has_block(linebuf) ? linebuf : &writer->linebuf) > 0;
-        waiting->quiet_ms = quiet_ms;
-        policy_add_tick(&waiting->line_ms, waiting->has_line ? elapsed_ms : 0, hold_ms);
-        policy_add_tick(&waiting->idle_ms, elapsed_ms, hold_ms);
-        writer->ending = writer_holds_text(writer) ? policy_due(waiting, hold_ms) : KEEP_WAITING;
+        writer->ending = ending_after_tick(call, writer, elapsed_ms, quiet_ms);
+        // A hidden line needs no timer: it stays until its thread ends it.
+        is_waiting |= writer->ending == KEEP_WAITING && writer_holds_text(writer);
+        is_waiting |= writer->ending == CUT_BLOCK && writer->waiting.has_block;
     }
     ending_carry_out(call);
+    // An error is left for the application's next call to meet.
     if (queue->outgoing.error == 0) {
         outgoing_write(call);
     }
-    // An error is left for the application's next call to meet.
-    bool is_waiting = queue->outgoing.bytes.length > 0 && queue->outgoing.error == 0;
-    for (const struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
-        is_waiting |= writer_holds_text(writer);
-    }
-    return is_waiting;
+    return is_waiting || (queue->outgoing.bytes.length > 0 && queue->outgoing.error == 0);
 }
 
 void queue_conclude(struct queue_call *call) {
@@ -396,9 +439,9 @@ void queue_conclude(struct queue_call *call) {
     check_invariants(call->queue);
 }
 
-void queue_spill(struct queue_call *call, bool is_sound) {
+void queue_dump(struct queue_call *call, bool is_sound) {
     struct queue *queue = call->queue;
-    ending_spill(call);
+    ending_dump(call);
     if (is_sound) {
         outgoing_discard(queue);
         for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
@@ -409,6 +452,9 @@ void queue_spill(struct queue_call *call, bool is_sound) {
 }
 
 void queue_recover(struct queue *queue) {
+    if (queue->outgoing.is_in_flight) {
+        outgoing_discard(queue);
+    }
     struct writer *writer = queue->active;
     if (writer != NULL) {
         struct linebuf *linebuf = &writer->linebuf;

@@ -1,23 +1,18 @@
 // The one place where flushed text waits: there is a queue for each watched file. It does no I/O.
-// Everything here needs the queue's lock.
+// Every function here needs the queue's lock.
 #pragma once
 
 #include "output/outgoing.h"
 
-enum piece_kind {
-    PIECE_UNFILTERED,
-    PIECE_PASSED,      // lines that were filtered while they stood in a FILE's buffer
-    PIECE_PASSED_REST, // the end of a line of which queue_filter_rest has said that it passes
-};
-
+// Text on its way into a queue.
 struct piece {
     struct text text;
-    enum piece_kind kind;
     struct author *author; // NULL only for passed lines of several threads
     int fd;
     enum stream stream;
+    bool has_passed;   // it was filtered while it stood in a FILE's buffer
     bool is_own_flush; // its thread has asked for it to appear
-    bool ends_frame;   // it ends in the tail of a call that ended a line and stopped in mid-line
+    bool is_frame;     // whichever thread prints next continues its unfinished end
 
     // Who else could print into an unfinished line.
     bool is_lone_printer; // no other thread of this process has printed
@@ -28,17 +23,15 @@ struct piece {
 // Returns how much of the text is dealt with: all of it, unless a write fell short.
 size_t queue_add(struct queue_call *call, const struct piece *piece);
 
-// Passed lines were written without being added. They touched no writer, and nothing was outgoing.
-void queue_note_bypassed(struct queue *queue, struct text lines);
-
 enum rest {
-    REST_IS_NEW_LINE, // the author has no line open
-    REST_PASSES,
-    REST_MUST_COME, // to be filtered, it has to be added now
+    REST_IS_NEW_LINE, // the author has no line open in the queue
+    REST_PASSES,      // it can wait in the FILE's buffer, as a line that has passed
+    REST_MUST_COME,   // it has to be added now, to be filtered
 };
 
-// Filters a line whose start is here, and whose end `piece` still stands in a FILE's buffer.
-enum rest queue_filter_rest(struct queue_call *call, const struct piece *piece);
+// Filters a line whose start may be in the queue, and whose `rest` has not been flushed. With
+// `follows_lines`, other threads' lines are ahead of it in the FILE's buffer.
+enum rest queue_filter_rest(struct queue_call *call, const struct piece *rest, bool follows_lines);
 
 // The calling thread has flushed a FILE on this descriptor, though its text had gone before.
 void queue_note_flush(struct queue_call *call, int fd);
@@ -46,17 +39,24 @@ void queue_note_flush(struct queue_call *call, int fd);
 enum whose {
     OF_ALL_THREADS,
     OF_OWN_THREAD,    // and shared lines
-    OF_ENDING_THREAD, // shared lines stay for the next writer
+    OF_ENDING_THREAD, // shared lines stay for the next thread that prints
 };
 
+// Which writers queue_end applies to.
 struct selection {
     enum whose whose;
     unsigned first_fd;
     unsigned last_fd;
+
+    // These leave out writers that would otherwise be selected.
+    bool spares_hidden;    // a rule such as a mute takes their line, whatever follows
+    bool spares_unflushed; // the application has not asked for their text to appear
+    bool spares_blocks;    // they have a block open, unless it is one of `except_blocks_of`
+    const struct ruleset *except_blocks_of;
 };
 
 static inline struct selection on_any_descriptor(enum whose whose) {
-    return (struct selection){whose, 0, (unsigned)-1};
+    return (struct selection){.whose = whose, .last_fd = (unsigned)-1};
 }
 
 void queue_end(struct queue_call *call, struct selection selection, enum ending ending);
@@ -64,14 +64,15 @@ void queue_end(struct queue_call *call, struct selection selection, enum ending 
 // Lets time pass, and ends what is due. False if there is nothing more to wait for.
 bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms);
 
-// Ends every use of the queue.
+// Call before the lock is released. It closes idle writers and updates the cached flags.
 void queue_conclude(struct queue_call *call);
 
-// Writes all text as it is, for a process that is about to die. With `is_sound`, nobody was
+// Writes all text unfiltered, for a process that is about to die. With `is_sound`, nobody was
 // interrupted while changing the queue, and it is left empty.
-void queue_spill(struct queue_call *call, bool is_sound);
+void queue_dump(struct queue_call *call, bool is_sound);
 
-// A call was left by longjmp or cancellation. The text that it was filtering passes.
+// Repairs a queue whose user left by longjmp or cancellation. The text that it was filtering
+// passes.
 void queue_recover(struct queue *queue);
 
 bool queue_holds_stdout(const struct queue *queue);

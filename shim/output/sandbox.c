@@ -1,8 +1,9 @@
 #include "output/sandbox.h"
 
 #include "base/environment.h"
+#include "output/barrier.h"
+#include "output/report.h"
 #include "output/signals.h"
-#include "output/sweep.h"
 #include "output/timer.h"
 #include "process/process.h"
 #include "rules/current.h"
@@ -37,7 +38,7 @@ static const struct system_call FOR_FILTERING[] = {
 };
 
 // Finding callers, destinations other than stdout and stderr, and a service's new rules.
-static const struct system_call FOR_REACHING_OUT[] = {
+static const struct system_call FOR_OTHER_FILES[] = {
     {SYS_openat, {(uint64_t)AT_FDCWD, 0, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC}},
     {SYS_fcntl, {0, F_DUPFD_CLOEXEC}},
     {SYS_close, {0}},
@@ -56,9 +57,9 @@ static const struct system_call FOR_REACHING_OUT[] = {
 
 // For a program that is started later to join a service.
 static const struct system_call FOR_JOINING[] = {
-    {SYS_shmget, {0}},  {SYS_shmat, {0}},     {SYS_shmctl, {0}},
-    {SYS_shmdt, {0}},   {SYS_madvise, {0}},   {SYS_getrandom, {0}},
-    {SYS_geteuid, {0}}, {SYS_faccessat, {0}}, {SYS_getcwd, {0}},
+    {SYS_shmget, {0}},  {SYS_shmat, {0}},     {SYS_shmctl, {0}},  {SYS_shmdt, {0}},
+    {SYS_madvise, {0}}, {SYS_getrandom, {0}}, {SYS_geteuid, {0}}, {SYS_faccessat, {0}},
+    {SYS_getcwd, {0}},  {SYS_clone, {0}},     {SYS_wait4, {0}},
 };
 
 static bool spares_all(const struct sock_fprog *filter, const struct system_call *calls,
@@ -70,21 +71,17 @@ static bool spares_all(const struct sock_fprog *filter, const struct system_call
     return spares;
 }
 
-static bool reaches_out(const struct ruleset *rules) {
-    bool reach_out = rules->service != NULL || rules->needs_caller;
-    for (const struct destination *to = rules->destinations; to != NULL; to = to->next) {
-        reach_out |= to->kind == TO_FILE || to->kind == TO_SYSLOG || to->kind == TO_JOURNAL;
-    }
-    return reach_out;
+static bool uses_other_files(const struct ruleset *rules) {
+    return rules->service != NULL || rules->needs_caller || rules->has_destinations;
 }
 
 static bool prepare_to_go_on(const struct sock_fprog *filter) {
     const size_t for_filtering = sizeof FOR_FILTERING / sizeof *FOR_FILTERING;
-    const size_t for_reaching_out = sizeof FOR_REACHING_OUT / sizeof *FOR_REACHING_OUT;
+    const size_t for_other_files = sizeof FOR_OTHER_FILES / sizeof *FOR_OTHER_FILES;
     struct active_rules *used = current_rules_ref();
     const bool can_go_on =
         used != NULL && spares_all(filter, FOR_FILTERING, for_filtering) &&
-        (!reaches_out(used->rules) || spares_all(filter, FOR_REACHING_OUT, for_reaching_out));
+        (!uses_other_files(used->rules) || spares_all(filter, FOR_OTHER_FILES, for_other_files));
     if (can_go_on) {
         ruleset_prepare(used->rules);
     }
@@ -93,7 +90,7 @@ static bool prepare_to_go_on(const struct sock_fprog *filter) {
 }
 
 static void note_sandbox(void) {
-    process.is_sandboxed = true;
+    process_note_sandbox();
     regex_forbid_jit();
 }
 
@@ -109,19 +106,19 @@ void sandbox_prepare(const struct sock_fprog *filter) {
     }
     const int saved_errno = errno;
     note_sandbox();
-    sweep_queues(
-        (struct sweep){on_any_descriptor(OF_ALL_THREADS), RELEASE, .write_mode = AT_BARRIER});
+    barrier_run((struct barrier){on_any_descriptor(OF_ALL_THREADS), RELEASE,
+                                 .wait_mode = WAIT_BEFORE_LOSS});
     timer_stop();
-    signals_let_go();
+    signals_uninstall();
     if (!spares_all(filter, FOR_JOINING, sizeof FOR_JOINING / sizeof *FOR_JOINING)) {
         environment_set(VARIABLE, "no-shm");
     } else if (environment_get(VARIABLE) == NULL) {
         environment_set(VARIABLE, "1");
     }
     if (!prepare_to_go_on(filter)) {
-        sweep_notices(false);
+        report_notices();
         environment_set("QUIET_OFF", "1");
-        process.is_active = false;
+        process_set_active(false);
         fd_invalidate_all();
     }
     errno = saved_errno;

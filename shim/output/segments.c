@@ -1,218 +1,367 @@
+// Between two calls on a record these hold. check_invariants asserts them in test builds.
+//
+//   1. The segments cover a prefix of the FILE's buffer, the passed lines first.
+//   2. No piece is empty or has passed, and each has an author.
+//   3. A piece that can grow belongs to one thread.
+//
+// libc or the application can empty a buffer without the shim's knowledge, which breaks the first.
+// So every edit of the buffer is checked against its bounds, and `repair` starts the record afresh.
 #include "output/segments.h"
 
 #include "base/memory.h"
 
-struct segments *_Atomic all_segments[MAX_FILES];
-static struct lock adding;
+enum {
+    // The text of further FILEs is filtered when it is flushed.
+    MAX_FILES = 16,
+    MAX_PIECES = 128,
+    MAX_PIECES_PER_CALL = 8,
+};
 
-__attribute__((noinline)) static struct segments *add(FILE *file) {
-    if (!lock_acquire(&adding, LOCK_TIMEOUT_MS)) {
-        return NULL;
+// A record is never freed, only reused for another FILE.
+struct segments {
+    FILE *_Atomic file; // NULL while it is unused
+    struct lock visit;  // keeps `file` open for a thread that is not printing to it
+    uint32_t bit;
+    struct segment passed;
+    size_t count;
+    struct segment pieces[MAX_PIECES];
+};
+
+// Those that exist come first.
+static struct segments *_Atomic records[MAX_FILES];
+static struct lock opening;
+
+static size_t offset_of_piece(const struct segments *record, size_t index) {
+    size_t offset = record->passed.length;
+    for (size_t i = 0; i < index; i++) {
+        offset += record->pieces[i].length;
     }
-    struct segments *runs = NULL;
-    for (size_t i = 0; runs == NULL && i < MAX_FILES; i++) {
-        if (all_segments[i] == NULL) {
-            all_segments[i] = memory_allocate_zeroed(1, sizeof *runs);
+    return offset;
+}
+
+static size_t seen_length(const struct segments *record) {
+    return offset_of_piece(record, record->count);
+}
+
+#ifdef QUIET_CHECKED
+#include <assert.h>
+
+static void check_invariants(const struct segments *record) {
+    assert(seen_length(record) <= file_pending(record->file).length); // 1
+    assert(record->passed.has_passed && record->count <= MAX_PIECES);
+    for (size_t i = 0; i < record->count; i++) {
+        const struct segment *piece = &record->pieces[i];
+        assert(piece->length > 0 && !piece->has_passed && piece->author != NULL); // 2
+        assert(!piece->can_grow || !piece->is_shared);                            // 3
+    }
+}
+#else
+static void check_invariants(const struct segments *record) {
+    (void)record;
+}
+#endif
+
+void segments_clear(struct segments *record) {
+    record->count = 0;
+    record->passed = (struct segment){.has_passed = true};
+}
+
+static void repair(struct segments *record) {
+    if (file_pending(record->file).length < seen_length(record)) {
+        segments_clear(record);
+    }
+}
+
+struct segments *segments_find(const FILE *file) {
+    for (size_t i = 0; i < MAX_FILES; i++) {
+        struct segments *record = records[i];
+        if (record == NULL || record->file == file) {
+            return record;
         }
-        if (all_segments[i] == NULL) {
-            break;
+    }
+    return NULL;
+}
+
+static struct segments *find_unused(void) {
+    for (size_t i = 0; i < MAX_FILES; i++) {
+        struct segments *record = records[i] ?: memory_allocate_zeroed(1, sizeof *record);
+        if (record == NULL) {
+            return NULL;
         }
-        if (all_segments[i]->file == NULL) {
-            runs = all_segments[i];
-            runs->bit = 1U << i;
-            runs->file = file;
+        if (record->file == NULL) {
+            record->bit = 1U << i;
+            records[i] = record;
+            return record;
         }
     }
-    lock_release(&adding);
-    return runs;
+    return NULL;
 }
 
-struct segments *segments_find_or_add(FILE *file) {
-    return segments_find(file) ?: add(file);
-}
-
-struct segments *segments_at(size_t place) {
-    struct segments *runs = all_segments[place];
-    return runs != NULL && runs->file != NULL ? runs : NULL;
-}
-
-void segments_remove(struct segments *runs) {
-    segments_forget(runs, SIZE_MAX);
-    runs->file = NULL;
-}
-
-static void shift(struct segments *runs, size_t to, size_t from) {
-    const size_t moved = from < runs->count ? runs->count - from : 0;
-    if (moved > 0) {
-        memmove(&runs->each[to], &runs->each[from], moved * sizeof *runs->each);
+struct segments *segments_open(FILE *file) {
+    struct segments *record = segments_find(file);
+    if (record != NULL) {
+        repair(record);
+    } else if (lock_acquire(&opening, LOCK_TIMEOUT_MS)) {
+        record = find_unused();
+        if (record != NULL) {
+            segments_clear(record);
+            record->file = file;
+        }
+        lock_release(&opening);
     }
-    runs->count = to + moved;
+    return record;
 }
 
-static void note_passed(struct segments *runs, const struct segment *run, size_t length) {
-    struct segment *last = runs->passed_count > 0 ? &runs->each[runs->passed_count - 1] : NULL;
-    if (last != NULL && last->kind == PIECE_PASSED && run->kind == PIECE_PASSED &&
-        !last->is_delivered) {
-        last->length += length;
-        last->tid = last->tid == run->tid ? run->tid : 0;
-    } else {
-        shift(runs, runs->passed_count + 1, runs->passed_count);
-        runs->each[runs->passed_count] = *run;
-        runs->each[runs->passed_count++].length = length;
+// A visitor that keeps the lock beyond the timeout is blocked in a write, with the FILE locked.
+// Then libc's fclose waits for it.
+void segments_close(const FILE *file) {
+    struct segments *record = segments_find(file);
+    if (record == NULL) {
+        return;
     }
-    runs->passed_length += length;
-    runs->length += length;
+    const bool is_locked = lock_acquire(&record->visit, LOCK_TIMEOUT_MS);
+    record->file = NULL;
+    if (is_locked) {
+        lock_release(&record->visit);
+    }
 }
 
-bool segments_add_passed(struct segments *runs, struct segment run, struct text text) {
-    if (runs->count == MAX_SEGMENTS || !file_insert(runs->file, runs->passed_length, text)) {
+uint32_t segments_bit(const struct segments *record) {
+    return record->bit;
+}
+
+void segments_for_each(uint32_t bits, void (*visit)(FILE *file, void *argument), void *argument) {
+    for (size_t i = 0; i < MAX_FILES && bits >> i != 0; i++) {
+        struct segments *record = records[i];
+        if (record != NULL && (bits & record->bit) != 0 &&
+            lock_acquire(&record->visit, LOCK_TIMEOUT_MS)) {
+            if (record->file != NULL) {
+                visit(record->file, argument);
+            }
+            lock_release(&record->visit);
+        }
+    }
+}
+
+bool segments_are_full(const struct segments *record) {
+    return record->count + MAX_PIECES_PER_CALL > MAX_PIECES;
+}
+
+bool segments_are_complete(const struct segments *record) {
+    return seen_length(record) == file_pending(record->file).length && !segments_are_full(record);
+}
+
+const struct segment *segments_passed(const struct segments *record) {
+    return &record->passed;
+}
+
+size_t segments_piece_count(const struct segments *record) {
+    return record->count;
+}
+
+size_t segments_pieces_before(const struct segments *record, pid_t tid) {
+    size_t index = 0;
+    while (index < record->count && record->pieces[index].tid != tid) {
+        index++;
+    }
+    return index;
+}
+
+const struct segment *segments_piece_of(const struct segments *record, pid_t tid) {
+    const size_t index = segments_pieces_before(record, tid);
+    return index < record->count ? &record->pieces[index] : NULL;
+}
+
+struct text segments_text(const struct segments *record, const struct segment *piece) {
+    const struct text pending = file_pending(record->file);
+    const size_t start = offset_of_piece(record, (size_t)(piece - record->pieces));
+    const size_t end = start + piece->length;
+    return end <= pending.length ? text_slice(pending, start, end) : text_of("");
+}
+
+struct text segments_unseen(struct segments *record) {
+    repair(record);
+    return text_from(file_pending(record->file), seen_length(record));
+}
+
+static struct segment *last_piece(struct segments *record) {
+    return record->count > 0 ? &record->pieces[record->count - 1] : NULL;
+}
+
+static void count_as_passed(struct segments *record, struct author *author, size_t length) {
+    struct segment *passed = &record->passed;
+    const pid_t tid = author != NULL ? author->tid : 0;
+    const bool has_one_author = passed->length == 0 || passed->tid == tid;
+    passed->author = has_one_author ? author : NULL;
+    passed->tid = has_one_author ? tid : 0;
+    passed->length += length;
+}
+
+static void forget_piece(struct segments *record, size_t index) {
+    record->count--;
+    memmove(&record->pieces[index], &record->pieces[index + 1],
+            (record->count - index) * sizeof *record->pieces);
+}
+
+static void remove_piece(struct segments *record, size_t index) {
+    file_remove(record->file, offset_of_piece(record, index), record->pieces[index].length);
+    forget_piece(record, index);
+}
+
+bool segments_add_passed(struct segments *record, struct author *author, struct text text) {
+    if (!file_insert(record->file, record->passed.length, text)) {
         return false;
     }
-    note_passed(runs, &run, text.length);
+    count_as_passed(record, author, text.length);
+    check_invariants(record);
     return true;
 }
 
-// A thread that has begun a line of its own goes on with that.
-static bool may_continue_shared(const struct segments *runs, const struct author *author) {
+// A thread that has begun a line of its own goes on with that, and leaves shared pieces alone.
+static bool may_continue_shared(const struct segments *record, pid_t tid) {
     bool has_own_line = false;
-    for (size_t i = runs->passed_count; i < runs->count; i++) {
-        const struct segment *run = &runs->each[i];
-        has_own_line |= run->tid == author->tid && !run->is_shared;
+    for (size_t i = 0; i < record->count; i++) {
+        has_own_line |= record->pieces[i].tid == tid && !record->pieces[i].is_shared;
     }
     return !has_own_line;
 }
 
-void segments_pass_all(struct segments *runs, struct segment run) {
-    runs->count = runs->passed_count;
-    runs->length = runs->passed_length;
-    note_passed(runs, &run, file_pending(runs->file).length - runs->passed_length);
-}
-
-void segments_close_piece(struct segments *runs) {
-    const char *open_end = runs->open_end;
-    if (open_end == NULL) {
-        return;
-    }
-    runs->open_end = NULL;
-    atomic_store_explicit(&runs->open_tid, 0, memory_order_relaxed);
-    // A signal handler may have come between the two stores of fast_path_continue.
-    const struct text pending = file_pending(runs->file);
-    const size_t end = (uintptr_t)open_end - (uintptr_t)pending.bytes;
-    if (end <= pending.length) {
-        segments_extend_last_piece(runs, end);
-    }
-}
-
-bool segments_add_piece(struct segments *runs, struct segment run, struct text text) {
-    if (runs->count == MAX_SEGMENTS || !file_insert(runs->file, runs->length, text)) {
+bool segments_add_piece(struct segments *record, struct segment piece, struct text text) {
+    if (record->count == MAX_PIECES || !file_insert(record->file, seen_length(record), text)) {
         return false;
     }
-    struct segment *last = runs->count > runs->passed_count ? &runs->each[runs->count - 1] : NULL;
-    if (last != NULL && !last->is_delivered &&
-        (last->tid == run.tid || (last->is_shared && may_continue_shared(runs, run.author)))) {
+    struct segment *last = last_piece(record);
+    if (last != NULL &&
+        (last->tid == piece.tid || (last->is_shared && may_continue_shared(record, piece.tid)))) {
         last->length += text.length;
-        last->is_shared |= run.is_shared;
+        last->is_shared |= piece.is_shared;
+        last->can_grow = piece.can_grow && !last->is_shared;
     } else {
-        run.length = text.length;
-        run.is_from_stack = false;
-        runs->each[runs->count++] = run;
+        piece.length = text.length;
+        piece.can_grow &= !piece.is_shared;
+        record->pieces[record->count++] = piece;
     }
-    runs->length += text.length;
+    check_invariants(record);
     return true;
 }
 
-static void remove_piece(struct segments *runs, size_t index, size_t offset) {
-    file_remove(runs->file, offset, runs->each[index].length);
-    runs->length -= runs->each[index].length;
-    shift(runs, index, index + 1);
-}
-
-void segments_remove_pieces(struct segments *runs) {
-    if (runs->count > runs->passed_count) {
-        file_remove(runs->file, runs->passed_length, runs->length - runs->passed_length);
-        runs->count = runs->passed_count;
-        runs->length = runs->passed_length;
+bool segments_grow_piece(struct segments *record, pid_t tid, struct text text) {
+    struct segment *last = last_piece(record);
+    if (last == NULL || !last->can_grow || last->tid != tid ||
+        seen_length(record) != file_pending(record->file).length || short_text_has_newline(text) ||
+        !file_append(record->file, text)) {
+        return false;
     }
+    last->length += text.length;
+    return true;
 }
 
-struct segment segments_take_pieces(struct segments *runs, const struct author *author, bool takes_shared) {
+struct segment segments_take_line(struct segments *record, const struct author *author,
+                                  bool takes_shared, struct buffer *line) {
     struct segment first = {0};
-    size_t offset = runs->passed_length;
-    buffer_trim(&runs->line);
-    takes_shared = takes_shared && may_continue_shared(runs, author);
-    for (size_t i = runs->passed_count; i < runs->count;) {
-        const struct segment *run = &runs->each[i];
-        const struct text pending = file_pending(runs->file);
-        const bool is_wanted = run->is_shared ? takes_shared : run->tid == author->tid;
-        if (is_wanted && !run->is_delivered && offset + run->length <= pending.length &&
-            buffer_append(&runs->line, text_slice(pending, offset, offset + run->length))) {
-            first = first.length > 0 ? first : *run;
-            remove_piece(runs, i, offset);
+    size_t offset = record->passed.length;
+    takes_shared = takes_shared && may_continue_shared(record, author->tid);
+    buffer_trim(line);
+    for (size_t i = 0; i < record->count;) {
+        const struct segment piece = record->pieces[i];
+        const struct text pending = file_pending(record->file);
+        const bool is_wanted = piece.is_shared ? takes_shared : piece.tid == author->tid;
+        if (is_wanted && offset + piece.length <= pending.length &&
+            buffer_append(line, text_slice(pending, offset, offset + piece.length))) {
+            first = first.length > 0 ? first : piece;
+            remove_piece(record, i);
         } else {
-            offset += run->length;
+            offset += piece.length;
             i++;
         }
     }
+    check_invariants(record);
     return first;
 }
 
-struct text segments_take_unseen(struct segments *runs) {
-    const struct text pending = file_pending(runs->file);
-    segments_close_piece(runs);
-    buffer_trim(&runs->unseen);
-    // Something has emptied the buffer without writing it.
-    if (pending.length < runs->length) {
-        segments_forget(runs, SIZE_MAX);
+void segments_take_unseen(struct segments *record, struct buffer *unseen) {
+    buffer_trim(unseen);
+    if (buffer_append(unseen, segments_unseen(record))) {
+        file_remove(record->file, seen_length(record), unseen->length);
     }
-    const struct text unseen = text_from(pending, runs->length);
-    if (unseen.length > 0 && buffer_append(&runs->unseen, unseen)) {
-        file_remove(runs->file, runs->length, unseen.length);
-    }
-    return buffer_text(&runs->unseen);
+    check_invariants(record);
 }
 
-void segments_extend_last_piece(struct segments *runs, size_t end) {
-    struct segment *last = runs->count > runs->passed_count ? &runs->each[runs->count - 1] : NULL;
-    if (last != NULL && !last->is_delivered && end > runs->length) {
-        last->length += end - runs->length;
-        runs->length = end;
+void segments_join_unseen(struct segments *record) {
+    const size_t length = segments_unseen(record).length;
+    if (record->count > 0) {
+        last_piece(record)->length += length;
+    }
+    check_invariants(record);
+}
+
+void segments_share_last_piece(struct segments *record, pid_t tid) {
+    struct segment *last = last_piece(record);
+    if (last != NULL && last->tid != tid) {
+        last->is_shared = true;
+        last->can_grow = false;
     }
 }
 
-void segments_forget(struct segments *runs, size_t length) {
-    const bool keeps_pieces = length == runs->passed_length;
-    shift(runs, 0, keeps_pieces ? runs->passed_count : MAX_SEGMENTS);
-    runs->length = keeps_pieces ? runs->length - length : 0;
-    runs->open_end = NULL;
-    runs->passed_count = 0;
-    runs->passed_length = 0;
+void segments_pass_pieces(struct segments *record, size_t count) {
+    for (; count > 0; count--) {
+        count_as_passed(record, segment_author(&record->pieces[0]), record->pieces[0].length);
+        forget_piece(record, 0);
+    }
+    check_invariants(record);
 }
 
-static void leave_pieces_to_parent(struct segments *runs, const struct author *survivor,
-                                   pid_t parents_tid) {
-    size_t offset = 0;
-    for (size_t i = 0; i < runs->count;) {
-        struct segment *run = &runs->each[i];
-        const bool is_own = survivor != NULL && run->tid == parents_tid;
-        if (is_own || run->is_shared || i < runs->passed_count) {
-            run->tid = is_own ? survivor->tid : 0;
-            offset += run->length;
-            i++;
+void segments_pass_all(struct segments *record, struct author *author) {
+    record->count = 0;
+    count_as_passed(record, author, file_pending(record->file).length - record->passed.length);
+    check_invariants(record);
+}
+
+void segments_drop_pieces(struct segments *record) {
+    while (record->count > 0) {
+        remove_piece(record, record->count - 1);
+    }
+    check_invariants(record);
+}
+
+const struct segment *segments_front(struct segments *record) {
+    repair(record);
+    if (record->passed.length > 0) {
+        return &record->passed;
+    }
+    return record->count > 0 ? &record->pieces[0] : NULL;
+}
+
+void segments_remove_front(struct segments *record) {
+    if (record->passed.length > 0) {
+        file_remove(record->file, 0, record->passed.length);
+        record->passed.length = 0;
+    } else if (record->count > 0) {
+        remove_piece(record, 0);
+    }
+    check_invariants(record);
+}
+
+// The surviving thread has a new id. The other ids are set to 0, as no thread has them any more.
+static void keep_own_pieces(struct segments *record, pid_t old_tid, pid_t new_tid) {
+    repair(record);
+    for (size_t i = record->count; i-- > 0;) {
+        struct segment *piece = &record->pieces[i];
+        if (piece->tid != old_tid && !piece->is_shared) {
+            remove_piece(record, i);
         } else {
-            remove_piece(runs, i, offset);
+            piece->tid = piece->tid == old_tid ? new_tid : 0;
         }
     }
+    record->passed.tid = record->passed.tid == old_tid ? new_tid : 0;
 }
 
-// Another thread may have been using the scratch space.
 void segments_after_fork(const struct author *survivor, pid_t parents_tid) {
-    lock_reset(&adding);
-    for (size_t i = 0; i < MAX_FILES; i++) {
-        struct segments *runs = segments_at(i);
-        if (runs != NULL) {
-            runs->unseen = runs->line = runs->passed = (struct buffer){0};
-            segments_close_piece(runs);
-            leave_pieces_to_parent(runs, survivor, parents_tid);
+    lock_reset(&opening);
+    for (size_t i = 0; i < MAX_FILES && records[i] != NULL; i++) {
+        lock_reset(&records[i]->visit);
+        if (records[i]->file != NULL) {
+            keep_own_pieces(records[i], parents_tid, survivor != NULL ? survivor->tid : 0);
         }
     }
 }

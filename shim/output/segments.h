@@ -1,119 +1,91 @@
-// Who printed which of the bytes that wait in a FILE's buffer, and how far they have been filtered.
-// The text itself stays where libc has it:
+// The shim's record of one FILE: who printed which of the bytes in its buffer, and how far they
+// have been filtered. The text itself stays where libc has it:
 //
 //     [ lines that have passed | pieces of unfinished lines | bytes that no hook has seen ]
 //
-// Everything but finding a FILE's runs needs the FILE's lock.
+// The passed lines are one segment, and each piece is another. Unseen bytes come from inline
+// putc_unlocked and from libc itself. A function that takes a record needs the lock of its FILE.
 #pragma once
 
 #include "libc/file.h"
-#include "output/queue.h"
+#include "output/queue_state.h"
 
-enum {
-    // The text of further FILEs is filtered when it is flushed.
-    MAX_FILES = 16,
-    MAX_SEGMENTS = 128,
-};
+struct segments;
 
 struct segment {
     size_t length;
-    enum piece_kind kind;
-    pid_t tid; // 0 for passed lines of several threads
-    struct author *author;
+    struct author *author;       // NULL for passed lines of several threads
+    pid_t tid;                   // the author's, when it printed the text
     const struct caller *caller; // NULL if no rule could ask
-    bool is_from_stack;          // the calling code prints it; never so once it is in the buffer
-    bool is_shared;              // whoever prints next continues this piece
-    bool is_delivered;           // by a flush that was then cancelled
+    bool has_passed;
+    bool is_shared; // whichever thread prints next continues this piece
+    bool can_grow;  // segments_grow_piece may add to it
 };
 
-struct segments {
-    FILE *_Atomic file;
-    uint32_t bit; // its own, among all FILEs
-    size_t count;
-    size_t length;
-    size_t passed_count;
-    size_t passed_length;
-
-    // While this is not NULL, the last piece really reaches up to here, and `open_tid` may add to
-    // it with a single store. All else starts with segments_close_piece, which counts those bytes in.
-    const char *open_end;
-    _Atomic pid_t open_tid;
-
-    struct segment each[MAX_SEGMENTS];
-
-    // Scratch space for one call.
-    struct buffer unseen;
-    struct buffer line;
-    struct buffer passed;
-};
-
-// Those that exist come first.
-extern struct segments *_Atomic all_segments[MAX_FILES];
-
-// NULL if the FILE has none.
-static inline struct segments *segments_find(const FILE *file) {
-    for (size_t i = 0; i < MAX_FILES; i++) {
-        struct segments *runs = all_segments[i];
-        if (runs == NULL || runs->file == file) {
-            return runs;
-        }
-    }
-    return NULL;
+// NULL if the segment's thread has ended.
+static inline struct author *segment_author(const struct segment *segment) {
+    return segment->author != NULL && segment->author->tid == segment->tid ? segment->author : NULL;
 }
 
-// NULL if there are too many FILEs, or memory ran out.
-struct segments *segments_find_or_add(FILE *file);
-// NULL if that place is free.
-struct segments *segments_at(size_t place);
-void segments_remove(struct segments *runs);
+// NULL if the FILE has no record.
+struct segments *segments_find(const FILE *file);
+// Finds or creates the record. NULL if 16 FILEs have one already, or memory ran out.
+struct segments *segments_open(FILE *file);
+// Call before the FILE is freed. It waits for a segments_for_each that is using the FILE.
+void segments_close(const FILE *file);
 
-// NULL if the thread has ended.
-static inline struct author *run_author(const struct segment *run) {
-    return run->author != NULL && run->author->tid == run->tid ? run->author : NULL;
-}
+// A bit of its own for each record, so that a thread can note where it has pieces.
+uint32_t segments_bit(const struct segments *record);
+// Calls `visit` for the FILEs whose bit is in `bits`. A FILE cannot be closed during its visit.
+void segments_for_each(uint32_t bits, void (*visit)(FILE *file, void *argument), void *argument);
 
-// A call adds no more than this leaves room for.
-static inline bool segments_are_many(const struct segments *runs) {
-    return runs->count + 8 > MAX_SEGMENTS;
-}
+// Whether the record covers the FILE's whole buffer, and has room for what one call may add.
+bool segments_are_complete(const struct segments *record);
+bool segments_are_full(const struct segments *record);
 
-static inline bool segments_end_in_piece_of(const struct segments *runs, pid_t tid) {
-    if (runs->count == runs->passed_count) {
-        return false;
-    }
-    const struct segment *last = &runs->each[runs->count - 1];
-    return last->tid == tid && !last->is_shared && !last->is_delivered;
-}
+// The passed lines. Their length may be 0.
+const struct segment *segments_passed(const struct segments *record);
+size_t segments_piece_count(const struct segments *record);
+// The thread's first piece, or NULL.
+const struct segment *segments_piece_of(const struct segments *record, pid_t tid);
+struct text segments_text(const struct segments *record, const struct segment *piece);
+struct text segments_unseen(struct segments *record);
 
-// Whether the first `length` bytes are whole lines that have passed, and nothing else.
-static inline bool segments_start_with_passed(const struct segments *runs, size_t length) {
-    const struct segment *first = &runs->each[0];
-    return runs->passed_count == 1 && first->length == length && first->kind == PIECE_PASSED &&
-           !first->is_delivered;
-}
+// These put text in the FILE's buffer, and return false if there is no room. They set the length.
+bool segments_add_passed(struct segments *record, struct author *author, struct text text);
+bool segments_add_piece(struct segments *record, struct segment piece, struct text text);
 
-void segments_close_piece(struct segments *runs);
+// Adds text without a newline to the last piece, if that is the thread's own and can grow. Like
+// libc's putc, it leaves all in order after every step, so a signal handler may interrupt it.
+bool segments_grow_piece(struct segments *record, pid_t tid, struct text text);
 
-// All that follows the passed lines in the buffer has passed too, as `run`.
-void segments_pass_all(struct segments *runs, struct segment run);
+// Moves the author's pieces out of the FILE's buffer into `line`, and with `takes_shared` the
+// shared ones too. Returns the first of them, whose length is 0 if there was none.
+struct segment segments_take_line(struct segments *record, const struct author *author,
+                                  bool takes_shared, struct buffer *line);
 
-void segments_remove_pieces(struct segments *runs);
+// Moves the unseen bytes out of the FILE's buffer into `unseen`.
+void segments_take_unseen(struct segments *record, struct buffer *unseen);
+// Counts the unseen bytes as more of the last piece, if there is one.
+void segments_join_unseen(struct segments *record);
+// Lets any thread continue the last piece, unless it is this thread's.
+void segments_share_last_piece(struct segments *record, pid_t tid);
 
-// These put the text in the buffer as `run`, whose length they set. False if there is no room.
-bool segments_add_passed(struct segments *runs, struct segment run, struct text text);
-bool segments_add_piece(struct segments *runs, struct segment run, struct text text);
+// Counts the first `count` pieces as passed.
+void segments_pass_pieces(struct segments *record, size_t count);
+// Counts all that is in the buffer as passed. What had not passed before is the author's.
+void segments_pass_all(struct segments *record, struct author *author);
+// How many pieces of other threads come before the thread's first one.
+size_t segments_pieces_before(const struct segments *record, pid_t tid);
+// Removes all pieces from the FILE's buffer.
+void segments_drop_pieces(struct segments *record);
 
-// Moves the author's pieces and the shared ones to the end of `line`. Returns the first of them.
-struct segment segments_take_pieces(struct segments *runs, const struct author *author, bool takes_shared);
+// The segment at the front of the buffer, or NULL if only unseen bytes are left.
+const struct segment *segments_front(struct segments *record);
+// Removes that segment and its text, once it has been flushed.
+void segments_remove_front(struct segments *record);
+// Forgets all segments, for a buffer that libc is about to empty.
+void segments_clear(struct segments *record);
 
-// Takes the bytes that no hook has seen out of the buffer.
-struct text segments_take_unseen(struct segments *runs);
-
-// Takes the bytes up to `end` that no hook has seen for more of the last piece, if there is one.
-void segments_extend_last_piece(struct segments *runs, size_t end);
-
-// So many bytes have left the front of the buffer.
-void segments_forget(struct segments *runs, size_t length);
-
-// Another thread's unfinished line is the parent's to write.
+// In the child of a fork, drops other threads' pieces, which are the parent's to write.
 void segments_after_fork(const struct author *survivor, pid_t parents_tid);

@@ -8,11 +8,16 @@
 #include "output/barrier.h"
 #include "output/finish.h"
 #include "output/flush.h"
+#include "output/forwarded.h"
+#include "output/report.h"
 #include "output/sandbox.h"
+#include "output/segments.h"
+#include "output/signals.h"
 #include "output/timer.h"
 #include "process/process.h"
 #include "rules/current.h"
 #include "rules/sources.h"
+#include "service/inputs.h"
 
 // With no object named, this handler is not run or removed along with the shim's destructors. Like
 // that of on_exit, it is given the status.
@@ -36,20 +41,28 @@ static bool take_over_stdio(void) {
     return is_taken;
 }
 
+// A launcher may read its children's lines before it prints any of its own.
+static void note_first_rules(void) {
+    struct active_rules *rules = current_rules_ref();
+    if (rules != NULL) {
+        forwarded_note_rules(rules->rules);
+    }
+    active_rules_unref(rules);
+}
+
 static void start(void *unused) {
     (void)unused;
-    process.pid = getpid();
-    process.trusts_libc_on_threads = libc_counts_threads();
-    // A library that comes late has not seen the threads start.
-    process.is_threaded |= !libc_counts_threads() && !library_is_ahead_of_libc();
+    process_start(library_is_ahead_of_libc());
+    rule_inputs.is_active = &process.is_active;
     sandbox_inherit();
-    current_rules_start(&FILTERING_SINKS);
+    current_rules_start(&CONTEXT_SINKS_CALLBACKS);
     if (!library_is_second_copy() && sources_start() && threads_start(finish_thread) &&
         take_over_stdio()) {
-        struct file_id output_file;
+        struct file_id log;
         timer_prepare();
-        process.is_active = true;
-        fd_table_start(inherit_log(&output_file) ? &output_file : NULL);
+        process_set_active(true);
+        fd_table_start(inherit_log(&log) ? &log : NULL);
+        note_first_rules();
     }
 }
 
@@ -81,9 +94,7 @@ void startup_in_child(void) {
     }
     const int saved_errno = errno;
     const pid_t parents_tid = own_thread != NULL ? own_thread->author.tid : 0;
-    process.pid = getpid();
-    process.is_threaded = false;
-    process.trusts_libc_on_threads = thread_is_alone();
+    process_after_fork();
     memory_after_fork();
     sources_after_fork();
     fd_table_after_fork();
@@ -91,8 +102,9 @@ void startup_in_child(void) {
     output_files_after_fork();
     segments_after_fork(own_thread != NULL ? &own_thread->author : NULL, parents_tid);
     timer_after_fork();
-    barriers_after_fork();
-    finish_after_fork();
+    barrier_after_fork();
+    signals_after_fork();
+    report_after_fork();
     errno = saved_errno;
 }
 

@@ -1,15 +1,34 @@
 // Text on its way into a FILE on a watched descriptor. A line is filtered in the call that ends it,
-// where its thread and its caller are known, and what passes waits in the FILE's own buffer.
+// where its thread and its printer are known, and what passes waits in the FILE's own buffer.
 #pragma once
 
-#include "output/flush.h"
+#include "base/text.h"
 
-// Returns how much was written; errno says why if that is not all.
-size_t buffered_write(FILE *file, struct text text);
+#include <stdint.h>
+#include <stdio.h>
 
-// Filters what inline putc_unlocked has put in the buffer. With `is_callers`, the calling code did.
-void buffered_catch_up(FILE *file, bool is_callers);
+enum locking {
+    LOCKING,
+    NOT_LOCKING, // one of the _unlocked functions
+};
 
-// Filters the calling thread's unfinished line as a line, and leaves what passes in the buffer. The
-// tail of a frame is otherwise left to the next thread that prints.
-void buffered_finish_line(FILE *file, bool takes_shared);
+// Does what fwrite would. Returns how much was written; errno says why if that is not all.
+size_t stdio_write(FILE *file, struct text text, uintptr_t return_address, enum locking locking);
+
+// Inline putc_unlocked stores bytes in the buffer without calling a hook. These filter such bytes.
+enum inline_text {
+    BY_UNKNOWN_CODE, // before flockfile, or before libc prints
+    BY_CALLER,       // at funlockfile, or after libc has printed
+    AT_OVERFLOW,     // the same, in a call at which the thread may be cancelled
+};
+void stdio_filter_inline_text(FILE *file, enum inline_text which);
+
+// Filters the calling thread's unfinished lines as lines, and leaves what passes in their buffers.
+enum occasion {
+    AT_THREAD_END,
+    BEFORE_NEW_RULES,
+};
+void stdio_finish_lines(enum occasion occasion);
+
+// Flushes a FILE that will take no more text. Returns 0 or an errno value.
+int stdio_flush_last(FILE *file, enum locking locking);

@@ -1,10 +1,8 @@
 #include "output/thread.h"
 
 #include "base/memory.h"
+#include "output/guard.h"
 #include "process/process.h"
-
-#include <pthread.h>
-#include <signal.h>
 
 _Thread_local struct thread *own_thread;
 
@@ -44,7 +42,7 @@ __attribute__((noinline)) static void claim(void) {
     thread->author.tid = gettid();
     // libc starts threads of its own, which no hook sees.
     if (threads_in_use++ > 0) {
-        process.is_threaded = true;
+        process_note_application_thread();
     }
     own_thread = thread;
     pthread_setspecific(end_key, thread);
@@ -70,6 +68,14 @@ void thread_retire(void) {
     thread->is_in_use = false;
 }
 
+void thread_free_temporary(struct thread *temporary) {
+    if (temporary->rules != NULL) {
+        active_rules_unref(temporary->rules);
+        workspace_free(&temporary->author.workspace);
+        *temporary = (struct thread){0};
+    }
+}
+
 struct workspace *thread_workspace(void) {
     return thread_claim() != NULL ? &own_thread->author.workspace : NULL;
 }
@@ -92,14 +98,11 @@ bool thread_has_printed_alone(void) {
 // A handler runs with more signals blocked than the code it interrupts, so the stack is only
 // searched when the mask is one not seen before.
 bool thread_is_in_signal_handler(struct thread *thread) {
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    uint64_t mask = 0;
-    memcpy(&mask, &blocked, sizeof mask);
+    const uint64_t mask = guard_application_mask();
     if (mask == 0 || mask == thread->ordinary_signal_mask) {
         return false;
     }
-    if (stack_context().in_signal_handler) {
+    if (stack_is_in_signal_handler()) {
         return true;
     }
     thread->ordinary_signal_mask = mask;

@@ -1,5 +1,5 @@
-// Each printing thread's state. It is never freed, only reused, so that text may outlive its
-// author.
+// Each printing thread's state. It is never freed, only reused, so that held text may outlive its
+// thread.
 #pragma once
 
 #include "output/queue_state.h"
@@ -13,7 +13,11 @@ struct thread {
 
     struct active_rules *rules; // the newest that it has seen
     struct linebuf linebuf;     // for filtering whole lines, so it never holds text
-    struct buffer joined;       // the parts of a writev
+
+    // Scratch space for one call.
+    struct buffer line;   // pieces that are being joined
+    struct buffer unseen; // bytes that were stored inline
+    struct buffer passed; // what is left of some lines
 
     uint32_t files_with_pieces; // a bit for each FILE in whose buffer it may have left a line open
     size_t dropped_bytes;       // since it could last have been cancelled
@@ -21,11 +25,6 @@ struct thread {
     int64_t checks_tick_ms;
     unsigned checks_this_tick;
 };
-
-// Had its text not been dropped, it would have come to a cancellation point by now.
-static inline bool thread_is_due_for_cancellation(const struct thread *thread) {
-    return thread->dropped_bytes > BUFSIZ;
-}
 
 // NULL until the thread has printed.
 extern _Thread_local struct thread *own_thread;
@@ -36,6 +35,8 @@ bool threads_start(void (*at_end)(void *thread));
 // The calling thread's state, which it gets now if it has none. NULL if that fails.
 struct thread *thread_claim(void);
 void thread_retire(void);
+// Frees what a struct has gathered that stood in for a thread which has never printed.
+void thread_free_temporary(struct thread *temporary);
 
 // The calling thread's values, for quiet_set. NULL if the shim is off.
 struct workspace *thread_workspace(void);
@@ -43,12 +44,22 @@ struct workspace *thread_workspace(void);
 // No other thread that has printed is still running.
 bool thread_is_lone_printer(void);
 
-// Call it before the author's text is added to a queue.
+// Whether the calling thread has a line or block open in some queue.
+static inline bool thread_has_open_line(void) {
+    return own_thread != NULL && own_thread->author.writers > 0;
+}
+
+// Whether some of the text in the queues could be the calling thread's.
+static inline bool thread_may_have_text(void) {
+    return thread_has_open_line() || thread_is_lone_printer();
+}
+
+// Call this before the author's text is added to a queue.
 void thread_note_line_start(struct author *author);
-// It is the lone printer, and no other has ended since it began the line that it has open.
+// The calling thread is the lone printer, and no other has ended since it began its open line.
 bool thread_has_printed_alone(void);
 
-// For the calling thread. It costs a system call.
+// `thread` is the calling thread. This can cost a system call.
 bool thread_is_in_signal_handler(struct thread *thread);
 
 void threads_after_fork(void);

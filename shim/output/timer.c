@@ -12,18 +12,18 @@
 enum {
     STACK_BYTES = 256 * 1024,
     LINGER_MS = 100,
-    DISMISSAL_TIMEOUT_MS = 2000,
+    STOP_TIMEOUT_MS = 2000,
 };
 
-enum dismissal {
-    STAY,
-    GO_IF_IDLE,
-    GO
+enum stop_request {
+    KEEP_RUNNING,
+    STOP_IF_IDLE,
+    STOP
 };
 
 static _Atomic bool running;
 static _Atomic bool requested;
-static _Atomic uint32_t dismissal;
+static _Atomic uint32_t stop_request;
 static _Atomic pid_t timer_tid;
 static size_t stack_bytes = STACK_BYTES;
 
@@ -44,7 +44,7 @@ void timer_prepare(void) {
 }
 
 struct timer {
-    struct thread guest;
+    struct thread thread; // a temporary one, as the timer prints nothing of its own
     int hold_ms;
     int quiet_ms;
     uint32_t uses;
@@ -62,28 +62,33 @@ static void measure_quiet(struct timer *timer, int elapsed_ms) {
 
 // True if any text is still waiting.
 static bool tick(struct timer *timer, int elapsed_ms) {
-    struct call call;
-    call_begin(&call);
-    const bool can_filter = filtering_begin_for_held(&call, IN_BACKGROUND, &timer->guest);
+    struct guard guard;
+    struct context context;
+    guard_enter(&guard);
+    const bool can_filter = context_begin_for_held(&context, &guard, WAIT_NEVER, &timer->thread);
     bool is_waiting = !can_filter;
-    timer->hold_ms = can_filter ? call.use.rules->rules->hold_ms : timer->hold_ms;
+    timer->hold_ms = can_filter ? context_rules(&context)->hold_ms : timer->hold_ms;
     measure_quiet(timer, elapsed_ms);
     for (size_t i = 0; can_filter && i < MAX_WATCHED_FILES; i++) {
-        if (output_files[i].queue.holds_text) {
-            call.use.error = 0;
-            is_waiting |= !call_lock_queue(&call, &output_files[i]) ||
-                          queue_tick(&call.use, elapsed_ms, timer->quiet_ms);
-            call_unlock_queue(&call);
+        if (!output_files[i].queue.holds_text) {
+            continue;
+        }
+        if (context_lock_queue(&context, &output_files[i])) {
+            context.queue_call.error = 0;
+            is_waiting |= queue_tick(&context.queue_call, elapsed_ms, timer->quiet_ms);
+            context_unlock_queue(&context);
+        } else {
+            is_waiting = true;
         }
     }
-    call_end(&call, 0);
+    guard_leave(&guard);
     return is_waiting;
 }
 
 // A request that came just before `running` was cleared has started no other thread.
 static bool try_to_stop(void) {
     running = false;
-    return !requested || dismissal == GO || atomic_exchange(&running, true);
+    return !requested || stop_request == STOP || atomic_exchange(&running, true);
 }
 
 static void *run_timer(void *unused) {
@@ -92,19 +97,19 @@ static void *run_timer(void *unused) {
     struct timer timer = {0};
     for (int unneeded_ms = 0;;) {
         const int64_t before_ms = clock_monotonic_ms();
-        futex_wait(&dismissal, STAY, policy_tick_ms(timer.hold_ms));
+        futex_wait(&stop_request, KEEP_RUNNING, policy_tick_ms(timer.hold_ms));
         const int elapsed_ms = (int)(clock_monotonic_ms() - before_ms);
-        uint32_t asked = dismissal;
+        uint32_t asked = stop_request;
         const bool was_requested = atomic_exchange(&requested, false);
         const bool is_waiting = tick(&timer, elapsed_ms);
         unneeded_ms = is_waiting || was_requested ? 0 : unneeded_ms + elapsed_ms;
-        const bool is_done = asked == GO_IF_IDLE ? !is_waiting : unneeded_ms >= LINGER_MS;
-        if ((asked == GO || is_done) && try_to_stop()) {
-            filtering_dismiss_guest(&timer.guest);
+        const bool is_done = asked == STOP_IF_IDLE ? !is_waiting : unneeded_ms >= LINGER_MS;
+        if ((asked == STOP || is_done) && try_to_stop()) {
+            thread_free_temporary(&timer.thread);
             return unused;
         }
-        if (asked == GO_IF_IDLE) {
-            atomic_compare_exchange_strong(&dismissal, &asked, STAY);
+        if (asked == STOP_IF_IDLE) {
+            atomic_compare_exchange_strong(&stop_request, &asked, KEEP_RUNNING);
         }
     }
 }
@@ -112,13 +117,11 @@ static void *run_timer(void *unused) {
 // pthread_create allocates, which could deadlock in a handler or inside the application's
 // allocator.
 static bool may_create_thread(void) {
-    const struct stack_context context = stack_context();
-    return !context.in_signal_handler && !context.in_allocator && !in_vfork_child();
+    return stack_allows_allocation() && !in_vfork_child();
 }
 
 static bool create_thread(void) {
-    process.is_threaded = process_is_threaded();
-    process.trusts_libc_on_threads = false;
+    process_note_timer_thread();
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -140,7 +143,7 @@ __attribute__((noinline)) static bool start(void) {
     bool started = true;
     if (!atomic_exchange(&running, true)) {
         timer_tid = 0;
-        dismissal = STAY;
+        stop_request = KEEP_RUNNING;
         started = create_thread();
         if (!started) {
             running = false;
@@ -158,20 +161,21 @@ bool timer_request(void) {
 }
 
 // Only the kernel knows when the thread no longer counts as one of the process's.
-static bool is_going(void) {
-    return running ? dismissal != STAY : timer_tid != 0 && tgkill(process.pid, timer_tid, 0) == 0;
+static bool is_stopping(void) {
+    return running ? stop_request != KEEP_RUNNING
+                   : timer_tid != 0 && tgkill(process.pid, timer_tid, 0) == 0;
 }
 
 // If the timer is the last thread to end, it runs the application's exit handlers.
-static void dismiss(enum dismissal how) {
+static void stop(enum stop_request how) {
     if ((!running && timer_tid == 0) || in_vfork_child() || gettid() == timer_tid) {
         return;
     }
     const int saved_errno = errno;
-    const int64_t deadline_ms = clock_monotonic_ms() + DISMISSAL_TIMEOUT_MS;
-    dismissal = how;
-    futex_wake(&dismissal);
-    while (is_going() && clock_monotonic_ms() < deadline_ms) {
+    const int64_t deadline_ms = clock_monotonic_ms() + STOP_TIMEOUT_MS;
+    stop_request = how;
+    futex_wake(&stop_request);
+    while (is_stopping() && clock_monotonic_ms() < deadline_ms) {
         sched_yield();
     }
     if (!running) {
@@ -181,11 +185,11 @@ static void dismiss(enum dismissal how) {
 }
 
 void timer_stop(void) {
-    dismiss(GO);
+    stop(STOP);
 }
 
 void timer_stop_if_idle(void) {
-    dismiss(GO_IF_IDLE);
+    stop(STOP_IF_IDLE);
 }
 
 void timer_after_fork(void) {

@@ -1,5 +1,5 @@
 // Releases held text that has waited long enough: prompts, progress, blocks that never end.
-// Its thread is a guest: small, deaf to signals, and there only while there is such text.
+// Its thread has a small stack, blocks every signal, and exists only while there is such text.
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 // Call once, at start-up.
 void timer_prepare(void);
 
-// Call after the queue's lock has been given back. False if no timer can be had.
+// Call after the queue's lock has been released. False if no timer can be had.
 bool timer_request(void);
 
 // These end the timer's thread, and wait until it has gone. They keep errno.

@@ -2,26 +2,25 @@
 
 #include "base/clock.h"
 #include "libc/real.h"
-#include "output/thread.h"
+#include "output/guard.h"
 #include "process/process.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 enum {
-    LOCK_CHECK_MS = 50,
+    LOCK_CHECK_MS = 10,
     STUCK_AFTER_MS = 1000,
-    // How long a reader may take nothing before its text is given up, or its route fails.
-    BARRIER_TIMEOUT_MS = 5000,
-    ENDING_TIMEOUT_MS = 1000,
-    ROUTE_TIMEOUT_MS = 500,
     FAILURE_CHECK_MS = 250,
+    // How long a reader may take nothing before the shim stops waiting for it.
+    NO_TIMEOUT = -1,
+    NON_BLOCKING_TIMEOUT_MS = 5000,
+    BRIEF_TIMEOUT_MS = 1000,
+    MESSAGE_TIMEOUT_MS = 500,
 };
 
-// libc's own name for write, which nobody stands in front of.
+// libc's own name for write, which no preloaded library replaces.
 ssize_t __write(int fd, const void *bytes, size_t length);
 
 struct output_file output_files[MAX_WATCHED_FILES];
@@ -34,47 +33,53 @@ bool output_files_hold_text(void) {
     return holds_text;
 }
 
-// While the reader is slow, waiting here is no worse for the application than waiting in the
-// kernel. But the holder may also have been suspended, as a garbage collector does.
-__attribute__((noinline)) static bool
-wait_for(struct lock *lock, const struct output_file *output_file, const struct writing *writing) {
-    if (lock_is_held(lock)) {
-        return false;
-    }
-    const int timeout_ms = writing->write_mode == IN_BACKGROUND ? LOCK_CHECK_MS : STUCK_AFTER_MS;
-    uint32_t uses = output_file->uses;
-    for (int stuck_ms = 0; stuck_ms < timeout_ms; stuck_ms += LOCK_CHECK_MS) {
+static bool is_blocked_in_write(const struct output_file *output) {
+    const int fd = output->writing_fd - 1;
+    return fd >= 0 && !kernel_wait_writable(fd, 0);
+}
+
+// The wait has a limit because the holder may have been suspended, as by a garbage collector.
+__attribute__((noinline)) static bool wait_for(struct lock *lock, const struct output_file *output,
+                                               struct write_options options) {
+    const enum wait_mode mode = options.wait_mode;
+    const bool can_do_without = mode == WAIT_FOR_OWN_TEXT || mode == WAIT_NEVER;
+    uint32_t uses = output->uses;
+    for (int stuck_ms = 0; stuck_ms < STUCK_AFTER_MS; stuck_ms += LOCK_CHECK_MS) {
+        if (lock_is_held(lock) || (can_do_without && is_blocked_in_write(output))) {
+            return false;
+        }
         if (lock_acquire(lock, LOCK_CHECK_MS)) {
             return true;
         }
-        if (writing->is_cancellable) {
+        if (options.is_cancellable) {
             pthread_testcancel();
         }
-        const bool may_block = writing->write_mode == BY_APPLICATION;
-        if ((uses != output_file->uses && writing->write_mode != WHILE_ENDING) ||
-            (may_block && !kernel_wait_writable(writing->fd, 0))) {
-            uses = output_file->uses;
+        if ((uses != output->uses && mode != WAIT_BRIEFLY) ||
+            (mode == WAIT_AS_APPLICATION && is_blocked_in_write(output))) {
+            uses = output->uses;
             stuck_ms = 0;
         }
     }
     return false;
 }
 
-bool output_file_lock_queue(struct output_file *output_file, const struct writing *writing) {
-    return lock_try_acquire(&output_file->queue.lock) ||
-           wait_for(&output_file->queue.lock, output_file, writing);
+bool output_file_lock(struct output_file *output, struct write_options options) {
+    return lock_try_acquire(&output->queue.lock) || wait_for(&output->queue.lock, output, options);
 }
 
-static bool lock_writes(struct output_file *output_file, const struct writing *writing) {
-    return !output_file_watched(output_file)->is_regular && !thread_is_alone() &&
-           (lock_try_acquire(&output_file->write_lock) ||
-            wait_for(&output_file->write_lock, output_file, writing));
+int output_file_descriptor(const struct output_file *output, int fd) {
+    const int choices[] = {fd, STDOUT_FILENO, STDERR_FILENO};
+    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
+        if (kernel_refers_to(choices[i], watched_file_id(watched_file_of(output)))) {
+            return choices[i];
+        }
+    }
+    return -1;
 }
 
-// Only a write of up to PIPE_BUF bytes is safe from other processes.
-static struct text next_step(const struct output_file *output_file, int fd, struct text text) {
-    if (text.length <= PIPE_BUF || output_file_watched(output_file)->is_regular ||
-        !watch_is_shared(output_file_watched(output_file), fd)) {
+// Only a write of up to PIPE_BUF bytes is safe from other processes, so a long one is cut at lines.
+static struct text next_step(struct watched_file *file, int fd, struct text text) {
+    if (text.length <= PIPE_BUF || file->is_regular || !watch_is_shared(file, fd)) {
         return text;
     }
     const size_t lines = text_whole_lines(text_slice(text, 0, PIPE_BUF));
@@ -83,106 +88,130 @@ static struct text next_step(const struct output_file *output_file, int fd, stru
     return text_slice(text, 0, lines > 0 ? lines : long_line);
 }
 
-// Another preloaded library sees the application's write, and never stdio's.
-//
-// A thread that is cancelled as its write returns leaves a FILE's buffer full, to be written again.
-// A write to a regular file does not block, so there the cancellation can wait.
-static ssize_t write_once(const struct output_file *output_file, const struct writing *writing,
-                          int fd, struct text text) {
-    if (!writing->is_cancellable ||
-        (writing->is_by_stdio && output_file_watched(output_file)->is_regular)) {
-        return real()->syscall(SYS_write, fd, text.bytes, text.length);
+static ssize_t write_once(const struct watched_file *file, struct write_options options, int fd,
+                          struct text text) {
+    if (options.wait_mode != WAIT_AS_APPLICATION) {
+        return kernel_write_quietly(fd, text);
     }
-    return (writing->is_by_stdio ? __write : real()->write)(fd, text.bytes, text.length);
+    // A thread that is cancelled as its write returns leaves a FILE's buffer full, to be written
+    // again. A write to a regular file does not block, so there the cancellation can wait.
+    if (!options.is_cancellable || (options.is_by_stdio && file->is_regular)) {
+        return kernel_write(fd, text);
+    }
+    // Another preloaded library sees the application's write, and never stdio's.
+    return (options.is_by_stdio ? __write : real()->write)(fd, text.bytes, text.length);
 }
 
-static size_t write_for_application(const struct output_file *output_file,
-                                    const struct writing *writing, int fd, struct text text) {
-    const bool persists = writing->persists || writing->is_by_stdio;
+static size_t write_without_timeout(struct watched_file *file, struct write_options options, int fd,
+                                    struct text text) {
     size_t done = 0;
     while (done < text.length) {
-        const struct text step = next_step(output_file, fd, text_from(text, done));
+        const struct text step = next_step(file, fd, text_from(text, done));
         errno = EAGAIN;
-        const ssize_t written = write_once(output_file, writing, fd, step);
+        const ssize_t written = write_once(file, options, fd, step);
+        if (written < 0 && errno == EINTR && options.wait_mode != WAIT_AS_APPLICATION) {
+            continue;
+        }
         done += written > 0 ? (size_t)written : 0;
-        if (written <= 0 || ((size_t)written < step.length && !persists)) {
+        if (written <= 0 || ((size_t)written < step.length && options.may_fall_short)) {
             break;
         }
     }
     return done;
 }
 
-// Without the shim, a lone printer would have been waiting for its reader all along.
-static int timeout_for(enum write_mode write_mode, int fd) {
-    if (write_mode != AT_BARRIER) {
-        return write_mode == WHILE_ENDING ? ENDING_TIMEOUT_MS : 0;
+static int timeout_for(enum wait_mode mode, int fd) {
+    if (mode == WAIT_AS_APPLICATION) {
+        return NO_TIMEOUT;
     }
-    const bool would_have_waited =
-        thread_is_lone_printer() && (kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0;
-    if (!would_have_waited) {
-        return BARRIER_TIMEOUT_MS;
+    if (mode == WAIT_NEVER) {
+        return 0;
     }
-    // A handler would have interrupted that wait.
-    const bool is_interrupted = !kernel_wait_writable(fd, 0) && stack_context().in_signal_handler;
-    return is_interrupted ? ENDING_TIMEOUT_MS : INT_MAX;
+    // A signal would have interrupted the application's own wait.
+    if (mode == WAIT_BRIEFLY || stack_is_in_signal_handler()) {
+        return BRIEF_TIMEOUT_MS;
+    }
+    const bool is_blocking = (kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0;
+    return is_blocking ? NO_TIMEOUT : NON_BLOCKING_TIMEOUT_MS;
 }
 
-// The application may have closed the descriptor by a raw system call, and reused its number.
-static int descriptor_for(const struct output_file *output_file, int fd) {
-    const int choices[] = {fd, STDOUT_FILENO, STDERR_FILENO};
-    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
-        if (kernel_refers_to(choices[i], watched_file_id(output_file_watched(output_file)))) {
-            return choices[i];
-        }
+// Signals must be able to interrupt a write that could block. Returns true if this one is sure to
+// block before it takes anything: a handler that jumps out of it then leaves the text unwritten.
+static bool allow_interruption(struct watched_file *file, int fd, struct text text) {
+    const bool is_atomic = !file->is_terminal && text.length <= PIPE_BUF;
+    const bool will_block = is_atomic && !kernel_wait_writable(fd, 0);
+    if (will_block || !is_atomic || watch_is_shared(file, fd)) {
+        guard_unblock_handlers();
     }
-    return -1;
+    return will_block;
 }
 
-size_t output_file_write(struct output_file *output_file, const struct writing *writing, int fd,
-                         struct text text) {
-    const int target = fd == writing->fd ? fd : descriptor_for(output_file, fd);
-    if (target < 0) {
-        return text.length; // its file is gone, and no other may get it
+// Returns whether it has taken the write lock.
+static bool begin_write(struct output_file *output, struct write_options options, int fd) {
+    if (watched_file_of(output)->is_regular || thread_is_alone() ||
+        !(lock_try_acquire(&output->write_lock) ||
+          wait_for(&output->write_lock, output, options))) {
+        return false;
     }
-    const bool is_locked = lock_writes(output_file, writing);
-    const size_t done =
-        writing->write_mode == BY_APPLICATION
-            ? write_for_application(output_file, writing, target, text)
-            : kernel_write_with_timeout(target, text, timeout_for(writing->write_mode, target));
-    if (done > 0) {
-        atomic_store_explicit(&output_file->is_in_line, text.bytes[done - 1] != '\n',
+    atomic_store_explicit(&output->writing_fd, fd + 1, memory_order_relaxed);
+    return true;
+}
+
+static void end_write(struct output_file *output, bool is_locked, struct text written) {
+    if (written.length > 0) {
+        atomic_store_explicit(&output->is_in_line, !text_ends_with(written, '\n'),
                               memory_order_relaxed);
     }
     if (is_locked) {
         const int error = errno;
-        lock_release(&output_file->write_lock);
+        atomic_store_explicit(&output->writing_fd, 0, memory_order_relaxed);
+        lock_release(&output->write_lock);
         errno = error;
     }
+}
+
+size_t output_file_write(struct output_file *output, struct write_options options, int fd,
+                         struct text text) {
+    struct watched_file *file = watched_file_of(output);
+    const int timeout_ms = timeout_for(options.wait_mode, fd);
+    const bool will_block =
+        !file->is_regular && guard_blocks_handlers() && allow_interruption(file, fd, text);
+    const bool is_locked = begin_write(output, options, fd);
+    if (!will_block) {
+        outgoing_note_in_flight(&output->queue);
+    }
+    const size_t done = timeout_ms == NO_TIMEOUT ? write_without_timeout(file, options, fd, text)
+                                                 : kernel_write_with_timeout(fd, text, timeout_ms);
+    end_write(output, is_locked, text_slice(text, 0, done));
     return done;
 }
 
-int output_file_write_routed(enum stream stream, struct text bytes) {
+int output_file_write_message(enum stream stream, struct text bytes) {
     const int fd = stream_descriptor(stream);
     const struct watched_file *file = fd_lookup(fd).file;
     if (file == NULL || !kernel_refers_to(fd, watched_file_id(file))) {
         return EBADF;
     }
     // A reader that has stopped costs one wait, not one for every message.
-    struct output_file *output_file = output_file_of(file);
-    if (!kernel_wait_writable(fd, output_file->is_stalled ? 0 : ROUTE_TIMEOUT_MS)) {
-        output_file->is_stalled = true;
+    struct output_file *output = output_file_of(file);
+    if (!kernel_wait_writable(fd, output->is_stalled ? 0 : MESSAGE_TIMEOUT_MS)) {
+        output->is_stalled = true;
         return EAGAIN;
     }
     const bool is_locked =
-        lock_writes(output_file, &(struct writing){.write_mode = AT_BARRIER, .fd = -1});
-    const int error =
-        kernel_write_with_timeout(fd, bytes, ROUTE_TIMEOUT_MS) == bytes.length ? 0 : errno;
-    if (is_locked) {
-        lock_release(&output_file->write_lock);
-    }
-    output_file->is_stalled = error == EAGAIN;
-    output_file->is_in_line = output_file->is_in_line && error != 0;
+        begin_write(output, (struct write_options){.wait_mode = WAIT_BRIEFLY}, fd);
+    const size_t done = kernel_write_with_timeout(fd, bytes, MESSAGE_TIMEOUT_MS);
+    const int error = done == bytes.length ? 0 : errno;
+    end_write(output, is_locked, text_slice(bytes, 0, done));
+    output->is_stalled = error == EAGAIN;
     return error;
+}
+
+void output_file_end_line(enum stream stream) {
+    const struct watched_file *file = fd_lookup(stream_descriptor(stream)).file;
+    if (file != NULL && output_file_of(file)->is_in_line) {
+        output_file_write_message(stream, text_of("\n"));
+    }
 }
 
 static bool is_out_of_room(int fd) {
@@ -196,15 +225,14 @@ static bool is_out_of_room(int fd) {
            fstat(fd, &status) == 0 && (rlim_t)status.st_size >= limit.rlim_cur;
 }
 
-bool output_file_would_fail(struct output_file *output_file, int fd) {
+bool output_file_would_fail(struct output_file *output, int fd) {
     const int64_t now_ms = clock_coarse_ms();
-    if (now_ms >= output_file->next_check_ms || output_file->would_fail) {
-        output_file->next_check_ms = now_ms + FAILURE_CHECK_MS;
-        output_file->would_fail = output_file_watched(output_file)->is_regular
-                                      ? is_out_of_room(fd)
-                                      : kernel_is_hung_up(fd);
+    if (now_ms >= output->next_check_ms || output->would_fail) {
+        output->next_check_ms = now_ms + FAILURE_CHECK_MS;
+        output->would_fail =
+            watched_file_of(output)->is_regular ? is_out_of_room(fd) : kernel_is_hung_up(fd);
     }
-    return output_file->would_fail;
+    return output->would_fail;
 }
 
 // What a queue holds is the parent's to write, and another thread may have been changing it.

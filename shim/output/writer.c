@@ -26,13 +26,15 @@ struct writer *writer_open(struct queue *queue, int fd) {
         writer->fd = fd;
         writer->is_shared = false;
         writer->is_mixed = false;
+        writer->awaits_rest = false;
+        writer->has_cr = false;
         writer->next = queue->writers;
         queue->writers = writer;
     }
     return writer;
 }
 
-// The count is never too low, wherever a signal handler jumps out.
+// The new author's count rises first, so that it is never too low if a signal handler jumps out.
 void writer_give_to(struct writer *writer, struct author *author) {
     struct author *previous = writer->author;
     if (author == previous) {
@@ -52,13 +54,11 @@ void writer_share(const struct queue *queue, struct writer *writer) {
     writer->is_shared |= writer_find(queue, NULL, writer->fd) == NULL;
 }
 
-static void keep_rules_of_block(struct writer *writer, struct active_rules *rules) {
-    struct active_rules *kept = writer->block_rules;
-    if (!writer_has_block(writer)) {
-        writer->block_rules = NULL;
-        active_rules_unref(kept);
-    } else if (kept == NULL) {
-        writer->block_rules = active_rules_ref(rules);
+static void keep_rules(struct writer *writer, struct active_rules *rules) {
+    struct active_rules *previous = writer->rules;
+    if (rules != previous) {
+        writer->rules = rules != NULL ? active_rules_ref(rules) : NULL;
+        active_rules_unref(previous);
     }
 }
 
@@ -72,9 +72,7 @@ void writer_reset(struct writer *writer) {
     writer->ending = KEEP_WAITING;
     buffer_trim(&writer->arrivals);
     buffer_trim(&writer->released);
-    struct active_rules *kept = writer->block_rules;
-    writer->block_rules = NULL;
-    active_rules_unref(kept);
+    keep_rules(writer, NULL);
 }
 
 static void close_writer(struct queue *queue, struct writer **link) {
@@ -86,9 +84,9 @@ static void close_writer(struct queue *queue, struct writer **link) {
     queue->spare_writers = writer;
 }
 
-static void set_hint(_Atomic bool *hint, bool value) {
-    if (atomic_load_explicit(hint, memory_order_relaxed) != value) {
-        *hint = value;
+static void set_flag(_Atomic bool *flag, bool value) {
+    if (atomic_load_explicit(flag, memory_order_relaxed) != value) {
+        *flag = value;
     }
 }
 
@@ -107,21 +105,23 @@ void writers_tidy(struct queue *queue) {
         has_shared_writer |= writer->is_shared;
         link = &writer->next;
     }
-    set_hint(&queue->is_in_use, holds_text || queue->writers != NULL);
-    set_hint(&queue->holds_text, holds_text);
-    set_hint(&queue->awaits_flush, awaits_flush);
-    set_hint(&queue->has_shared_writer, has_shared_writer);
-    set_hint(&queue->has_outgoing, queue->outgoing.bytes.length > 0);
+    set_flag(&queue->is_in_use, holds_text || queue->writers != NULL);
+    set_flag(&queue->holds_text, holds_text);
+    set_flag(&queue->awaits_flush, awaits_flush);
+    set_flag(&queue->has_shared_writer, has_shared_writer);
+    set_flag(&queue->has_outgoing, queue->outgoing.bytes.length > 0);
 }
 
 struct engine *writer_begin_filtering(struct queue_call *call, struct writer *writer,
                                       struct linebuf *linebuf) {
     call->queue->active = writer;
-    call->rules = writer->block_rules != NULL ? writer->block_rules : call->newest_rules;
+    const bool is_own_line = writer->author == call->author && !writer_has_block(writer);
+    call->rules = is_own_line || writer->rules == NULL ? call->own_rules : writer->rules;
     call->fd = writer->fd;
     call->stream = writer->linebuf.stream;
     call->tid = writer->tid;
     linebuf->stream = call->stream;
+    linebuf->is_out_of_scope = call->is_out_of_scope;
     call->engine.rules = call->rules->rules;
     call->engine.linebuf = linebuf;
     call->engine.release_early = false;
@@ -130,10 +130,39 @@ struct engine *writer_begin_filtering(struct queue_call *call, struct writer *wr
 }
 
 void writer_end_filtering(struct queue_call *call, struct writer *writer) {
-    keep_rules_of_block(writer, call->rules);
-    call->rules = call->newest_rules;
+    keep_rules(writer, writer_holds_text(writer) ? call->rules : NULL);
+    call->rules = call->own_rules;
     call->tid = call->author->tid;
     call->queue->active = NULL;
+}
+
+void writer_end_linebuf(struct engine *engine, enum ending ending) {
+    switch (ending) {
+    case KEEP_WAITING:
+        break;
+    case CUT_BLOCK:
+        engine_cut_block(engine);
+        break;
+    case RELEASE:
+        engine_release(engine);
+        break;
+    case SHOW:
+        engine_release_prompt(engine);
+        break;
+    case FINISH:
+        engine_finish(engine);
+        break;
+    }
+}
+
+bool writer_is_hidden(struct queue_call *call, struct writer *writer) {
+    if (linebuf_unfinished_length(&writer->linebuf) == 0) {
+        return false;
+    }
+    const bool is_hidden =
+        engine_hides_unfinished(writer_begin_filtering(call, writer, &writer->linebuf));
+    writer_end_filtering(call, writer);
+    return is_hidden;
 }
 
 void writer_note_arrival(struct queue *queue, struct writer *writer, size_t added) {

@@ -14,17 +14,23 @@ struct writer *writer_find(const struct queue *queue, const struct author *autho
 // NULL if memory ran out.
 struct writer *writer_open(struct queue *queue, int fd);
 void writer_give_to(struct writer *writer, struct author *author);
-// Unless its descriptor has a shared writer already.
+// Makes the writer shared, unless its descriptor has a shared writer already.
 void writer_share(const struct queue *queue, struct writer *writer);
-// Forgets its text, and lets the rest of its line pass.
+// Forgets the writer's text, and lets the rest of its line pass.
 void writer_reset(struct writer *writer);
-// Closes the writers that have nothing open, and updates the queue's hints.
+// Closes the writers that have nothing open, and updates the queue's cached flags.
 void writers_tidy(struct queue *queue);
 
 // Points the call's engine at one of the writer's line buffers, and afterwards away from it.
 struct engine *writer_begin_filtering(struct queue_call *call, struct writer *writer,
                                       struct linebuf *linebuf);
 void writer_end_filtering(struct queue_call *call, struct writer *writer);
+
+// Applies an ending to the line buffer that the engine points at.
+void writer_end_linebuf(struct engine *engine, enum ending ending);
+
+// Whether a rule that needs no text to decide, such as a mute, takes the writer's unfinished line.
+bool writer_is_hidden(struct queue_call *call, struct writer *writer);
 
 // The unfinished line has grown by `added` bytes, or has been replaced by fewer.
 void writer_note_arrival(struct queue *queue, struct writer *writer, size_t added);
@@ -37,7 +43,8 @@ static inline size_t writer_piece_count(const struct writer *writer) {
     return writer->arrivals.length / sizeof(struct arrival);
 }
 
-// It holds pieces that no whole line has overtaken, so their order still means something.
+// Whether the writer holds pieces that no whole line has overtaken, so their order still means
+// something.
 static inline bool writer_is_in_order(const struct queue *queue, const struct writer *writer) {
     return writer_piece_count(writer) > 0 &&
            writer_arrivals(writer)[0].count > queue->latest_line_end;

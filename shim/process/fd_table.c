@@ -22,9 +22,23 @@ enum {
     MAX_DESCRIPTORS = 64 * 1024
 };
 
+enum input {
+    INPUT_UNKNOWN,
+    INPUT_PLAIN,
+    INPUT_MARKED
+};
+
+// A cached state is valid while its upper bits equal `generation`, so one store invalidates all.
+enum {
+    STATE_MASK = 0xff,
+    GENERATION_STEP = 0x100,
+};
+
 struct descriptor {
-    _Atomic uint8_t verdict;  // from WATCHED on, it is WATCHED + place * STREAM_COUNT + stream
+    // An enum fd_state. From WATCHED on, it is WATCHED + place * STREAM_COUNT + stream.
+    _Atomic uint32_t state;
     _Atomic uint8_t leads_to; // the place of its file plus 1, also if it is exempt; or 0
+    _Atomic uint8_t input;
     _Atomic bool copy_of_stderr;
     _Atomic bool ever_watched;
 };
@@ -32,6 +46,7 @@ struct descriptor {
 struct watched_file watched_files[MAX_WATCHED_FILES];
 static struct lock assigning;
 static _Atomic bool scope_is_all;
+static _Atomic uint32_t generation;
 static _Atomic unsigned descriptors_used;
 static struct descriptor descriptors[MAX_DESCRIPTORS];
 
@@ -65,6 +80,7 @@ static struct watched_file *take_free_place(struct file_id id) {
     file->inode = id.inode;
     file->sharing = SHARING_UNKNOWN;
     file->is_binary = false;
+    file->is_marked = false;
     if (lock_acquire(&file->sniffer_lock, LOCK_TIMEOUT_MS)) {
         file->sniffer = (struct binary_sniffer){0};
         file->is_sniffed = false;
@@ -116,6 +132,10 @@ void fd_table_set_scope(bool all) {
     }
 }
 
+bool watched_file_needs_scope_all(const struct watched_file *file) {
+    return (file->roles & ~(unsigned)(FIRST_STDOUT | LATER_STDOUT)) == 0;
+}
+
 static enum stream stream_of(int fd, const struct watched_file *file) {
     if (fd == STDERR_FILENO || descriptors[fd].copy_of_stderr) {
         return STREAM_STDERR;
@@ -125,12 +145,14 @@ static enum stream stream_of(int fd, const struct watched_file *file) {
     return is_stdout ? STREAM_STDOUT : STREAM_STDERR;
 }
 
-// Holding text would hide the errors of a descriptor that can never be written. And that two
-// descriptors both lead to /dev/null says nothing about what they carry.
+// Holding text would hide the errors of a descriptor that can never be written, and O_DIRECT
+// refuses a write that has been cut at a line end. That two descriptors both lead to /dev/null says
+// nothing about what they carry.
 static bool is_exempt(int fd, const struct stat *status) {
     const dev_t device = S_ISCHR(status->st_mode) ? status->st_rdev : 0;
+    const int flags = kernel_fcntl(fd, F_GETFL, 0);
     return device == makedev(1, 7) || (device == makedev(1, 3) && fd > STDERR_FILENO) ||
-           (kernel_fcntl(fd, F_GETFL, 0) & O_ACCMODE) == O_RDONLY;
+           (flags & O_ACCMODE) == O_RDONLY || (S_ISREG(status->st_mode) && (flags & O_DIRECT) != 0);
 }
 
 static uint8_t classify(int fd) {
@@ -155,34 +177,52 @@ static uint8_t classify(int fd) {
 
 // A child of vfork has descriptors of its own, and its parent's table.
 __attribute__((noinline)) static uint8_t classify_and_cache(int fd) {
-    if (!process.is_active) {
-        use(fd)->verdict = UNWATCHED;
-        return UNWATCHED;
-    }
+    const uint32_t started_in = generation;
     const int saved_errno = errno;
-    const uint8_t verdict = classify(fd);
-    if (!in_vfork_child()) {
-        use(fd)->verdict = verdict;
+    const uint8_t state = process.is_active ? classify(fd) : UNWATCHED;
+    if (!process.is_active || !in_vfork_child()) {
+        use(fd)->state = started_in | state;
     }
     errno = saved_errno;
-    return verdict;
+    return state;
+}
+
+static unsigned cached_state(int fd) {
+    if (!is_tracked(fd)) {
+        return UNWATCHED;
+    }
+    const uint32_t state = descriptors[fd].state ^ generation;
+    return state <= STATE_MASK ? state : UNKNOWN;
 }
 
 enum fd_state fd_cached(int fd) {
-    const unsigned verdict = is_tracked(fd) ? descriptors[fd].verdict : UNWATCHED;
-    return verdict < WATCHED ? verdict : WATCHED;
+    const unsigned state = cached_state(fd);
+    return state < WATCHED ? state : WATCHED;
 }
 
 struct watch fd_lookup(int fd) {
-    unsigned verdict = is_tracked(fd) ? descriptors[fd].verdict : UNWATCHED;
-    if (verdict == UNKNOWN) {
-        verdict = classify_and_cache(fd);
+    unsigned state = cached_state(fd);
+    if (state == UNKNOWN) {
+        state = classify_and_cache(fd);
     }
-    if (verdict < WATCHED) {
+    if (state < WATCHED) {
         return (struct watch){0};
     }
-    verdict -= WATCHED;
-    return (struct watch){&watched_files[verdict / STREAM_COUNT], verdict % STREAM_COUNT};
+    state -= WATCHED;
+    return (struct watch){&watched_files[state / STREAM_COUNT], state % STREAM_COUNT};
+}
+
+bool fd_is_marked_pipe(int fd) {
+    if (!is_tracked(fd)) {
+        return false;
+    }
+    if (descriptors[fd].input == INPUT_UNKNOWN) {
+        struct stat status;
+        const bool is_marked = fstat(fd, &status) == 0 && (status.st_mode & S_ISVTX) != 0 &&
+                               (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+        use(fd)->input = is_marked ? INPUT_MARKED : INPUT_PLAIN;
+    }
+    return descriptors[fd].input == INPUT_MARKED;
 }
 
 const struct watched_file *fd_file(int fd) {
@@ -200,16 +240,16 @@ bool fd_was_ever_watched(unsigned first, unsigned last) {
     return false;
 }
 
+// An entry that is unknown already is left alone, so that its page is not touched.
 void fd_invalidate(int fd) {
-    if (is_tracked(fd) && descriptors[fd].verdict != UNKNOWN) {
-        descriptors[fd].verdict = UNKNOWN;
+    if (is_tracked(fd) && (descriptors[fd].state != UNKNOWN || descriptors[fd].input != 0)) {
+        descriptors[fd].state = UNKNOWN;
+        descriptors[fd].input = INPUT_UNKNOWN;
     }
 }
 
 void fd_invalidate_all(void) {
-    for (unsigned fd = 0; fd < descriptors_used; fd++) {
-        fd_invalidate((int)fd);
-    }
+    generation += GENERATION_STEP;
 }
 
 static bool may_change_state(void) {

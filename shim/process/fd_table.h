@@ -1,4 +1,5 @@
-// Which descriptors lead to the log. Files are watched, not numbers.
+// Which descriptors lead to a watched file, which is one whose text is filtered. Files are watched,
+// not numbers, so that a copy of stdout is filtered and a stdout that carries data is not.
 #pragma once
 
 #include "base/kernel.h"
@@ -23,6 +24,7 @@ struct watched_file {
     _Atomic bool is_regular;
     _Atomic bool is_terminal;
     _Atomic enum sharing sharing;
+    _Atomic bool is_marked; // see output/forwarded.h
 
     struct lock sniffer_lock;
     struct binary_sniffer sniffer;
@@ -41,6 +43,9 @@ static inline struct file_id watched_file_id(const struct watched_file *file) {
     return (struct file_id){file->device, file->inode};
 }
 
+// Whether the file is watched only because of fd_table_set_scope.
+bool watched_file_needs_scope_all(const struct watched_file *file);
+
 // `log` is the stdout of the first process that loaded the shim, or NULL if that was closed.
 void fd_table_start(const struct file_id *log);
 // With `all`, whatever descriptor 1 leads to is watched as well, from now on.
@@ -52,12 +57,15 @@ enum fd_state {
     WATCHED
 };
 
-// What is already known. It makes no system call.
+// What is already known of a descriptor. This makes no system call.
 enum fd_state fd_cached(int fd);
 struct watch fd_lookup(int fd);
 
 // The watched file that the descriptor leads to, be it only for reading; or NULL.
 const struct watched_file *fd_file(int fd);
+
+// Whether the descriptor reads a pipe that another process has marked: see output/forwarded.h.
+bool fd_is_marked_pipe(int fd);
 
 // Whether text could be held for any descriptor in the range.
 bool fd_was_ever_watched(unsigned first, unsigned last);
@@ -79,5 +87,6 @@ void fd_table_after_fork(void);
 // Whether another process could be printing to the file, as far as that can be told.
 bool watch_is_shared(struct watched_file *file, int fd);
 
-// Takes the next bytes that are printed. True once a stdout has proved binary, and is let go.
+// Takes the next bytes that are printed. True once a stdout has proved binary, and is no longer
+// watched.
 bool watch_finds_binary(struct watch watch, struct text bytes);

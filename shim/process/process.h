@@ -1,4 +1,5 @@
-// What the shim knows of the process that it is a guest in.
+// What the shim knows of the process that it runs in. Anyone may read `process`; only the functions
+// here change it.
 #pragma once
 
 #include "base/alone.h"
@@ -20,6 +21,18 @@ struct process {
 };
 
 extern struct process process;
+
+// `is_preloaded` says that the shim has been there to see every thread start.
+void process_start(bool is_preloaded);
+void process_after_fork(void);
+
+void process_set_active(bool is_active);
+void process_note_sandbox(void);
+void process_note_relatives(void);
+void process_note_application_thread(void);
+void process_note_timer_thread(void);
+// True for the first caller.
+bool process_note_exiting(void);
 
 // A child of vfork runs on its parent's memory, and must leave the parent's state alone. A child
 // of a raw clone looks the same.

@@ -48,7 +48,11 @@ static void set_environment(const Command *command) {
     const char *path = getenv("PATH");
     const char *home = getenv("HOME");
     const char *preload = getenv("TEST_PRELOAD");
+    const bool has_fast_paths = getenv("QUIET_NO_FAST_PATHS") == NULL;
     clearenv();
+    if (!has_fast_paths) {
+        setenv("QUIET_NO_FAST_PATHS", "1", 1);
+    }
     setenv("PATH", path != NULL ? path : "/usr/bin:/bin", 1);
     setenv("HOME", home != NULL ? home : scratch_folder(), 1);
     setenv("XDG_CONFIG_HOME", scratch_folder(), 1); // or the user's own rules would be the default

@@ -4,28 +4,39 @@
 #include "recorder.h"
 #include "unit.h"
 
-static size_t write_to_memory(struct queue_call *call, int fd, struct text text, bool is_input) {
+static size_t write_to_memory(void *context, int fd, struct text text, bool is_input) {
     (void)fd;
     (void)is_input;
-    struct rig *rig = (struct rig *)call;
+    struct rig *rig = context;
     const size_t length = text.length < rig->room ? text.length : rig->room;
     buffer_append(&rig->file, text_slice(text, 0, length));
     rig->room -= length;
-    call->error = length < text.length ? EAGAIN : call->error;
+    errno = EAGAIN;
     return length;
 }
 
-static bool may_gather(struct queue_call *call) {
-    return ((struct rig *)call)->room > SIZE_MAX / 2;
+static bool may_gather(void *context) {
+    const struct rig *rig = context;
+    return rig->room > SIZE_MAX / 2;
 }
 
-static struct printer printer(struct queue_call *call) {
-    return ((struct rig *)call)->printer;
+static struct printer printer(void *context) {
+    const struct rig *rig = context;
+    return rig->printer;
+}
+
+static size_t pass(void *context, struct text input) {
+    struct rig *rig = context;
+    return outgoing_pass(&rig->call, input);
+}
+
+static bool emit(void *context, struct text text) {
+    struct rig *rig = context;
+    return outgoing_emit(&rig->call, text);
 }
 
 static const struct queue_callbacks QUEUE_CALLBACKS = {write_to_memory, may_gather, printer};
-static const struct engine_callbacks ENGINE_CALLBACKS = {.pass = outgoing_pass,
-                                                         .emit = outgoing_emit};
+static const struct engine_callbacks ENGINE_CALLBACKS = {.pass = pass, .emit = emit};
 static const struct sinks_callbacks NO_SINKS = {0};
 
 void rig_replace_rules(struct rig *rig, const char *rules) {
@@ -77,7 +88,7 @@ static struct queue_call *begin(struct rig *rig, size_t author) {
                    .callbacks = &ENGINE_CALLBACKS,
                    .context = rig},
         .author = &rig->authors[author],
-        .newest_rules = rig->rules,
+        .own_rules = rig->rules,
         .rules = rig->rules,
     };
     return &rig->call;
@@ -94,7 +105,7 @@ size_t rig_add(struct rig *rig, size_t author, struct text text) {
     const size_t lines = text_whole_lines(text);
     piece.text = text;
     piece.author = call->author;
-    piece.ends_frame = lines > 0 && lines < text.length;
+    piece.is_frame = lines > 0 && lines < text.length;
     const size_t done = outgoing_write(call) ? queue_add(call, &piece) : 0;
     conclude(rig);
     return done;
@@ -109,8 +120,8 @@ void rig_end(struct rig *rig, size_t author, enum whose whose, enum ending endin
     conclude(rig);
 }
 
-void rig_spill(struct rig *rig) {
-    queue_spill(begin(rig, 0), true);
+void rig_dump(struct rig *rig) {
+    queue_dump(begin(rig, 0), true);
     conclude(rig);
 }
 

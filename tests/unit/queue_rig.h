@@ -9,7 +9,7 @@ enum {
 };
 
 struct rig {
-    struct queue_call call; // first, as it is the context
+    struct queue_call call;
     struct queue queue;
     struct author authors[RIG_AUTHORS];
     struct active_rules *rules;
@@ -31,7 +31,7 @@ void rig_replace_rules(struct rig *rig, const char *rules);
 size_t rig_add(struct rig *rig, size_t author, struct text text);
 void rig_print(struct rig *rig, size_t author, const char *text);
 void rig_end(struct rig *rig, size_t author, enum whose whose, enum ending ending);
-void rig_spill(struct rig *rig);
+void rig_dump(struct rig *rig);
 
 // Lets this much time pass in which nobody prints, or with `is_quiet` false, in which others do.
 void rig_wait(struct rig *rig, int milliseconds, bool is_quiet);

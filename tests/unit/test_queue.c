@@ -118,10 +118,10 @@ static void block_ends_under_the_rules_that_opened_it(void **state) {
 static void librarys_message_is_taken_from_behind_a_bar(void **state) {
     (void)state;
     rig_start(&rig, DROP_NOISE_AT_START);
-    const struct printer program = {"program", false};
+    const struct printer program = {.object = "program"};
     rig.printer = program;
     rig_print(&rig, 0, "50%");
-    rig.printer = (struct printer){"library", true};
+    rig.printer = (struct printer){"library", .is_library = true};
     rig_print(&rig, 0, "NOI");
     rig_print(&rig, 0, "SE\n");
     rig.printer = program;
@@ -129,14 +129,14 @@ static void librarys_message_is_taken_from_behind_a_bar(void **state) {
     assert_holds(&rig.file, "50%NOISE\n");
 }
 
-static void spilling_writes_everything_in_order(void **state) {
+static void dumping_writes_everything_in_order(void **state) {
     (void)state;
     rig_start(&rig, DROP_BLOCKS);
     rig_print(&rig, 0, "begin\n");
     rig_print(&rig, 1, "1");
     rig_print(&rig, 0, "2");
     rig_print(&rig, 1, "3");
-    rig_spill(&rig);
+    rig_dump(&rig);
     assert_holds(&rig.file, "begin\n123");
     assert_false(rig.queue.holds_text);
 }
@@ -153,7 +153,7 @@ int main(void) {
         cmocka_unit_test_teardown(lone_printer_keeps_the_order_of_its_two_streams, free_rig),
         cmocka_unit_test_teardown(block_ends_under_the_rules_that_opened_it, free_rig),
         cmocka_unit_test_teardown(librarys_message_is_taken_from_behind_a_bar, free_rig),
-        cmocka_unit_test_teardown(spilling_writes_everything_in_order, free_rig),
+        cmocka_unit_test_teardown(dumping_writes_everything_in_order, free_rig),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

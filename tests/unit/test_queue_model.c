@@ -95,7 +95,7 @@ static void print_at_random(struct rig *rig, struct random *random, size_t autho
             (char)(random_one_in(random, 5) ? "\n\n\r"[random_below(random, 3)] : (char)letter);
     }
     const size_t object = random_below(random, 3);
-    rig->printer = (struct printer){OBJECTS[object], object > 0};
+    rig->printer = (struct printer){OBJECTS[object], .is_library = object > 0};
     rig->piece.is_own_flush = random_one_in(random, 2);
     rig->piece.must_stay_whole = random_one_in(random, 2);
     buffer_append(printed, (struct text){text, rig_add(rig, author, (struct text){text, length})});

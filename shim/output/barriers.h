@@ -1,0 +1,4 @@
+// The earlier name of output/barrier.h.
+#pragma once
+
+#include "output/barrier.h"
