@@ -11,3 +11,6 @@ bool printable_throughout(struct text text);
 
 // Every other byte but a tab is written as \xNN.
 void printable_write(FILE *file, struct text text);
+
+// The same, but it cuts a long text short with "...", and adds a newline.
+void printable_write_line(FILE *file, struct text text);

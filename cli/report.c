@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    MAX_QUOTED_BYTES = 240
-};
-
 bool wants_colour(FILE *file) {
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
@@ -54,9 +50,7 @@ static void quote(unsigned line, struct text text) {
     } else {
         fputs("      | ", stderr);
     }
-    const bool is_cut = text.length > MAX_QUOTED_BYTES;
-    printable_write(stderr, is_cut ? text_slice(text, 0, MAX_QUOTED_BYTES) : text);
-    fputs(is_cut ? "...\n" : "\n", stderr);
+    printable_write_line(stderr, text);
 }
 
 void report_error(const char *format, ...) {

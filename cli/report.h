@@ -39,6 +39,11 @@ __attribute__((format(printf, 4, 5))) void report_on_rule(const struct rule *rul
                                                           const char *offending, const char *format,
                                                           ...);
 
+// The ending of a noun after this number.
+static inline const char *plural_s(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 _Noreturn void exit_out_of_memory(void);
 
 // Inline, so that analysers see that nothing follows a failure.
