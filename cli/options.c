@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/glob.h"
 #include "cli/report.h"
 #include "loader/builtin.h"
 
@@ -21,6 +22,9 @@ enum {
     EXPLAIN,
     MIN_COUNT,
     ALL,
+    ONLY,
+    FAIL_ON,
+    JSON_FILE,
     JSON,
     PROMETHEUS,
     PID,
@@ -33,24 +37,26 @@ static const struct known_option {
     const char *value;
     const char *help;
 } KNOWN[] = {
-    {"mute", MUTE, TAKES_RULES, "GLOB", "hide what a library prints, except errors (repeatable)"},
-    {"config", 'c', TAKES_RULES, "FILE", "a rule file (repeatable; replaces QUIET_CONFIG)"},
-    {"preset", 'p', TAKES_RULES, "NAME", "a built-in rule set (repeatable; replaces it too)"},
-    {"drop", 'd', TAKES_RULES, "REGEX",
-     "drop the lines that match (repeatable; replaces QUIET_DROP)"},
-    {"drop-library", DROP_LIBRARY, TAKES_RULES, "GLOB",
-     "drop all that a library prints (repeatable)"},
-    {"replay", REPLAY, TAKES_RELAY, NULL, "show the last hidden messages if the program fails"},
-    {"no-replay", NO_REPLAY, TAKES_RELAY, NULL, "do not show them, even with --mute"},
-    {"service", SERVICE, TAKES_RELAY, "NAME", "join the service of this name (sets QUIET_SERVICE)"},
-    {"relay", RELAY, TAKES_RELAY, NULL, "filter through pipes instead of preloading"},
-    {"stream", STREAM, TAKES_ORIGIN, "NAME", "filter the log as stdout (the default) or stderr"},
-    {"library", LIBRARY, TAKES_ORIGIN, "NAME", "filter it as printed by this library"},
-    {"program", PROGRAM, TAKES_ORIGIN, "NAME", "filter it as printed by this program"},
+    {"mute", MUTE, TAKES_RULES, "GLOB", "hide what a library prints, except its errors"},
+    {"drop-library", DROP_LIBRARY, TAKES_RULES, "GLOB", "hide all that a library prints"},
+    {"drop", 'd', TAKES_RULES, "REGEX", "hide the lines that match"},
+    {"preset", 'p', TAKES_RULES, "NAME", "use a built-in rule set"},
+    {"config", 'c', TAKES_RULES, "FILE", "use a rule file"},
+    {"replay", REPLAY, TAKES_REPLAY, NULL, "if CMD fails, show the last hidden messages"},
+    {"no-replay", NO_REPLAY, TAKES_REPLAY, NULL, "do not show them, even with --mute"},
+    {"service", SERVICE, TAKES_RELAY, "NAME", "join the service of this name"},
+    {"relay", RELAY, TAKES_RELAY, NULL, "use pipes, which also catch the loader's warnings"},
+    {"stream", STREAM, TAKES_ORIGIN, "NAME", "treat the log as stdout (the default) or stderr"},
+    {"library", LIBRARY, TAKES_ORIGIN, "NAME", "treat it as printed by this library"},
+    {"program", PROGRAM, TAKES_ORIGIN, "NAME", "treat it as printed by this program"},
     {"explain", EXPLAIN, TAKES_ORIGIN, NULL, "show each line's verdict and rule; route nothing"},
+    {"only", ONLY, TAKES_LOGS_OR_A_COMMAND, "TEXT",
+     "only the messages with TEXT, even if they are errors"},
     {"min-count", MIN_COUNT, TAKES_LOGS_OR_A_COMMAND, "N",
-     "how often a line must be seen (3; 1 for a library's in a run)"},
-    {"all", ALL, TAKES_LOGS_OR_A_COMMAND, NULL, "comment nothing out, errors included"},
+     "skip rarer messages (default 3; 1 for a library's)"},
+    {"all", ALL, TAKES_LOGS_OR_A_COMMAND, NULL, "comment no rule out, even if it hides errors"},
+    {"fail-on", FAIL_ON, TAKES_AUDIT, "LIST", "new (the default), unused, new,unused or none"},
+    {"json", JSON_FILE, TAKES_AUDIT, "FILE", "also write the report to FILE as JSON"},
     {"json", JSON, TAKES_STATUS, NULL, "print JSON"},
     {"prometheus", PROMETHEUS, TAKES_STATUS, NULL, "print Prometheus's text format"},
     {"pid", PID, TAKES_STATUS, "PID", "show whether this process is filtered, and by which rules"},
@@ -79,9 +85,13 @@ void options_print_help(const struct syntax *syntax) {
             printf("%*s%s\n", 27 - width, "", option->help);
         }
     }
+    if ((syntax->takes & TAKES_RULES) != 0) {
+        puts("\nGLOB matches a library's file name, as in 'libfoo*'. The first five options\n"
+             "can be repeated.");
+    }
 }
 
-// The loader then reports the name as an error.
+// Adds a hint to the error that the loader will report for this name.
 static void note_mix_up(bool given_as_preset, const char *name) {
     const bool is_preset = builtin_preset_named(name) != NULL;
     const bool is_file = access(name, F_OK) == 0;
@@ -123,7 +133,7 @@ static bool set_stream(struct options *options, const char *name) {
     return false;
 }
 
-// The list stays a string.
+// Returns the list, which always ends in a NUL.
 static const char *append_to_list(struct buffer *list, const char *separator, const char *item) {
     if (list->length > 0) {
         list->length--;
@@ -144,9 +154,44 @@ static bool set_min_count(struct options *options, const char *number) {
     return true;
 }
 
+static bool set_fail_on(struct options *options, const char *list) {
+    options->fail_on = 0;
+    const char *rest = list;
+    for (struct text word; glob_list_next(&rest, &word);) {
+        if (text_equals(word, "new")) {
+            options->fail_on |= FAIL_ON_NEW;
+        } else if (text_equals(word, "unused")) {
+            options->fail_on |= FAIL_ON_UNUSED;
+        } else if (!text_equals(word, "none")) {
+            report_error("--fail-on takes new, unused, new,unused or none, not \"%s\"", list);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void append_string(struct string_list *list, const char *item) {
+    list->items = reallocarray(list->items, list->count + 1, sizeof *list->items);
+    require_memory(list->items != NULL);
+    list->items[list->count++] = item;
+}
+
 static bool set_variable(const char *name, const char *value) {
     require_memory(setenv(name, value, 1) == 0);
     return true;
+}
+
+static bool add_globs(const char *variable, struct buffer *list, const char *globs) {
+    const char *rest = globs;
+    for (struct text glob; glob_list_next(&rest, &glob);) {
+        if (*rest != '\0' &&
+            (text_contains(glob, '{') || (text_contains(glob, '[') && !text_contains(glob, ']')))) {
+            report_warning("a comma separates globs, also in brackets, so \"%s\" starts with "
+                           "\"%.*s\"; write each name out",
+                           globs, (int)glob.length, glob.bytes);
+        }
+    }
+    return set_variable(variable, append_to_list(list, ",", globs));
 }
 
 static bool apply(struct options *options, int key, const char *value) {
@@ -158,15 +203,22 @@ static bool apply(struct options *options, int key, const char *value) {
         options->drop = append_to_list(&options->drop_regexes, DROP_SEPARATOR, value);
         break;
     case DROP_LIBRARY:
-        return set_variable("QUIET_DROP_LIBRARY",
-                            append_to_list(&options->drop_library, ",", value));
+        return add_globs("QUIET_DROP_LIBRARY", &options->drop_library, value);
     case MUTE:
-        return set_variable("QUIET_MUTE", append_to_list(&options->mute, ",", value));
+        return add_globs("QUIET_MUTE", &options->mute, value);
     case REPLAY:
     case NO_REPLAY:
         return set_variable("QUIET_REPLAY", key == REPLAY ? "1" : "0");
     case PID:
         options->pid = value;
+        break;
+    case ONLY:
+        append_string(&options->only, value);
+        break;
+    case FAIL_ON:
+        return set_fail_on(options, value);
+    case JSON_FILE:
+        options->json_file = value;
         break;
     case MIN_COUNT:
         return set_min_count(options, value);
@@ -244,6 +296,7 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct op
     const char *letters =
         (syntax->takes & TAKES_ONLY_A_COMMAND) != 0 ? LETTERS_UNTIL_AN_OPERAND : LETTERS;
     int key = 0;
+    options->fail_on = FAIL_ON_NEW;
     // getopt would move operands behind a later "--".
     options->after_dashes = has_dashes_before_operands(argc, argv, names);
     while ((key = getopt_long(argc, argv, letters, names, NULL)) != -1) {

@@ -11,6 +11,14 @@ enum {
     TAKES_LOGS_OR_A_COMMAND = 16,
     TAKES_STATUS = 32,
     TAKES_FOLLOW = 64,
+    TAKES_REPLAY = 128,
+    TAKES_AUDIT = 256,
+};
+
+// The kinds of finding that make an audit fail.
+enum {
+    FAIL_ON_NEW = 1,
+    FAIL_ON_UNUSED = 2,
 };
 
 struct syntax {
@@ -34,6 +42,9 @@ struct options {
     bool relay;
     uint64_t min_count; // 0 if it is not given
     bool all;
+    struct string_list only;
+    unsigned fail_on;
+    const char *json_file;
     bool json;
     bool prometheus;
     bool follow;

@@ -1,25 +1,11 @@
-// All that is learnt from a log: what the user's rules and the presets take, and a template table
-// of the rest.
+// Passes each line through the rules that the user gave, then through the presets, and counts what
+// both leave in a template table.
 #pragma once
 
+#include "cli/options.h"
 #include "cli/suggest/dry_run.h"
 #include "cli/suggest/messages.h"
 
-struct preset_use {
-    bool applies;
-    uint64_t lines;
-};
-
-struct analysis {
-    struct ruleset *given;   // by the options, or NULL
-    struct ruleset *presets; // all that drop a library's noise
-    uint64_t lines;
-    uint64_t given_lines;           // that `given` has decided
-    struct preset_use *preset_uses; // in the order of builtin_presets
-    struct template_table template_table;
-};
-
-// The way of one stream's lines through the analysis.
 struct stream_analysis {
     struct analysis *analysis;
     struct dry_run given;
@@ -27,11 +13,23 @@ struct stream_analysis {
     struct messages messages;
 };
 
-// The analysis must be all zeros. It owns `given`, which may be NULL.
-void analysis_begin(struct analysis *analysis, struct ruleset *given, bool mixes_errors);
+struct analysis {
+    const struct options *options;
+    struct ruleset *given;   // may be NULL
+    struct ruleset *presets; // may be NULL
+    uint64_t lines;
+    uint64_t given_lines;  // that `given` took
+    uint64_t preset_lines; // that `presets` dropped
+    bool *preset_applies;  // in the order of builtin_presets
+    struct template_table table;
+    struct stream_analysis streams[STREAM_COUNT];
+};
+
+// The analysis takes over both rulesets.
+struct analysis *analysis_create(const struct options *options, struct ruleset *given,
+                                 struct ruleset *presets);
 void analysis_free(struct analysis *analysis);
 
-struct stream_analysis *analysis_open_stream(struct analysis *analysis, enum stream stream);
-void analysis_add(struct stream_analysis *stream_analysis, const struct origin *origin,
+void analysis_add(struct analysis *analysis, enum stream stream, const struct origin *origin,
                   struct text line);
-void analysis_close_stream(struct stream_analysis *stream_analysis);
+void analysis_end_stream(struct analysis *analysis, enum stream stream);

@@ -94,6 +94,7 @@ static void note_spelling(struct column *column, enum form form, struct text tex
         if (ispunct((unsigned char)byte) || (form == FORM_NUMBER && !is_digit_at(text, i))) {
             column->marks |= bit_of_mark(byte);
             column->has_sign |= !is_numeric && is_inner_sign(text, i);
+
             column->has_bracket |= byte == ']';
             column->has_fraction |=
                 byte == '.' && is_digit_at(text, i - 1) && is_digit_at(text, i + 1);
@@ -105,24 +106,15 @@ static struct text gap_before(struct text line, const struct token *token) {
     return text_slice(line, (size_t)token->start - token->gap, token->start);
 }
 
-static uint8_t kind_of_gap(struct text gap) {
-    if (gap.length == 0) {
-        return GAP_ABSENT;
-    }
-    return text_equals(gap, " ") ? GAP_ONE_SPACE : GAP_WIDE;
-}
-
 void column_begin(struct column *column, struct text example, const struct token *token) {
-    *column = (struct column){.token = *token, .gaps = kind_of_gap(gap_before(example, token))};
+    *column = (struct column){.token = *token, .gap_was_absent = token->gap == 0};
     note_spelling(column, token->form, token_text(example, token));
 }
 
 void column_add(struct column *column, struct text example, const struct token *token,
                 struct text line) {
-    const struct text gap = gap_before(line, token);
-    if (!text_same(gap, gap_before(example, &column->token))) {
-        column->gaps |= GAP_VARIED | kind_of_gap(gap);
-    }
+    column->gap_varied |= !text_same(gap_before(line, token), gap_before(example, &column->token));
+    column->gap_was_absent |= token->gap == 0;
     const struct text first = token_text(example, &column->token);
     const struct text text = token_text(line, token);
     if (text_same(first, text)) {
@@ -148,11 +140,13 @@ void column_merge(struct column *column, struct text example, const struct colum
     }
     column->forms |= other->forms;
     column->marks |= other->marks;
-    column->gaps |= other->gaps;
+    column->gap_varied |= other->gap_varied;
+    column->gap_was_absent |= other->gap_was_absent;
     column->has_varied |= other->has_varied;
     column->letters_varied |= other->letters_varied;
     column->has_sign |= other->has_sign;
     column->has_fraction |= other->has_fraction;
+
     column->has_bracket |= other->has_bracket;
     column->has_too_many |= other->has_too_many;
 }

@@ -1,4 +1,4 @@
-// What has stood in one place of a message.
+// A column sums up the tokens that a group's messages have at one position.
 #pragma once
 
 #include "cli/suggest/tokens.h"
@@ -12,25 +12,19 @@ enum {
 // class.
 #define VALUE_MARKS "TZe.,:/@~#%?&=+-"
 
-enum {
-    GAP_ABSENT = 1,
-    GAP_ONE_SPACE = 2,
-    GAP_WIDE = 4,
-    GAP_VARIED = 8,
-};
-
 struct column {
-    struct token token; // of the first example
-    uint16_t forms;     // a bit for each form that was seen
-    uint16_t marks;     // a bit for each of VALUE_MARKS
-    uint8_t gaps;
+    struct token token;  // of the first example
+    uint16_t forms;      // a bit for each form that was seen
+    uint16_t marks;      // a bit for each of VALUE_MARKS
+    bool gap_varied : 1; // the blanks before it
+    bool gap_was_absent : 1;
     bool has_varied : 1;
     bool letters_varied : 1; // and not just the digits between them
     bool has_sign : 1;
     bool has_fraction : 1;
     bool has_bracket : 1;
+
     bool has_too_many : 1; // for `choices`
-    bool is_optional : 1;  // with its neighbours that are so too
     // The words, statuses and units that were seen, each ending in '\n'. NULL until it has varied.
     char *choices;
 };
@@ -51,17 +45,13 @@ static inline bool column_is_status(const struct column *column) {
     return column->token.label == LABEL_STATUS || column->token.label == LABEL_STATE;
 }
 
-static inline bool column_is_literal(const struct column *column) {
-    return !column->has_varied && column->token.label != LABEL_PER_RUN;
-}
-
-// For `marks`. 0 if it is not among VALUE_MARKS.
+// Returns the mark's bit in `marks`, or 0 if it is not among VALUE_MARKS.
 uint16_t bit_of_mark(char mark);
 
 // Takes the first choice off the list.
 struct text choices_next(const char **choices);
 
-// As in "id_-7" and "view.top:-7", but not "rack-7".
+// A minus inside a value is a sign in "id_-7" and "view.top:-7", but not in "rack-7".
 #define BEFORE_INNER_SIGN "_:"
 bool is_inner_sign(struct text text, size_t at);
 

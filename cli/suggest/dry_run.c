@@ -5,9 +5,8 @@
 static void observe(void *context, const struct rule *rule, enum verdict verdict,
                     struct text bytes) {
     const struct dry_run *dry_run = context;
-    // A rule that copies lines, or caps any line at all, has not said that they are wanted.
-    const bool is_left = rule == NULL || verdict == VERDICT_PASS || rule->copy ||
-                         (rule->first > 0 && rule->pattern == NULL);
+    // A rule that only copies a line, or that takes any line as floods does, says nothing about it.
+    const bool is_left = rule == NULL || verdict == VERDICT_PASS || rule->copy || rule->is_fallback;
     while (bytes.length > 0) {
         const struct line line = line_first(bytes);
         const struct decision decision = {dry_run->origin, text_slice(bytes, 0, line.body),
@@ -18,11 +17,18 @@ static void observe(void *context, const struct rule *rule, enum verdict verdict
     }
 }
 
+// The only warning is about a slow regex, which here is a rule that takes nothing.
+static void ignore_warning(void *context, struct text warning) {
+    (void)context;
+    (void)warning;
+}
+
 void dry_run_begin(struct dry_run *dry_run, struct ruleset *rules, enum stream stream,
                    decision_handler *handle, void *context) {
     *dry_run =
         (struct dry_run){.callbacks = OFFLINE_CALLBACKS, .handle = handle, .context = context};
     dry_run->callbacks.observe = observe;
+    dry_run->callbacks.warn = ignore_warning;
     offline_begin(&dry_run->offline, rules, &dry_run->callbacks, stream, NULL);
 }
 

@@ -8,7 +8,7 @@ struct decision {
     const struct origin *origin;
     struct text line;        // or the part of one that a `split` rule has cut out
     bool ends_line;          // false for such a part
-    const struct rule *rule; // NULL if it is left to later rules
+    const struct rule *rule; // NULL if no rule took it
     enum verdict verdict;
 };
 
@@ -23,7 +23,7 @@ struct dry_run {
     void *context;
 };
 
-// `rules` may be NULL. The filter must stay where it is from here on.
+// `rules` may be NULL. The dry run must stay where it is from here on.
 void dry_run_begin(struct dry_run *dry_run, struct ruleset *rules, enum stream stream,
                    decision_handler *handle, void *context);
 

@@ -7,28 +7,25 @@
 #include <errno.h>
 
 static const char ERROR_WORDS[] =
-    // Also inside a word, as in "IOException".
+    // These count inside a word too, as in "IOException".
     "(?i)(?:error|fail|fatal|exception|critical|panic|abort|crash|corrupt|illegal|invalid|denied|"
     "refus|reject|forbid|unauthori[sz]ed|unreach|unavail|unable|unexpect|unhandled|uncaught|"
-    "unrecover|uncorrect|unsuccess|unhealthy|unresponsive|violat|traceback|backtrace|segfault|"
-    "deadlock|overflow|underflow|overrun|exhaust|exceed|mismatch|malformed|inconsisten|incorrect|"
-    "truncat|degrad|diverg|overheat|abnormal|assert|time ?out|timed out|cannot|fehler|erreur|"
-    "schwerwiegend|错误|失败|エラー|[Оо]шибка|ОШИБКА)[a-z]*|"
-    // Only as a word, or as part of a name such as "MPI_ERR_RANK".
-    "(?<![a-z])(?:deny|unresolved|undefined (?:symbol|reference)|terminate called|"
-    "errs?|erro|eror|errno|ftl|fata|pani|crit|crt|severe|grave|alert|alarm|emerg|emergency|emg|"
-    "bug|oops|severed|halted|lockup|machine check|timing out|"
-    "oom|faults?|faulty|bad|wrong|broken|lost|loss of|missing|dead|died|dying|kill|killed|killing|"
-    "hung|hang|stuck|stall|stalled|leak|leaked|down|offline|nan|problem|trouble|insufficient|"
-    "sig(?:segv|abrt|bus|kill|ill|fpe)|core dumped|stack ?trace|call trace|caused by|giving up|"
-    "gave up|reset by peer|out of (?:memory|range|bounds|space)|too (?:many|long|large|big)|"
-    "(?:is|disk|queue|buffer|table) full|(?:could|can|did|does|will) ?not|(?:couldn|can|didn)'t|"
-    "won't|no (?:such|space|route|response|answer|reply|more|free)|"
-    "not[ _-](?:ok|found|able|enough|available|responding|running|ready|permitted|allowed|"
-    "answer|answering|reachable|connected|working|(?:fully )?functional))"
+    "unrecover|uncorrect|unsuccess|unhealthy|violat|traceback|backtrace|segfault|deadlock|"
+    "overflow|underflow|exhaust|exceed|mismatch|malformed|inconsisten|incorrect|truncat|diverg|"
+    "assert|time ?out|timed out|cannot)[a-z]*|"
+    // These count only as a word, or as part of a name such as "MPI_ERR_RANK".
+    "(?<![a-z])(?:undefined (?:symbol|reference)|terminate called|errs?|errno|crit|severe|alert|"
+    "emerg|bug|halted|oom|faults?|bad|wrong|broken|lost|missing|dead|died|kill|killed|hung|"
+    "leaked|down|offline|nan|problem|insufficient|sig(?:segv|abrt|bus|kill|ill|fpe)|core dumped|"
+    "stack ?trace|caused by|giving up|out of (?:memory|range|bounds|space)|"
+    "too (?:many|long|large|big)|(?:is|disk|queue|buffer|table) full|"
+    "(?:could|can|did|does|will) ?not|(?:couldn|can|didn|won)'t|"
+    "no (?:such|space|route|response|more|free)|"
+    "not[ _-](?:ok|found|able|enough|available|responding|running|ready|permitted|allowed))"
     "(?![a-z])|"
-    // The names of errno values, and X.org's level.
-    "(?-i)\\b(?:E(?:NO[A-Z]+|CONN[A-Z]+|ACCES|PERM|INVAL|IO|PIPE|BUSY|TIMEDOUT)|EE)\\b";
+    // The names of errno values, and error levels that are too ambiguous for level.c.
+    "(?-i)\\bE(?:NO[A-Z]+|CONN[A-Z]+|ACCES|PERM|INVAL|IO|PIPE|BUSY|TIMEDOUT)\\b|"
+    "\\[X\\]|\\blevel=[0-3]\\b|^[0-3],\\d+,\\d+,-;|\\b[A-Z]+-[0-3]-[A-Z]+\\b|\\.\\w+ A ";
 
 static struct regex *compiled(const char *pattern) {
     struct regex_error error;
@@ -37,7 +34,7 @@ static struct regex *compiled(const char *pattern) {
     return regex;
 }
 
-// What perror prints. Half of these have no alarming word: "Read-only file system".
+// Matches what perror prints. Half of those texts have no error word: "Read-only file system".
 static struct regex *compiled_errno_texts(void) {
     struct buffer pattern = {0};
     buffer_append_string(&pattern, "(?i)\\b(?:");
@@ -59,7 +56,7 @@ static struct text first_match(struct regex *regex, struct text text) {
     if (result == REGEX_MATCH) {
         return regex_group(&scratch, text, 0);
     }
-    return result == REGEX_GAVE_UP ? text : text_of("");
+    return result == REGEX_NO_MATCH ? text_of("") : text;
 }
 
 struct text error_words_in(struct text text) {

@@ -1,7 +1,7 @@
-// Whether text speaks of an error.
+// Finds words that tell of an error, such as "failed", in text that has no level marker.
 #pragma once
 
 #include "base/text.h"
 
-// The first words that do, or an empty text. In doubt, all of it.
+// Returns the first such words, or an empty text. If the search gives up, it returns all the text.
 struct text error_words_in(struct text text);

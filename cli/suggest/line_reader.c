@@ -34,41 +34,38 @@ static void show_progress(const struct analysis *analysis, size_t more_bytes) {
     }
 }
 
-static void count_line(struct line_reader *line_reader, struct line line) {
-    struct text text = line_text(line, &line_reader->scratch);
-    require_memory(!line_reader->scratch.failed);
-    if (line_reader->recording == NULL) {
-        analysis_add(line_reader->stream_analysis, origin_unknown(line_reader->stream), text);
-    } else if (!recording_is_named_in(line_reader->recording, text)) {
-        const struct origin *origin =
-            recording_find(line_reader->recording, &text, line_reader->stream);
-        analysis_add(line_reader->stream_analysis, origin, text);
-    }
+static void count_line(struct line_reader *reader, struct line line) {
+    struct text text = line_text(line, &reader->scratch);
+    require_memory(!reader->scratch.failed);
+    const struct origin *origin = reader->recording != NULL
+                                      ? recording_find(reader->recording, &text, reader->stream)
+                                      : origin_unknown(reader->stream);
+    analysis_add(reader->analysis, reader->stream, origin, text);
 }
 
-static void count_unfinished(struct line_reader *line_reader) {
-    count_line(line_reader, line_first(buffer_text(&line_reader->unfinished)));
-    buffer_clear(&line_reader->unfinished);
+static void count_unfinished(struct line_reader *reader) {
+    count_line(reader, line_first(buffer_text(&reader->unfinished)));
+    buffer_clear(&reader->unfinished);
 }
 
-static void take_lines(struct line_reader *line_reader, struct text bytes) {
-    if (line_reader->follows_return && text_starts_with(bytes, "\n")) {
+static void take_lines(struct line_reader *reader, struct text bytes) {
+    if (reader->follows_return && text_starts_with(bytes, "\n")) {
         bytes = text_from(bytes, 1);
     }
-    line_reader->follows_return = text_ends_with(bytes, '\r');
+    reader->follows_return = text_ends_with(bytes, '\r');
     while (bytes.length > 0) {
         const struct line line = line_first(bytes);
         const bool is_finished = line.body < line.bytes.length;
         bytes = text_from(bytes, line.bytes.length);
-        if (is_finished && line_reader->unfinished.length == 0) {
-            count_line(line_reader, line);
+        if (is_finished && reader->unfinished.length == 0) {
+            count_line(reader, line);
             continue;
         }
-        const size_t room = LINE_LIMIT - line_reader->unfinished.length;
+        const size_t room = LINE_LIMIT - reader->unfinished.length;
         const struct text kept = text_slice(line.bytes, 0, line.body < room ? line.body : room);
-        require_memory(buffer_append(&line_reader->unfinished, kept));
+        require_memory(buffer_append(&reader->unfinished, kept));
         if (is_finished) {
-            count_unfinished(line_reader);
+            count_unfinished(reader);
         }
     }
 }
@@ -90,37 +87,33 @@ static bool refuses(struct text start) {
 }
 
 static bool take(void *context, struct text bytes) {
-    struct line_reader *line_reader = context;
-    if (line_reader->recording != NULL) {
-        recording_catch_up(line_reader->recording);
-    } else if (line_reader->stream_analysis == NULL) {
-        if (refuses(bytes)) {
-            line_reader->refused = true;
+    struct line_reader *reader = context;
+    if (reader->recording != NULL) {
+        recording_catch_up(reader->recording);
+    } else if (!reader->has_started) {
+        reader->has_refused = refuses(bytes);
+        if (reader->has_refused) {
             return false;
         }
         bytes = text_from(bytes, utf8_mark_length(bytes));
     }
-    line_reader->stream_analysis =
-        line_reader->stream_analysis
-            ?: analysis_open_stream(line_reader->analysis, line_reader->stream);
-    take_lines(line_reader, bytes);
-    show_progress(line_reader->analysis, bytes.length);
+    reader->has_started = true;
+    take_lines(reader, bytes);
+    show_progress(reader->analysis, bytes.length);
     return true;
 }
 
 static void end(void *context) {
-    struct line_reader *line_reader = context;
-    if (line_reader->unfinished.length > 0) {
-        if (line_reader->recording != NULL) {
-            recording_catch_up(line_reader->recording);
+    struct line_reader *reader = context;
+    if (reader->unfinished.length > 0) {
+        if (reader->recording != NULL) {
+            recording_catch_up(reader->recording);
         }
-        count_unfinished(line_reader);
+        count_unfinished(reader);
     }
-    if (line_reader->stream_analysis != NULL) {
-        analysis_close_stream(line_reader->stream_analysis);
-    }
-    buffer_free(&line_reader->unfinished);
-    buffer_free(&line_reader->scratch);
+    analysis_end_stream(reader->analysis, reader->stream);
+    buffer_free(&reader->unfinished);
+    buffer_free(&reader->scratch);
     erase_progress();
 }
 

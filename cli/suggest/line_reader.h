@@ -5,18 +5,18 @@
 #include "cli/suggest/analysis.h"
 #include "cli/suggest/recording.h"
 
-// Start one with only the first three set.
+// Start with only the first three set.
 struct line_reader {
     struct analysis *analysis;
     enum stream stream;
     struct recording *recording; // NULL for a saved log
 
-    struct stream_analysis *stream_analysis; // NULL until the first bytes
-    bool refused;                            // it has reported input that is not text
-    bool follows_return;                     // the latest byte was '\r'
-    struct buffer unfinished;                // only its start
+    bool has_started;
+    bool has_refused;         // it has reported input that is not text
+    bool follows_return;      // the latest byte was '\r'
+    struct buffer unfinished; // at most LINE_LIMIT bytes of it
     struct buffer scratch;
 };
 
-// Its context is an line_reader.
+// Its context is a line_reader.
 extern const struct consumer LINE_READER_CONSUMER;

@@ -13,12 +13,7 @@ enum {
     FEWEST_OTHER_WORDS = 2,
 };
 
-enum {
-    MAX_OPTIONAL_TOKENS = 4,
-    FEWEST_OF_EACH_SHAPE = 2, // what came once may be the line that matters
-    MAX_SHAPES = 8,           // of the same words, which bounds the time
-};
-
+// A group that may join others which differ from it at one place.
 struct candidate {
     uint64_t hash; // of all but the place
     size_t rank;
@@ -33,14 +28,11 @@ static bool is_fixed_word(const struct column *column) {
     return column->token.form == FORM_WORD && !holds_values(column);
 }
 
-static uint64_t hash_as_if_at(const struct group *group, size_t place, size_t other_place) {
+// A column of words that has varied counts as a value.
+static uint64_t hash_of_column(const struct group *group, size_t place) {
     struct token token = group->columns[place].token;
     token.form = holds_values(&group->columns[place]) ? FORM_NAME : token.form;
-    return token_hash(&token, group->example, other_place);
-}
-
-static uint64_t hash_of_column(const struct group *group, size_t place) {
-    return hash_as_if_at(group, place, place);
+    return token_hash(&token, group->example, place);
 }
 
 static bool may_hold_name(const struct group *group, size_t place) {
@@ -54,13 +46,13 @@ static bool is_mark_at(const struct group *group, size_t place, const char *mark
            token_is_mark(group->example, &group->columns[place].token, marks);
 }
 
-// syslog's "cron[7]" and "su(pam)[7]".
+// In syslog, a program's name comes before its PID: "cron[7]" and "su(pam)[7]".
 static bool is_program(const struct group *group, size_t place) {
     const size_t open = place + (is_mark_at(group, place + 1, "(") ? 4 : 1);
     return is_mark_at(group, open, "[") && group->columns[open + 1].token.label == LABEL_PER_RUN;
 }
 
-// "INFO app.db" and "INFO [main]".
+// A logger's or a thread's name follows the level: "INFO app.db" and "INFO [main]".
 static bool is_logger(const struct group *group, size_t place) {
     const struct text word = token_text(group->example, &group->columns[place].token);
     const bool is_bracketed = is_mark_at(group, place - 1, "[");
@@ -101,20 +93,15 @@ static size_t words_needed(const struct group *group, size_t place) {
     return starts_message && other_words <= FEWEST_OTHER_WORDS ? NEVER_ENOUGH : ENOUGH_ANYWHERE;
 }
 
-// The other group lacks the optional columns.
 static void join(struct group *group, struct group *other) {
-    const struct column *others_column = other->columns;
     for (size_t i = 0; i < group->column_count; i++) {
-        if (!group->columns[i].is_optional) {
-            group->hash -= hash_of_column(group, i);
-            column_merge(&group->columns[i], group->example, others_column++, other->example);
-            group->hash += hash_of_column(group, i);
-        }
+        group->hash -= hash_of_column(group, i);
+        column_merge(&group->columns[i], group->example, &other->columns[i], other->example);
+        group->hash += hash_of_column(group, i);
     }
     group->count += other->count;
     group->after_errors += other->after_errors;
     other->count = 0;
-    other->merged_into = group;
 }
 
 // Where all kinds of paths or identifiers stand, one more word is enough: "a.out", "./run", "sim".
@@ -156,13 +143,11 @@ static int compare_candidates(const void *left, const void *right) {
     return one->rank < other->rank ? -1 : 1;
 }
 
-static void merge_at(struct template_table *template_table, size_t place,
-                     struct candidate *candidates) {
+static void merge_at(struct template_table *table, size_t place, struct candidate *candidates) {
     size_t count = 0;
-    for (size_t i = 0; i < template_table->count; i++) {
-        struct group *group = template_table->groups[i];
-        if (group->merged_into == NULL && place < group->column_count &&
-            may_hold_name(group, place)) {
+    for (size_t i = 0; i < table->count; i++) {
+        struct group *group = table->groups[i];
+        if (group->count > 0 && place < group->column_count && may_hold_name(group, place)) {
             candidates[count++] =
                 (struct candidate){group->hash - hash_of_column(group, place), i, group};
         }
@@ -178,103 +163,21 @@ static void merge_at(struct template_table *template_table, size_t place,
     }
 }
 
-// Of the emitter and the fixed words, wherever they stand.
-static uint64_t hash_of_words(const struct group *group) {
-    uint64_t hash = group->hash;
-    size_t words = 0;
-    for (size_t i = 0; i < group->column_count; i++) {
-        hash -= hash_of_column(group, i);
-        hash += is_fixed_word(&group->columns[i]) ? hash_as_if_at(group, i, words++) : 0;
-    }
-    return hash;
-}
-
-// Where the extra columns start that are all that sets the longer group apart, or 0.
-static size_t start_of_extra(const struct group *longer, const struct group *shorter) {
-    const size_t extra = longer->column_count - shorter->column_count;
-    size_t start = 0;
-    while (start < shorter->column_count - 1 &&
-           hash_of_column(longer, start) == hash_of_column(shorter, start)) {
-        start++;
-    }
-    for (size_t i = start; i < shorter->column_count; i++) {
-        if (hash_as_if_at(longer, i + extra, i) != hash_of_column(shorter, i)) {
-            return 0;
-        }
-    }
-    return start;
-}
-
-static void join_if_optional(struct group *longer, struct group *shorter) {
-    const size_t extra = longer->column_count - shorter->column_count;
-    const size_t start = extra <= MAX_OPTIONAL_TOKENS ? start_of_extra(longer, shorter) : 0;
-    if (start == 0) {
-        return;
-    }
-    bool has_value = false;
-    for (size_t i = start; i < start + extra; i++) {
-        if (column_is_status(&longer->columns[i])) {
-            return;
-        }
-        has_value |= token_is_value(&longer->columns[i].token);
-    }
-    if (has_value) {
-        for (size_t i = start; i < start + extra; i++) {
-            longer->columns[i].is_optional = true;
-        }
-        join(longer, shorter);
-    }
-}
-
-static bool may_gain_optional(const struct group *group) {
-    for (size_t i = 0; i < group->column_count; i++) {
-        if (group->columns[i].is_optional) {
-            return false;
-        }
-    }
-    return group->line_count == 1 && group->count >= FEWEST_OF_EACH_SHAPE;
-}
-
-// "app.exe *64 - open" and "app.exe - open".
-static void merge_optional_values(struct template_table *template_table,
-                                  struct candidate *candidates) {
-    size_t count = 0;
-    for (size_t i = 0; i < template_table->count; i++) {
-        struct group *group = template_table->groups[i];
-        if (may_gain_optional(group)) {
-            candidates[count++] = (struct candidate){hash_of_words(group), i, group};
-        }
-    }
-    qsort(candidates, count, sizeof *candidates, compare_candidates);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = i + 1;
-             j < count && j < i + MAX_SHAPES && candidates[j].hash == candidates[i].hash; j++) {
-            struct group *one = candidates[i].group;
-            struct group *other = candidates[j].group;
-            if (may_gain_optional(one) && may_gain_optional(other)) {
-                const bool is_longer = one->column_count > other->column_count;
-                join_if_optional(is_longer ? one : other, is_longer ? other : one);
-            }
-        }
-    }
-}
-
-void merge_groups(struct template_table *template_table) {
-    struct candidate *candidates = calloc(template_table->count + 1, sizeof *candidates);
+void merge_groups(struct template_table *table) {
+    struct candidate *candidates = calloc(table->count + 1, sizeof *candidates);
     require_memory(candidates != NULL);
     size_t max_columns = 0;
-    for (size_t i = 0; i < template_table->count; i++) {
-        const size_t columns = template_table->groups[i]->column_count;
+    for (size_t i = 0; i < table->count; i++) {
+        const size_t columns = table->groups[i]->column_count;
         max_columns = columns > max_columns ? columns : max_columns;
     }
-    template_table_sort(template_table);
+    template_table_sort(table);
     // A name that is found late in a line can show one that stands earlier.
     for (int round = 0; round < 2; round++) {
         for (size_t place = 0; place < max_columns; place++) {
-            merge_at(template_table, place, candidates);
+            merge_at(table, place, candidates);
         }
     }
-    merge_optional_values(template_table, candidates);
-    template_table_sort(template_table);
+    template_table_sort(table);
     free(candidates);
 }

@@ -7,9 +7,6 @@ enum {
     LONGEST_PARAGRAPH = 8,
 };
 
-static const char *const SOURCE_EXTENSIONS[] = {
-    ".c:", ".cc:", ".cpp:", ".cxx:", ".h:", ".py:", ".rs:", ".go:", ".js:"};
-
 static const struct parsed_line *line_at(const struct messages *messages, size_t index) {
     return &messages->window[(messages->first + index) % MESSAGES_WINDOW];
 }
@@ -18,13 +15,14 @@ static bool is_blank(const struct parsed_line *line) {
     return line->tokens[0].form == FORM_END;
 }
 
-bool is_ruler(struct text line, const struct token *first) {
-    return token_is_mark(line, first, "-=*#") && first->length >= SHORTEST_RULER &&
-           (size_t)first->start + first->length == line.length;
+// A line such as "----------", above a message or on both sides of it.
+static bool is_ruler(const struct parsed_line *line) {
+    return token_is_mark(line->text, line->tokens, "-=*#") &&
+           line->tokens[0].length >= SHORTEST_RULER && line->tokens[1].form == FORM_END;
 }
 
 static bool has_header(const struct parsed_line *line) {
-    return line->has_time || line->has_level;
+    return line->has_time || line->level != LEVEL_NONE;
 }
 
 // A logger that pads its level or its time has not indented the line.
@@ -34,29 +32,21 @@ static bool is_indented(const struct parsed_line *line) {
            first->label != LABEL_PER_RUN;
 }
 
-static bool is_source_place(struct text text) {
-    for (size_t i = 0; i < sizeof SOURCE_EXTENSIONS / sizeof *SOURCE_EXTENSIONS; i++) {
-        if (memmem(text.bytes, text.length, SOURCE_EXTENSIONS[i], strlen(SOURCE_EXTENSIONS[i]))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // A warning that ends in a colon, or with where it comes from, has yet to say what happened.
 static bool is_only_heading(const struct parsed_line *line) {
-    if (line->count < 3 || !line->has_level) {
+    if (line->count < 3 || line->level == LEVEL_NONE) {
         return false;
     }
     const struct token *last = &line->tokens[line->count - 2];
     return token_is_mark(line->text, last, ":") ||
            (last->form == FORM_NUMBER && text_equals(token_text(line->text, last - 1), "line")) ||
-           (token_is_value(last) && is_source_place(token_text(line->text, last)));
+           (is_source_file(token_text(line->text, last)) &&
+            text_contains(token_text(line->text, last), ':'));
 }
 
 // java.util.logging prints "Mar 2, 2026 9:15:02 AM Class method", and then "INFO: text".
 static bool is_java_pair(const struct parsed_line *line, const struct parsed_line *next) {
-    return line->has_time && !line->has_level && line->tokens[0].form == FORM_CALENDAR &&
+    return line->has_time && line->level == LEVEL_NONE && line->tokens[0].form == FORM_CALENDAR &&
            line->count > 3 && token_is_mark(line->text, &line->tokens[2], ",") &&
            next->tokens[0].label == LABEL_LEVEL;
 }
@@ -67,7 +57,7 @@ static bool is_indented_below(const struct parsed_line *line, const struct parse
         return false;
     }
     const bool expects_more =
-        line->has_level || is_indented(line) ||
+        line->level != LEVEL_NONE || is_indented(line) ||
         (line->count > 1 && token_is_mark(line->text, &line->tokens[line->count - 2], ":,{[("));
     return expects_more || next->tokens[0].gap > 1 || next->text.bytes[0] == '\t';
 }
@@ -77,79 +67,122 @@ static bool goes_on(const struct parsed_line *line, const struct parsed_line *ne
            (!has_header(next) && !is_blank(next) && is_only_heading(line));
 }
 
-// Each of these returns the number of lines in the message that starts the window, or 0.
+// Each `end_of` function returns the index after a message that starts at `start`. The first two
+// return 0 if the message does not have their form.
 
-static size_t length_of_box(const struct messages *messages) {
-    const struct parsed_line *top = line_at(messages, 0);
-    if (!is_ruler(top->text, top->tokens)) {
+// A box lies between two equal rulers. The second ruler heads the next message instead, if the same
+// word follows both.
+static size_t end_of_box(const struct messages *messages, size_t start) {
+    const struct parsed_line *top = line_at(messages, start);
+    size_t bottom = start + 1;
+    while (is_ruler(top) && bottom < messages->count && !line_at(messages, bottom)->has_time &&
+           !text_same(line_at(messages, bottom)->text, top->text)) {
+        bottom++;
+    }
+    if (bottom == start + 1 || bottom == messages->count || line_at(messages, bottom)->has_time) {
         return 0;
     }
-    for (size_t i = 1; i < messages->count && i < MESSAGE_MAX_LINES; i++) {
-        const struct parsed_line *line = line_at(messages, i);
-        if (line->has_time || text_same(line->text, top->text)) {
-            return line->has_time || i == 1 ? 0 : i + 1;
-        }
-    }
-    return 0;
+    const struct parsed_line *first = line_at(messages, start + 1);
+    const struct parsed_line *below = line_at(messages, bottom + 1);
+    const bool heads_next =
+        bottom + 1 < messages->count && !is_blank(first) &&
+        text_same(token_text(first->text, first->tokens), token_text(below->text, below->tokens));
+    return heads_next ? 0 : bottom + 1;
 }
 
-// A line with a level, more without, and an empty one.
-static size_t length_of_paragraph(const struct messages *messages) {
-    if (!line_at(messages, 0)->has_level) {
+// A paragraph is a line with a level, more lines without one, and a blank line.
+static size_t end_of_paragraph(const struct messages *messages, size_t start) {
+    if (line_at(messages, start)->level == LEVEL_NONE) {
         return 0;
     }
-    for (size_t i = 1; i < messages->count && i <= LONGEST_PARAGRAPH; i++) {
+    for (size_t i = start + 1; i < messages->count && i <= start + LONGEST_PARAGRAPH; i++) {
         const struct parsed_line *line = line_at(messages, i);
         if (is_blank(line) || has_header(line)) {
-            return is_blank(line) && i > 1 ? i + 1 : 0;
+            return is_blank(line) && i > start + 1 ? i + 1 : 0;
         }
     }
     return 0;
 }
 
-static size_t length_by_layout(const struct messages *messages) {
-    size_t length = 1;
-    while (length < messages->count &&
-           goes_on(line_at(messages, length - 1), line_at(messages, length))) {
-        length++;
+static size_t end_of_continued_line(const struct messages *messages, size_t start) {
+    size_t end = start + 1;
+    while (end < messages->count && goes_on(line_at(messages, end - 1), line_at(messages, end))) {
+        end++;
     }
-    return length <= MESSAGE_MAX_LINES ? length : 0;
+    return end;
 }
 
+static size_t end_of_text(const struct messages *messages, size_t start) {
+    const size_t box_end = end_of_box(messages, start);
+    if (box_end > 0) {
+        return box_end;
+    }
+    const struct parsed_line *next = line_at(messages, start + 1);
+    if (is_ruler(line_at(messages, start)) && start + 1 < messages->count && !is_blank(next) &&
+        !is_ruler(next) && !next->has_time) {
+        start++;
+    }
+    return end_of_paragraph(messages, start) ?: end_of_continued_line(messages, start);
+}
+
+// Blank lines around the text are part of the message where a library is known to have printed
+// them. A message that starts with one leaves the last that follows it to the next message.
 static size_t length_of_message(const struct messages *messages) {
-    if (is_indented(line_at(messages, 0)) || is_blank(line_at(messages, 0))) {
+    const bool takes_blanks = origin_shows_library(messages->origin);
+    const size_t start =
+        takes_blanks && messages->count > 1 && is_blank(line_at(messages, 0)) ? 1 : 0;
+    if (is_blank(line_at(messages, start)) || (start == 0 && is_indented(line_at(messages, 0)))) {
         return 1;
     }
-    return length_of_box(messages) ?: length_of_paragraph(messages) ?: length_by_layout(messages) ?: 1;
+    size_t end = end_of_text(messages, start);
+    const size_t text_end = end;
+    while ((takes_blanks || text_end > 1) && end < messages->count &&
+           is_blank(line_at(messages, end))) {
+        end++;
+    }
+    if (start > 0 && end > text_end && end < messages->count) {
+        end--;
+    }
+    return end <= MESSAGE_MAX_LINES ? end : 1;
 }
 
 // The frames of a long trace and the free text below a logger's error are part of that error.
 static bool follows_error(struct messages *messages, const struct parsed_line *line) {
-    const struct parsed_line *head = &messages->head;
-    if (!is_indented(line) && (has_header(line) || !head->has_time)) {
-        messages->head.text = (struct text){
-            memcpy(messages->head.bytes, line->bytes, line->text.length), line->text.length};
-        messages->head.has_time = line->has_time;
+    if (!is_indented(line) && (has_header(line) || !messages->head_has_time)) {
+        memcpy(messages->head, line->bytes, line->text.length);
+        messages->unsearched_head_length = line->text.length;
+        messages->head_has_time = line->has_time;
         messages->head_is_error = line->error_sign[0] != '\0';
-        messages->head_is_read = messages->head_is_error;
         return false;
     }
-    if (!messages->head_is_read && head->text.length > 0) {
-        messages->head_is_error = error_words_in(head->text).length > 0;
-        messages->head_is_read = true;
+    if (messages->unsearched_head_length > 0) {
+        const struct text head = {messages->head, messages->unsearched_head_length};
+        messages->head_is_error |= error_words_in(head).length > 0;
+        messages->unsearched_head_length = 0;
     }
     return messages->head_is_error;
+}
+
+const char *first_contained(struct string_list texts, struct text line) {
+    for (size_t i = 0; i < texts.count; i++) {
+        if (memmem(line.bytes, line.length, texts.items[i], strlen(texts.items[i])) != NULL) {
+            return texts.items[i];
+        }
+    }
+    return NULL;
 }
 
 static void count_first_message(struct messages *messages) {
     const struct parsed_line *lines[MESSAGE_MAX_LINES] = {line_at(messages, 0)};
     struct log_message message = {messages->origin, length_of_message(messages), lines, false};
-    for (size_t i = 1; i < message.count; i++) {
+    bool is_wanted = messages->only.count == 0;
+    for (size_t i = 0; i < message.count; i++) {
         lines[i] = line_at(messages, i);
+        is_wanted |= first_contained(messages->only, lines[i]->text) != NULL;
     }
-    if (!is_blank(lines[0])) {
+    if (is_wanted && (message.count > 1 || !is_blank(lines[0]))) {
         message.follows_error = follows_error(messages, lines[0]);
-        template_table_add(messages->template_table, &message);
+        template_table_add(messages->table, &message);
     }
     messages->first = (messages->first + message.count) % MESSAGES_WINDOW;
     messages->count -= message.count;
@@ -170,7 +203,7 @@ void messages_finish(struct messages *messages) {
     while (messages->count > 0) {
         count_first_message(messages);
     }
-    messages->head.text.length = 0;
-    messages->head.has_time = false;
+    messages->unsearched_head_length = 0;
+    messages->head_has_time = false;
     messages->head_is_error = false;
 }

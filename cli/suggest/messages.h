@@ -8,20 +8,28 @@ enum {
     MESSAGES_WINDOW = 32,
 };
 
-// Start one with only its template table set.
+// One stream's lines. Start with only `table` and `only` set.
 struct messages {
-    struct template_table *template_table;
+    struct template_table *table;
+    struct string_list only; // if it is not empty, only messages that contain one of these count
+
     const struct origin *origin;
     size_t first;
     size_t count;
     struct parsed_line window[MESSAGES_WINDOW]; // a ring of the lines that are not counted yet
-    struct parsed_line head;                    // the latest line that stood by itself
-    bool head_is_read;
+
+    // The latest line that did not continue another. Few are continued, so its words are searched
+    // for errors only then.
+    char head[TOKENS_MAX_BYTES];
+    size_t unsearched_head_length;
+    bool head_has_time;
     bool head_is_error;
 };
 
 void messages_add(struct messages *messages, const struct origin *origin, struct text line);
+
+// Counts the lines that are waiting. The next line starts a new message.
 void messages_finish(struct messages *messages);
 
-// "-----", as stands above and below a message in a box.
-bool is_ruler(struct text line, const struct token *first);
+// Returns the first of `texts` that `line` contains, or NULL.
+const char *first_contained(struct string_list texts, struct text line);

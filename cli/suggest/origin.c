@@ -3,34 +3,29 @@
 #include "base/glob.h"
 #include "base/hash.h"
 #include "cli/report.h"
+#include "engine/runtimes.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum {
     MAX_ORIGINS = 4096,
     BUCKETS = 1024,
+    WHEEL_HASH_DIGITS = 8,
+    SHORTEST_OPEN_STEM = sizeof "libfoo" - 1,
 };
 
-// An interpreter's output is that of the program that it runs.
-static const char *const INTERPRETERS[] = {
-    "libpython*",  "libpypy*",          "libperl*",  "libruby*", "libnode*",
-    "libuv.*",     "libjava.*",         "libjvm.*",  "libnio.*", "libjli.*",
-    "libphp*",     "liblua*",           "libtcl*",   "libR.*",   "libjulia*",
-    "libcoreclr*", "libSystem.Native*", "libguile*", NULL,
-};
-
-// These print, or call, on behalf of whoever called them.
+// These print, or make calls, on behalf of their caller.
 static const char *const GO_BETWEENS[] = {
-    "libc.so*",   "libpthread*", "ld-linux*",    "libstdc++*",  "libc++*",       "libgfortran*",
-    "libstd-*",   "libgnat*",    "libcob.*",     "libgo.*",     "libffi*",       "_ctypes.*",
-    "_cffi_*",    "_asyncio.*",  "libgomp*",     "libomp*",     "libiomp*",      "libtbb*",
-    "libglog*",   "libspdlog*",  "libfmt.*",     "liblog4c*",   "libboost_log*", "libabsl_*log*",
-    "libglib-2*", "libQt?Core*", "libreadline*", "libncurses*", "libtinfo*",     "libedit.*",
-    NULL,
+    "libffi*",       "_ctypes.*",     "_cffi_*",    "_asyncio.*",
+    "libgomp*",      "libomp*",       "libiomp*",   "libtbb*",
+    "libglog*",      "libspdlog*",    "libfmt.*",   "liblog4c*",
+    "libboost_log*", "libabsl_*log*", "libglib-2*", "libQt?Core*",
+    "libncurses*",   "libtinfo*",     NULL,
 };
 
-// Others are found out when they repeat a line, but these may start programs that the shim cannot
-// see, on other machines.
+// Other launchers are recognised by the lines that they repeat. These may start programs on other
+// machines, whose lines are not recorded.
 static const char *const LAUNCHERS[] = {
     "libopen-pal*", "libopen-rte*", "libprrte*", "libpmix*", "mca_iof_*", "libslurm*", NULL,
 };
@@ -42,6 +37,8 @@ static const char *const FRAMEWORKS[] = {
     "libcmocka*",    "libcheck*", "libcriterion*", "libcunit*",    "libcppunit*", "libboost_*",
     "libbenchmark*", "uvloop*",   "_greenlet*",    NULL,
 };
+
+static const char VIA_PREFIX[] = "via:";
 
 static struct emitter *emitters;
 static struct emitter unknown_emitter = {.kind = EMITTER_UNKNOWN, .name = ""};
@@ -58,28 +55,62 @@ static bool is_shared_object(const char *name) {
            glob_matches("*.node", name);
 }
 
+// Returns the length of the name without its version, its Python ABI tag and a wheel's hash.
+static size_t stem_length(const char *name) {
+    size_t length = 1 + strcspn(name + 1, ".-");
+    while (name[length] == '-' && !isdigit((unsigned char)name[length + 1]) &&
+           strspn(name + length + 1, "0123456789abcdef") < WHEEL_HASH_DIGITS) {
+        length += 1 + strcspn(name + length + 1, ".-");
+    }
+    return length;
+}
+
+// "libfoo-1a2b3c4d.so.2" gives "libfoo*". A short stem or a Python module's keeps the mark after
+// it, as "libz*" would match libzmq, and "solver*" a program of that name.
+static char *mute_value(enum emitter_kind kind, const char *name) {
+    size_t length = stem_length(name);
+    if (length < SHORTEST_OPEN_STEM || !text_starts_with(text_of(name), "lib")) {
+        length++;
+    }
+    char *value = NULL;
+    require_memory(asprintf(&value, "%s%.*s*", kind == EMITTER_CALLBACK ? VIA_PREFIX : "",
+                            (int)length, name) >= 0);
+    // These bytes mean something in a glob, a list, a rule file's string or a shell's quotes.
+    for (char *at = value; at[1] != '\0'; at++) {
+        if (!isgraph((unsigned char)*at) || strchr("[*,\"\\'", *at) != NULL) {
+            *at = '?';
+        }
+    }
+    return value;
+}
+
 static struct emitter *emitter_named(enum emitter_kind kind, const char *name) {
-    struct emitter *emitter = emitters;
-    while (emitter != NULL && (emitter->kind != kind || strcmp(emitter->name, name) != 0)) {
-        emitter = emitter->next;
+    struct emitter **place = &emitters;
+    while (*place != NULL && ((*place)->kind != kind || strcmp((*place)->name, name) != 0)) {
+        place = &(*place)->next;
     }
-    if (emitter == NULL) {
-        emitter = malloc(sizeof *emitter);
+    if (*place == NULL) {
+        struct emitter *emitter = malloc(sizeof *emitter);
         require_memory(emitter != NULL);
-        *emitter = (struct emitter){kind, name, is_among(name, LAUNCHERS), 0, emitters};
-        emitters = emitter;
+        *emitter = (struct emitter){kind, name, .is_known_launcher = is_among(name, LAUNCHERS)};
+        if (kind >= EMITTER_LIBRARY) {
+            emitter->mute = mute_value(kind, name);
+            emitter->glob = emitter->mute + (kind == EMITTER_CALLBACK ? strlen(VIA_PREFIX) : 0);
+        }
+        *place = emitter;
     }
-    return emitter;
+    return *place;
 }
 
 static struct emitter *emitter_of(const char *const *objects, size_t count) {
     const char *application = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!is_shared_object(objects[i]) || is_among(objects[i], INTERPRETERS)) {
+        const enum object_kind kind = object_kind_of(objects[i]);
+        if (!is_shared_object(objects[i]) || kind == OBJECT_LANGUAGE) {
             application = application ?: objects[i];
         } else if (application != NULL && is_among(objects[i], FRAMEWORKS)) {
             break;
-        } else if (!is_among(objects[i], GO_BETWEENS)) {
+        } else if (kind == OBJECT_LIBRARY && !is_among(objects[i], GO_BETWEENS)) {
             return emitter_named(application == NULL ? EMITTER_LIBRARY : EMITTER_CALLBACK,
                                  objects[i]);
         }
@@ -103,8 +134,19 @@ static struct caller caller_of(struct text stack) {
                            .starts_in_program = starts_in_program};
 }
 
-const struct emitter *origin_emitters(void) {
-    return emitters;
+const struct emitter *origin_libraries(void) {
+    struct emitter *first = NULL;
+    for (struct emitter *emitter = emitters; emitter != NULL; emitter = emitter->next) {
+        if (emitter_is_library(emitter) && emitter->lines > 0) {
+            struct emitter **place = &first;
+            while (*place != NULL && (*place)->lines >= emitter->lines) {
+                place = &(*place)->next_library;
+            }
+            emitter->next_library = *place;
+            *place = emitter;
+        }
+    }
+    return first;
 }
 
 const struct origin *origin_unknown(enum stream stream) {

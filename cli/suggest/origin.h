@@ -1,4 +1,4 @@
-// Who printed a line of a command's output.
+// Works out from a line's stack whose line it is.
 #pragma once
 
 #include "engine/callbacks.h"
@@ -10,38 +10,54 @@ enum emitter_kind {
     EMITTER_CALLBACK, // the application, when a library had called it
 };
 
+// The program or library that a line is attributed to. This is not always the object that made the
+// output call: a line printed through glog belongs to glog's caller.
 struct emitter {
     enum emitter_kind kind;
-    const char *name; // of the program or the library
-    bool is_launcher; // it prints other processes' output again
-    uint64_t lines;   // that a `library` or `via` rule could take
+    const char *name;
+    const char *glob; // matches other builds and releases of the library too
+    const char *mute; // the value for --mute
+    bool is_known_launcher;
+    uint64_t recorded; // lines in the recording
+    uint64_t repeated; // those of them that another process had printed before
+    uint64_t lines;    // that no rule took, and that a `library` or `via` rule could
     struct emitter *next;
+    struct emitter *next_library; // see origin_libraries
 };
 
-// Equal origins are one object, which lasts for good.
+// Equal origins are one object, which lasts until the process ends.
 struct origin {
     struct emitter *emitter;
     struct caller caller;
     enum stream stream;
-    // It came from a child's stdout, which rules do not see until the launcher prints it again.
+    // The line came from a child's stdout, which rules do not see until a launcher prints it again.
     bool is_forwarded;
     const char *stack;
     struct origin *next;
 };
 
-// The first of all that have printed, or NULL.
-const struct emitter *origin_emitters(void);
-
-// That of a saved log's lines, and of those that the shim did not see.
-const struct origin *origin_unknown(enum stream stream);
-
 // `stack` is the value of the template field {stack}.
 const struct origin *origin_of(struct text stack, enum stream stream, bool is_forwarded);
 
-// Whether a rule can tell its lines by `library` or `via`.
+// The origin of a saved log's lines, and of those that the shim did not see.
+const struct origin *origin_unknown(enum stream stream);
+
+// Lists the libraries that have `lines`, noisiest first. Returns the first, or NULL.
+const struct emitter *origin_libraries(void);
+
+// A launcher, such as mpirun, prints other processes' output again.
+static inline bool emitter_is_launcher(const struct emitter *emitter) {
+    return emitter->is_known_launcher || emitter->repeated > emitter->recorded / 2;
+}
+
+// Whether its lines are a library's own, printed directly or through a callback.
+static inline bool emitter_is_library(const struct emitter *emitter) {
+    return emitter->kind >= EMITTER_LIBRARY && !emitter_is_launcher(emitter);
+}
+
+// Whether a rule can tell the origin's lines by `library` or `via`.
 static inline bool origin_shows_library(const struct origin *origin) {
-    const enum emitter_kind kind = origin->emitter->kind;
-    return (kind == EMITTER_LIBRARY || kind == EMITTER_CALLBACK) && !origin->is_forwarded;
+    return origin->emitter->kind >= EMITTER_LIBRARY && !origin->is_forwarded;
 }
 
 // Whether their lines could be one message. The rest of the stack may differ from line to line.

@@ -1,5 +1,6 @@
 #include "cli/suggest/recording.h"
 
+#include "base/environment.h"
 #include "cli/report.h"
 
 #include <ctype.h>
@@ -8,72 +9,67 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// A child's stdout is recorded too, or a launcher would seem to be the first to print it.
-static const char RECORDING_RULES[] =
-    "scope = \"all\"; hold_ms = 250;\n"
-    "rules = ({ action = \"route\"; copy = true; to = \"file:records\";\n"
-    "           format = \"{pid} {stream} {stack}//{message}\"; });\n";
-
 enum {
-    REMEMBERED = 256 * 1024,
+    RECENT_BY_HASH = 256 * 1024,
+    RECENT_IN_ORDER = 32 * 1024,
     COMPARED_BYTES = 4096, // at the end of a line
     LONGEST_PREFIX = 200,
     SHORTEST_TELLING_TEXT = 8,
     READ_BYTES = 64 * 1024,
+    FREED_BYTES = 1024 * 1024,
 };
 
-struct recorded_line {
+// Who first printed a line.
+struct first_print {
     uint64_t hash;
     const struct origin *origin;
     pid_t pid;
-    uint16_t prefix;  // what a launcher has put before the text
+    uint16_t prefix;  // the length of what launchers have put before the text
     bool is_repeated; // by a launcher
+    uint64_t serial;  // among the lines of its origin's stream
 };
 
-static char *path_in(const char *folder, const char *name) {
-    char *path = NULL;
-    require_memory(asprintf(&path, "%s/%s", folder, name) >= 0);
-    return path;
-}
-
-static bool write_rules(const char *path) {
-    FILE *file = fopen(path, "we");
-    if (file == NULL) {
-        return false;
-    }
-    fputs(RECORDING_RULES, file);
-    return fclose(file) == 0;
-}
+// Several emitters may print the same text, such as a blank line. So a line of the output is first
+// compared with the next line in the order of recording, and only then looked up by its hash.
+struct recent_lines {
+    struct first_print by_hash[RECENT_BY_HASH];
+    struct first_print in_order[STREAM_COUNT][RECENT_IN_ORDER];
+    uint64_t recorded[STREAM_COUNT];
+    uint64_t expected[STREAM_COUNT]; // the serial of the line that should be output next
+};
 
 bool recording_open(struct recording *recording) {
-    *recording = (struct recording){.folder = path_in(getenv("TMPDIR") ?: "/tmp", "quiet-XXXXXX"),
-                                    .fd = -1,
-                                    .latest = calloc(REMEMBERED, sizeof(struct recorded_line))};
-    require_memory(recording->latest != NULL);
-    if (mkdtemp(recording->folder) != NULL) {
-        recording->rule_file = path_in(recording->folder, "rules");
-        recording->path = path_in(recording->folder, "records");
+    const char *parent = environment_get("TMPDIR") ?: "/tmp";
+    recording->fd = -1;
+    recording->recent = calloc(1, sizeof *recording->recent);
+    char *pattern = NULL;
+    require_memory(recording->recent != NULL && asprintf(&pattern, "%s/quiet-XXXXXX", parent) >= 0);
+    // The file has a folder of its own, so that a process that outlives it cannot create it again.
+    recording->folder = mkdtemp(pattern) != NULL ? realpath(pattern, NULL) : NULL;
+    free(pattern);
+    if (recording->folder != NULL) {
+        require_memory(asprintf(&recording->path, "%s/records", recording->folder) >= 0 &&
+                       setenv("QUIET_RECORD", recording->path, 1) == 0);
         recording->fd = open(recording->path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     }
-    if (recording->fd < 0 || !write_rules(recording->rule_file)) {
-        report_error("cannot write in %s: %s; set TMPDIR to another folder", recording->folder,
+    if (recording->fd < 0) {
+        report_error("cannot write in %s: %s; set TMPDIR to another folder", parent,
                      strerror(errno));
-        return false;
     }
-    return true;
+    return recording->fd >= 0;
 }
 
 void recording_close(struct recording *recording) {
-    if (recording->path != NULL) {
+    if (recording->folder != NULL) {
         close(recording->fd);
-        unlink(recording->path);
-        unlink(recording->rule_file);
+        // A process that the command left running may create the file again in between.
+        while (unlink(recording->path) == 0 && rmdir(recording->folder) != 0) {
+        }
         rmdir(recording->folder);
     }
     free(recording->path);
-    free(recording->rule_file);
     free(recording->folder);
-    free(recording->latest);
+    free(recording->recent);
     buffer_free(&recording->unfinished);
 }
 
@@ -94,8 +90,8 @@ static uint64_t hash_of(struct text text) {
     return hash;
 }
 
-static struct recorded_line *place_of(const struct recording *recording, uint64_t hash) {
-    return &recording->latest[(hash ^ hash >> 32) % REMEMBERED];
+static struct first_print *place_of(const struct recording *recording, uint64_t hash) {
+    return &recording->recent->by_hash[(hash ^ hash >> 32) % RECENT_BY_HASH];
 }
 
 // "1: " and "[1,0]<stdout>:" are prefixes. The "loading " of "loading done" is none.
@@ -108,36 +104,46 @@ static bool could_end_prefix(struct text text, size_t at) {
            (!isalnum((unsigned char)last) || text.length - at >= SHORTEST_TELLING_TEXT);
 }
 
-// Another process's record of the longest ending of this text, with the prefix set. Else all zeros.
-static struct recorded_line source_of(const struct recording *recording, struct text text,
-                                      pid_t pid) {
-    struct recorded_line source = {0};
+// Finds the longest ending of this text that another process has printed as a line. All zeros if
+// there is none.
+static struct first_print find_earlier_print(const struct recording *recording, struct text text,
+                                             pid_t pid) {
+    struct first_print found = {0};
     uint64_t hash = 0;
     for (size_t at = text.length; at-- > start_of_compared(text);) {
         hash = hash_with(hash, text.bytes[at]);
-        const struct recorded_line *record = place_of(recording, hash);
+        const struct first_print *print = place_of(recording, hash);
         const bool is_whole = at == start_of_compared(text);
-        if ((is_whole || could_end_prefix(text, at)) && record->hash == hash &&
-            record->origin != NULL && record->pid != pid) {
-            source = *record;
-            source.prefix = (uint16_t)(record->prefix + (is_whole ? 0 : at));
+        if ((is_whole || could_end_prefix(text, at)) && print->hash == hash &&
+            print->origin != NULL && print->pid != pid) {
+            found = *print;
+            found.prefix = (uint16_t)(print->prefix + (is_whole ? 0 : at));
         }
     }
-    return source;
+    return found;
 }
 
-static void remember(struct recording *recording, pid_t pid, const struct origin *origin,
-                     struct text text) {
-    struct recorded_line record = source_of(recording, text, pid);
-    // Two ranks that print the same banner have not forwarded it.
-    if (record.origin != NULL && record.origin->emitter != origin->emitter) {
-        origin->emitter->is_launcher |= origin->emitter->kind != EMITTER_UNKNOWN;
-        record.is_repeated = true;
-    } else if (!record.is_repeated) {
-        record = (struct recorded_line){.origin = origin, .pid = pid};
+// Notes who first printed the line, and returns whether this is a launcher's copy. It is none if
+// two ranks print the same banner, or if a library quotes a line of the script that started it: a
+// launcher starts before its children, and so has a lower PID.
+static bool note_print(struct recording *recording, pid_t pid, const struct origin *origin,
+                       struct text text) {
+    struct emitter *emitter = origin->emitter;
+    struct first_print print = find_earlier_print(recording, text, pid);
+    const bool is_repeat = print.origin != NULL && print.origin->emitter != emitter &&
+                           (pid < print.pid || !emitter_is_library(emitter));
+    emitter->recorded++;
+    emitter->repeated += is_repeat;
+    if (is_repeat) {
+        print.is_repeated = true;
+    } else if (!print.is_repeated) {
+        print = (struct first_print){.origin = origin, .pid = pid};
     }
-    record.hash = hash_of(text);
-    *place_of(recording, record.hash) = record;
+    print.hash = hash_of(text);
+    print.serial = recording->recent->recorded[origin->stream]++;
+    recording->recent->in_order[origin->stream][print.serial % RECENT_IN_ORDER] = print;
+    *place_of(recording, print.hash) = print;
+    return is_repeat;
 }
 
 static bool cut_at(struct text *text, const char *separator, struct text *before) {
@@ -149,59 +155,76 @@ static bool cut_at(struct text *text, const char *separator, struct text *before
     return found != NULL;
 }
 
+// A record is "PID STREAM RULE STACK//MESSAGE". The lines of a block are joined by '\n'.
 static void read_record(struct recording *recording, struct text text) {
     struct text pid;
     struct text stream;
+    struct text rule;
     struct text stack;
-    if (cut_at(&text, " ", &pid) && cut_at(&text, " ", &stream) && cut_at(&text, "//", &stack) &&
-        text.length > 0) {
-        const bool is_stdout = text_equals(stream, STREAM_NAMES[STREAM_STDOUT]);
-        remember(recording, (pid_t)strtol(pid.bytes, NULL, 10),
-                 origin_of(stack, is_stdout ? STREAM_STDOUT : STREAM_STDERR, false), text);
+    if (!cut_at(&text, " ", &pid) || !cut_at(&text, " ", &stream) || !cut_at(&text, " ", &rule) ||
+        !cut_at(&text, "//", &stack)) {
+        return;
+    }
+    const bool is_stdout = text_equals(stream, STREAM_NAMES[STREAM_STDOUT]);
+    struct recorded_line line = {
+        .origin = origin_of(stack, is_stdout ? STREAM_STDOUT : STREAM_STDERR, false),
+        .rule_from_end = strtoul(rule.bytes, NULL, 10),
+    };
+    for (bool has_more = true; has_more;) {
+        line.text = text;
+        has_more = cut_at(&text, "\n", &line.text);
+        line.is_repeat =
+            note_print(recording, (pid_t)strtol(pid.bytes, NULL, 10), line.origin, line.text);
+        if (recording->handle != NULL) {
+            recording->handle(recording->context, &line);
+        }
     }
 }
 
 void recording_catch_up(struct recording *recording) {
-    // Measured once, or a busy writer could keep this going.
+    // The end is measured once, or a busy writer could keep this loop going.
     const off_t end = lseek(recording->fd, 0, SEEK_END);
-    const off_t start = recording->read_to;
     struct buffer *unread = &recording->unfinished;
     while (recording->read_to < end) {
         require_memory(buffer_reserve(unread, READ_BYTES));
-        const ssize_t got =
-            pread(recording->fd, unread->bytes + unread->length, READ_BYTES, recording->read_to);
+        const off_t start = recording->read_to;
+        const ssize_t got = pread(recording->fd, unread->bytes + unread->length, READ_BYTES, start);
         if (got <= 0) {
             break;
         }
         recording->read_to += got;
         unread->length += (size_t)got;
         struct text rest = buffer_text(unread);
-        for (struct text line; cut_at(&rest, "\n", &line);) {
-            read_record(recording, line);
+        for (struct text record; cut_at(&rest, "\r\n", &record);) {
+            read_record(recording, record);
         }
         buffer_remove_front(unread, unread->length - rest.length);
-    }
-    // Gives the disk back, where the file system can.
-    if (recording->read_to / READ_BYTES > start / READ_BYTES) {
-        fallocate(recording->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, recording->read_to);
+        // Frees the disk space of what has been read, where the file system can.
+        if (recording->read_to / FREED_BYTES > start / FREED_BYTES) {
+            fallocate(recording->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+                      recording->read_to);
+        }
     }
 }
 
-const struct origin *recording_find(const struct recording *recording, struct text *line,
+const struct origin *recording_find(struct recording *recording, struct text *line,
                                     enum stream stream) {
+    struct recent_lines *recent = recording->recent;
     const uint64_t hash = hash_of(*line);
-    const struct recorded_line *record = place_of(recording, hash);
-    if (record->origin == NULL || record->hash != hash || record->prefix >= line->length) {
+    const struct first_print *print = place_of(recording, hash);
+    const struct first_print *next =
+        &recent->in_order[stream][recent->expected[stream] % RECENT_IN_ORDER];
+    if (next->origin != NULL && next->hash == hash && !print->is_repeated) {
+        print = next;
+    }
+    if (print->origin == NULL || print->hash != hash || print->prefix > line->length) {
+        recording->unrecorded += line->length > 0;
         return origin_unknown(stream);
     }
-    if (record->is_repeated && record->origin->stream == STREAM_STDOUT) {
-        return origin_of(text_of(record->origin->stack), STREAM_STDOUT, true);
+    recent->expected[print->origin->stream] = print->serial + 1;
+    if (print->is_repeated && print->origin->stream == STREAM_STDOUT) {
+        return origin_of(text_of(print->origin->stack), STREAM_STDOUT, true);
     }
-    *line = text_from(*line, record->prefix);
-    return record->origin;
-}
-
-bool recording_is_named_in(const struct recording *recording, struct text line) {
-    const char *name = basename(recording->folder);
-    return memmem(line.bytes, line.length, name, strlen(name)) != NULL;
+    *line = text_from(*line, print->prefix);
+    return print->origin;
 }

@@ -2,15 +2,18 @@
 
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "cli/suggest/rule_text.h"
+#include "cli/suggest/pattern.h"
 #include "loader/builtin.h"
 #include "match/line.h"
 
 #include <inttypes.h>
 
-enum {
-    LONGEST_QUOTE = 160,
-};
+static const char INTRODUCTION[] =
+    "# Suggested by quiet. Read it before you use it: a warning that matters can look like noise.\n"
+    "# Delete the rules for lines that you want to see.\n"
+    "\n"
+    "# If the program fails, show the last messages that were hidden.\n"
+    "replay = true;\n";
 
 // Each follows "it would take".
 static const char *const UNSAFE_REASONS[] = {
@@ -25,177 +28,150 @@ static const char *const UNSAFE_REASONS[] = {
     [TOO_BROAD] = "more than noise, having no fixed word",
 };
 
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
-static uint64_t lines_of_presets(const struct analysis *analysis) {
-    uint64_t lines = 0;
+static void print_presets(FILE *out, const struct analysis *analysis) {
+    const char *before = "\npresets = [ ";
     for (size_t i = 0; i < builtin_preset_count; i++) {
-        lines += analysis->preset_uses[i].lines;
-    }
-    return lines;
-}
-
-static size_t count_presets(const struct analysis *analysis) {
-    size_t count = 0;
-    for (size_t i = 0; i < builtin_preset_count; i++) {
-        count += analysis->preset_uses[i].applies;
-    }
-    return count;
-}
-
-static void print_presets(const struct analysis *analysis) {
-    for (size_t i = 0; i < builtin_preset_count; i++) {
-        const struct preset_use *use = &analysis->preset_uses[i];
-        if (use->applies) {
-            printf("# The preset %s takes %" PRIu64 " line%s.\n", builtin_presets[i].name,
-                   use->lines, plural(use->lines));
-        }
-    }
-    const char *before = "presets = [ ";
-    for (size_t i = 0; i < builtin_preset_count; i++) {
-        if (analysis->preset_uses[i].applies) {
-            printf("%s\"%s\"", before, builtin_presets[i].name);
+        if (analysis->preset_applies[i]) {
+            fprintf(out, "%s\"%s\"", before, builtin_presets[i].name);
             before = ", ";
         }
     }
-    puts(" ];\n");
+    if (*before == ',') {
+        fprintf(out, " ];  # %" PRIu64 " line%s\n", analysis->preset_lines,
+                plural_s(analysis->preset_lines));
+    }
 }
 
-static void print_emitter(const struct emitter *emitter) {
+// Two libraries have the same glob if they are builds of one.
+static bool repeats_earlier_mute(const struct emitter *library) {
+    const struct emitter *earlier = origin_libraries();
+    while (strcmp(earlier->mute, library->mute) != 0) {
+        earlier = earlier->next_library;
+    }
+    return earlier != library;
+}
+
+static void print_mutes(FILE *out, bool are_active) {
+    const struct emitter *first = origin_libraries();
+    if (first == NULL) {
+        return;
+    }
+    fputs("\n# In place of its rules, `mute` hides all that a library prints, except its errors.\n",
+          out);
+    fputs(are_active ? "mute = [" : "# mute = [", out);
+    for (const struct emitter *library = first; library != NULL; library = library->next_library) {
+        if (!repeats_earlier_mute(library)) {
+            fprintf(out, "%s \"%s\"", library != first ? "," : "", library->mute);
+        }
+    }
+    fputs(" ];\n", out);
+}
+
+static void print_lines_from(FILE *out, uint64_t count, const char *unit,
+                             const struct emitter *emitter) {
     static const char *const KINDS[] = {
-        [EMITTER_UNKNOWN] = " from code that could not be told from the application",
+        [EMITTER_UNKNOWN] = "",
         [EMITTER_APPLICATION] = " from the application itself, ",
         [EMITTER_LIBRARY] = " from the library ",
         [EMITTER_CALLBACK] = " from the application, when called by ",
     };
-    fputs(KINDS[emitter->kind], stdout);
-    printable_write(stdout, text_of(emitter->name));
+    fprintf(out, "\n  # %" PRIu64 " %s%s%s", count, unit, plural_s(count), KINDS[emitter->kind]);
+    printable_write(out, text_of(emitter->name));
+    fputs(".\n", out);
 }
 
-static void print_quote(struct text text) {
-    printable_write(stdout,
-                    text_slice(text, 0, text.length < LONGEST_QUOTE ? text.length : LONGEST_QUOTE));
-    puts(text.length > LONGEST_QUOTE ? "..." : "");
-}
-
-static void print_unsafe_reason(const struct suggestion *suggestion) {
-    printf("  # %s take %s", suggestion->is_active ? "Beware: it will" : "Off, as it would",
-           UNSAFE_REASONS[suggestion->unsafe_reason]);
+static void print_unsafe_reason(FILE *out, const struct suggestion *suggestion) {
+    fprintf(out, "  # %s take %s", suggestion->is_active ? "Beware: it will" : "Off, as it would",
+            UNSAFE_REASONS[suggestion->unsafe_reason]);
     if (suggestion->unsafe_reason == LOOKS_LIKE_ERROR) {
-        fputs(" (\"", stdout);
-        printable_write(stdout, text_of(suggestion->unsafe_group->error_sign));
-        fputs("\")", stdout);
+        fputs(" (\"", out);
+        printable_write(out, text_of(suggestion->unsafe_group->error_sign));
+        fputs("\")", out);
     }
     if (suggestion->unsafe_group == suggestion->group) {
-        puts(".");
-        return;
-    }
-    const struct line first = line_first(suggestion->unsafe_group->example);
-    fputs(":\n  #   ", stdout);
-    print_quote(text_slice(first.bytes, 0, first.body));
-}
-
-static void print_rule(struct text rule, bool is_active) {
-    while (rule.length > 0) {
-        const struct text line = line_first(rule).bytes;
-        printf("%s%.*s", is_active ? "  " : "  # ", (int)line.length, line.bytes);
-        rule = text_from(rule, line.length);
+        fputs(".\n", out);
+    } else {
+        fputs(":\n  #   ", out);
+        printable_write_line(out, group_line_at(suggestion->unsafe_group, 0).text);
     }
 }
 
-static void print_suggestion(const struct suggestion *suggestion, const struct policy *policy) {
-    const struct group *group = suggestion->group;
-    printf("  # %" PRIu64 " %s%s", group->count, group->line_count > 1 ? "message" : "line",
-           plural(group->count));
-    if (group->line_count > 1) {
-        printf(" of %zu lines", group->line_count);
-    }
-    if (policy->from_command) {
-        print_emitter(group->origin->emitter);
-    }
-    puts(".");
+// Leaves the rule's last line open.
+static void print_rule(FILE *out, const struct suggestion *suggestion) {
     if (suggestion->unsafe_reason != SAFE) {
-        print_unsafe_reason(suggestion);
+        print_unsafe_reason(out, suggestion);
     }
-    print_rule(buffer_text(&suggestion->text), suggestion->is_active);
+    for (struct text rest = buffer_text(&suggestion->text); rest.length > 0;) {
+        const struct text line = line_first(rest).bytes;
+        fprintf(out, "%s%.*s", suggestion->is_active ? "  " : "  # ", (int)line.length, line.bytes);
+        rest = text_from(rest, line.length);
+    }
 }
 
-static bool gets_library_rule(const struct emitter *emitter) {
-    return emitter->lines > 0 && !emitter->is_launcher;
+static bool is_listed_under_library(const struct origin *origin) {
+    return origin_shows_library(origin) && emitter_is_library(origin->emitter);
 }
 
-static void print_library_rules(const struct policy *policy, bool follows_rule) {
-    for (const struct emitter *emitter = origin_emitters(); emitter; emitter = emitter->next) {
-        if (!gets_library_rule(emitter)) {
+static void print_rules_of(FILE *out, const struct emitter *library,
+                           const struct suggestions *suggestions) {
+    bool has_heading = false;
+    for (size_t i = 0; i < suggestions->count; i++) {
+        const struct group *group = suggestions->items[i].group;
+        if (group->origin->emitter != library || !is_listed_under_library(group->origin)) {
             continue;
         }
-        printf("%s  # %" PRIu64 " line%s in all", follows_rule ? "\n" : "", emitter->lines,
-               plural(emitter->lines));
-        print_emitter(emitter);
-        printf(".\n  # %s take that library's errors too.\n",
-               policy->all ? "Beware: it will" : "Off, as it would");
-        struct buffer rule = {0};
-        rule_text_write_for_library(emitter, &rule);
-        require_memory(!rule.failed);
-        print_rule(buffer_text(&rule), policy->all);
-        buffer_free(&rule);
-        follows_rule = true;
+        if (!has_heading) {
+            print_lines_from(out, library->lines, "line", library);
+            has_heading = true;
+        }
+        print_rule(out, &suggestions->items[i]);
+        fprintf(out, "  # %" PRIu64 " time%s\n", group->count, plural_s(group->count));
     }
 }
 
-static uint64_t lines_removed(const struct analysis *analysis,
-                              const struct suggestions *suggestions) {
-    return lines_of_presets(analysis) + suggestions->lines_taken;
-}
-
-static void print_share(const struct analysis *analysis, const struct policy *policy,
-                        const struct suggestions *suggestions) {
-    if (analysis->given != NULL) {
-        printf("# The rules that were given decide %" PRIu64
-               " line%s, and are not repeated here.\n",
-               analysis->given_lines, plural(analysis->given_lines));
+static void print_rules(FILE *out, const struct suggestions *suggestions) {
+    fputs("\nrules = (", out);
+    for (const struct emitter *library = origin_libraries(); library != NULL;
+         library = library->next_library) {
+        print_rules_of(out, library, suggestions);
     }
-    const uint64_t removed = lines_removed(analysis, suggestions);
-    const bool may_be_more =
-        analysis->template_table.has_forgotten || (policy->all && policy->from_command);
-    printf("# The active rules remove %s%" PRIu64 " of %" PRIu64 " lines (%" PRIu64 "%%).\n",
-           may_be_more ? "at least " : "", removed, analysis->lines,
-           100 * removed / (analysis->lines ?: 1));
-}
-
-void render_rule_file(const struct analysis *analysis, const struct policy *policy,
-                      const struct suggestions *suggestions) {
-    puts("# Suggested by quiet, noisiest first. Delete the rules whose lines you want to see, and\n"
-         "# remove the # from those that you do not.\n");
-    if (count_presets(analysis) > 0) {
-        print_presets(analysis);
-    }
-    puts("rules = (");
     for (size_t i = 0; i < suggestions->count; i++) {
-        fputs(i > 0 ? "\n" : "", stdout);
-        print_suggestion(&suggestions->items[i], policy);
+        const struct group *group = suggestions->items[i].group;
+        if (!is_listed_under_library(group->origin)) {
+            print_lines_from(out, group->count, group->line_count > 1 ? "message" : "line",
+                             group->origin->emitter);
+            print_rule(out, &suggestions->items[i]);
+            fputc('\n', out);
+        }
     }
-    print_library_rules(policy, suggestions->count > 0);
-    puts(");\n");
-    if (suggestions->left_out > 0) {
-        printf("# No rule is written for %zu rarer kind%s of line.\n", suggestions->left_out,
-               plural(suggestions->left_out));
-    }
-    print_share(analysis, policy, suggestions);
+    fputs(");\n\n", out);
 }
 
-void render_outcome(const struct analysis *analysis, const struct policy *policy,
-                    const struct suggestions *suggestions) {
-    const size_t presets = count_presets(analysis);
-    if (suggestions->count + suggestions->left_out + presets == 0) {
-        report_note("no rule, as no line came %" PRIu64 " times or more (lines read: %" PRIu64 ")",
-                    policy->min_count ?: FEWEST_REPEATS, analysis->lines - analysis->given_lines);
-        return;
+void render_rule_file(FILE *out, const struct analysis *analysis,
+                      const struct suggestions *suggestions) {
+    const struct options *options = analysis->options;
+    const bool offers_mutes = options->only.count == 0;
+    fputs(INTRODUCTION, out);
+    print_presets(out, analysis);
+    if (offers_mutes) {
+        print_mutes(out, options->all);
     }
-    report_note("%" PRIu64 " of %" PRIu64
-                " lines would be dropped; presets: %zu; rules: %zu, and %zu commented out",
-                lines_removed(analysis, suggestions), analysis->lines, presets, suggestions->active,
-                suggestions->count - suggestions->active);
+    print_rules(out, suggestions);
+    if (suggestions->left_out > 0) {
+        fprintf(
+            out,
+            "# No rule is written for %zu more kind%s of message. To get one, use --only TEXT.\n",
+            suggestions->left_out, plural_s(suggestions->left_out));
+    }
+    if (analysis->given != NULL) {
+        fprintf(out,
+                "# The rules that were given take %" PRIu64 " line%s, and are not repeated here.\n",
+                analysis->given_lines, plural_s(analysis->given_lines));
+    }
+    const uint64_t removed = analysis->preset_lines + suggestions->lines_taken;
+    const bool may_be_more = analysis->table.has_forgotten ||
+                             (offers_mutes && options->all && origin_libraries() != NULL);
+    fprintf(out, "# The active rules remove %s%" PRIu64 " of %" PRIu64 " lines (%" PRIu64 "%%).\n",
+            may_be_more ? "at least " : "", removed, analysis->lines,
+            100 * removed / (analysis->lines ?: 1));
 }

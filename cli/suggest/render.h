@@ -1,12 +1,10 @@
-// Prints what was found.
+// Prints the suggested rule file.
 #pragma once
 
 #include "cli/suggest/analysis.h"
 #include "cli/suggest/suggestions.h"
 
-void render_rule_file(const struct analysis *analysis, const struct policy *policy,
-                      const struct suggestions *suggestions);
+#include <stdio.h>
 
-// One line on stderr, for the user who has sent stdout to a file.
-void render_outcome(const struct analysis *analysis, const struct policy *policy,
-                    const struct suggestions *suggestions);
+void render_rule_file(FILE *out, const struct analysis *analysis,
+                      const struct suggestions *suggestions);

@@ -7,24 +7,29 @@
 #include "cli/suggest/line_reader.h"
 #include "cli/suggest/merge.h"
 #include "cli/suggest/render.h"
+#include "loader/builtin.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // These would change what the command prints, or have it join a running service.
 static const char *const CONTROL_VARIABLES[] = {
-    "QUIET_OFF", "QUIET_SHOW", "QUIET_LEVEL", "QUIET_DROP_LIBRARY", "QUIET_SERVICE",
+    "QUIET_OFF", "QUIET_SHOW", "QUIET_LEVEL", "QUIET_MUTE", "QUIET_SERVICE",
 };
+
+// These presets would apply to any log, as they move or cap whatever is printed.
+static const char GENERAL_PRESETS[] = "@floods:@json-stdout:@json-wrap:@jsonrpc:";
 
 static int read_logs(char *const *paths, struct analysis *analysis) {
     for (; *paths != NULL; paths++) {
-        struct line_reader line_reader = {.analysis = analysis, .stream = STREAM_STDERR};
-        const bool is_read = pump_log(*paths, &LINE_READER_CONSUMER, &line_reader);
+        struct line_reader reader = {.analysis = analysis, .stream = STREAM_STDERR};
+        const bool is_read = pump_log(*paths, &LINE_READER_CONSUMER, &reader);
         if (!is_read && inspect_is_command(*paths)) {
             report_note("to run it, use `quiet suggest -- %s ...`", *paths);
         }
-        if (!is_read || line_reader.refused) {
+        if (!is_read || reader.has_refused) {
             return EXIT_FAILURE;
         }
     }
@@ -46,12 +51,12 @@ static int read_output(char *const *argv, struct analysis *analysis, struct reco
     if (failure != 0) {
         return failure;
     }
-    struct line_reader line_readers[STREAM_COUNT];
+    struct line_reader readers[STREAM_COUNT];
     for (enum stream i = STREAM_STDOUT; i < STREAM_COUNT; i++) {
-        line_readers[i] =
+        readers[i] =
             (struct line_reader){.analysis = analysis, .stream = i, .recording = recording};
         child.outputs[i].consumer = &LINE_READER_CONSUMER;
-        child.outputs[i].context = &line_readers[i];
+        child.outputs[i].context = &readers[i];
     }
     const int status = child_attend(&child);
     for (size_t i = 0; i < STREAM_COUNT; i++) {
@@ -60,6 +65,11 @@ static int read_output(char *const *argv, struct analysis *analysis, struct reco
         }
     }
     note_ending(argv[0], status);
+    if (recording->unrecorded > 0) {
+        report_note("%" PRIu64 " line%s came from where a preload cannot see, such as the dynamic "
+                    "loader or a static program; `quiet run --relay` filters those too",
+                    recording->unrecorded, plural_s(recording->unrecorded));
+    }
     return EXIT_SUCCESS;
 }
 
@@ -69,9 +79,11 @@ static int read_command(char *const *argv, struct analysis *analysis) {
         report_note("%s, so its own lines cannot be told from a library's", obstacle);
         free(obstacle);
     }
-    struct recording recording;
+    struct recording recording = {0};
     int status = EXIT_NOT_STARTED;
-    if (recording_open(&recording) && preload_prepare(recording.rule_file, "")) {
+    if (recording_open(&recording) && preload_prepare("", "")) {
+        // An empty list drops nothing, and keeps the default rule file from being read.
+        require_memory(setenv("QUIET_DROP_LIBRARY", ",", 1) == 0);
         for (size_t i = 0; i < sizeof CONTROL_VARIABLES / sizeof *CONTROL_VARIABLES; i++) {
             unsetenv(CONTROL_VARIABLES[i]);
         }
@@ -81,27 +93,63 @@ static int read_command(char *const *argv, struct analysis *analysis) {
     return status;
 }
 
-// Only the options count, and neither the variables nor the default files. False after reporting a
-// error.
+// Only the options count, and neither the variables nor the default files. Returns false after
+// reporting an error.
 static bool load_given_rules(const struct options *options, struct ruleset **rules) {
-    struct load_request request = options_request(options);
-    request.config = options->config.length > 0 ? request.config : NULL;
-    request.drop = options->drop;
-    request.drop_library = options->drop_library.length > 0 ? request.drop_library : NULL;
-    request.show = NULL;
-    if (request.config == NULL && request.drop == NULL && request.drop_library == NULL) {
+    const struct load_request request = {
+        .config = options->config.bytes,
+        .drop = options->drop,
+        .drop_library = options->drop_library.bytes,
+        .mute = options->mute.bytes,
+        .home = getenv("HOME"),
+        .program = options->after_dashes ? basename(options->operands[0]) : NULL,
+        .report = report_load_error,
+    };
+    if (request.config == NULL && request.drop == NULL && request.drop_library == NULL &&
+        request.mute == NULL) {
         return true;
     }
-    request.program = options->after_dashes ? basename(options->operands[0]) : NULL;
     *rules = load_rules(&request);
     return *rules != NULL;
 }
 
+static struct ruleset *load_library_presets(void) {
+    struct buffer list = {0};
+    for (size_t i = 0; i < builtin_preset_count; i++) {
+        char *entry = NULL;
+        require_memory(asprintf(&entry, "%c%s:", PRESET_MARK, builtin_presets[i].name) >= 0);
+        buffer_append_string(&list, strstr(GENERAL_PRESETS, entry) == NULL ? entry : "");
+        free(entry);
+    }
+    require_memory(buffer_append_byte(&list, '\0') && !list.failed);
+    struct ruleset *presets = load_rules(&(struct load_request){.config = list.bytes});
+    require_memory(presets != NULL);
+    buffer_free(&list);
+    return presets;
+}
+
+// The rule file has gone to stdout, which the user has most likely redirected.
+static void report_outcome(const struct analysis *analysis, const struct suggestions *suggestions) {
+    const struct options *options = analysis->options;
+    const uint64_t removed = analysis->preset_lines + suggestions->lines_taken;
+    if (options->only.count > 0 && analysis->table.count == 0) {
+        report_warning("no rule, as none of the %" PRIu64 " lines contains the text of --only",
+                       analysis->lines - analysis->given_lines);
+    } else if (removed + suggestions->count + suggestions->left_out == 0) {
+        report_note("no rule, as no line came %" PRIu64 " times or more (lines read: %" PRIu64 ")",
+                    options->min_count ?: DEFAULT_MIN_COUNT,
+                    analysis->lines - analysis->given_lines);
+    } else {
+        report_note(
+            "%" PRIu64 " of %" PRIu64
+            " lines would be dropped; rules: %zu, and %zu commented out; read them before use",
+            removed, analysis->lines, suggestions->active,
+            suggestions->count - suggestions->active);
+    }
+}
+
 int command_suggest(const struct options *options) {
-    static struct analysis analysis;
-    static struct suggestions suggestions;
-    const struct policy policy = {options->after_dashes, options->all, options->min_count};
-    if (options->operands[0] == NULL && (policy.from_command || isatty(STDIN_FILENO))) {
+    if (options->operands[0] == NULL && (options->after_dashes || isatty(STDIN_FILENO))) {
         report_error("name a log, or a command as in `quiet suggest -- app > my.conf`");
         return EXIT_USAGE;
     }
@@ -109,17 +157,20 @@ int command_suggest(const struct options *options) {
     if (!load_given_rules(options, &given)) {
         return EXIT_FAILURE;
     }
-    analysis_begin(&analysis, given, policy.all);
-    const int status = policy.from_command ? read_command(options->operands, &analysis)
-                                           : read_logs(options_logs(options), &analysis);
+    // A preset would take more than the messages of --only.
+    struct ruleset *presets = options->only.count == 0 ? load_library_presets() : NULL;
+    struct analysis *analysis = analysis_create(options, given, presets);
+    const int status = options->after_dashes ? read_command(options->operands, analysis)
+                                             : read_logs(options_logs(options), analysis);
     if (status == EXIT_SUCCESS) {
-        merge_groups(&analysis.template_table);
-        suggestions_make(&analysis.template_table, &policy, &suggestions);
-        render_rule_file(&analysis, &policy, &suggestions);
+        static struct suggestions suggestions;
+        merge_groups(&analysis->table);
+        suggestions_make(&analysis->table, options, &suggestions);
+        render_rule_file(stdout, analysis, &suggestions);
         fflush(stdout);
-        render_outcome(&analysis, &policy, &suggestions);
+        report_outcome(analysis, &suggestions);
+        suggestions_free(&suggestions);
     }
-    suggestions_free(&suggestions);
-    analysis_free(&analysis);
+    analysis_free(analysis);
     return status;
 }

@@ -3,102 +3,87 @@
 #include "cli/report.h"
 #include "cli/suggest/dry_run.h"
 #include "cli/suggest/messages.h"
-#include "cli/suggest/rule_name.h"
+#include "cli/suggest/pattern.h"
 #include "cli/suggest/rule_text.h"
 
 #include <stdlib.h>
 
-// The rest of a rule file is for comments.
 enum {
-    MAX_RULE_BYTES = RULE_FILE_MAX_BYTES / 2
+    MAX_RULE_BYTES = RULE_FILE_MAX_BYTES / 2, // the rest is for comments
+    MAX_UNSAFE_GROUPS = 12,                   // more commented-out rules would go unread
+    // The engine stops opening blocks once about 70 have failed on the same lines.
+    MAX_BLOCKS_FOR_A_LINE = 32,
 };
 
-// What is known of a group. The masks have a bit for each of its lines.
+// Each mask has a bit for each of the group's lines.
 struct group_state {
     enum unsafe_reason unsafe_reason;
-    bool is_settled; // it has its rule, or will get none
-    uint32_t taken;  // by the active rules
-    uint32_t tried;  // by the rule on trial
+    bool gets_rule;
+    uint32_t taken;         // by the active rules
+    uint32_t tried;         // by the rule that was tried last
+    bool opens_tried;       // that rule is a block, which starts at the group's first line
+    unsigned blocks_opened; // among the active rules
 };
 
-struct selection {
-    const struct template_table *template_table;
-    const struct policy *policy;
+struct chooser {
+    const struct template_table *table;
+    const struct options *options;
     struct suggestions *suggestions;
-    struct group_state *group_states; // in the order of the groups
+    struct group_state *states; // in the order of the groups
     size_t rule_bytes;
 };
 
-struct marking {
+struct line_marks {
     uint32_t taken;
     uint32_t next;
 };
 
-static uint32_t all_lines_of(const struct group *group) {
-    return (1U << group->line_count) - 1;
-}
-
 static void mark_line(void *context, const struct decision *decision) {
-    struct marking *marking = context;
-    marking->taken |= decision->rule != NULL ? marking->next : 0;
-    marking->next <<= 1;
+    struct line_marks *marks = context;
+    marks->taken |= decision->rule != NULL ? marks->next : 0;
+    marks->next <<= 1;
 }
 
-// NULL for a message so odd that no regex can hold it.
+// Returns NULL for a message so long or odd that its regex does not compile.
 static struct ruleset *load_alone(const struct buffer *rule) {
-    struct buffer file = {0};
-    buffer_append_string(&file, "rules = (\n");
-    buffer_append(&file, buffer_text(rule));
-    buffer_append_string(&file, ");\n");
-    require_memory(!rule->failed && !file.failed);
-    struct ruleset *rules = load_rules(&(struct load_request){.text = buffer_text(&file)});
-    buffer_free(&file);
+    char *file = NULL;
+    require_memory(!rule->failed &&
+                   asprintf(&file, "rules = (%.*s);", (int)rule->length, rule->bytes) >= 0);
+    struct ruleset *rules = load_rules(&(struct load_request){.text = text_of(file)});
+    free(file);
     return rules;
 }
 
-static void stay_silent(void *context, struct text warning) {
-    (void)context;
-    (void)warning;
+static bool opens_block(struct ruleset *rules, const struct group *group) {
+    static struct regex_scratch scratch;
+    regex_begin_line(&scratch);
+    return rules != NULL && rules->rules[0].block.kind != BLOCK_NONE &&
+           regex_match(rules->rules[0].pattern, group_line_at(group, 0).text, &scratch) ==
+               REGEX_MATCH;
 }
 
-// Sets every group's `tried`.
-static void try_rule(const struct selection *selection, const struct buffer *rule) {
-    struct ruleset *rules = load_alone(rule);
-    struct marking marking;
+// Writes the rule, and sets every group's `tried`. Returns whether it takes its own example whole.
+static bool write_and_try(const struct chooser *chooser, size_t index, bool uses_while,
+                          struct suggestion *suggestion) {
+    const struct rule_plan plan = {suggestion->group, suggestion->name.bytes,
+                                   chooser->options->only, uses_while};
+    buffer_clear(&suggestion->text);
+    rule_text_write(&plan, &suggestion->text);
+    struct ruleset *rules = load_alone(&suggestion->text);
+    struct line_marks marks;
     struct dry_run dry_run;
-    dry_run_begin(&dry_run, rules, STREAM_STDERR, mark_line, &marking);
-    dry_run.callbacks.warn = stay_silent;
-    for (size_t i = 0; i < selection->template_table->count; i++) {
-        const struct group *group = selection->template_table->groups[i];
-        marking = (struct marking){.next = 1};
+    dry_run_begin(&dry_run, rules, STREAM_STDERR, mark_line, &marks);
+    for (size_t i = 0; i < chooser->table->count; i++) {
+        const struct group *group = chooser->table->groups[i];
+        marks = (struct line_marks){.next = 1};
         dry_run_lines(&dry_run, group->origin, group->example);
         dry_run_finish(&dry_run);
-        selection->group_states[i].tried = marking.taken;
+        chooser->states[i].tried = marks.taken;
+        chooser->states[i].opens_tried = opens_block(rules, group);
     }
     dry_run_free(&dry_run);
     ruleset_free(rules);
-}
-
-static bool is_part_of(const struct group *part, const struct group *whole) {
-    while (part->merged_into != NULL) {
-        part = part->merged_into;
-    }
-    return part == whole;
-}
-
-static bool takes_its_own(const struct selection *selection, size_t index) {
-    return selection->group_states[index].tried ==
-           all_lines_of(selection->template_table->groups[index]);
-}
-
-static bool takes_others(const struct selection *selection, const struct group *group) {
-    for (size_t i = 0; i < selection->template_table->count; i++) {
-        if (selection->group_states[i].tried != 0 &&
-            !is_part_of(selection->template_table->groups[i], group)) {
-            return true;
-        }
-    }
-    return false;
+    return chooser->states[index].tried == (1U << suggestion->group->line_count) - 1;
 }
 
 static bool is_name_taken(const struct suggestions *suggestions, const char *name) {
@@ -110,10 +95,10 @@ static bool is_name_taken(const struct suggestions *suggestions, const char *nam
     return false;
 }
 
-// Rules of one name would share one count.
+// Names must differ, as rules of one name share one count.
 static void choose_name(const struct suggestions *suggestions, struct suggestion *suggestion) {
     struct buffer *name = &suggestion->name;
-    rule_name_write(suggestion->group, name);
+    rule_text_write_name(suggestion->group, name);
     const size_t length = name->length;
     require_memory(buffer_append_byte(name, '\0'));
     for (uint64_t serial = 2; is_name_taken(suggestions, name->bytes); serial++) {
@@ -124,56 +109,27 @@ static void choose_name(const struct suggestions *suggestions, struct suggestion
     }
 }
 
-// Leaves the rule on trial. False if it does not even take its own example.
-static bool write_and_try(const struct selection *selection, size_t index,
-                          struct suggestion *suggestion) {
-    choose_name(selection->suggestions, suggestion);
-    rule_text_write(suggestion->group, suggestion->name.bytes, STYLE_PLAIN, &suggestion->text);
-    try_rule(selection, &suggestion->text);
-    const bool is_too_wide =
-        suggestion->group->line_count == 1 && takes_others(selection, suggestion->group);
-    if (is_too_wide || !takes_its_own(selection, index)) {
-        buffer_clear(&suggestion->text);
-        rule_text_write(suggestion->group, suggestion->name.bytes, STYLE_THOROUGH,
-                        &suggestion->text);
-        try_rule(selection, &suggestion->text);
-    }
-    return takes_its_own(selection, index);
+static bool activates_all(const struct options *options) {
+    return options->all || options->only.count > 0;
 }
 
-// Whether the rule on trial would take lines from a longer message that is yet to get its rule.
-static bool must_wait(const struct selection *selection, const struct group *group) {
-    for (size_t i = 0; i < selection->template_table->count; i++) {
-        const struct group_state *other = &selection->group_states[i];
-        if (other->tried != 0 && !other->is_settled &&
-            selection->template_table->groups[i]->line_count > group->line_count) {
-            return true;
+// The suggestion's rule must be the one that was tried last.
+static void accept(struct chooser *chooser, struct suggestion *suggestion) {
+    struct group_state *states = chooser->states;
+    for (size_t i = 0; i < chooser->table->count && suggestion->unsafe_reason == SAFE; i++) {
+        if (states[i].tried != 0 && unsafe_reason_protects_lines(states[i].unsafe_reason)) {
+            suggestion->unsafe_reason = states[i].unsafe_reason;
+            suggestion->unsafe_group = chooser->table->groups[i];
         }
     }
-    return false;
-}
-
-static void look_for_harm(const struct selection *selection, struct suggestion *suggestion) {
-    for (size_t i = 0; i < selection->template_table->count && suggestion->unsafe_reason == SAFE;
-         i++) {
-        const struct group_state *other = &selection->group_states[i];
-        const struct group *group = selection->template_table->groups[i];
-        if (other->tried != 0 && unsafe_reason_protects_lines(other->unsafe_reason)) {
-            suggestion->unsafe_reason = other->unsafe_reason;
-            suggestion->unsafe_group = group;
-        }
+    suggestion->is_active = suggestion->unsafe_reason == SAFE || activates_all(chooser->options);
+    for (size_t i = 0; i < chooser->table->count && suggestion->is_active; i++) {
+        states[i].taken |= states[i].tried;
+        states[i].blocks_opened += states[i].opens_tried;
     }
-}
-
-static void accept(struct selection *selection, struct suggestion *suggestion) {
-    look_for_harm(selection, suggestion);
-    suggestion->is_active = suggestion->unsafe_reason == SAFE || selection->policy->all;
-    for (size_t i = 0; i < selection->template_table->count && suggestion->is_active; i++) {
-        selection->group_states[i].taken |= selection->group_states[i].tried;
-    }
-    selection->rule_bytes += suggestion->text.length;
-    selection->suggestions->active += suggestion->is_active;
-    selection->suggestions->items[selection->suggestions->count++] = *suggestion;
+    chooser->rule_bytes += suggestion->text.length;
+    chooser->suggestions->active += suggestion->is_active;
+    chooser->suggestions->items[chooser->suggestions->count++] = *suggestion;
 }
 
 static void free_suggestion(struct suggestion *suggestion) {
@@ -181,66 +137,72 @@ static void free_suggestion(struct suggestion *suggestion) {
     buffer_free(&suggestion->text);
 }
 
-static void consider(struct selection *selection, size_t index) {
-    struct suggestions *suggestions = selection->suggestions;
-    struct group_state *group_state = &selection->group_states[index];
-    const struct group *group = selection->template_table->groups[index];
-    struct suggestion suggestion = {group, .unsafe_reason = group_state->unsafe_reason,
+static void suggest_for(struct chooser *chooser, size_t index) {
+    const struct group_state *state = &chooser->states[index];
+    const struct group *group = chooser->table->groups[index];
+    // A rule whose first line an earlier one takes would never apply.
+    if ((state->taken & 1) != 0) {
+        return;
+    }
+    struct suggestion suggestion = {group, .unsafe_reason = state->unsafe_reason,
                                     .unsafe_group = group};
-    group_state->is_settled = true;
-    // A rule whose first line an earlier one takes would fail its own example.
-    if ((group_state->taken & 1) != 0) {
-        return;
-    }
-    // Rules that cannot be drafted count too, which bounds the time.
-    const bool has_room = suggestions->count + suggestions->left_out < MAX_SUGGESTIONS;
-    if (!has_room || !write_and_try(selection, index, &suggestion) ||
-        selection->rule_bytes + suggestion.text.length > MAX_RULE_BYTES) {
-        suggestions->left_out++;
-    } else if (must_wait(selection, group)) {
-        group_state->is_settled = false;
+    choose_name(chooser->suggestions, &suggestion);
+    const bool works = state->blocks_opened < MAX_BLOCKS_FOR_A_LINE &&
+                       (write_and_try(chooser, index, false, &suggestion) ||
+                        write_and_try(chooser, index, true, &suggestion));
+    if (works && chooser->rule_bytes + suggestion.text.length <= MAX_RULE_BYTES) {
+        accept(chooser, &suggestion);
     } else {
-        accept(selection, &suggestion);
-        return;
+        chooser->suggestions->left_out++;
+        free_suggestion(&suggestion);
     }
-    free_suggestion(&suggestion);
 }
 
-// A library's banner is noise though it comes once.
-static uint64_t fewest_repeats(const struct policy *policy, const struct group *group) {
-    const struct emitter *emitter = group->origin->emitter;
-    const bool is_library = emitter->kind == EMITTER_LIBRARY || emitter->kind == EMITTER_CALLBACK;
-    return policy->min_count ?: (is_library && !emitter->is_launcher ? 1 : FEWEST_REPEATS);
+// A library's banner is noise though it comes once, and so is a message that the user has named.
+static uint64_t min_count_for(const struct options *options, const struct group *group) {
+    const bool once_is_enough =
+        emitter_is_library(group->origin->emitter) || options->only.count > 0;
+    return options->min_count ?: (once_is_enough ? 1 : DEFAULT_MIN_COUNT);
 }
 
-void suggestions_make(struct template_table *template_table, const struct policy *policy,
-                      struct suggestions *suggestions) {
-    struct group_state *group_states = calloc(template_table->count + 1, sizeof *group_states);
-    require_memory(group_states != NULL);
-    struct selection selection = {template_table, policy, suggestions, group_states, 0};
-    for (size_t i = 0; i < template_table->count; i++) {
-        struct group *group = template_table->groups[i];
-        group_states[i].unsafe_reason = unsafe_reason_for(group, policy->from_command);
-        group_states[i].is_settled = group->count < fewest_repeats(policy, group);
-    }
-    for (size_t i = 0; i < template_table->count; i++) {
-        if (!group_states[i].is_settled) {
-            consider(&selection, i);
+// Sets each group's `unsafe_reason`, and `gets_rule` for the noisiest.
+static void choose_groups(const struct chooser *chooser) {
+    size_t chosen = 0;
+    size_t unsafe = 0;
+    for (size_t i = 0; i < chooser->table->count; i++) {
+        struct group *group = chooser->table->groups[i];
+        struct group_state *state = &chooser->states[i];
+        state->unsafe_reason = unsafe_reason_for(group, chooser->options->after_dashes);
+        if (group->count < min_count_for(chooser->options, group)) {
+            continue;
         }
+        const bool is_off = state->unsafe_reason != SAFE && !activates_all(chooser->options);
+        state->gets_rule = chosen < MAX_SUGGESTIONS && (!is_off || unsafe < MAX_UNSAFE_GROUPS);
+        chosen += state->gets_rule;
+        unsafe += is_off;
+        chooser->suggestions->left_out += !state->gets_rule;
     }
-    // Those that had to wait, longest first.
+}
+
+void suggestions_make(struct template_table *table, const struct options *options,
+                      struct suggestions *suggestions) {
+    struct group_state *states = calloc(table->count + 1, sizeof *states);
+    require_memory(states != NULL);
+    struct chooser chooser = {table, options, suggestions, states, 0};
+    choose_groups(&chooser);
+    // Longer messages come first, or a shorter one's rule could take a part of them.
     for (size_t lines = MESSAGE_MAX_LINES; lines > 0; lines--) {
-        for (size_t i = 0; i < template_table->count; i++) {
-            if (!group_states[i].is_settled && template_table->groups[i]->line_count == lines) {
-                consider(&selection, i);
+        for (size_t i = 0; i < table->count; i++) {
+            if (states[i].gets_rule && table->groups[i]->line_count == lines) {
+                suggest_for(&chooser, i);
             }
         }
     }
-    for (size_t i = 0; i < template_table->count; i++) {
-        const uint64_t lines = (uint64_t)__builtin_popcount(group_states[i].taken);
-        suggestions->lines_taken += lines * template_table->groups[i]->own_count;
+    for (size_t i = 0; i < table->count; i++) {
+        const uint64_t lines = (uint64_t)__builtin_popcount(states[i].taken);
+        suggestions->lines_taken += lines * table->groups[i]->own_count;
     }
-    free(group_states);
+    free(states);
 }
 
 void suggestions_free(struct suggestions *suggestions) {

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-// This share of the groups, the noisiest, stay however long ago they were seen.
+// The noisiest sixteenth of the groups is kept, however long ago it was seen.
 enum {
     LASTING_SHARE = 16
 };
@@ -31,9 +31,9 @@ static const char *error_sign_of(const struct log_message *message) {
     return "";
 }
 
-static uint64_t hash_of(const struct template_table *template_table,
-                        const struct log_message *message, size_t *column_count) {
-    const bool is_set_apart = !template_table->mixes_errors && *error_sign_of(message) != '\0';
+static uint64_t hash_of(const struct template_table *table, const struct log_message *message,
+                        size_t *column_count) {
+    const bool is_set_apart = !table->mixes_errors && *error_sign_of(message) != '\0';
     uint64_t hash = mixed(
         mixed((uintptr_t)message->origin->emitter + message->origin->is_forwarded) + is_set_apart);
     *column_count = 0;
@@ -46,10 +46,9 @@ static uint64_t hash_of(const struct template_table *template_table,
     return hash;
 }
 
-static struct group **place_of(struct template_table *template_table, uint64_t hash,
-                               size_t column_count) {
+static struct group **place_of(struct template_table *table, uint64_t hash, size_t column_count) {
     for (uint64_t index = hash >> 32;; index++) {
-        struct group **place = &template_table->by_hash[index % (2 * TEMPLATE_TABLE_MAX_GROUPS)];
+        struct group **place = &table->by_hash[index % (2 * TEMPLATE_TABLE_MAX_GROUPS)];
         if (*place == NULL || ((*place)->hash == hash && (*place)->column_count == column_count)) {
             return place;
         }
@@ -65,9 +64,8 @@ static int compare_noisiest_first(const void *left, const void *right) {
     return one->serial < other->serial ? -1 : 1;
 }
 
-void template_table_sort(struct template_table *template_table) {
-    qsort(template_table->groups, template_table->count, sizeof(struct group *),
-          compare_noisiest_first);
+void template_table_sort(struct template_table *table) {
+    qsort(table->groups, table->count, sizeof(struct group *), compare_noisiest_first);
 }
 
 static int compare_latest_first(const void *left, const void *right) {
@@ -80,9 +78,9 @@ static size_t size_of(size_t column_count, size_t example_length) {
     return sizeof(struct group) + column_count * sizeof(struct column) + example_length;
 }
 
-static void forget_last(struct template_table *template_table) {
-    struct group *group = template_table->groups[--template_table->count];
-    template_table->bytes -= size_of(group->column_count, group->example.length);
+static void forget_last(struct template_table *table) {
+    struct group *group = table->groups[--table->count];
+    table->bytes -= size_of(group->column_count, group->example.length);
     for (size_t i = 0; i < group->column_count; i++) {
         column_free(&group->columns[i]);
     }
@@ -90,21 +88,21 @@ static void forget_last(struct template_table *template_table) {
 }
 
 // By counts alone, noise that starts late in a log would be forgotten before it could add up.
-static void forget_half(struct template_table *template_table) {
-    const size_t lasting = template_table->count / LASTING_SHARE;
-    template_table_sort(template_table);
-    qsort(template_table->groups + lasting, template_table->count - lasting, sizeof(struct group *),
+static void forget_half(struct template_table *table) {
+    const size_t lasting = table->count / LASTING_SHARE;
+    template_table_sort(table);
+    qsort(table->groups + lasting, table->count - lasting, sizeof(struct group *),
           compare_latest_first);
-    while (template_table->count > TEMPLATE_TABLE_MAX_GROUPS / 2 ||
-           template_table->bytes > TEMPLATE_TABLE_MAX_BYTES / 2) {
-        forget_last(template_table);
+    while (table->count > TEMPLATE_TABLE_MAX_GROUPS / 2 ||
+           table->bytes > TEMPLATE_TABLE_MAX_BYTES / 2) {
+        forget_last(table);
     }
-    memset(template_table->by_hash, 0, sizeof template_table->by_hash);
-    for (size_t i = 0; i < template_table->count; i++) {
-        struct group *group = template_table->groups[i];
-        *place_of(template_table, group->hash, group->column_count) = group;
+    memset(table->by_hash, 0, sizeof table->by_hash);
+    for (size_t i = 0; i < table->count; i++) {
+        struct group *group = table->groups[i];
+        *place_of(table, group->hash, group->column_count) = group;
     }
-    template_table->has_forgotten = true;
+    table->has_forgotten = true;
 }
 
 static struct group *create_group(const struct log_message *message, size_t column_count) {
@@ -121,6 +119,7 @@ static struct group *create_group(const struct log_message *message, size_t colu
     for (size_t i = 0; i < message->count; i++) {
         const struct parsed_line *line = message->lines[i];
         const size_t offset = (size_t)(next - example);
+        group->level = group->level ?: line->level;
         next = mempcpy(next, line->text.bytes, line->text.length);
         *next++ = '\n';
         for (size_t at = 0; at < line->count; at++) {
@@ -143,20 +142,19 @@ static void add_to_group(struct group *group, const struct log_message *message)
     }
 }
 
-void template_table_add(struct template_table *template_table, const struct log_message *message) {
-    if (template_table->count == TEMPLATE_TABLE_MAX_GROUPS ||
-        template_table->bytes > TEMPLATE_TABLE_MAX_BYTES) {
-        forget_half(template_table);
+void template_table_add(struct template_table *table, const struct log_message *message) {
+    if (table->count == TEMPLATE_TABLE_MAX_GROUPS || table->bytes > TEMPLATE_TABLE_MAX_BYTES) {
+        forget_half(table);
     }
     size_t column_count = 0;
-    const uint64_t hash = hash_of(template_table, message, &column_count);
-    struct group **place = place_of(template_table, hash, column_count);
+    const uint64_t hash = hash_of(table, message, &column_count);
+    struct group **place = place_of(table, hash, column_count);
     if (*place == NULL) {
         *place = create_group(message, column_count);
         (*place)->hash = hash;
-        (*place)->serial = template_table->messages;
-        template_table->bytes += size_of(column_count, (*place)->example.length);
-        template_table->groups[template_table->count++] = *place;
+        (*place)->serial = table->messages;
+        table->bytes += size_of(column_count, (*place)->example.length);
+        table->groups[table->count++] = *place;
     } else {
         add_to_group(*place, message);
     }
@@ -164,11 +162,11 @@ void template_table_add(struct template_table *template_table, const struct log_
     group->count++;
     group->own_count++;
     group->after_errors += message->follows_error;
-    group->latest = template_table->messages++;
+    group->latest = table->messages++;
 }
 
-void template_table_free(struct template_table *template_table) {
-    while (template_table->count > 0) {
-        forget_last(template_table);
+void template_table_free(struct template_table *table) {
+    while (table->count > 0) {
+        forget_last(table);
     }
 }

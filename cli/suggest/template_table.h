@@ -1,4 +1,5 @@
-// Counts messages by their fixed words and their emitter, in bounded memory.
+// Counts messages in bounded memory. Messages that have the same emitter and the same fixed words,
+// their template, form a group.
 #pragma once
 
 #include "cli/suggest/column.h"
@@ -16,18 +17,18 @@ struct log_message {
     const struct origin *origin;
     size_t count;
     const struct parsed_line *const *lines;
-    bool follows_error; // and seems to go on from it
+    bool follows_error; // it seems to continue an error
 };
 
 struct group {
     uint64_t count;
     uint64_t own_count;    // without the groups that were merged into it
-    uint64_t after_errors; // how many of its messages followed one
-    uint64_t hash;         // the sum of token_hash, and of the emitter's
-    uint64_t serial;       // in order of appearance
+    uint64_t after_errors; // the number of its messages that had `follows_error`
+    uint64_t hash;         // the sum of its tokens' hashes and its emitter's
+    uint64_t serial;       // the number of its first message
     uint64_t latest;       // the number of its latest message
-    struct group *merged_into;
     const struct origin *origin;
+    enum level level;                  // of the first line that has one
     char error_sign[ERROR_SIGN_BYTES]; // why it looks like an error, or empty
     struct text example;               // its first message; lines are joined by '\n'
     size_t line_count;
@@ -35,9 +36,9 @@ struct group {
     struct column columns[];
 };
 
-// All zeros is an empty one.
+// All zeros is an empty table.
 struct template_table {
-    bool mixes_errors; // with the healthy messages of the same words
+    bool mixes_errors; // an error joins the group of healthy messages that have its template
     bool has_forgotten;
     uint64_t messages;
     size_t bytes;
@@ -46,11 +47,11 @@ struct template_table {
     struct group *by_hash[2 * TEMPLATE_TABLE_MAX_GROUPS];
 };
 
-void template_table_add(struct template_table *template_table, const struct log_message *message);
+void template_table_add(struct template_table *table, const struct log_message *message);
 
-// Noisiest first. No message can be added after this.
-void template_table_sort(struct template_table *template_table);
-void template_table_free(struct template_table *template_table);
+// Puts the noisiest group first.
+void template_table_sort(struct template_table *table);
+void template_table_free(struct template_table *table);
 
 // What a token at this place adds to its group's hash. Every value adds the same.
 uint64_t token_hash(const struct token *token, struct text text, size_t place);

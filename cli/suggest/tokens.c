@@ -23,10 +23,9 @@ struct compound {
     bool has_digit;
     bool has_letter;
     bool has_non_hex;
-    bool has_level;
 };
 
-// 0 outside the line, also just before it.
+// Returns 0 outside the line. That includes index -1, which wraps around.
 static unsigned char byte_at(const struct scan *scan, size_t at) {
     return at < scan->line.length ? (unsigned char)scan->line.bytes[at] : 0;
 }
@@ -82,7 +81,7 @@ static bool ends_with_status_key(const struct scan *scan, const struct compound 
     return meaning == MEANS_STATUS || meaning == MEANS_STATE;
 }
 
-// Where the compound goes on after the marks at its present end, or that end if it does not.
+// Returns where the compound's next part starts, or its present end if it has no further part.
 static size_t end_of_joint(const struct scan *scan, const struct compound *compound) {
     const size_t at = compound->end;
     const unsigned char mark = byte_at(scan, at);
@@ -109,14 +108,6 @@ static size_t end_of_joint(const struct scan *scan, const struct compound *compo
     return joins ? next : at;
 }
 
-// "12:00:00-ERROR" and "daemon.err", but not "/var/debug" or "info.example.com".
-static bool is_level_part(const struct scan *scan, size_t start, size_t end) {
-    const bool is_upper_case = isupper(byte_at(scan, end - 1));
-    const bool is_priority = byte_at(scan, start - 1) == '.' && !is_at(scan, end, "./-");
-    return (is_upper_case || is_priority) &&
-           meaning_of(text_slice(scan->line, start, end)) == MEANS_LEVEL;
-}
-
 static void add_part(const struct scan *scan, struct compound *compound) {
     compound->last_part = compound->end;
     for (; is_in_part(byte_at(scan, compound->end)); compound->end++) {
@@ -136,16 +127,13 @@ static struct compound compound_at(const struct scan *scan, size_t first_part) {
         }
         add_part(scan, &compound);
         next = scan->at < scan->parts_until ? compound.end : end_of_joint(scan, &compound);
-        if (next > compound.end || compound.last_part > scan->at) {
-            compound.has_level |= is_level_part(scan, compound.last_part, compound.end);
-        }
         if (next == compound.end) {
             return compound;
         }
     }
 }
 
-// With an exponent, or the T and Z of a time.
+// A number may have an exponent, and a time its T and Z.
 static bool is_number(struct text text) {
     const bool is_time = memchr(text.bytes, ':', text.length) != NULL;
     const bool has_fraction = memchr(text.bytes, '.', text.length) != NULL;
@@ -190,7 +178,7 @@ static enum form form_of(const struct scan *scan, const struct compound *compoun
     return compound->has_digit ? FORM_ID : FORM_WORD;
 }
 
-// Where the size or duration ends that starts here, or 0.
+// Returns the end of the size or duration that starts at `at`, or 0 if none does.
 static size_t end_of_measure(const struct scan *scan, size_t at, enum meaning *unit) {
     if (!isdigit(byte_at(scan, at))) {
         return 0;
@@ -208,7 +196,7 @@ static size_t end_of_measure(const struct scan *scan, size_t at, enum meaning *u
     return *unit == MEANS_SIZE_UNIT || *unit == MEANS_TIME_UNIT ? end : 0;
 }
 
-// Also "<1 s" and "1300 bytes (1.3 KB)", which take turns with plainer ones.
+// "<1 s" and "1300 bytes (1.3 KB)" are each one measure, as they alternate with plainer ones.
 static bool take_measure(struct scan *scan, struct token *token) {
     enum meaning unit = MEANS_NOTHING;
     size_t end = end_of_measure(scan, scan->at + (byte_at(scan, scan->at) == '<'), &unit);
@@ -225,23 +213,7 @@ static bool take_measure(struct scan *scan, struct token *token) {
     return true;
 }
 
-// glog's "E0312 09:15:02", PyTorch's "E312 09:15:02" and logcat's "E/Tag".
-static bool is_level_letter(const struct scan *scan) {
-    size_t end = scan->at + 1;
-    if (!is_at(scan, scan->at, "VDIWEFC")) {
-        return false;
-    }
-    while (isdigit(byte_at(scan, end))) {
-        end++;
-    }
-    if (end == scan->at + 1) {
-        return byte_at(scan, end) == '/' && is_in_part(byte_at(scan, end + 2));
-    }
-    return end - scan->at > strlen("MDD") && byte_at(scan, end) == ' ' &&
-           byte_at(scan, end + 3) == ':';
-}
-
-// Past a sign, or the marks that start a path or an IPv6 address.
+// Skips a sign, or the marks that start a path or an IPv6 address.
 static size_t start_of_first_part(const struct scan *scan) {
     const size_t at = scan->at;
     if (is_in_part(byte_at(scan, at)) || is_in_part(byte_at(scan, at - 1)) ||
@@ -267,7 +239,7 @@ static bool take_compound(struct scan *scan, struct token *token) {
     }
     const struct compound compound = compound_at(scan, first_part);
     token->form = form_of(scan, &compound);
-    if (compound.has_level || (token->form == FORM_WORD && compound.slashes > 0)) {
+    if (token->form == FORM_WORD && compound.slashes > 0) {
         scan->parts_until = compound.end;
         return take_compound(scan, token);
     }
@@ -291,25 +263,24 @@ static void take_mark(struct scan *scan, struct token *token) {
     } while (may_run_on && scan->at < scan->line.length && byte_at(scan, scan->at) == mark);
 }
 
-static bool is_empty_value(const struct scan *scan, const struct token *previous) {
-    return byte_at(scan, scan->at) == ')' && byte_at(scan, scan->at - 1) == '(' &&
-           previous->form != FORM_EMPTY;
-}
-
 static void take_token(struct scan *scan, struct token *token, size_t index) {
-    if (index > 0 && is_empty_value(scan, token - 1)) {
+    const bool is_in_empty_brackets =
+        byte_at(scan, scan->at) == ')' && byte_at(scan, scan->at - 1) == '(';
+    if (is_in_empty_brackets && index > 0 && token[-1].form != FORM_EMPTY) {
         token->form = FORM_EMPTY;
-    } else if (is_level_letter(scan)) {
-        token->form = FORM_WORD;
-        scan->at++;
     } else if (!take_measure(scan, token) && !take_compound(scan, token)) {
         take_mark(scan, token);
     }
 }
 
-size_t tokens_of(struct text line, struct token tokens[MAX_TOKENS]) {
+size_t tokens_of(struct text line, struct text level_marker, struct token tokens[MAX_TOKENS]) {
     const bool is_cut = line.length > TOKENS_MAX_BYTES;
-    struct scan scan = {.line = text_slice(line, 0, is_cut ? TOKENS_MAX_BYTES : line.length)};
+    const struct text kept = text_slice(line, 0, is_cut ? TOKENS_MAX_BYTES : line.length);
+    const size_t level_start =
+        level_marker.length > 0 ? (size_t)(level_marker.bytes - line.bytes) : SIZE_MAX;
+    // The scan first ends at the level, so that no earlier token reaches into it.
+    struct scan scan = {.line =
+                            level_start < kept.length ? text_slice(kept, 0, level_start) : kept};
     for (size_t count = 0;; count++) {
         struct token *token = &tokens[count];
         const size_t before = scan.at;
@@ -321,14 +292,35 @@ size_t tokens_of(struct text line, struct token tokens[MAX_TOKENS]) {
             token->form = FORM_END;
             return count + 1;
         }
-        if (scan.at < scan.line.length) {
+        if (scan.at == level_start) {
+            token->label = LABEL_LEVEL;
+            scan.at += level_marker.length;
+            scan.line = kept;
+        } else if (scan.at < kept.length) {
             take_token(&scan, token, count);
         }
         // A token that reaches the cut may go on beyond it.
-        if ((is_cut && scan.at == scan.line.length) || count == MAX_TOKENS - 1) {
+        if ((is_cut && scan.at >= kept.length) || count == MAX_TOKENS - 1) {
             *token = (struct token){.start = (uint16_t)before, .form = FORM_REST};
             return count + 1;
         }
         token->length = (uint16_t)(scan.at - token->start);
     }
+}
+
+bool is_source_file(struct text value) {
+    static const char *const EXTENSIONS[] = {".c",   ".cc", ".cpp", ".cxx", ".h",
+                                             ".hpp", ".py", ".rs",  ".go",  ".js"};
+    const char *dot = memrchr(value.bytes, '.', value.length);
+    if (dot == NULL) {
+        return false;
+    }
+    const char *end = value.bytes + value.length;
+    end = memchr(dot, ':', (size_t)(end - dot)) ?: end;
+    for (size_t i = 0; i < sizeof EXTENSIONS / sizeof *EXTENSIONS; i++) {
+        if (text_equals((struct text){dot, (size_t)(end - dot)}, EXTENSIONS[i])) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -1,5 +1,5 @@
-// Cuts a line into words, marks and values: the numbers, names and paths that a message is filled
-// in with.
+// Cuts a line into words, punctuation marks and values. A value is a number, name or path that a
+// message is filled in with.
 #pragma once
 
 #include "cli/suggest/vocabulary.h"
@@ -31,12 +31,12 @@ enum form {
     FORM_EMPTY, // the inside of "()"
 };
 
-// What a token's place in the line says about it: see parse.h.
+// What a token's position in the line says about it. parse.c sets all but the level.
 enum label {
     LABEL_NONE,
     LABEL_LEVEL,
-    LABEL_STATUS,
-    LABEL_STATE,
+    LABEL_STATUS,  // a number that is 0 when all is well
+    LABEL_STATE,   // one of a few values, of which none is known to be good
     LABEL_PER_RUN, // a time, a PID or an address, which the next run will print differently
 };
 
@@ -49,8 +49,12 @@ struct token {
     enum meaning meaning : 8; // of a word, or of a measure's unit
 };
 
-// Returns how many there are. The last is FORM_END or FORM_REST.
-size_t tokens_of(struct text line, struct token tokens[MAX_TOKENS]);
+// Returns the number of tokens. The last is FORM_END or FORM_REST. `level_marker` is empty, or the
+// part of the line that gives its level. That part is always one word, so no wildcard covers it.
+size_t tokens_of(struct text line, struct text level_marker, struct token tokens[MAX_TOKENS]);
+
+// Whether a value is like "solver.cc", with or without a line number.
+bool is_source_file(struct text value);
 
 static inline struct text token_text(struct text line, const struct token *token) {
     return text_slice(line, token->start, (size_t)token->start + token->length);

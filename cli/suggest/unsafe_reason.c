@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-// In a value that stands for a word, as "core.12" does.
+// A value with this many letters, such as "core.12", counts as a word.
 enum {
     FEWEST_LETTERS = 3
 };
@@ -32,7 +32,7 @@ static enum unsafe_reason unsafe_origin(const struct origin *origin) {
     case EMITTER_APPLICATION:
         return FROM_APPLICATION;
     default:
-        return origin->emitter->is_launcher ? FROM_LAUNCHER : SAFE;
+        return emitter_is_launcher(origin->emitter) ? FROM_LAUNCHER : SAFE;
     }
 }
 
@@ -69,17 +69,21 @@ static size_t count_letters(struct text text) {
 
 static enum unsafe_reason unsafe_pattern(const struct group *group) {
     bool has_word = false;
-    for (const struct column *column = group->columns;
-         column < group->columns + group->column_count; column++) {
+    bool has_value = false;
+    for (size_t i = 0; i < group->column_count; i++) {
+        const struct column *column = &group->columns[i];
         if (column_is_status(column) && column->has_too_many) {
             return HAS_OPEN_STATUS;
         }
         const bool is_spelt =
             column->token.form == FORM_WORD ||
-            count_letters(token_text(group->example, &column->token)) >= FEWEST_LETTERS;
+            (!origin_shows_library(group->origin) &&
+             count_letters(token_text(group->example, &column->token)) >= FEWEST_LETTERS);
         has_word |= is_spelt && !column->letters_varied && column->token.label == LABEL_NONE;
+        has_value |= token_is_value(&column->token) || column->has_varied;
     }
-    return has_word ? SAFE : TOO_BROAD;
+    // A library's line of marks alone, such as a closing brace, is matched exactly.
+    return has_word || (!has_value && origin_shows_library(group->origin)) ? SAFE : TOO_BROAD;
 }
 
 enum unsafe_reason unsafe_reason_for(struct group *group, bool from_command) {

@@ -1,4 +1,4 @@
-// Why a group's lines should not be dropped unread.
+// Finds the reason, if any, why a group's rule should be commented out.
 #pragma once
 
 #include "cli/suggest/template_table.h"
@@ -18,7 +18,7 @@ enum unsafe_reason {
     TOO_BROAD,
 };
 
-// With `from_command`, its lines had the chance to show their origin. Sets the group's
+// `from_command` is false for a saved log, whose lines have no origin. Sets the group's
 // `error_sign`.
 enum unsafe_reason unsafe_reason_for(struct group *group, bool from_command);
 

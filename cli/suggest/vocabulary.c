@@ -5,24 +5,19 @@
 #include <ctype.h>
 
 static const char *const WORDS[] = {
-    [MEANS_LEVEL] = "trace trc debug dbg verbose fine finer finest info inf information notice "
-                    "note warn wrn warning error err erro eror severe crit critical alert emerg "
-                    "emergency emg crt fatal fata ftl panic pani",
-    [MEANS_OUTCOME] = "ok okay good pass success successful successfully done complete ready "
-                      "healthy normal true false yes no not none null nil unknown on off up down "
-                      "open close start stop begin end enable disable active inactive idle busy "
-                      "online offline high low full empty alive valid present absent hit miss "
-                      "skip retry connect disconnect add remove read write sent found",
-    [MEANS_STATUS] = "status code rc ret retval retcode return returned returns exit exited "
-                     "exitcode statuscode returncode errno signal hresult",
-    [MEANS_STATE] = "state result res response reply http level severity priority health",
+    [MEANS_OUTCOME] = "ok good pass success successful successfully done complete ready healthy "
+                      "normal true false yes no not none null unknown on off up down open close "
+                      "start stop begin end enable disable active inactive idle busy online high "
+                      "low full empty valid hit miss retry connect disconnect add remove read "
+                      "write found trace debug info notice warn warning",
+    [MEANS_STATUS] = "status code rc ret retval return returned exit exited exitcode errno signal "
+                     "error",
+    [MEANS_STATE] = "state result res response reply http level priority",
     [MEANS_PROCESS] = "pid ppid tid process thread",
-    [MEANS_ADDRESS] = "at address addr ptr pointer",
-    [MEANS_NAME] = "user username ruser logname account owner host hostname rhost",
+    [MEANS_NAME] = "user username ruser owner host hostname rhost",
     [MEANS_RELATION] = "for from by to as name named node server client peer",
-    [MEANS_FILLER] = "is was with of value",
-    [MEANS_GRAMMAR] = "a an the and or but if in into are were be been has have had will can "
-                      "does did this that it its",
+    [MEANS_FILLER] =
+        "is was with of value a an the and or in are be been has have will this that it",
     [MEANS_METHOD] = "get head post put patch delete options",
     [MEANS_CALENDAR] = "jan feb mar apr may jun jul aug sep oct nov dec january february march "
                        "april june july august september october november december mon tue wed "
@@ -53,7 +48,7 @@ static struct entry *place_of(struct text word) {
 }
 
 static void index_words(void) {
-    for (size_t meaning = MEANS_LEVEL; meaning < sizeof WORDS / sizeof *WORDS; meaning++) {
+    for (size_t meaning = MEANS_OUTCOME; meaning < sizeof WORDS / sizeof *WORDS; meaning++) {
         for (const char *at = WORDS[meaning]; *at != '\0'; at += strspn(at, " ")) {
             const struct text word = {at, strcspn(at, " ")};
             *place_of(word) = (struct entry){word, (enum meaning)meaning};

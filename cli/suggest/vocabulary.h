@@ -5,16 +5,13 @@
 
 enum meaning {
     MEANS_NOTHING,
-    MEANS_LEVEL,     // "warn"
-    MEANS_OUTCOME,   // "ok", "down"
+    MEANS_OUTCOME,   // "ok", "down", "warning": never a name
     MEANS_STATUS,    // comes before a number that is 0 when all is well
     MEANS_STATE,     // comes before one of a few values
     MEANS_PROCESS,   // comes before a PID
-    MEANS_ADDRESS,   // comes before a place in memory
     MEANS_NAME,      // comes before a user's or a host's name
     MEANS_RELATION,  // often comes before a name: "from"
-    MEANS_FILLER,    // may stand between such a word and its value: "is"
-    MEANS_GRAMMAR,   // "the"
+    MEANS_FILLER,    // says nothing itself, and may stand before a value: "is", "the"
     MEANS_METHOD,    // of HTTP
     MEANS_CALENDAR,  // "Mar"
     MEANS_SIZE_UNIT, // "KB"
@@ -24,5 +21,5 @@ enum meaning {
 // Case does not matter.
 enum meaning meaning_of(struct text word);
 
-// That of a name's last part, for "exit_code" and "exitCode".
+// The meaning of a name's last part, for "exit_code" and "exitCode".
 enum meaning meaning_of_ending(struct text word);

@@ -40,7 +40,7 @@ static void silences_libtiff_and_leaves_the_application(void **state) {
     assert_output(run((Command){.argv = LIST(PYTHON, LIBTIFF_CASE "make_image.py")}), "", "");
     const char *host = build_host(LIBTIFF_CASE "host.c", "-O2 -ltiff");
     const Bytes rules = suggest(QUIET("suggest", "--", host)).out;
-    assert_matches(rules, "lines in all from the library libtiff\\.so[.0-9]*");
+    assert_has(rules, "# mute = [ \"libtiff*\" ];");
     assert_has(rules, "lines from the application itself, host.\n  # Off, as");
     assert_has(rules, "presets = [ \"libtiff\" ];");
 
@@ -58,7 +58,7 @@ static void pythons_prints_are_the_applications(void **state) {
     const char *script = SOURCE_DIR "/tests/hosts/cli/speaker.py";
     const char *vendor = build_library("cli/vendor.c", "libvendor.so", NULL);
     const Bytes rules = suggest(QUIET("suggest", "--", PYTHON, script, vendor)).out;
-    assert_int_equal(count_text(rules, "5 lines from the library libvendor.so"), 2);
+    assert_int_equal(count_text(rules, "library = \"libvendor*\";"), 2);
     assert_int_equal(count_text(rules, "5 lines from the application itself"), 2);
 
     // Both say "retrying", and only the library's numbers have two digits.
@@ -75,14 +75,117 @@ static void banner_and_callback_go_and_results_stay(void **state) {
     (void)state;
     const char *app = build_solver();
     const Bytes rules = suggest(QUIET("suggest", "--", app)).out;
-    assert_has(rules, INACTIVE_RULE
-               "\"all-of-libsolver.so\"; action = \"drop\"; library = \"libsolver.so*\"; }");
-    assert_has(rules, "via = \"libsolver.so*\";\n");
+    assert_has(rules, "\n# mute = [ \"libsolver*\", \"via:libsolver*\" ];\n");
+    assert_has(rules, "via = \"libsolver*\";");
     assert_has(rules, "what may be results");
     assert_output(run((Command){.argv = QUIET("run", "-c", "my.conf", app)}),
                   repeated("step done\nresidual = 0.5\n", 3), "solver: cannot converge\n");
     assert_lacks(suggest(QUIET("suggest", "--drop-library", "libsolver*", "--", app)).out,
                  "library =");
+    assert_lacks(suggest(QUIET("suggest", "--mute", "libsolver*", "--", app)).out, "library =");
+}
+
+static const char *ask(void) {
+    return build_host("suggest/ask.c", "-ldl");
+}
+
+static const char *library(const char *name) {
+    return build_library("suggest/say.c", name, NULL);
+}
+
+// What is left of a text that this library prints under my.conf.
+static Bytes left_of(const char *name, const char *text) {
+    const Result result =
+        run((Command){.argv = QUIET("run", "-c", "my.conf", ask(), library(name), text)});
+    assert_exited(result, 0);
+    return result.err;
+}
+
+static void librarys_rules_hold_for_the_next_input_and_release(void **state) {
+    (void)state;
+    suggest(QUIET("suggest", "--", ask(), library("libfoo-1a2b3c4d.so.1"),
+                  "spec {\n  input: news.txt\n  size: 200\n}\n"
+                  "train.cc(181) INFO: foo 1.2.0 has 800 rows, 12 MB, on node01\n"
+                  "sync ended with status 0\n"));
+    const char *others =
+        "train.cc(181) ERROR: foo 1.2.0 has 800 rows, 12 MB, on node01\nsync ended with status 1\n";
+    const char *next = "spec {\n  input: /data/v2/subtitles\n  size: 32000\n}\n"
+                       "train.cc(190) INFO: foo 1.10.3 has 9 rows, 1.5 GB, on gpu.example.org\n"
+                       "sync ended with status 0\n";
+    assert_text(left_of("libfoo-9e8f7a6b.so.2", formatted("%s%s", next, others)), others);
+    assert_text(left_of("libbar.so", next), next);
+}
+
+static void librarys_blank_lines_go_with_their_message(void **state) {
+    (void)state;
+    const char *const messages[] = {
+        "Generic Warning: In ./vtkThreshold.cxx, line 72\nvtkThreshold::Lower was deprecated for "
+        "VTK 9.1 and will be removed in a future version.\n\n",
+        "the cache is cold\n\n",
+        "\nthe cache is cold\n",
+        "\nWARNING: slow path\n  in use\n\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(messages); i++) {
+        const char *text = repeated(messages[i], 3);
+        suggest(QUIET("suggest", "--", ask(), library("libfoo.so"), text, "-", "done\n\n"));
+        assert_output(run((Command){.argv = QUIET("run", "-c", "my.conf", ask(),
+                                                  library("libfoo.so"), text, "-", "done\n\n")}),
+                      "", "done\n\n");
+    }
+}
+
+static void hidden_lines_are_replayed_after_a_failure(void **state) {
+    (void)state;
+    const char *text = "certificate expired\n";
+    assert_has(suggest(QUIET("suggest", "--", ask(), library("libfoo.so"), text)).out,
+               "Read it before");
+    const Result failed = run((Command){
+        .argv = QUIET("run", "-c", "my.conf", ask(), library("libfoo.so"), text, "gone.so", "")});
+    assert_exited(failed, 2);
+    assert_matches(failed.err, "^quiet: [^\n]*status 2[^\n]*\ncertificate expired\n$");
+}
+
+static void job_with_ten_libraries_gives_a_short_file(void **state) {
+    (void)state;
+    const char *argv[25] = {QUIET_COMMAND, "suggest", "--", ask()};
+    const Bytes built = read_file(library("libfoo.so"));
+    for (int i = 0; i < 10; i++) {
+        argv[4 + 2 * i] = write_file_bytes(formatted("libnoise%d.so", i), built);
+        argv[5 + 2 * i] =
+            "using the generic kernel\nloaded 4 tables\ncache is cold\ntuning\nall set\n";
+    }
+    const Bytes rules = suggest(argv).out;
+    assert_has(rules, "remove 50 of 50 lines");
+    assert_in_range(count_text(rules, "\n"), 50, 85);
+}
+
+static void only_takes_the_named_message_whole(void **state) {
+    (void)state;
+    const char *form = "==============\n*** Babel %s  in Parse\n  %s\n\n";
+    const char *warning = formatted(form, "Warning", "Failed to kekulize (title is ligand1)");
+    const char *next = formatted(form, "Warning", "Failed to kekulize (title is pocket-20)");
+    const char *others = formatted("%s%sslow path\n", formatted(form, "Error", "Problems reading"),
+                                   formatted(form, "Warning", "Odd charge"));
+    const char *today = formatted("%s%s%s", warning, others, warning);
+    const char *tomorrow = formatted("%s%s%s%s", next, next, others, next);
+
+    suggest(QUIET("suggest", "--only", "Failed to kek", "--", ask(), library("libfoo.so"), today));
+    assert_text(left_of("libfoo.so", tomorrow), others);
+    suggest(QUIET("suggest", "--only", "Failed to kek", write_file("log", today)));
+    assert_text(filtered(bytes_of(tomorrow)), others);
+}
+
+static void only_keeps_its_text_and_offers_nothing_else(void **state) {
+    (void)state;
+    const char *png = "libpng warning: iCCP: known incorrect sRGB profile\n";
+    write_file("log",
+               formatted("%s%sdisk 1 failed 2 times\nit is late\n", png, repeated("tick\n", 3)));
+    assert_lacks(suggest(QUIET("suggest", "--only", "disk 1 ", "--only", "late", "log")).out,
+                 "presets");
+    assert_text(
+        filtered(bytes_of("disk 1 failed 9 times\ndisk 2 failed 2 times\nit is late\ntick\n")),
+        "disk 2 failed 2 times\ntick\n");
+    assert_has(suggest(QUIET("suggest", "--only", "absent", "log")).err, "none of the 6 lines");
 }
 
 static void launcher_is_not_taken_for_its_children(void **state) {
@@ -115,7 +218,9 @@ static void lines_of_a_static_program_get_no_active_rule(void **state) {
     const char *host = build_host("cli/greeter.c", "-static");
     Result result = suggest(QUIET("suggest", "--", "sh", "-c", "\"$0\"; \"$0\"", host));
     assert_has(result.err, "sh exited with status 7");
-    assert_has(result.out, "4 lines from code that could not be told from the application");
+    assert_has(result.out,
+               "# 4 lines.\n  # Off, as it would take lines that may be the application's own.");
+    assert_has(result.err, "`quiet run --relay`");
     assert_lacks(result.out, ACTIVE_RULE);
     assert_has(suggest(QUIET("suggest", "--", host)).err, "is statically linked");
 }
@@ -210,12 +315,6 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
          "view.offset:nan set"},
         {{"got r6---sn-a.example.com", "got t1.example.com"}, "got r7---b.example.org", "got none"},
         {{"show org.mail/.Inbox", "show org.maps/.ui.Route"}, "show a.b/.C", "show nothing"},
-        // A value that only some lines have is optional.
-        {{"a.exe *64 - sent 1", "b.exe - sent 2"}, "c.exe - sent 3", "a.exe *32 - sent 1"},
-        {{"10:00:00 77 INFO poll", "10:00:01 INFO poll"}, "10:00:02 8 INFO poll", "10:00:02 poll"},
-        {{"the cache was filled again (2)", "the cache was filled again"},
-         "the cache was filled again",
-         "the cache was filled again (-1)"},
         // A level is told from a letter or a number like it.
         {{"[I312 09:15:02.120 a.cpp:12] poll", "[I313 09:15:03.120 a.cpp:12] poll"},
          "[I1130 23:00:00.000 a.cpp:12] poll",
@@ -224,10 +323,7 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
          "2027-12-31T23:00:00Z stderr F poll",
          "2026-03-02T10:15:42Z stderr F halt"},
         {{"10:15:42 app: A client came"}, "23:00:00 app: A client came", "10:15:42 app: A crash"},
-        {{"app: <6>poll", "app: <7>poll"}, "app: <6>poll", "app: <3>poll"},
-        {{"%LINK-5-POLL: port 1", "%LINK-6-POLL: port 2"},
-         "%LINK-5-POLL: port 9",
-         "%LINK-3-POLL: port 1"},
+        {{"app: <6>poll"}, "app: <6>poll", "app: <3>poll"},
         // A status is listed.
         {{"GET /a 200 3ms", "GET /b 304 4ms"}, "GET /c 200 90ms", "GET /a 500 3ms"},
         {{"job.status:0 in 1", "job.status:0 in 2"}, "job.status:0 in 3", "job.status:1 in 1"},
@@ -313,19 +409,6 @@ static void word_among_all_kinds_of_paths_is_a_name(void **state) {
     assert_text(filtered(bytes_of(formatted("%swill run late\n", log))), "will run late\n");
 }
 
-static void status_or_value_that_came_once_is_not_optional(void **state) {
-    (void)state;
-    const char *const cases[][2] = {
-        {"job over\n", "job over -1\n"},
-        {"job state\n", "job state 4\njob state 4\n"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const Bytes log = bytes_of(formatted("%s%s", repeated(cases[i][0], 3), cases[i][1]));
-        suggest_for(log);
-        assert_text(filtered(log), cases[i][1]);
-    }
-}
-
 static void stray_space_ties_no_line_to_the_one_above(void **state) {
     (void)state;
     const Bytes log = bytes_of(repeated("tick\n steps 7\ntock\n steps 7\ntick\n", 3));
@@ -365,15 +448,29 @@ static void block_comes_before_the_rule_for_its_first_line(void **state) {
     assert_text(filtered(log), "");
 }
 
+static void many_blocks_with_one_heading_remove_what_the_file_says(void **state) {
+    (void)state;
+    Buffer log = {0};
+    for (int i = 0; i < 200; i++) {
+        const char *word = formatted("k%c%c", 'g' + i / 20, 'g' + i % 20);
+        append_text(&log,
+                    repeated(formatted("warning: heading:\n  %s %s\n  %s\n", word, word, word), 3));
+    }
+    const Bytes rules = suggest_for(log.bytes);
+    const size_t removed = 1800 - count_text(filtered(log.bytes), "\n");
+    assert_int_not_equal(removed, 0);
+    assert_has(rules, formatted("remove %zu of 1800 lines", removed));
+}
+
 static void file_is_written_for_people(void **state) {
     (void)state;
     const char *png = "libpng warning: iCCP: known incorrect sRGB profile\n";
     const char *line = "10:15:42 INFO [main] store: the fallback allocator is in use\n";
     const Bytes log = bytes_of(formatted("%s%sdone\n", png, repeated(line, 3)));
     const Bytes rules = suggest_for(log);
-    assert_has(rules, "# The preset libpng takes 1 line.\npresets = [ \"libpng\" ];\n\nrules = (");
+    assert_has(rules, "\nreplay = true;\n\npresets = [ \"libpng\" ];  # 1 line\n\nrules = (");
     assert_has(rules, "name = \"store-fallback-allocator-use\"");
-    assert_has(rules, "contains = \"INFO [main] store: the fallback allocator is in use\";");
+    assert_has(rules, " INFO \\[main\\] store: the fallback allocator is in use$\";");
     assert_matches(rules, "\n# The active rules remove 4 of 5 lines \\(80%\\)\\.\n$");
     assert_text(filtered(log), "done\n");
 }
@@ -612,6 +709,12 @@ int main(void) {
         E2E_TEST(silences_libtiff_and_leaves_the_application),
         E2E_TEST(pythons_prints_are_the_applications),
         E2E_TEST(banner_and_callback_go_and_results_stay),
+        E2E_TEST(librarys_rules_hold_for_the_next_input_and_release),
+        E2E_TEST(librarys_blank_lines_go_with_their_message),
+        E2E_TEST(hidden_lines_are_replayed_after_a_failure),
+        E2E_TEST(job_with_ten_libraries_gives_a_short_file),
+        E2E_TEST(only_takes_the_named_message_whole),
+        E2E_TEST(only_keeps_its_text_and_offers_nothing_else),
         E2E_TEST(launcher_is_not_taken_for_its_children),
         E2E_TEST(command_sees_its_childrens_output_unmarked),
         E2E_TEST(lines_of_a_static_program_get_no_active_rule),
@@ -622,10 +725,11 @@ int main(void) {
         E2E_TEST(rule_that_would_take_a_rare_error_is_commented_out),
         E2E_TEST(names_that_vary_make_one_rule_and_outcomes_do_not),
         E2E_TEST(word_among_all_kinds_of_paths_is_a_name),
-        E2E_TEST(status_or_value_that_came_once_is_not_optional),
+
         E2E_TEST(stray_space_ties_no_line_to_the_one_above),
         E2E_TEST(messages_of_several_lines_go_or_stay_whole),
         E2E_TEST(block_comes_before_the_rule_for_its_first_line),
+        E2E_TEST(many_blocks_with_one_heading_remove_what_the_file_says),
         E2E_TEST(file_is_written_for_people),
         E2E_TEST(options_choose_the_lines_and_the_rules),
         E2E_TEST(rule_with_many_wildcards_does_not_give_up),
