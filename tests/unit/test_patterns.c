@@ -1,0 +1,97 @@
+// The regexes and library globs that suggest builds.
+#include "cli/suggest/merge.h"
+#include "cli/suggest/messages.h"
+#include "cli/suggest/pattern.h"
+#include "match/line.h"
+#include "unit.h"
+
+static struct template_table table;
+static struct messages messages = {.table = &table};
+
+// The log's lines must all form one group.
+static void assert_pattern(const char *log, bool widens, const char *expected) {
+    for (struct text rest = text_of(log); rest.length > 0;) {
+        const struct line line = line_first(rest);
+        messages_add(&messages, origin_unknown(STREAM_STDERR), text_slice(rest, 0, line.body));
+        rest = text_from(rest, line.bytes.length);
+    }
+    messages_finish(&messages);
+    merge_groups(&table);
+    assert_int_equal(table.groups[0]->count, table.messages);
+    struct buffer regex = {0};
+    pattern_write(group_line_at(table.groups[0], 0), widens, &regex);
+    assert_holds(&regex, expected);
+    buffer_free(&regex);
+    template_table_free(&table);
+    table = (struct template_table){0};
+}
+
+static void what_never_varied_stays_literal(void **state) {
+    (void)state;
+    assert_pattern("read 4 rows of a.csv", false, "read 4 rows of a\\.csv$");
+    assert_pattern("10:15:42 idle", false, "[\\d:]+ idle$");
+}
+
+static void what_varied_gets_the_narrowest_wildcard(void **state) {
+    (void)state;
+    assert_pattern("read 4 rows\nread 15 rows", false, "read \\d+ rows$");
+    assert_pattern("gain -4\ngain 1.5", false, "gain [-+]?[\\d.]+$");
+    assert_pattern("freed id_12\nfreed id_-7", false, "freed id_-?\\d+$");
+    assert_pattern("open /a/b\nopen c.tif", false, "open (?=\\S*[/.]\\S)\\S+$");
+    assert_pattern("row  1\nrow 22", false, "row\\s+\\d+$");
+    assert_pattern("link state 2\nlink state 3", false, "link state (?:2|3)$");
+    assert_pattern("job came from red\njob came from blue\njob came from teal", false,
+                   "job came from (?:red|blue|teal)$");
+}
+
+static void widening_frees_every_value(void **state) {
+    (void)state;
+    assert_pattern("read 4 rows", true, "read \\d+ rows$");
+    assert_pattern("read news.txt", true, "read (?=\\S*(?:\\d|[/.]\\w))\\S+$");
+    assert_pattern("on node01", true, "on (?=\\S*(?:\\d|[/.]\\w))\\S+$");
+    assert_pattern("on host alpha", true, "on host \\S+$");
+}
+
+static void widening_keeps_levels_statuses_and_names_of_code(void **state) {
+    (void)state;
+    assert_pattern("<4>exit status 0", true, "<4>exit status 0$");
+    assert_pattern("io.cc:12 in H5Fopen()", true, "io\\.cc:\\d+ in H5Fopen\\(\\)$");
+}
+
+static void literal_reads_the_same_in_a_rule_file(void **state) {
+    (void)state;
+    struct buffer regex = {0};
+    pattern_write_literal(BYTES("\"a\\b\" [é]\0\xff\xc2\xa0"), &regex);
+    assert_holds(&regex, "\\\"a\\x5cb\\\" \\[é\\]\\x00\\xff\\xc2\\xa0");
+    buffer_free(&regex);
+}
+
+static void mute_value_fits_other_builds_of_the_library(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"libfoo.so.2/app", "libfoo*"},
+        {"libfoo-1a2b3c4d.so.1.2/app", "libfoo*"},
+        {"libfoo-core-2.0.so.0/app", "libfoo-core*"},
+        {"libz.so.1/app", "libz.*"},
+        {"_solver.cpython-311-x86_64-linux-gnu.so/python3", "_solver.*"},
+        {"libglog.so.1/libfoo.so/app", "libfoo*"},
+        {"app/libfoo.so.2", "via:libfoo*"},
+        {"lib\"a,b\" [c].so/app", "lib?a?b???c]*"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const struct origin *origin = origin_of(text_of(cases[i][0]), STREAM_STDERR, false);
+        assert_string_equal(origin->emitter->mute, cases[i][1]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_never_varied_stays_literal),
+        cmocka_unit_test(what_varied_gets_the_narrowest_wildcard),
+        cmocka_unit_test(widening_frees_every_value),
+        cmocka_unit_test(widening_keeps_levels_statuses_and_names_of_code),
+        cmocka_unit_test(literal_reads_the_same_in_a_rule_file),
+        cmocka_unit_test(mute_value_fits_other_builds_of_the_library),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
