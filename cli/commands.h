@@ -8,4 +8,5 @@ int command_run(const struct options *options);
 int command_check(const struct options *options);
 int command_filter(const struct options *options);
 int command_suggest(const struct options *options);
+int command_audit(const struct options *options);
 int command_presets(const struct options *options);

@@ -4,30 +4,32 @@
 #include "cli/service/commands.h"
 
 #include <errno.h>
-#include <locale.h>
+
 #include <stdlib.h>
 
 static const char OVERVIEW[] =
     "Usage: quiet COMMAND [OPTIONS]\n"
-    "Drops or reroutes the lines that libraries print, and keeps every line whole.\n"
+    "Hides the noise that libraries print, and keeps the application's own output.\n"
     "\n"
-    "  run      run a program under the rules\n"
-    "  suggest  write a rule file for the repeated lines of a program or a log\n"
-    "  check    find the mistakes in rule files, and run their examples\n"
-    "  filter   apply the rules to a saved log or to stdin\n"
+    "  quiet run --mute '*' -- app         hide every library's output, except errors\n"
+    "  quiet audit -- app                  find out which library prints what\n"
+    "  quiet run --mute 'libfoo*' -- app   hide one library's output\n"
+    "\n"
+    "Commands:\n"
+    "  run      run a program with its output filtered\n"
+    "  audit    run it, then list what libraries printed and which rules were unused\n"
+    "  suggest  write a rule file for the noise of a program or a log\n"
+    "  check    find errors in rule files, and run their examples\n"
+    "  filter   apply rules to a saved log or to stdin\n"
     "  presets  list the built-in rule sets, or print one\n"
     "\n"
     "For a service, which is started with `quiet run --service NAME`:\n"
-    "  status   show what each rule has matched, dropped and routed\n"
-    "  tail     show the latest dropped messages\n"
+    "  status   show what each rule has done; with --pid, inspect any process\n"
+    "  tail     show the latest hidden messages\n"
     "  reload   check the rule files, and apply them without a restart\n"
     "  pause    let every line pass, and go on counting\n"
     "  resume   apply the rules again\n"
-    "  forget   free what an ended service holds\n"
-    "\n"
-    "  quiet run -p alsa -- app\n"
-    "  quiet suggest -- app > my.conf\n"
-    "  quiet run -c my.conf -- app\n"
+    "  forget   free the memory of a service that has ended\n"
     "\n"
     "See also `quiet COMMAND --help`, `quiet --version`, quiet(1) and quiet.conf(5).\n";
 
@@ -35,38 +37,47 @@ static const struct command {
     struct syntax syntax;
     int (*run)(const struct options *options);
 } COMMANDS[] = {
-    {{"run", "[OPTIONS] -- CMD [ARG...]", "Checks the rules, then runs CMD under them.",
-      TAKES_RULES | TAKES_RELAY | TAKES_ONLY_A_COMMAND},
+    {{"run", "[OPTIONS] -- CMD [ARG...]",
+      "Checks the rules, then runs CMD with its output filtered.",
+      TAKES_RULES | TAKES_REPLAY | TAKES_RELAY | TAKES_ONLY_A_COMMAND},
      command_run},
+    {{"audit", "[OPTIONS] -- CMD [ARG...]",
+      "Runs CMD under the rules. Then reports what libraries printed that no rule took\n"
+      "(new), and your rules that matched nothing (unused). Exits with CMD's status if\n"
+      "that is not 0, and otherwise with 1 if there is a finding that --fail-on names.",
+      TAKES_RULES | TAKES_REPLAY | TAKES_AUDIT | TAKES_ONLY_A_COMMAND},
+     command_audit},
     {{"check", "[OPTIONS] [FILE...]",
-      "Reports mistakes and rules that can never apply, and runs the rules' examples.\n"
-      "Each FILE is checked by itself; -c, -p and -d are checked together, as `run` loads them.",
+      "Reports errors and rules that can never apply, and runs the rules' examples.\n"
+      "Each FILE is checked by itself. The options' rules are checked together.",
       TAKES_RULES},
      command_check},
     {{"filter", "[OPTIONS] [LOG...]", "Applies the rules to each LOG, or to stdin.",
       TAKES_RULES | TAKES_ORIGIN},
      command_filter},
     {{"suggest", "[OPTIONS] [LOG...]\n       quiet suggest [OPTIONS] -- CMD [ARG...]",
-      "Prints a rule file for the lines that repeat in each LOG, in stdin, or in CMD's output.\n"
-      "With CMD it names the library behind each, and comments out the application's own.",
+      "Prints a rule file for the noise in each LOG, in stdin, or in CMD's output.\n"
+      "Prefer CMD: only a run tells a library's lines from the application's own.\n"
+      "Lines that the options' rules take are left out. Read the file before you use it.",
       TAKES_RULES | TAKES_LOGS_OR_A_COMMAND},
      command_suggest},
     {{"presets", "[NAME]", "Lists the built-in rule sets, or prints one.", 0}, command_presets},
-    {{"status", "[OPTIONS] [SERVICE]",
+    {{"status", "[OPTIONS] [SERVICE]\n       quiet status --pid PID [--json]",
       "Shows each service, its running processes, and what every rule has done.", TAKES_STATUS},
      command_status},
-    {{"tail", "[OPTIONS] SERVICE",
-      "Shows the latest dropped messages, each with its time, process and rule.", TAKES_FOLLOW},
+    {{"tail", "[OPTIONS] SERVICE", "Shows the latest hidden messages, also from before a restart.",
+      TAKES_FOLLOW},
      command_tail},
     {{"reload", "SERVICE",
-      "Checks the service's rule files. If they are right, every process applies them from its\n"
-      "next line. If not, nothing changes.",
+      "Checks the service's rule files. If they have no error, every process applies\n"
+      "them from its next line. Otherwise nothing changes.",
       0},
      command_reload},
-    {{"pause", "SERVICE", "Lets every line of the service pass. They are still counted.", 0},
+    {{"pause", "SERVICE",
+      "Lets every line pass until `resume`, also after a restart. Lines are still counted.", 0},
      command_pause},
     {{"resume", "SERVICE", "Ends a pause.", 0}, command_resume},
-    {{"forget", "SERVICE", "Frees the counts and messages of a service that has ended.", 0},
+    {{"forget", "SERVICE", "Frees the counts, messages and pause of a service that has ended.", 0},
      command_forget},
 };
 
@@ -91,9 +102,10 @@ static const struct command *find_command(const char *word) {
     if (*word == '-') {
         report_error("a command comes before \"%s\", as in `quiet run -p alsa -- app`", word);
     } else {
-        report_error("unknown command \"%s\"; use run, suggest, check, filter or presets, or for a "
-                     "service status, tail, reload, pause, resume or forget",
-                     word);
+        report_error(
+            "unknown command \"%s\"; use run, audit, suggest, check, filter or presets, or for a "
+            "service status, tail, reload, pause, resume or forget",
+            word);
     }
     return NULL;
 }
@@ -129,8 +141,6 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    // Logs and rule files are shown as UTF-8, whatever the user's locale is.
-    setlocale(LC_CTYPE, "C.UTF-8");
     const int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         report_error("cannot write to stdout: %s", strerror(errno));

@@ -18,8 +18,8 @@ _quiet() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} i
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        _quiet_offer_words "run suggest check filter presets status tail reload pause resume forget
-            --help --version"
+        _quiet_offer_words "run audit suggest check filter presets status tail reload pause resume
+            forget --help --version"
         return
     fi
     for ((i = 2; i < COMP_CWORD - 1; i++)); do
@@ -29,6 +29,7 @@ _quiet() {
     --,*) mapfile -t COMPREPLY < <(compgen -c -- "$current") ;;
     -p,* | --preset,* | presets,[!-]* | presets,) _quiet_offer_presets ;;
     --service,*) _quiet_offer_services ;;
+    --fail-on,*) _quiet_offer_words "new unused new,unused none" ;;
     --stream,*) _quiet_offer_words "stdout stderr" ;;
     *,-*)
         _quiet_offer_words "$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null |
