@@ -5,13 +5,16 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 
+# With STATIC=1, the command is linked statically.
+STATIC ?=
+
 # Point these at your own builds to relink with another libconfig or PCRE2.
 LIBCONFIG_A ?= $(shell $(CC) -print-file-name=libconfig.a)
 PCRE2_A ?= $(shell $(CC) -print-file-name=libpcre2-8.a)
 
 # The oldest symbol version of the compiler's glibc: see shim/hooks/messages.c.
-LIBC_BASE := $(shell readelf -W --dyn-syms $(shell $(CC) -print-file-name=libc.so.6) | \
-                     sed -n 's/.* warnx@@//p')
+LIBC := $(wildcard $(shell $(CC) -print-file-name=libc.so.6))
+LIBC_BASE := $(if $(LIBC),$(shell readelf -W --dyn-syms $(LIBC) | sed -n 's/.* warnx@@//p'))
 ARCHITECTURE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -33,7 +36,7 @@ QUEUE_SOURCES := $(wildcard $(QUEUE_PARTS:%=shim/output/%.c))
 CORE_SOURCES := $(wildcard shim/base/*.c shim/match/*.c shim/engine/*.c shim/loader/*.c \
                            shim/sinks/*.c shim/service/*.c) $(QUEUE_SOURCES)
 SHIM_SOURCES := $(filter-out $(CORE_SOURCES),$(wildcard shim/*/*.c))
-CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
+CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c) $(if $(STATIC),packaging/static_accounts.c)
 PRESETS := $(sort $(wildcard config/presets/*.conf))
 RULE_FILES := config/quiet.conf $(PRESETS)
 
@@ -57,7 +60,8 @@ $(BUILD)/libquiet.so: $(CORE_OBJECTS) $(SHIM_OBJECTS) $(VENDOR) $(BUILD)/version
 	    -Wl,-z,defs,-z,relro,-z,now,-z,nodelete,--gc-sections $(LDLIBS)
 
 $(BUILD)/quiet: $(CLI_OBJECTS) $(CORE_OBJECTS) $(VENDOR)
-	$(CC) $(CFLAGS) $(PRODUCT) $(LTO) $(LDFLAGS) -o $@ $^ -Wl,-z,relro,-z,now $(LDLIBS)
+	$(CC) $(CFLAGS) $(PRODUCT) $(LTO) $(LDFLAGS) $(if $(STATIC),-static-pie) -o $@ $^ \
+	    -Wl,-z,relro,-z,now $(LDLIBS)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -114,6 +118,8 @@ INSTALLED := bin/quiet lib/libquiet.so $(HEADERS) lib/pkgconfig/libquiet.pc \
 # Where the packages of libconfig and PCRE2 keep their notices, if they came from Debian.
 VENDOR_DOCS ?= /usr/share/doc
 NOTICES := $(BUILD)/notices
+VENDOR_VERSIONS := This build has libconfig LIBCONFIG_VER_MAJOR . LIBCONFIG_VER_MINOR and \
+                   PCRE2 PCRE2_MAJOR . PCRE2_MINOR in it.
 
 # The loader finds a bare LD_PRELOAD=libquiet.so in /usr/local/lib only through its cache.
 REFRESH_CACHE = if [ "$(ROOT)" = /usr/local ]; then /sbin/ldconfig || true; fi
@@ -131,6 +137,8 @@ $(MAN_PAGES): packaging/man.awk
 $(NOTICES): packaging/NOTICE
 	rm -rf $@
 	install -D -m 644 -t $@ $< $(wildcard /usr/share/common-licenses/LGPL-2.1)
+	printf '#include <libconfig.h>\n#include <pcre2.h>\n%s\n' '$(VENDOR_VERSIONS)' | \
+	    $(CC) $(CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -E -P - | tail -n 1 | sed 's/ \. /./g' >>$@/NOTICE
 	for name in libconfig pcre2; do \
 	    notice="$(VENDOR_DOCS)/lib$${name#lib}-dev/copyright"; \
 	    [ ! -e "$$notice" ] || install -m 644 "$$notice" $@/$$name.copyright; \
@@ -158,37 +166,60 @@ deb: all $(MAN_PAGES) $(NOTICES)
 	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr
 	packaging/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
-# Downloads, which run on every glibc from OLDEST_GLIBC on. See docs/platforms.md.
+# Downloads. The library runs on every glibc from OLDEST_GLIBC on, and the command is static.
+# See docs/platforms.md.
 
-.PHONY: dist download toolchain-folder version
+.PHONY: dist source-archive download toolchain-folder version
 
 OLDEST_GLIBC := 2.28
 TOOLCHAIN ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/libquiet/toolchain
+TAR := tar --sort=name --owner=0 --group=0 --numeric-owner --mode=go-w,a+rX
 
-dist: dist-x86_64 $(if $(wildcard $(TOOLCHAIN)/aarch64/complete),dist-aarch64)
+dist: source-archive dist-x86_64 $(if $(wildcard $(TOOLCHAIN)/aarch64/debian/complete),dist-aarch64)
 	python3 -B python/build_backend.py $(BUILD)
 	$(if $(filter dist-aarch64,$^),,@echo "Not built for aarch64: run scripts/toolchain aarch64")
 
+# A variable's value if the user gave one, or else the second argument.
+given_or = $(if $(filter file,$(origin $1)),$2,$($1))
+
 dist-%: TOOLS = $(TOOLCHAIN)/$*/bin/$*-conda-linux-gnu
-dist-%: DEBIAN = $(TOOLCHAIN)/$*/debian/usr
+dist-%: DEBIAN = $(TOOLCHAIN)/$*/debian
+dist-%: DEBIAN_GLIBC = --sysroot=$(DEBIAN)/glibc -B$(DEBIAN)/glibc/usr/lib/$*-linux-gnu \
+    -idirafter $(DEBIAN)/glibc/usr/include/$*-linux-gnu
+dist-%: SETTINGS = CFLAGS=-O2 OBJCOPY=$(TOOLS)-objcopy CPPFLAGS=-isystem$(DEBIAN)/usr/include \
+    LIBCONFIG_A=$(call given_or,LIBCONFIG_A,$(DEBIAN)/usr/lib/$*-linux-gnu/libconfig.a) \
+    PCRE2_A=$(call given_or,PCRE2_A,$(DEBIAN)/usr/lib/$*-linux-gnu/libpcre2-8.a)
 dist-%: FORCE
-	$(if $(wildcard $(TOOLCHAIN)/$*/complete),,$(error No toolchain for $*: run scripts/toolchain))
-	$(MAKE) download BUILD=$(BUILD)/dist/$* DOWNLOADS=$(BUILD) CFLAGS=-O2 LDFLAGS=-s \
-	    CC=$(TOOLS)-gcc OBJCOPY=$(TOOLS)-objcopy VENDOR_DOCS=$(DEBIAN)/share/doc \
-	    CPPFLAGS=-isystem$(DEBIAN)/include \
-	    LIBCONFIG_A=$(DEBIAN)/lib/$*-linux-gnu/libconfig.a \
-	    PCRE2_A=$(DEBIAN)/lib/$*-linux-gnu/libpcre2-8.a
+	$(if $(wildcard $(DEBIAN)/complete),,$(error No toolchain for $*: run scripts/toolchain))
+	$(MAKE) $(BUILD)/dist/$*/static/quiet BUILD=$(BUILD)/dist/$*/static $(SETTINGS) STATIC=1 \
+	    LDFLAGS=-s CC='$(TOOLS)-gcc $(DEBIAN_GLIBC)'
+	$(MAKE) download BUILD=$(BUILD)/dist/$* DOWNLOADS=$(BUILD) $(SETTINGS) LDFLAGS=-s \
+	    CC=$(TOOLS)-gcc DEBIAN=$(DEBIAN) VENDOR_DOCS=$(DEBIAN)/usr/share/doc
 
 # One architecture's. Only dist-% calls this.
 download: NAME = libquiet-$(VERSION)-$(ARCHITECTURE)
-download: all $(MAN_PAGES) $(NOTICES)
-	packaging/check-needs $(OLDEST_GLIBC) $(BUILD)/libquiet.so $(BUILD)/quiet
+download: library $(MAN_PAGES) $(NOTICES)
+	packaging/check-needs $(OLDEST_GLIBC) $(BUILD)/libquiet.so
+	cp $(BUILD)/static/quiet $(BUILD)/quiet
+	install -m 644 $(DEBIAN)/glibc/usr/share/doc/libc6-dev/copyright $(NOTICES)/glibc.copyright
+	(cd $(DEBIAN)/sources && ls *.dsc) >$(NOTICES)/source-packages
 	rm -rf $(BUILD)/$(NAME)
-	$(MAKE) install DESTDIR=$(BUILD) PREFIX=/$(NAME)
-	tar -c -z -f $(DOWNLOADS)/$(NAME).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 \
-	    --numeric-owner --mode=go-w,a+rX $(NAME)
+	$(MAKE) install --old-file=$(BUILD)/quiet DESTDIR=$(BUILD) PREFIX=/$(NAME)
+	$(TAR) -c -z -f $(DOWNLOADS)/$(NAME).tar.gz -C $(BUILD) $(NAME)
 	packaging/check-wheel $(TOOLCHAIN)/tools/bin/auditwheel "$$(python3 -B python/build_backend.py \
 	    $(BUILD) manylinux_$(subst .,_,$(OLDEST_GLIBC))_$(ARCHITECTURE) $(DOWNLOADS))"
+
+# All that the LGPL asks to go with the downloads: see packaging/NOTICE.
+source-archive: NAME = libquiet-$(VERSION)-source
+source-archive: VENDOR_SOURCES = $(wildcard $(TOOLCHAIN)/*/debian/sources/*)
+source-archive:
+	$(if $(VENDOR_SOURCES),,$(error No toolchain: run scripts/toolchain))
+	rm -rf $(BUILD)/dist/$(NAME)
+	mkdir -p $(BUILD)/dist/$(NAME)/vendor
+	cp -R Makefile README.md pyproject.toml bench cli config demo docs include packaging python \
+	    scripts shim tests $(BUILD)/dist/$(NAME)
+	for file in $(VENDOR_SOURCES); do cp $$file $(BUILD)/dist/$(NAME)/vendor; done
+	$(TAR) -c -z -f $(BUILD)/$(NAME).tar.gz -C $(BUILD)/dist --exclude=__pycache__ $(NAME)
 
 version:
 	@echo $(VERSION)

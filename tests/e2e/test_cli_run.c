@@ -190,6 +190,16 @@ static void musl_program_is_relayed(void **state) {
     assert_relayed(build((Host){.source = "cli/greeter.c", .compiler = "musl-gcc"}), "musl");
 }
 
+static void kubernetes_recipe_filters_glibc_and_lets_musl_start(void **state) {
+    (void)state;
+    const char *recipe = "export LD_PRELOAD=$(sed -n 's|.*LD_PRELOAD, value: \"\\(.*\\)/quiet/.*|\\1|p' "
+                         "'" SOURCE_DIR "/docs/deploying.md')$LIBQUIET QUIET_DROP=NOISE; exec ";
+    const char *glibc = build_host("cli/greeter.c", NULL);
+    const char *musl = build((Host){.source = "cli/greeter.c", .compiler = "musl-gcc"});
+    assert_text(run((Command){.shell = formatted("%s '%s'", recipe, glibc)}).out, "out\n");
+    assert_text(run((Command){.shell = formatted("%s '%s'", recipe, musl)}).out, "NOISE\nout\n");
+}
+
 static void script_is_relayed_for_its_interpreter(void **state) {
     (void)state;
     shell(formatted("cp '%s' greeter", build_host("cli/greeter.c", "-static")));
@@ -307,6 +317,7 @@ int main(void) {
         E2E_TEST(static_program_is_relayed),
         E2E_TEST(go_program_is_relayed),
         E2E_TEST(musl_program_is_relayed),
+        E2E_TEST(kubernetes_recipe_filters_glibc_and_lets_musl_start),
         E2E_TEST(script_is_relayed_for_its_interpreter),
         E2E_TEST(relay_passes_on_signals),
         E2E_TEST(relay_dies_as_the_command_did),
