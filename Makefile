@@ -30,9 +30,8 @@ PRODUCT += $(if $(filter x86_64,$(ARCHITECTURE)),-mtls-dialect=gnu2)
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
 # The core hooks nothing, so the command and the unit tests link it too.
-QUEUE_PARTS := queue writer ending interruption outgoing policy
-QUEUE_PARTS += $(if $(wildcard shim/output/guard.c),segments)
-QUEUE_SOURCES := $(wildcard $(QUEUE_PARTS:%=shim/output/%.c))
+QUEUE_SOURCES := $(patsubst %,shim/output/%.c,queue writer ending interruption outgoing policy \
+                                              segments)
 CORE_SOURCES := $(wildcard shim/base/*.c shim/match/*.c shim/engine/*.c shim/loader/*.c \
                            shim/sinks/*.c shim/service/*.c) $(QUEUE_SOURCES)
 SHIM_SOURCES := $(filter-out $(CORE_SOURCES),$(wildcard shim/*/*.c))

@@ -116,7 +116,9 @@ bool inherit_log(struct file_id *log) {
     const char *mark = mark_in(preload);
     struct stat status;
     *log = NO_LOG;
-    process.has_relatives = told != NULL || mark != NULL;
+    if (told != NULL || mark != NULL) {
+        process_note_relatives();
+    }
     if (told != NULL) {
         char *end = NULL;
         log->device = strtoull(told, &end, 10);

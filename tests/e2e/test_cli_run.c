@@ -192,8 +192,9 @@ static void musl_program_is_relayed(void **state) {
 
 static void kubernetes_recipe_filters_glibc_and_lets_musl_start(void **state) {
     (void)state;
-    const char *recipe = "export LD_PRELOAD=$(sed -n 's|.*LD_PRELOAD, value: \"\\(.*\\)/quiet/.*|\\1|p' "
-                         "'" SOURCE_DIR "/docs/deploying.md')$LIBQUIET QUIET_DROP=NOISE; exec ";
+    const char *recipe =
+        "export LD_PRELOAD=$(sed -n 's|.*LD_PRELOAD, value: \"\\(.*\\)/quiet/.*|\\1|p' "
+        "'" SOURCE_DIR "/docs/deploying.md')$LIBQUIET QUIET_DROP=NOISE; exec ";
     const char *glibc = build_host("cli/greeter.c", NULL);
     const char *musl = build((Host){.source = "cli/greeter.c", .compiler = "musl-gcc"});
     assert_text(run((Command){.shell = formatted("%s '%s'", recipe, glibc)}).out, "out\n");
