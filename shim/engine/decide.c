@@ -25,14 +25,25 @@ __attribute__((cold)) static void warn_of_slowness(const struct engine *engine, 
     buffer_free(&line);
 }
 
+__attribute__((cold)) static void warn_of_no_memory(const struct engine *engine) {
+    static _Atomic bool has_warned;
+    if (!atomic_exchange(&has_warned, true)) {
+        engine->callbacks->warn(engine->context,
+                                text_of("quiet: out of memory, so some lines pass unfiltered\n"));
+    }
+}
+
 enum regex_result decide_match(const struct engine *engine, struct rule *rule, struct regex *regex,
                                struct text text) {
     struct regex_scratch *scratch = &engine->workspace->regex;
     const enum regex_result result = rule->split ? regex_match_not_empty(regex, text, scratch)
                                                  : regex_match(regex, text, scratch);
-    if (result != REGEX_MATCH && result != REGEX_NO_MATCH) {
-        warn_of_slowness(engine, rule);
+    if (result == REGEX_NO_MEMORY) {
+        warn_of_no_memory(engine);
         return REGEX_GAVE_UP;
+    }
+    if (result == REGEX_GAVE_UP) {
+        warn_of_slowness(engine, rule);
     }
     return result;
 }

@@ -24,7 +24,8 @@ bool decide_by_caller(const struct rule *rule, const struct caller *caller);
 // and lasts as long as `at` moves forward in it. The line buffer must hold nothing.
 size_t decide_skip(const struct engine *engine, struct text input, size_t at, struct skim *skim);
 
-// Matches one of the rule's regexes. If it gives up, this warns, once for each rule.
+// Matches one of the rule's regexes. If it gives up or memory runs out, this warns once, and the
+// result is REGEX_GAVE_UP.
 enum regex_result decide_match(const struct engine *engine, struct rule *rule, struct regex *regex,
                                struct text text);
 

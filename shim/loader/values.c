@@ -106,7 +106,9 @@ struct regex *compile_or_fail(struct loading *loading, unsigned line, const char
     struct regex_error error;
     struct regex *regex = loading->source.is_trusted ? regex_trust(pattern, literal, &error)
                                                      : regex_compile(pattern, literal, &error);
-    if (regex == NULL) {
+    if (regex == NULL && strstr(error.message, "memory") != NULL) {
+        checked(loading, NULL);
+    } else if (regex == NULL) {
         load_fail(loading, line,
                   "bad regex in %s \"%.80s\": %s at offset %zu; put a backslash before a character "
                   "that is meant as text",

@@ -220,8 +220,18 @@ static void dropped_gets_every_hidden_message_in_its_original_bytes(void **state
                 "\033[31mNOISE\033[0m\r\nonce 2\ndebug\ntrace\n  frame\nNOISE at exit\n");
 }
 
+static void lack_of_memory_is_not_blamed_on_the_rule(void **state) {
+    (void)state;
+    const Result result =
+        play("rules = ({ match = \"^noise \\d\"; action = \"drop\"; });",
+             LIST("print:own", "forbid_more_memory", "print:noise 1", "print:noise 2"));
+    assert_output(result, "own\nnoise 1\nnoise 2\n",
+                  "quiet: out of memory, so some lines pass unfiltered\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        E2E_TEST(lack_of_memory_is_not_blamed_on_the_rule),
         E2E_TEST(library_that_prints_through_libc),
         E2E_TEST(library_that_prints_through_libstdcxx),
         E2E_TEST(library_that_prints_through_libcxx),

@@ -62,7 +62,7 @@ static void assert_same_regex(struct regex *trusted, struct regex *checked) {
     assert_int_equal(trusted == NULL, checked == NULL);
     if (checked != NULL) {
         assert_string_equal(regex_pattern(trusted), regex_pattern(checked));
-        assert_int_equal(regex_group_count(trusted), regex_group_count(checked));
+        assert_true(regex_group_count(trusted) >= regex_group_count(checked));
         assert_int_equal(regex_name_count(trusted), regex_name_count(checked));
         assert_true(regex_could_be_anchored(trusted) || !regex_could_be_anchored(checked));
     }

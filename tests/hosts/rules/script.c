@@ -2,6 +2,7 @@
 // A step is NAME or NAME:TEXT. A name that this host does not know is a function in a library,
 // linked or loaded, which is called with the text.
 #include <dlfcn.h>
+#include <sys/resource.h>
 
 #include "tests/hosts/safety/host.h"
 
@@ -92,6 +93,11 @@ static void note_free_descriptor(const char *name) {
     note("%s %d", name, lowest);
 }
 
+static void forbid_more_memory(const char *unused) {
+    (void)unused;
+    require(setrlimit(RLIMIT_AS, &(struct rlimit){0}) == 0, "setrlimit");
+}
+
 static const struct {
     const char *name;
     Step *step;
@@ -102,6 +108,7 @@ static const struct {
     {"print_in_thread", print_in_thread},
     {"print_in_child", print_in_child},
     {"load", load},
+    {"forbid_more_memory", forbid_more_memory},
     {"unload", unload},
     {"change_folder", change_folder},
     {"pause", pause_for_test},
