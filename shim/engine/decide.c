@@ -105,12 +105,17 @@ bool decide_by_caller(const struct rule *rule, const struct caller *caller) {
            (rule->via == NULL || has_shared_object(caller, rule->via));
 }
 
+// A reader of JSON lines does not take a bare '\r' for the end of one.
+static bool is_json_line(struct text line) {
+    return !text_ends_with(line, '\r') && json_is_object(line);
+}
+
 // The keys beside the pattern, the cheapest first.
 static bool conditions_hold(const struct engine *engine, const struct rule *rule,
                             struct subject *subject) {
     return (subject->own_level == LEVEL_NONE || subject->own_level > rule->except_level) &&
            previous_agrees(engine, rule) &&
-           !(rule->except_json && json_is_object(subject->line.bytes)) &&
+           !(rule->except_json && is_json_line(subject->line.bytes)) &&
            (!rule_selects_by_caller(rule) ||
             decide_by_caller(rule, subject_caller(engine, subject)));
 }

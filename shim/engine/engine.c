@@ -1,6 +1,7 @@
 // Cuts input into lines. A line that arrives whole is filtered where it lies, without a copy.
 #include "engine/engine.h"
 
+#include "base/utf8.h"
 #include "engine/act.h"
 #include "engine/decide.h"
 #include "engine/held_lines.h"
@@ -243,6 +244,22 @@ static void take_rest_of_released_line(struct feed *feed, struct text rest) {
     }
 }
 
+static bool may_be_json_object(const struct engine *engine, struct text start) {
+    return engine->rules->writes_json && text_starts_with(start, "{");
+}
+
+// Where all must be JSON, a line that is too long becomes several records. Otherwise it passes.
+static void take_long_line(struct feed *feed, struct line line) {
+    struct engine *engine = feed->engine;
+    const struct text held = linebuf_unfinished(engine->linebuf);
+    const struct text part = utf8_cut(line.bytes, LINE_LIMIT - held.length);
+    if (!engine->rules->writes_json || may_be_json_object(engine, held.length > 0 ? held : part)) {
+        give_up_on_line(feed, line);
+    } else if (catch_up(feed) && hold(feed, line_first(part))) {
+        engine_release(engine);
+    }
+}
+
 static void take_line_to_filter(struct feed *feed, struct text rest) {
     struct engine *engine = feed->engine;
     struct linebuf *linebuf = engine->linebuf;
@@ -260,7 +277,7 @@ static void take_line_to_filter(struct feed *feed, struct text rest) {
     const struct line line = line_first(rest);
     const bool finishes = line_is_finished(line, rest);
     if (linebuf_unfinished_length(linebuf) + line.body > LINE_LIMIT) {
-        give_up_on_line(feed, line);
+        take_long_line(feed, line);
     } else if (holds_nothing && finishes) {
         filter_in_place(feed, line);
     } else if (holds_nothing && can_release_early(engine, line.bytes)) {
@@ -317,10 +334,12 @@ size_t engine_filter_lines(struct engine *engine, struct text lines) {
             continue;
         }
         const struct line line = line_first(text_from(lines, feed.at));
-        if (line.body > LINE_LIMIT) {
-            pass(&feed, line.bytes);
-        } else {
+        if (line.body <= LINE_LIMIT) {
             filter_in_place(&feed, line);
+        } else if (engine->rules->writes_json) {
+            engine->stopped = true;
+        } else {
+            pass(&feed, line.bytes);
         }
     }
     catch_up(&feed);
@@ -352,24 +371,21 @@ bool engine_singles_out(const struct engine *engine, struct text line) {
            (rule->pattern != NULL || rule->library != NULL || rule->via != NULL);
 }
 
-// A rule for every line holds back only a library's text and what may become a JSON object. The
-// application's other text may be all that it prints for a long time.
+// A rule that routes or formats every line holds back only a library's text. The application's may
+// be all that it prints for a long time.
 bool engine_hides_unfinished(const struct engine *engine) {
     const struct linebuf *linebuf = engine->linebuf;
     if (linebuf->mode != LINEBUF_FILTERING || linebuf_has_block(linebuf) ||
         linebuf_unfinished_length(linebuf) == 0 || holds_cr(linebuf)) {
         return false;
     }
-    struct subject subject = subject_of_unfinished(linebuf);
-    subject.remembered_by = UINT64_MAX;
-    const struct rule *rule =
-        decide_line(engine, &subject, line_first(linebuf_unfinished(linebuf)));
-    if (rule == NULL || !rule_needs_no_text(rule) || rule_is_shown(engine, rule)) {
-        return false;
+    if (may_be_json_object(engine, linebuf_unfinished(linebuf))) {
+        return true;
     }
-    return rule->action == ACTION_DROP || rule_selects_by_caller(rule) ||
-           caller_is_library(subject.caller) ||
-           (rule->except_json && text_starts_with(subject.text, "{"));
+    const struct rule *rule = held_lines_rule_for_unfinished(engine);
+    return rule != NULL && rule_needs_no_text(rule) && !rule_is_shown(engine, rule) &&
+           (rule->action == ACTION_DROP || rule_selects_by_caller(rule) ||
+            caller_is_library(subject_of_unfinished(linebuf).caller));
 }
 
 void engine_cut_block(struct engine *engine) {

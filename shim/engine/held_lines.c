@@ -3,6 +3,7 @@
 #include "engine/act.h"
 #include "engine/block.h"
 #include "engine/decide.h"
+#include "engine/json.h"
 #include "engine/linebuf.h"
 #include "engine/own_level.h"
 #include "engine/recording.h"
@@ -246,7 +247,8 @@ void held_lines_cut_block(struct engine *engine) {
 }
 
 // Releasing cuts a `while` block short after its first line, and its conditions may then fail.
-static bool fails_at_once(struct engine *engine, struct rule *rule, const struct subject *line) {
+static bool fails_at_once(const struct engine *engine, struct rule *rule,
+                          const struct subject *line) {
     const bool fails = rule->block.kind == BLOCK_WHILE &&
                        block_begin(engine, rule, line) == BLOCK_OPEN &&
                        block_cut_short(engine) == BLOCK_FAILED;
@@ -266,23 +268,46 @@ static bool acts_on_unfinished(const struct engine *engine, const struct rule *r
            (rule->format != NULL && engine->rules->writes_json);
 }
 
-// Where all must be JSON, a rule that declines the text leaves it to the one that wraps it.
-static struct rule *rule_for_unfinished(struct engine *engine, struct subject *subject,
+// Unfinished text that a rule cannot drop is left to later rules, such as a mute. Where all must be
+// JSON, so is any that a rule cannot act on.
+static bool is_left_to_later_rules(const struct engine *engine, const struct rule *rule,
+                                   bool is_prompt) {
+    return (rule->action == ACTION_DROP || engine->rules->writes_json) &&
+           !act_is_plain_pass(engine, rule) && !acts_on_unfinished(engine, rule, is_prompt);
+}
+
+static struct rule *rule_for_unfinished(const struct engine *engine, struct subject *subject,
                                         bool is_prompt) {
+    // An unfinished line would leave half a remembered value behind.
+    subject->remembered_by = UINT64_MAX;
     struct rule *rule = decide(engine, subject, 0);
     while (rule != NULL && (fails_at_once(engine, rule, subject) ||
-                            (engine->rules->writes_json && !act_is_plain_pass(engine, rule) &&
-                             !acts_on_unfinished(engine, rule, is_prompt)))) {
+                            is_left_to_later_rules(engine, rule, is_prompt))) {
         rule = decide(engine, subject, subject->rule_number + 1);
     }
     return rule;
 }
 
+const struct rule *held_lines_rule_for_unfinished(const struct engine *engine) {
+    struct subject subject = subject_of_unfinished(engine->linebuf);
+    regex_begin_line(&engine->workspace->regex);
+    if (!subject_read(engine, &subject, line_first(linebuf_unfinished(engine->linebuf)))) {
+        return NULL;
+    }
+    own_level_find(engine, &subject);
+    return rule_for_unfinished(engine, &subject, false);
+}
+
 void held_lines_release_unfinished(struct engine *engine, bool is_prompt) {
     struct linebuf *linebuf = engine->linebuf;
     find_level_of_unfinished(engine);
-    // An unfinished line would leave half a value behind.
-    struct round round = begin_round(engine, (struct resumption){.remembered_by = UINT64_MAX});
+    // The next record must not be glued to a JSON object whose newline is still to come.
+    if (engine->rules->writes_json && json_is_object(linebuf_unfinished(linebuf)) &&
+        buffer_append_byte(&linebuf->held, '\n')) {
+        held_lines_resume(engine, (struct resumption){0});
+        return;
+    }
+    struct round round = begin_round(engine, (struct resumption){0});
     linebuf->finished = linebuf->held.length;
     while (linebuf->start < linebuf->finished) {
         struct subject subject;

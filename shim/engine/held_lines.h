@@ -18,6 +18,10 @@ void held_lines_resume(struct engine *engine, struct resumption resumption);
 // Cuts an open block short, and filters the lines that it held.
 void held_lines_cut_block(struct engine *engine);
 
+// The rule that would decide the unfinished line if it were released now, or NULL. No block may be
+// open.
+const struct rule *held_lines_rule_for_unfinished(const struct engine *engine);
+
 // Acts on the unfinished line if its rule routes it or needs no text, and otherwise writes it. A
 // prompt is never dropped. No block may be open.
 void held_lines_release_unfinished(struct engine *engine, bool is_prompt);

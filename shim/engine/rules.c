@@ -112,10 +112,10 @@ static void note_rule_in_force(struct ruleset *set, const struct rule *rule) {
     set->needs_whole_stack |= rule->needs_whole_stack;
     set->needs_previous |= rule->after != NULL;
     set->needs_level |= needs_level;
-    set->spares_callers |= rule->except_library.count > 0 ||
+    set->writes_json |= rule->except_json && rule->format != NULL && !rule->shown;
+    set->spares_callers |= rule->except_library.count > 0 || set->writes_json ||
                            (rule_selects_by_caller(rule) && rule_needs_no_text(rule));
     set->acts_twice |= acts_twice(rule);
-    set->writes_json |= rule->except_json && rule->format != NULL && !rule->shown;
     set->has_notices |= rule->repeats != NULL;
     set->has_replay |= rule->replay == CHOICE_ON;
     if (needs_level || rule->pattern == NULL || !regex_could_be_anchored(rule->pattern)) {

@@ -14,7 +14,3 @@ bool is_beside_relay(void);
 // so the order of rules holds, but they pass uncounted. Rules from the application's own text stay
 // in force, as the relay does not have them.
 void leave_rules_to_the_relay(struct loading *loading);
-
-static inline bool rule_asks_who_printed(const struct rule *rule) {
-    return rule_selects_by_caller(rule);
-}

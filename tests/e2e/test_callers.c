@@ -222,10 +222,12 @@ static void dropped_gets_every_hidden_message_in_its_original_bytes(void **state
 
 static void lack_of_memory_is_not_blamed_on_the_rule(void **state) {
     (void)state;
-    const Result result =
-        play("rules = ({ match = \"^noise \\d\"; action = \"drop\"; });",
-             LIST("print:own", "forbid_more_memory", "print:noise 1", "print:noise 2"));
-    assert_output(result, "own\nnoise 1\nnoise 2\n",
+    // The regex needs memory for each letter.
+    const char *line = repeated("a", 4000);
+    const char *step = formatted("print:%s", line);
+    const Result result = play("rules = ({ match = \"^(a|b)+$\"; action = \"drop\"; });",
+                               LIST("print:own", "forbid_more_memory", step, step));
+    assert_output(result, formatted("own\n%s\n%s\n", line, line),
                   "quiet: out of memory, so some lines pass unfiltered\n");
 }
 

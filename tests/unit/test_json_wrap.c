@@ -111,6 +111,28 @@ static void unfinished_text_that_is_let_out_is_a_record(void **state) {
     assert_members(&recorder->stream, "message", "Working|slow|maybe noise|Password?|");
 }
 
+static void no_record_is_glued_to_an_object_that_lacks_its_newline(void **state) {
+    (void)state;
+    struct recorder *recorder = start_with_presets("@json-wrap");
+    scene_print("{\"message\":\"own\"}");
+    assert_true(engine_hides_unfinished(&recorder->engine));
+    engine_release(&recorder->engine);
+    scene_print("\n{}\rstray\n");
+    assert_members(&recorder->stream, "message", "own|{}|stray|");
+}
+
+static void a_line_over_the_limit_becomes_several_records(void **state) {
+    (void)state;
+    const struct recorder *recorder = start_with_presets("@json-wrap");
+    struct buffer text = {0};
+    buffer_repeat(&text, "x", LINE_LIMIT - 1);
+    scene_print(buffer_string(&text));
+    scene_print("\xC3\xA9\n");
+    buffer_append_string(&text, "|\xC3\xA9|");
+    assert_members(&recorder->stream, "message", buffer_string(&text));
+    buffer_free(&text);
+}
+
 static void with_floods_lines_are_wrapped_and_capped_in_either_order(void **state) {
     (void)state;
     const char *const orders[] = {"@floods:@json-wrap", "@json-wrap:@floods"};
@@ -139,6 +161,8 @@ int main(void) {
         cmocka_unit_test(an_object_that_nests_too_deeply_does_not_count),
         cmocka_unit_test(stray_lines_of_every_level_become_records),
         cmocka_unit_test(unfinished_text_that_is_let_out_is_a_record),
+        cmocka_unit_test(no_record_is_glued_to_an_object_that_lacks_its_newline),
+        cmocka_unit_test(a_line_over_the_limit_becomes_several_records),
         cmocka_unit_test(with_floods_lines_are_wrapped_and_capped_in_either_order),
     };
     return cmocka_run_group_tests(tests, NULL, scene_end);

@@ -126,6 +126,16 @@ static void a_slow_line_of_a_muted_library_stays_hidden(void **state) {
     assert_holds(&recorder->stream, "own\n");
 }
 
+static void an_earlier_rule_that_drops_by_text_does_not_let_a_slow_line_out(void **state) {
+    (void)state;
+    struct recorder *recorder =
+        scene_start_with("", "", (struct load_request){.mute = "*", .drop = "load"});
+    scene_print_as(&FROM_VENDOR, "loading");
+    assert_true(engine_hides_unfinished(&recorder->engine));
+    engine_release(&recorder->engine);
+    assert_holds(&recorder->stream, "");
+}
+
 static void a_prompt_and_a_slow_error_are_shown(void **state) {
     (void)state;
     struct recorder *recorder = start_muting("libvendor*");
@@ -163,6 +173,7 @@ int main(void) {
         cmocka_unit_test(lines_of_a_failed_block_keep_their_levels),
         cmocka_unit_test(auto_is_the_own_level_or_info),
         cmocka_unit_test(a_slow_line_of_a_muted_library_stays_hidden),
+        cmocka_unit_test(an_earlier_rule_that_drops_by_text_does_not_let_a_slow_line_out),
         cmocka_unit_test(a_prompt_and_a_slow_error_are_shown),
         cmocka_unit_test(a_rule_that_needs_text_or_only_counts_holds_no_slow_line),
     };
