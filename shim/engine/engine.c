@@ -72,7 +72,8 @@ static void consume(struct feed *feed, size_t length) {
     feed->done = feed->at;
 }
 
-void engine_let_pass(struct engine *engine) {
+// Cuts an open block short, and lets the unfinished line and the rest of it pass unfiltered.
+static void let_pass(struct engine *engine) {
     struct linebuf *linebuf = engine->linebuf;
     held_lines_cut_block(engine);
     const struct text unfinished = linebuf_held(linebuf);
@@ -92,7 +93,7 @@ static void pass_rest_of_line(struct feed *feed, struct line line) {
 
 // For a line that is too long, or that there is no memory for.
 static void give_up_on_line(struct feed *feed, struct line line) {
-    engine_let_pass(feed->engine);
+    let_pass(feed->engine);
     if (feed->at == 0) {
         feed->first_mode = LINEBUF_PASSING;
     }
@@ -225,7 +226,7 @@ static void take_frame(struct feed *feed, struct text rest) {
 
 static void let_held_rest_pass(struct engine *engine) {
     const enum linebuf_mode mode = mode_after_passing(linebuf_held(engine->linebuf));
-    engine_let_pass(engine);
+    let_pass(engine);
     engine->linebuf->mode = mode;
 }
 
@@ -395,7 +396,7 @@ void engine_cut_block(struct engine *engine) {
 void engine_finish(struct engine *engine) {
     struct linebuf *linebuf = engine->linebuf;
     if (linebuf->mode == LINEBUF_PASSING) {
-        engine_let_pass(engine);
+        let_pass(engine);
     } else if (linebuf_unfinished_length(linebuf) > 0) {
         held_lines_finish(engine);
     }

@@ -37,8 +37,5 @@ void engine_release(struct engine *engine);
 // The same for a prompt, which is not dropped.
 void engine_release_prompt(struct engine *engine);
 
-// Cuts an open block short, and lets the unfinished line and the rest of it pass unfiltered.
-void engine_let_pass(struct engine *engine);
-
 // Cuts an open block short. The unfinished line stays held.
 void engine_cut_block(struct engine *engine);

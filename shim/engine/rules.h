@@ -33,7 +33,7 @@ enum action {
     ACTION_COUNT
 };
 
-// The words of a rule file for these. Each list ends in NULL.
+// How a rule file spells the values of these enums. Each list ends in NULL.
 extern const char *const STREAM_NAMES[];
 extern const char *const LEVEL_NAMES[];
 extern const char *const ACTION_NAMES[];
