@@ -13,6 +13,7 @@ import contextlib
 import functools
 import os
 import sys
+import time
 import warnings
 from contextlib import AbstractContextManager
 from typing import Any
@@ -36,7 +37,11 @@ def has_green_threads() -> bool:
 class _Reader:
     """The background thread. Starting a threading.Thread would cost more than all of a block."""
 
+    stopped_at = 0.0  # of the previous one
+
     def __init__(self) -> None:
+        # Starting and joining a thread doubles a block's cost, so captures in a loop share one.
+        self.lingers = time.monotonic() - _Reader.stopped_at < _POLL_SECONDS
         # Each lock is held until the event that it is named for.
         self._stopped, self._ended = _thread.allocate_lock(), _thread.allocate_lock()
         self._stopped.acquire()
@@ -45,17 +50,24 @@ class _Reader:
 
     def _run(self) -> None:
         try:
-            # The second condition ends a thread whose start or stop was interrupted.
-            while not self._stopped.acquire(timeout=_POLL_SECONDS) and (_open or _reader is self):
+            while not self._stopped.acquire(timeout=_POLL_SECONDS) and self._is_needed():
                 if _native.queued_bytes() > _LARGE_QUEUE_BYTES:
                     collect_all(above=_LARGE_QUEUE_BYTES)
         finally:
             self._ended.release()
 
+    def _is_needed(self) -> bool:
+        global _reader
+        with _lock:
+            if _reader is self and not _open:
+                _reader = None
+            return _reader is self
+
     def stop(self) -> None:
         self._stopped.release()
         if not has_green_threads() and not sys.is_finalizing():
             self._ended.acquire(timeout=_JOIN_SECONDS)
+        _Reader.stopped_at = time.monotonic()
 
 
 _lock = _thread.RLock()  # over the next two, and moving messages from a queue to a list
@@ -79,16 +91,14 @@ def _add(capture: Capture) -> None:
                 _reader = _Reader()
 
 
-def _remove(captures: list[Capture]) -> None:
+def _stop_idle_reader(may_linger: bool = False) -> None:
     global _reader
-    reader = None
     with _locked():
-        for capture in captures:
-            _open.pop(capture, None)
-        if not _open:
-            reader, _reader = _reader, None
-    if reader is not None:
-        reader.stop()
+        reader = _reader
+        if reader is None or _open or (may_linger and reader.lingers):
+            return
+        _reader = None
+    reader.stop()
 
 
 def collect_all(above: int = 0) -> None:
@@ -101,14 +111,19 @@ def _after_fork_in_child() -> None:
     global _lock, _reader
     _lock, _reader = _thread.RLock(), None
     for capture in list(_open):
-        capture.close(None)
+        Capture.close(capture, None)
+
+
+def _at_exit() -> None:
+    """A subinterpreter cannot end while it has another thread."""
+    _open.clear()
+    _stop_idle_reader()
 
 
 @functools.cache
 def _register_handlers() -> None:
-    # A subinterpreter cannot end while it has another thread.
-    atexit.register(lambda: _remove(list(_open)))
-    os.register_at_fork(after_in_child=_after_fork_in_child)
+    atexit.register(_at_exit)
+    os.register_at_fork(before=_stop_idle_reader, after_in_child=_after_fork_in_child)
 
 
 class Capture(Layer):
@@ -127,7 +142,8 @@ class Capture(Layer):
         super().close(error)
         if self.handle.value > 0:
             self.collect()
-        _remove([self])
+        _open.pop(self, None)
+        _stop_idle_reader(may_linger=True)
 
     def collect(self, above: int = 0) -> None:
         """Takes what is queued now, if that is more than `above` bytes."""
@@ -139,23 +155,27 @@ class Capture(Layer):
                 left -= len(records)
 
 
+def _caller() -> tuple[str, int, dict[str, Any]]:
+    """The file, line and globals of the code that is opening a block."""
+    frame = sys._getframe()
+    while frame.f_back is not None and (
+        frame.f_globals.get("__package__") == __package__ or frame.f_globals is vars(contextlib)
+    ):
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno, frame.f_globals
+
+
 class Warnings(Capture):
+    _warns_in = 0  # this process, until it has done so; a forked child must not repeat them
+
     def open(self, is_temporary: bool) -> None:
-        frame = sys._getframe()
-        own = (__package__, "contextlib")
-        while (
-            frame.f_back
-            and (frame.f_globals.get("__package__") or frame.f_globals.get("__name__")) in own
-        ):
-            frame = frame.f_back
-        self._caller = (frame.f_code.co_filename, frame.f_lineno, frame.f_globals)
-        self._process = os.getpid()
+        self._caller, self._warns_in = _caller(), os.getpid()
         super().open(is_temporary)
 
     def close(self, error: BaseException | None) -> None:
         super().close(error)
-        if self.value and self._process == os.getpid():
-            self._process = 0
+        if self._warns_in == os.getpid():
+            self._warns_in = 0
             warn(self.value, *self._caller, error)
 
 

@@ -7,6 +7,7 @@ import functools
 import json
 import os
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass
@@ -14,7 +15,7 @@ class Message:
     """One line, or one block of lines, that a rule took."""
 
     __module__ = "libquiet"
-    __slots__ = ("fields", "level", "library", "rule", "stream", "text")
+    __slots__ = ("_header", "fields", "level", "library", "rule", "stream", "text")
 
     text: str
     """Without colours and the last newline."""
@@ -28,6 +29,14 @@ class Message:
     fields: dict[str, str]
     """The pattern's named groups, and the printing thread's context."""
 
+    def __getattr__(self, name: str) -> Any:
+        """Fills in an attribute that `parse` has left out."""
+        if name not in ("library", "stream", "level", "rule", "fields"):
+            raise AttributeError(f"'Message' object has no attribute {name!r}")
+        value = _parse_header(self._header)[name]
+        setattr(self, name, dict(value) if name == "fields" else value)
+        return getattr(self, name)
+
 
 class NativeWarning(UserWarning):
     """A message that native code printed inside `as_warnings`."""
@@ -36,19 +45,19 @@ class NativeWarning(UserWarning):
 
 
 @functools.lru_cache(maxsize=256)
-def _parse_header(header: str) -> tuple[str, str, str, str, dict[str, str]]:
+def _parse_header(header: str) -> dict[str, Any]:
     library, stream, level, rule, fields = json.loads(header)
-    return library, stream, level or "warn", rule, fields
+    return dict(library=library, stream=stream, level=level or "warn", rule=rule, fields=fields)
 
 
 def parse(records: str) -> list[Message]:
-    """Reads the result of quiet_read."""
+    """Reads the result of quiet_read. Most callers want only the texts, so the headers wait."""
     parts = records.split("\r")
-    headers = map(_parse_header, parts[0:-1:2])
-    return [
-        Message(text, library, stream, level, rule, fields.copy())
-        for (library, stream, level, rule, fields), text in zip(headers, parts[1::2])
-    ]
+    messages = list(map(object.__new__, [Message] * (len(parts) // 2)))
+    for message, header, text in zip(messages, parts[0::2], parts[1::2]):
+        message._header = header
+        message.text = text
+    return messages
 
 
 def write_back(message: Message) -> None:

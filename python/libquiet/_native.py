@@ -148,16 +148,11 @@ def _object_that_defines(name: str) -> str:
 
 
 @functools.cache
-def program_name() -> bytes:
-    return os.path.basename(os.path.realpath(b"/proc/self/exe"))
-
-
-@functools.cache
 def interpreter_objects() -> list[str]:
     """Globs for what {library} can be when Python itself prints."""
     if not os.path.exists(_PATH):
         return []
-    program = os.fsdecode(program_name())
+    program = os.path.basename(os.path.realpath("/proc/self/exe"))
     # A preloaded library may stand between the interpreter and libc's write.
     names = {program, _object_that_defines("Py_IsInitialized"), _object_that_defines("write")}
     globs = [glob.escape(name).replace("\\", "\\\\") for name in sorted(names - {""})]

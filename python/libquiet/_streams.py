@@ -37,8 +37,7 @@ class Tap:
             if "\n" in text:
                 self._flush()
             return length
-        stack = [_native.program_name()]
-        stack += [name for name in _native.stack() if not name.startswith(_PYTHONS_OWN)]
+        stack = [name for name in _native.stack() if not name.startswith(_PYTHONS_OWN)]
         thread = threading.get_ident()
         if "\0" in text or _native.filter_text(self._descriptor, stack, b"") is None:
             self._release(thread)

@@ -118,13 +118,15 @@ static void run_engine(struct filter_run *run, enum stream stream, struct text t
 }
 
 const char *filter_text(int descriptor, const char *stack, const char *text) {
-    const char *names[MAX_NAMES];
+    // Only the first name is kept beyond this call, as the message's library.
+    const char *names[MAX_NAMES] = {stack_program_name()};
     struct filter_run run = {
         .rules = current_rules_ref(),
-        .caller = {.count = 1, .objects = names, .starts_in_program = true},
+        .caller = {.count = 1, .objects = names, .count_with_outer = 1, .starts_in_program = true},
     };
     char *copy = strdup(stack);
-    for (char *rest = copy; rest != NULL && run.caller.count_with_outer < MAX_NAMES;) {
+    for (char *rest = copy;
+         rest != NULL && *rest != '\0' && run.caller.count_with_outer < MAX_NAMES;) {
         names[run.caller.count_with_outer++] = strsep(&rest, "/");
     }
     run.caller.has_library = run.caller.count_with_outer > 1;

@@ -41,7 +41,8 @@ struct layer {
     struct rules_layer place;
     struct host_queue *queue; // with QUIET_COLLECT
     struct replay *replay;    // with QUIET_OWN_REPLAY
-    _Atomic bool has_warned;
+    struct record_header header;
+    bool has_warned;
     LIST_ENTRY(layer) in_group;
     LIST_ENTRY(layer) in_bucket;
 };
@@ -80,27 +81,34 @@ static struct layer *receiver_of(const struct group *group, uint64_t thread) {
     return layer != NULL ? layer : LIST_FIRST(&group->layers);
 }
 
-// False if the group's last layer has just been popped, or its queue is full.
-static bool collect(void *group, const struct engine *engine, const struct record *record) {
-    static const char FULL[] = "quiet: a layer's queue is full, so its messages are not collected; "
-                               "read it more often\n";
-    const bool is_queued = (((struct group *)group)->flags & QUIET_COLLECT) != 0;
+static bool enqueue(struct layer *layer, const struct engine *engine, const struct record *record) {
     const struct message message = {
-        .bytes = is_queued ? record_describe(engine, record) : record->bytes,
+        .bytes = record_describe(engine, record, &layer->header),
         .original = record->bytes,
         .stream = record->stream,
     };
-    if (message.bytes.length == 0 || !lock_layers()) {
+    return message.bytes.length > 0 && host_queue_add(layer->queue, "", &message) == 0;
+}
+
+// False if the group's last layer has just been popped, or its queue is full.
+static bool collect(void *group, const struct engine *engine, const struct record *record) {
+    static const char FULL[] = "quiet: the queue of a capture or logger is full; "
+                               "further messages stay on their own stream\n";
+    record_library(engine, record); // finding it may wait for the loader, so not under the lock
+    if (!lock_layers()) {
         return false;
     }
     struct layer *layer = receiver_of(group, workspace_thread(engine->workspace));
     bool is_taken = layer != NULL;
-    if (is_taken && is_queued) {
-        is_taken = host_queue_add(layer->queue, "", &message) == 0;
+    bool must_warn = false;
+    if (is_taken && layer->queue != NULL) {
+        is_taken = enqueue(layer, engine, record);
+        must_warn = !is_taken && !layer->has_warned;
+        layer->has_warned |= must_warn;
     } else if (is_taken && record->rule->replay == CHOICE_ON) {
-        replay_add(layer->replay, &(struct replayed){record->bytes, record->stream, ""});
+        replay_add(layer->replay, &(struct replayed){record->bytes, record->stream,
+                                                     record_library(engine, record)});
     }
-    const bool must_warn = layer != NULL && !is_taken && !atomic_exchange(&layer->has_warned, true);
     lock_release(&all.lock);
     if (must_warn) {
         engine->callbacks->warn(engine->context, text_of(FULL));
@@ -183,6 +191,7 @@ static void cache_group(struct group *group) {
 static void free_layer(struct layer *layer) {
     host_queue_free(layer->queue);
     replay_free(layer->replay);
+    buffer_free(&layer->header.json);
     memory_free(layer);
 }
 

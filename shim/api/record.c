@@ -3,42 +3,59 @@
 #include "api/fortran.h"
 #include "engine/json.h"
 
+static void append_string(struct buffer *out, const char *string, char after) {
+    buffer_append_byte(out, '"');
+    json_append_escaped(out, text_of(string));
+    buffer_append_byte(out, '"');
+    buffer_append_byte(out, after);
+}
+
+static void write_header_start(struct record_header *header) {
+    buffer_clear(&header->json);
+    buffer_append_byte(&header->json, '[');
+    append_string(&header->json, header->library, ',');
+    append_string(&header->json, STREAM_NAMES[header->stream], ',');
+    append_string(&header->json, header->level != LEVEL_NONE ? LEVEL_NAMES[header->level] : "",
+                  ',');
+    append_string(&header->json, header->rule->tally->name, ',');
+    buffer_append_byte(&header->json, '{');
+}
+
 static void append_fields(const struct engine *engine, const struct record *record,
                           struct buffer *out) {
     struct buffer saved = {0};
     format_save_values(engine, &FORMAT_JSON, record, SIZE_MAX, &saved);
-    out->failed |= saved.failed;
+    if (saved.length == 0) {
+        return;
+    }
     // Names and values come by turns, each ending in a NUL.
     for (size_t at = 0, count = 0; at < saved.length && !saved.failed; count++) {
-        const struct text string = text_of(saved.bytes + at);
-        buffer_append_string(out, count == 0 ? "\"" : count % 2 == 0 ? ",\"" : ":\"");
-        json_append_escaped(out, string);
-        buffer_append_byte(out, '"');
-        at += string.length + 1;
+        append_string(out, saved.bytes + at, count % 2 == 0 ? ':' : ',');
+        at += strlen(saved.bytes + at) + 1;
     }
+    out->failed |= saved.failed;
+    out->length--; // the last comma
     buffer_free(&saved);
 }
 
 // The text needs no escaping, which would be most of the cost, because '\r' always ends a line.
-struct text record_describe(const struct engine *engine, const struct record *record) {
+struct text record_describe(const struct engine *engine, const struct record *record,
+                            struct record_header *last) {
     const enum level level = record->level ?: record->subject->own_level;
     const char *library = fortran_is_flushing() ? "" : record_library(engine, record);
+    if (last->rule != record->rule || last->library != library || last->level != level ||
+        last->stream != record->stream || last->json.failed) {
+        *last = (struct record_header){record->rule, library, level, record->stream, last->json};
+        write_header_start(last);
+    }
     struct buffer *out = &engine->workspace->output;
     buffer_clear(out);
-    buffer_append_string(out, "[\"");
-    json_append_escaped(out, text_of(library));
-    buffer_append_string(out, "\",\"");
-    buffer_append_string(out, STREAM_NAMES[record->stream]);
-    buffer_append_string(out, "\",\"");
-    buffer_append_string(out, level != LEVEL_NONE ? LEVEL_NAMES[level] : "");
-    buffer_append_string(out, "\",\"");
-    json_append_escaped(out, text_of(record->rule->tally->name));
-    buffer_append_string(out, "\",{");
+    buffer_append(out, buffer_text(&last->json));
     append_fields(engine, record, out);
-    buffer_append_string(out, "}]\r");
+    buffer_append(out, text_of("}]\r"));
     format_append_field(engine, record, FIELD_MESSAGE);
     buffer_append_byte(out, '\r');
-    return out->failed ? text_of("") : buffer_text(out);
+    return out->failed || last->json.failed ? text_of("") : buffer_text(out);
 }
 
 struct replay_text {

@@ -4,8 +4,18 @@
 #include "engine/format.h"
 #include "engine/replay.h"
 
+// The start of a layer's latest header, which most messages share with the one before them.
+struct record_header {
+    const struct rule *rule;
+    const char *library;
+    enum level level;
+    enum stream stream;
+    struct buffer json;
+};
+
 // The message in the form for QUIET_COLLECT, in the workspace's output. Empty if memory ran out.
-struct text record_describe(const struct engine *engine, const struct record *record);
+struct text record_describe(const struct engine *engine, const struct record *record,
+                            struct record_header *last);
 
 // Moves a heading and the replay's messages to `out`, cut to `size`, and returns their length.
 size_t record_take_replay(struct replay *replay, char *out, size_t size);

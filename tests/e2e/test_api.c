@@ -94,6 +94,29 @@ static void queue_goes_back_to_its_streams_at_the_end(void **state) {
     assert_has(crashed.err, "noise err\n");
 }
 
+static void layers_apply_latest_first_and_go_in_any_order(void **state) {
+    assert_output(play(state, "layering", NULL, NULL),
+                  "noise 2\nother 3\nother 4\nnoise 5\nother 5\n", "");
+}
+
+static void other_layers_keep_their_state(void **state) {
+    assert_output(play(state, "keeping_state", NULL, NULL), "",
+                  "flood 1\nlast\nquiet: f: 2 more like: flood 2\nflood 4\n");
+}
+
+static void layer_for_one_thread_leaves_the_others_alone(void **state) {
+    assert_output(play(state, "in_one_thread", NULL, NULL),
+                  "noise thread\nnoise thread\nother thread\nother main\n", "");
+}
+
+static void collected_messages_outlive_their_layer_and_come_out_if_unread(void **state) {
+    assert_output(play(state, "collecting", NULL, NULL), "other 1\nother 2\nnoise 2\n", "");
+}
+
+static void child_can_push_whatever_other_threads_were_doing(void **state) {
+    assert_output(play(state, "forking", NULL, NULL), "", "");
+}
+
 static void command_has_no_host_to_send_to(void **state) {
     (void)state;
     const Result result =
@@ -120,6 +143,11 @@ int main(void) {
         EVERY_WAY(next_takes_messages_in_order),
         MAIN_WAYS(full_queue_leaves_messages_on_their_stream),
         MAIN_WAYS(queue_goes_back_to_its_streams_at_the_end),
+        EVERY_WAY(layers_apply_latest_first_and_go_in_any_order),
+        MAIN_WAYS(other_layers_keep_their_state),
+        MAIN_WAYS(layer_for_one_thread_leaves_the_others_alone),
+        EVERY_WAY(collected_messages_outlive_their_layer_and_come_out_if_unread),
+        MAIN_WAYS(child_can_push_whatever_other_threads_were_doing),
         E2E_TEST(command_has_no_host_to_send_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

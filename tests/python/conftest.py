@@ -29,6 +29,10 @@ def site(tmp_path_factory):
             wheel.extractall(folder)
     else:
         shutil.copytree(ROOT / "python/libquiet", folder / "libquiet")
+        # pytest finds the plugin by the metadata, which is that of the wheel without the library.
+        backend = [sys.executable, "-B", ROOT / "python/build_backend.py", folder]
+        with zipfile.ZipFile(subprocess.check_output(backend, text=True).strip()) as wheel:
+            wheel.extractall(folder, [name for name in wheel.namelist() if ".dist-info/" in name])
         shutil.copy(BUILD / "libquiet.so", folder / "libquiet")
     headers = sysconfig.get_path("include")
     source = Path(__file__).with_name("vendor.c")

@@ -49,7 +49,7 @@ def test_silence_takes_what_is_native_and_nothing_of_pythons(python, variables):
     )
 
 
-def test_text_is_judged_by_the_rules_under_which_it_was_printed(python):
+def test_text_is_filtered_by_the_rules_under_which_it_was_printed(python):
     script = """
         vendor.unflushed("before\\nunfinished ")
         with libquiet.capture() as messages:

@@ -1,4 +1,9 @@
-"""install: rules, mistakes, loggers and workers."""
+"""install: rules, errors, loggers and workers."""
+
+import os
+import shutil
+import signal
+import sys
 
 import pytest
 
@@ -43,10 +48,12 @@ def test_rules_last_until_they_are_replaced_or_uninstalled(python, tmp_path):
         ("install(drop=[1])", "TypeError: .*string"),
         ("install(drop='x', logger='vendor')", "TypeError: .*getLogger"),
         ("capture(match='(').__enter__()", "RuleError: .*parenthesis"),
+        ("silence(threads='mine')", "ValueError: .*current"),
+        ("silence(except_level='eror').start()", "RuleError: .*eror.*error"),
         ("context(pid=1).__enter__()", "ValueError: pid: .*built-in"),
     ],
 )
-def test_mistake_is_named_and_changes_nothing(python, tmp_path, call, expected):
+def test_error_is_named_and_changes_nothing(python, tmp_path, call, expected):
     (tmp_path / "bad.conf").write_text('rules = (\n{ mach = "x"; action = "drop"; });')
     (tmp_path / "utf16.conf").write_text("rules = ();", "utf-16")
     script = f"""
@@ -234,3 +241,123 @@ def test_forked_child_keeps_only_the_blocks_that_can_work_there(python):
         "['captured before']\n",
         "other thread\ncaptured in the child\n",
     )
+
+
+def test_logger_alone_gets_all_native_lines_with_their_own_levels(python):
+    script = """
+        form = "%(levelname)s %(name)s %(fields)s %(message)s"
+        logging.basicConfig(format=form, level=logging.INFO, stream=sys.stdout)
+        libquiet.install(logger=logging.getLogger("v"))
+        print("mine", file=sys.stderr)
+        with libquiet.context(name="job"):
+            vendor.err("ERROR 4: no file")
+        vendor.err("[info] ready")
+        vendor.err("plain")
+    """
+    assert python(script) == (
+        "ERROR v {'name': 'job'} ERROR 4: no file\nINFO v {} [info] ready\nWARNING v {} plain\n",
+        "mine\n",
+    )
+
+
+def test_logger_gets_what_presets_drop_of_a_callbacks_prints(python):
+    script = f"""
+        {HANDLERS["queue"]}
+        logger = logging.getLogger("vendor")
+        logger.addHandler(handler)
+        libquiet.install(presets="lightgbm", logger=logger)
+        vendor.call_back(lambda: print("[LightGBM] [Info] Total Bins 18"))
+        libquiet.flush()
+    """
+    assert python(script) == ("", "called back\n[LightGBM] [Info] Total Bins 18\n")
+
+
+def test_install_narrows_by_library_via_and_level_and_stays_behind_blocks(python):
+    script = """
+        with libquiet.capture(match="1") as messages:
+            libquiet.install(library="vendor*", except_level="warn")
+            for text in ("noise 1", "noise 2", "Warning: low"):
+                vendor.err(text)
+        libquiet.install(library="other*", drop="noise")
+        vendor.err("noise 3")
+        libquiet.install(via="vendor*")
+        vendor.call_back(lambda: print("noise 4"))
+        print([message.text for message in messages])
+    """
+    assert python(script) == ("['noise 1']\n", "Warning: low\nnoise 3\n")
+
+
+def test_handler_that_exits_stops_no_later_record(python):
+    script = """
+        seen = threading.Semaphore(0)
+        logger = logging.getLogger("vendor")
+        logger.addFilter(lambda record: (print(record.msg), seen.release(), sys.exit(3)))
+        libquiet.install(logger=logger)
+        for text in "ab":
+            vendor.err(text)
+            assert seen.acquire(timeout=60)
+        vendor.err("at exit")
+    """
+    out, err = python(script)
+    assert (out, err.count("SystemExit: 3")) == ("a\nb\nat exit\n", 3)
+
+
+def test_slow_handler_leaves_a_bounded_queue_that_survives_a_crash(python, tmp_path):
+    script = """
+        begun = threading.Event()
+        logger = logging.getLogger("vendor")
+        logger.addFilter(lambda record: (begun.set(), threading.Event().wait()))
+        libquiet.install(logger=logger)
+        vendor.out("handled")
+        begun.wait()
+        for _ in range(20):
+            with libquiet.silence(match="unrelated"):
+                ctypes.CDLL(vendor.__file__).print_lines(1000, 1000)
+        print(os.fstat(1).st_size, file=sys.stderr)
+        os.abort()
+    """
+    with open(tmp_path / "out", "w") as out:
+        warning, passed = python(script, stdout=out, status=-signal.SIGABRT)[1].splitlines()
+    assert "full" in warning
+    assert 20_000_000 - 16 * 2**20 <= int(passed) < 5_000_000
+    assert (tmp_path / "out").stat().st_size == 20_000_000
+
+
+def test_handler_may_uninstall_and_no_thread_is_left(python):
+    script = """
+        logger = logging.getLogger("vendor")
+        logger.addFilter(lambda record: libquiet.uninstall())
+        libquiet.install(logger=logger)
+        vendor.err("noise")
+        libquiet.flush()
+        vendor.err("after")
+        libquiet.install(logger=logger)
+        libquiet.uninstall()
+        for thread in threading.enumerate()[1:]:
+            thread.join(5)
+        print(threading.active_count())
+    """
+    assert python(script) == ("1\n", "after\n")
+
+
+@pytest.mark.parametrize("name", ['a "b" \\ [c]*\n{pid}', "@\udcff:é", "~nobody-here"])
+def test_unusual_file_names(run, tmp_path, site, name):
+    (tmp_path / f"{name}.conf").write_text('rules = ({ match = "^file"; action = "drop"; });')
+    shutil.copytree(site, tmp_path / "site" / name)
+    shutil.copy(site / "vendor.so", tmp_path / f"{name}.so")
+    shutil.copy(os.path.realpath(sys.executable), tmp_path / name)
+    script = f"""if True:
+        import ctypes, os, sys
+        sys.path.insert(0, {f"site/{name}"!r})
+        import libquiet
+        library = ctypes.CDLL({f"./{name}.so"!r})
+        libquiet.install(config={f"{name}.conf"!r})
+        os.chdir("/")
+        print("file")
+        with libquiet.capture() as messages:
+            library.print_lines(1, 7)
+            print("mine", flush=True)
+        assert messages[0].library == {f"{name}.so".replace(chr(0xDCFF), chr(0xFFFD))!a}, messages
+    """
+    command = (tmp_path / name, "-c", script)
+    assert run(*command, PYTHONHOME=sys.base_prefix, PYTHONPATH="") == ("mine\n", "")

@@ -1,10 +1,12 @@
 """Real noisy libraries, a real notebook kernel, and pytest."""
 
 import json
+import re
 import sys
 import textwrap
 
 import pytest
+from conftest import ROOT
 
 LSODA = """
     import warnings
@@ -51,7 +53,7 @@ def test_real_library(python, tmp_path, library, to_file, word, printer):
     with libquiet.capture() as messages:
         make_noise()
     assert any({word!r} in message.text for message in messages), messages
-    assert messages[0].library.startswith({printer!r}), messages
+    assert messages[0].library[: len({printer!r}) or None] == {printer!r}, messages
     print(len(messages), flush=True)
     make_noise()
     """
@@ -83,13 +85,19 @@ def test_notebook_loses_the_noise_and_keeps_print(python):
         manager, client = start_new_kernel(startup_timeout=120)
         try:
             both = "print('mine', flush=True); vendor.out('noise'); vendor.err('noise')"
+            rdkit = "print('mine', file=sys.stderr); Chem.MolFromSmiles('c1cc1'); sys.stderr.flush()"
             cells = [
-                f"import libquiet, subprocess, vendor; {both}",
+                f"import libquiet, subprocess, sys, vendor; {both}",
                 f"with libquiet.silence(): {both}",
                 f"with libquiet.capture() as got: {both}\nprint(len(got), flush=True)",
                 f"libquiet.install(drop='noise'); {both}",
                 "print(len(subprocess.check_output(['echo', 'noise'])), flush=True)",
                 f"libquiet.uninstall(); {both}",
+                f"from rdkit import Chem; {rdkit}",
+                f"with libquiet.silence(): {rdkit}",
+                f"with libquiet.silence(via='libRDKit*'): {rdkit}",
+                f"with libquiet.capture(via='libRDKit*') as got: {rdkit}\nprint(got[0].text, flush=True)",
+                f"libquiet.install(via='*'); {rdkit}; libquiet.uninstall()",
             ]
             with open("cells.json", "w") as file:
                 json.dump([run_cell(cell) for cell in cells], file)
@@ -100,7 +108,64 @@ def test_notebook_loses_the_noise_and_keeps_print(python):
     """
     noisy = ["mine", "noise", "noise"]
     shown = json.loads(python(script)[0].splitlines()[-1])
-    assert shown == [noisy, ["mine"], ["2", "mine"], ["mine"], ["6"], noisy]
+    assert shown[:6] == [noisy, ["mine"], ["2", "mine"], ["mine"], ["6"], noisy]
+    rdkit = [["kekulize" if "kekulize" in line else line for line in cell] for cell in shown[6:]]
+    both = ["kekulize", "mine"]
+    assert rdkit == [both, both, ["mine"], both, ["mine"]]
+
+
+FORTRAN = """
+subroutine report(f) bind(c)
+  use iso_c_binding
+  interface
+    integer(c_int) function f() bind(c)
+      import c_int
+    end function
+  end interface
+  print '(i1)', f()
+end subroutine
+"""
+
+
+def test_block_in_a_callback_of_a_fortran_print_does_not_hang(python, run, tmp_path):
+    (tmp_path / "f.f90").write_text(FORTRAN)
+    run("gfortran", "-shared", "-fPIC", "f.f90", "-o", "libf.so")
+    script = """
+        callback = libquiet.silence(library="vendor*")(lambda: vendor.err("noise") or 7)
+        ctypes.CDLL("./libf.so").report(ctypes.CFUNCTYPE(ctypes.c_int)(callback))
+    """
+    assert python(script) == ("7\n", "")
+    with open(tmp_path / "out", "w") as file:
+        python(script, stdout=file)
+    assert (tmp_path / "out").read_text() == "7\n"
+
+
+def test_gevent_goes_on_while_a_logger_waits(python):
+    script = """
+        from gevent import monkey
+        monkey.patch_all()
+        import gevent
+        waits, wait = [], libquiet._native.wait
+        libquiet._native.wait = lambda layer, timeout: waits.append(timeout) or wait(layer, timeout)
+
+        arrived = threading.Event()
+        logger = logging.getLogger("vendor")
+        logger.addFilter(lambda record: arrived.set())
+        libquiet.install(logger=logger)
+        gevent.sleep(0.05)
+        vendor.err("noise")
+        assert arrived.wait(60)
+        assert set(waits) == {0}, "a wait in native code stops every greenlet"
+
+        def job(name):
+            with libquiet.capture(match=name) as messages:
+                gevent.sleep(0.001)
+                vendor.err(name)
+            return [message.text for message in messages]
+
+        print([each.get() for each in [gevent.spawn(job, name) for name in "ab"]])
+    """
+    assert python(script) == ("[['a'], ['b']]\n", "")
 
 
 USERS_TESTS = """
@@ -153,3 +218,16 @@ def test_under_pytest(run, tmp_path, capturing):
     assert "1 failed, 5 passed" in out, out
     assert "kept for the report" in out
     assert "noise" not in out + err
+
+
+def test_recipes_of_the_manual_run_and_remove_their_noise(run, tmp_path):
+    manual = (ROOT / "docs/python.md").read_text("utf-8")
+    script, notebook, suite, library = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    # As in a notebook, sys.stderr is no descriptor.
+    cell = f"import io, sys; sys.stderr = io.StringIO()\n{notebook}print(sys.stderr.getvalue(), end='')"
+    for recipe in (script, cell, library):
+        assert run(sys.executable, "-c", recipe) == ("", "")
+        assert run(sys.executable, "-c", recipe, QUIET_OFF="1") != ("", "")
+    (tmp_path / "test_recipe.py").write_text(suite)
+    options = re.search("`pytest (--native-warnings.*?)`", manual)[1].split()
+    assert "1 passed" in run(sys.executable, "-m", "pytest", *options, "test_recipe.py")[0]

@@ -54,6 +54,12 @@ static PyObject *call_back(PyObject *Py_UNUSED(module), PyObject *function) {
     return result;
 }
 
+// As RDKit logs.
+static PyObject *sys_err(PyObject *Py_UNUSED(module), PyObject *text) {
+    PySys_FormatStderr("%U", text);
+    Py_RETURN_NONE;
+}
+
 PyMODINIT_FUNC PyInit_vendor(void) {
     static PyMethodDef methods[] = {
         {"unflushed", unflushed, METH_O, NULL},
@@ -61,6 +67,7 @@ PyMODINIT_FUNC PyInit_vendor(void) {
         {"err", err, METH_O, NULL},
         {"in_thread", in_thread, METH_O, NULL},
         {"call_back", call_back, METH_O, NULL},
+        {"sys_err", sys_err, METH_O, NULL},
         {0},
     };
     static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "vendor", .m_methods = methods};

@@ -166,11 +166,136 @@ static void leaving(char **way) {
     }
 }
 
+static int push(const char *rules, unsigned flags) {
+    const int layer = CALL(quiet_push)(rules, flags);
+    require(layer > 0);
+    return layer;
+}
+
+static void layering(char **unused) {
+    (void)unused;
+    const int drop = push(DROP_NOISE, 0);
+    const int keep = push("rules = ({ match = \"^noise [23]\"; action = \"keep\"; });", 0);
+    const int behind =
+        push("rules = ({ match = \"2|other 1\"; action = \"drop\"; });", QUIET_BEHIND);
+    require(CALL(quiet_push)("rules = ({ mach = \"x\"; });", 0) == -1);
+    require(strstr(CALL(quiet_error)(), "mach") != NULL);
+    require(CALL(quiet_push)(NULL, 0) == -1 && CALL(quiet_push)("", 1U << 20) == -1);
+    print_both("1");
+    print_both("2");
+    const int again = push(DROP_NOISE, 0);
+    print_both("3");
+    CALL(quiet_pop)(drop);
+    CALL(quiet_pop)(drop);
+    CALL(quiet_pop)(-1);
+    CALL(quiet_pop)(behind);
+    CALL(quiet_stop)();
+    print_both("4");
+    CALL(quiet_pop)(again);
+    CALL(quiet_pop)(keep);
+    print_both("5");
+}
+
+static void push_and_pop(void) {
+    CALL(quiet_pop)(push("rules = ({ match = \"unrelated\"; action = \"drop\"; });", 0));
+}
+
+static void keeping_state(char **unused) {
+    (void)unused;
+    const char *rules =
+        "rules = ({ match = \"^flood\"; action = \"keep\"; first = 1; by = \"shape\"; name = "
+        "\"f\"; },"
+        "  { match = \"^head\"; action = \"drop\"; name = \"head\"; },"
+        "  { match = \"^tail\"; after = \"head\"; action = \"drop\"; },"
+        "  { match = \"^begin\"; block = { until = \"^end\"; }; action = \"drop\"; },"
+        "  { match = \"^queued\"; action = \"route\"; to = \"host\"; });";
+    const int layer = push(rules, 0);
+    const char *const lines[] = {"flood 1", "flood 2", "flood 3", "head", "tail",
+                                 "queued",  "begin",   "middle",  "end",  "last"};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
+        fprintf(stderr, "%s\n", lines[i]);
+        push_and_pop();
+    }
+    CALL(quiet_pop)(layer);
+    char buffer[32];
+    require(CALL(quiet_next)(buffer, sizeof buffer, 0) == 7);
+    push(rules, 0);
+    fputs("flood 4\n", stderr);
+}
+
+static void *print_from_thread(void *unused) {
+    print_both("thread");
+    return unused;
+}
+
+static void *push_for_own_thread(void *unused) {
+    push("rules = ({ match = \"^other\"; action = \"drop\"; });", QUIET_THIS_THREAD);
+    return print_from_thread(unused);
+}
+
+static void in_one_thread(char **unused) {
+    (void)unused;
+    push(DROP_NOISE, QUIET_THIS_THREAD);
+    in_thread(push_for_own_thread);
+    in_thread(print_from_thread);
+    print_both("main");
+}
+
+static void collecting(char **unused) {
+    (void)unused;
+    static const char RECORD[] = "[\"\",\"stdout\",\"\",\"text:1\",{}]\rnoise 1\r";
+    const int layer = push(DROP_NOISE, QUIET_COLLECT);
+    require(CALL(quiet_wait)(layer, 1) == 0);
+    print_both("1");
+    print_both("2");
+    CALL(quiet_pop)(layer);
+    const ssize_t length = CALL(quiet_read)(layer, NULL, 0);
+    require(CALL(quiet_wait)(layer, -1) == 2 * length && CALL(quiet_queued)() == 0);
+    char buffer[256] = "";
+    require(CALL(quiet_read)(layer, buffer, (size_t)length + 1) == length);
+    require(strcmp(strchr(buffer, ','), strchr(RECORD, ',')) == 0);
+}
+
+static void *push_without_end(void *unused) {
+    for (;;) {
+        push_and_pop();
+    }
+    return unused;
+}
+
+static void forking(char **unused) {
+    (void)unused;
+    push(DROP_NOISE, 0);
+    pthread_t thread;
+    pthread_create(&thread, NULL, push_without_end, NULL);
+    for (int i = 0; i < 50; i++) {
+        if (fork() == 0) {
+            alarm(20);
+            push_and_pop();
+            _exit(dprintf(STDOUT_FILENO, "noise\n") < 0);
+        }
+        int status = 0;
+        require(wait(&status) > 0 && status == 0);
+    }
+    _exit(0);
+}
+
 int main(int argc, char **argv) {
     static const struct scenario SCENARIOS[] = {
-        {"replacing", replacing}, {"failing", failing},         {"with_text", with_text},
-        {"stopping", stopping},   {"setting", setting},         {"taking", taking},
-        {"leaving", leaving},     {"overflowing", overflowing}, {"bypassing", bypassing},
+        {"replacing", replacing},
+        {"failing", failing},
+        {"with_text", with_text},
+        {"stopping", stopping},
+        {"setting", setting},
+        {"taking", taking},
+        {"leaving", leaving},
+        {"overflowing", overflowing},
+        {"bypassing", bypassing},
+        {"layering", layering},
+        {"keeping_state", keeping_state},
+        {"in_one_thread", in_one_thread},
+        {"collecting", collecting},
+        {"forking", forking},
     };
     return argc > 1 ? play(SCENARIOS, argv) : 2;
 }

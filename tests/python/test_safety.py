@@ -1,0 +1,289 @@
+"""Interrupts, signal handlers, finalisers, threads, and several copies of the package."""
+
+import pytest
+
+BLOCKS = ["silence()", "capture()", "mute()", "as_warnings()", "capture(via='vendor*')"]
+
+
+@pytest.mark.parametrize("block", [*BLOCKS, "context(job=1)"])
+def test_interrupt_at_any_point_of_the_package_ends_the_block(python, block):
+    script = f"""
+        import itertools, opcode, warnings
+        CALL = bytes([opcode.opmap.get("CALL", 0)])
+        warnings.simplefilter("ignore")
+        sys.unraisablehook = id  # for an interrupt of a generator that is being freed
+        folder = os.path.dirname(libquiet.__file__)
+
+        def interrupt_at(step):
+            steps = itertools.count()
+
+            def trace(frame, event, _):
+                frame.f_trace_opcodes = True
+                # These are where Python 3.11 runs signal handlers: on entry, and after a call.
+                after_call = frame.f_code.co_code[frame.f_lasti - 10 :][:1] == CALL
+                if (event == "call" or (event == "opcode" and after_call)) and next(steps) == step:
+                    raise KeyboardInterrupt
+                return trace
+
+            sys.settrace(lambda frame, *rest: frame.f_code.co_filename.startswith(folder)
+                         and trace(frame, *rest) or None)
+
+        with libquiet.capture(match="^probe") as probes:
+            for step in itertools.count():
+                try:
+                    interrupt_at(step)
+                    with libquiet.{block}:
+                        vendor.err("noise" if "context" not in {block!r} else "probe")
+                    break
+                except KeyboardInterrupt as error:
+                    kept = error  # as a notebook keeps the traceback
+                finally:
+                    sys.settrace(None)
+                vendor.err(f"probe {{step}}")
+        free = [m.text for m in probes if m.text != "probe" and not m.fields]
+        assert step > 10 and free == [f"probe {{i}}" for i in range(step)], (step, free)
+        assert "write" not in vars(sys.stdout)
+    """
+    out, err = python(script)
+    assert (out, set(err.splitlines()) - {"noise"}) == ("", set())
+
+
+def test_pending_interrupt_at_the_end_closes_the_block_and_fills_its_list(python):
+    script = """
+        import signal
+
+        class Matrix:
+            __matmul__ = getattr(ctypes.CDLL(None), "raise")  # native, like numpy's
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        number = int(signal.SIGINT)
+        try:
+            with libquiet.capture() as messages:
+                vendor.err("noise")
+                Matrix() @ number
+        except KeyboardInterrupt:
+            vendor.err(f"after {messages[0].text}")
+    """
+    assert python(script) == ("", "after noise\n")
+
+
+def test_storm_of_interrupts_leaves_no_block_open(python):
+    script = """
+        import signal
+        sys.unraisablehook = id
+        armed = False
+
+        def interrupt(*_):
+            if armed:
+                raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, interrupt)
+        assert libquiet.available()
+        for make in (libquiet.silence, libquiet.capture, libquiet.mute) * 1000:
+            block = make()
+            signal.setitimer(signal.ITIMER_REAL, 0.00002, 0.00003)
+            try:
+                try:
+                    armed = True
+                    with block:
+                        pass
+                finally:
+                    armed = False
+            except KeyboardInterrupt:
+                armed = False
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        vendor.err("after")
+    """
+    assert python(script) == ("", "after\n")
+
+
+def test_signal_handlers_and_finalisers_may_use_everything(python):
+    script = """
+        import gc, signal
+        logger, busy = logging.getLogger("vendor"), False
+        logger.addHandler(logging.NullHandler())
+
+        def use_everything(*_):
+            global busy
+            if not busy:
+                busy = True
+                with shared, libquiet.context(a=1), libquiet.capture(match="inner") as messages:
+                    vendor.err("inner")
+                    libquiet.flush()
+                libquiet.install(drop="logged", logger=logger)
+                vendor.err("logged")
+                assert len(messages) == 1
+                busy = False
+
+        class Cycle:
+            def __del__(self):
+                with libquiet.silence(match="finaliser"), libquiet.capture(match="nothing"):
+                    vendor.err("finaliser")
+
+        shared = libquiet.silence(match="shared")
+        signal.signal(signal.SIGALRM, use_everything)
+        signal.setitimer(signal.ITIMER_REAL, 0.001, 0.005)
+        gc.set_threshold(20)
+        for i in range(300):
+            cycle = Cycle()
+            cycle.self = cycle
+            with shared, libquiet.capture(match="outer") as messages:
+                vendor.err("outer")
+                vendor.err("shared")
+            assert [message.text for message in messages] == ["outer"]
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        vendor.err("shared outer")
+    """
+    assert python(script) == ("", "shared outer\n")
+
+
+def test_finaliser_at_exit_does_not_wait_for_a_frozen_thread(python):
+    script = """
+        import time
+
+        class Model:
+            def __del__(self, libquiet=libquiet, vendor=vendor):
+                with libquiet.capture(match="noise") as messages:
+                    vendor.err("noise")
+                libquiet.flush()
+                vendor.err(f"got {len(messages)}")
+
+        model, worker = Model(), {}
+        exec("def run(capture):\\n while True:\\n  with capture(match='other'): pass", worker)
+        threading.Thread(target=worker["run"], args=(libquiet.capture,), daemon=True).start()
+        time.sleep(0.05)
+    """
+    assert python(script) == ("", "got 1\n")
+
+
+def test_line_inside_silence_stays_hidden_as_other_threads_captures_end(python):
+    script = """
+        library, done = ctypes.CDLL(vendor.__file__), threading.Event()
+
+        def keep_printing():
+            while not done.is_set():
+                library.print_lines(20, 10)
+
+        with libquiet.silence():
+            thread = threading.Thread(target=keep_printing)
+            thread.start()
+            for _ in range(500):
+                with libquiet.capture():
+                    pass
+            done.set()
+            thread.join()
+    """
+    assert python(script) == ("", "")
+
+
+def test_blocks_leave_installed_counts_alone(python, tmp_path):
+    rules = 'rules = ({ name = "f"; action = "keep"; first = 1; by = "shape"; });'
+    (tmp_path / "first.conf").write_text(rules)
+    script = """
+        libquiet.install(config="first.conf")
+        for i in range(3):
+            with libquiet.silence(match="unrelated"):
+                vendor.err(f"flood {i}")
+    """
+    assert python(script) == ("", "flood 0\nquiet: f: 2 more like: flood 1\n")
+
+
+def test_thousands_of_tasks_are_in_blocks_at_once(python):
+    script = """
+        import asyncio
+
+        async def job(i):
+            with libquiet.silence(), libquiet.context(job=i), libquiet.capture() as messages:
+                vendor.err(str(i))
+                await asyncio.sleep(0)
+            return [(message.text, message.fields["job"]) for message in messages]
+
+        async def main():
+            return await asyncio.gather(*map(job, range(3000)))
+
+        assert asyncio.run(main()) == [[(str(i), str(i))] for i in range(3000)]
+        vendor.err("after")
+    """
+    assert python(script) == ("", "after\n")
+
+
+def test_no_thread_is_left_for_a_fork_to_warn_of(python):
+    script = """
+        import _thread
+        os.register_at_fork(after_in_parent=lambda: print(_thread._count()))
+        for count in (1, 50):
+            for _ in range(count):
+                with libquiet.capture():
+                    pass
+            assert threading.active_count() == 1
+            if os.fork() == 0:
+                os._exit(0)
+            os.wait()
+    """
+    assert python(script) == ("0\n0\n", "")
+
+
+def test_forked_child_keeps_a_block_that_another_thread_started(python):
+    script = """
+        thread = threading.Thread(target=libquiet.silence(match="noise").start)
+        thread.start()
+        thread.join()
+        if os.fork() == 0:
+            vendor.err("noise")
+            os._exit(0)
+        os.wait()
+    """
+    assert python(script) == ("", "")
+
+
+def test_two_copies_of_the_package_do_not_disturb_each_other(python):
+    script = """
+        import shutil
+        shutil.copytree(os.path.dirname(libquiet.__file__), "vendored")
+        import vendored
+        libquiet.install(drop="^first")
+        vendored.install(drop="^second")
+        with libquiet.capture(match="er$") as outer:
+            with vendored.capture(match="er$") as inner:
+                vendor.err("inner")
+            vendor.err("outer")
+        vendor.err("second")
+        vendored.uninstall()
+        vendor.err("first")
+        vendor.err("second again")
+        print([message.text for message in outer + inner])
+    """
+    assert python(script) == ("['outer', 'inner']\n", "second again\n")
+
+
+def test_subinterpreter_does_not_disturb_the_main_one(python):
+    pytest.importorskip("_testcapi")
+    script = """
+        import _testcapi
+        libquiet.install(drop="^noise")
+        with libquiet.capture(match="^line") as outer:
+            assert 0 == _testcapi.run_in_subinterp('''if True:
+                import ctypes, libquiet, logging, sys
+                logging.basicConfig(format="logged %(message)s")
+                libquiet.install(drop="^sub", logger=logging.getLogger("vendor"))
+                for _ in range(3):
+                    with libquiet.capture(match="^line") as inner:
+                        ctypes.CDLL(None).puts(b"line inner")
+                    assert len(inner) == 1
+                ctypes.CDLL(None).puts(b"sub")
+            ''')
+            vendor.err("line outer")
+        vendor.err("noise")
+        print([message.text for message in outer])
+    """
+    assert python(script) == ("['line outer']\n", "logged sub\n")
+
+
+def test_crash_shows_the_messages_of_nested_captures_in_order(python):
+    script = """
+        with libquiet.capture(match="1|3"), libquiet.capture(match="2"):
+            for text in "123":
+                vendor.err(text)
+            os.abort()
+    """
+    assert python(script, status=-6) == ("", "1\n2\n3\n")
