@@ -28,7 +28,7 @@ def require_all(count: int, lines: int) -> None:
 def with_libquiet(lines: int) -> None:
     with libquiet.capture() as messages:
         print_lines(lines, LINE_BYTES)
-    require_all(len(messages), lines)
+    require_all(len([message.text for message in messages]), lines)
 
 
 def with_wurlitzer(lines: int) -> None:
@@ -49,7 +49,7 @@ def time_empty_block(name: str, make: Callable[[], AbstractContextManager[object
             pass
 
     median = statistics.median(milliseconds(enter_and_leave) for _ in range(BLOCKS))
-    print(f"| {name} | {median:.2f} ms | 1 ms |", flush=True)
+    print(f"| {name} | {median:.3f} ms |", flush=True)
 
 
 def compare_capture(name: str, lines: int) -> None:
@@ -67,9 +67,16 @@ def main() -> None:
     compare_capture("A block with 100 lines", 100)
     compare_capture(f"A block with {LINES:,} lines", LINES)
 
-    print("\n| Entering and leaving | Elapsed time | Target |\n|---|---|---|")
+    print("\n| Entering and leaving | Elapsed time |\n|---|---|")
     time_empty_block("`silence()`", libquiet.silence)
     time_empty_block("`capture(match=...)`", lambda: libquiet.capture(match=r"^Skipped \d+"))
+    time_empty_block("`mute()`", libquiet.mute)
+    blocks = [libquiet.silence(match=f"^other {i}$") for i in range(1000)]
+    for block in blocks:
+        block.start()
+    time_empty_block("`silence()`, with 1,000 other blocks open", libquiet.silence)
+    for block in blocks:
+        block.stop()
     presets = subprocess.check_output([sys.argv[1], "presets"], text=True).splitlines()
     # The JSON presets would send this table's last row to stderr.
     libquiet.install(presets=[line.split()[0] for line in presets if not line.startswith("json")])

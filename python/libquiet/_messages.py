@@ -9,6 +9,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+_IN_HEADER = ("library", "stream", "level", "rule", "fields")
+
 
 @dataclass
 class Message:
@@ -31,7 +33,7 @@ class Message:
 
     def __getattr__(self, name: str) -> Any:
         """Fills in an attribute that `parse` has left out."""
-        if name not in ("library", "stream", "level", "rule", "fields"):
+        if name not in _IN_HEADER:
             raise AttributeError(f"'Message' object has no attribute {name!r}")
         value = _parse_header(self._header)[name]
         setattr(self, name, dict(value) if name == "fields" else value)
@@ -46,14 +48,14 @@ class NativeWarning(UserWarning):
 
 @functools.lru_cache(maxsize=256)
 def _parse_header(header: str) -> dict[str, Any]:
-    library, stream, level, rule, fields = json.loads(header)
-    return dict(library=library, stream=stream, level=level or "warn", rule=rule, fields=fields)
+    values = dict(zip(_IN_HEADER, json.loads(header)))
+    return {**values, "level": values["level"] or "warn"}
 
 
 def parse(records: str) -> list[Message]:
     """Reads the result of quiet_read. Most callers want only the texts, so the headers wait."""
     parts = records.split("\r")
-    messages = list(map(object.__new__, [Message] * (len(parts) // 2)))
+    messages: list[Any] = list(map(object.__new__, [Message] * (len(parts) // 2)))
     for message, header, text in zip(messages, parts[0::2], parts[1::2]):
         message._header = header
         message.text = text

@@ -7,7 +7,7 @@
 #include "api/record.h"
 #include "base/memory.h"
 #include "engine/replay.h"
-#include "output/barriers.h"
+#include "output/barrier.h"
 #include "output/finish.h"
 #include "output/thread.h"
 #include "rules/current.h"
@@ -312,7 +312,7 @@ static int try_to_add(struct layer *layer, const char *text, struct group *loade
 int layer_push(const char *text, unsigned flags, struct buffer *why) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_fork_handlers);
-    barrier_all();
+    barrier_layer(NULL);
     struct layer *layer = create_layer(flags);
     int handle = layer != NULL ? try_to_add(layer, text, NULL) : -1;
     struct group *loaded = layer != NULL && handle < 0 ? load_group(text, layer, why) : NULL;
@@ -340,7 +340,7 @@ void layer_pop(int handle) {
     if (leaving == NULL) {
         return;
     }
-    barrier_all();
+    barrier_layer(leaving->rules);
     if (lock_layers()) {
         layer = find_layer(handle);
         if (layer != NULL) {

@@ -60,8 +60,9 @@ def test_preset_with_via_reaches_a_notebooks_stream(python):
         library = ctypes.PyDLL(shutil.copy(vendor.__file__, "./lib_lightgbm.so"))
         library.PyInit_vendor.restype = ctypes.py_object
         lightgbm = library.PyInit_vendor()
-        with contextlib.redirect_stderr(io.StringIO()) as cell, libquiet.silence(presets="lightgbm"):
-            lightgbm.sys_err("[LightGBM] [Info] Total Bins 18\\n[LightGBM] [Fatal] no data\\n")
+        with contextlib.redirect_stderr(io.StringIO()) as cell:
+            with libquiet.silence(presets="lightgbm"):
+                lightgbm.sys_err("[LightGBM] [Info] Total Bins 18\\n[LightGBM] [Fatal] no data\\n")
         print(cell.getvalue(), end="")
     """
     assert python(script) == ("[LightGBM] [Fatal] no data\n", "")
@@ -85,7 +86,7 @@ def test_except_level_spares_marked_lines_also_of_presets(python):
 def test_match_takes_compiled_patterns_with_their_flags(python):
     script = r"""
         import re
-        patterns = [re.compile("^noise", re.I), re.compile(r"a \d  # digit", re.X), re.compile(b"b2")]
+        patterns = [re.compile("^noise", re.I), re.compile(r"a \d # one", re.X), re.compile(b"b2")]
         with libquiet.silence(match=patterns), libquiet.silence(match=re.compile("caf\xe9$")):
             for text in ("NOISE", "a1", "b2", "B2", "caf\xe9"):
                 vendor.err(text)

@@ -85,7 +85,7 @@ def test_notebook_loses_the_noise_and_keeps_print(python):
         manager, client = start_new_kernel(startup_timeout=120)
         try:
             both = "print('mine', flush=True); vendor.out('noise'); vendor.err('noise')"
-            rdkit = "print('mine', file=sys.stderr); Chem.MolFromSmiles('c1cc1'); sys.stderr.flush()"
+            rdkit = "print('mine', flush=True); Chem.MolFromSmiles('c1cc1'); sys.stderr.flush()"
             cells = [
                 f"import libquiet, subprocess, sys, vendor; {both}",
                 f"with libquiet.silence(): {both}",
@@ -96,7 +96,8 @@ def test_notebook_loses_the_noise_and_keeps_print(python):
                 f"from rdkit import Chem; {rdkit}",
                 f"with libquiet.silence(): {rdkit}",
                 f"with libquiet.silence(via='libRDKit*'): {rdkit}",
-                f"with libquiet.capture(via='libRDKit*') as got: {rdkit}\nprint(got[0].text, flush=True)",
+                f"with libquiet.capture(via='libRDKit*') as got: {rdkit}\n"
+                "print(got[0].text, flush=True)",
                 f"libquiet.install(via='*'); {rdkit}; libquiet.uninstall()",
             ]
             with open("cells.json", "w") as file:
@@ -224,7 +225,8 @@ def test_recipes_of_the_manual_run_and_remove_their_noise(run, tmp_path):
     manual = (ROOT / "docs/python.md").read_text("utf-8")
     script, notebook, suite, library = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     # As in a notebook, sys.stderr is no descriptor.
-    cell = f"import io, sys; sys.stderr = io.StringIO()\n{notebook}print(sys.stderr.getvalue(), end='')"
+    cell = f"import io, sys; sys.stderr = io.StringIO()\n{notebook}"
+    cell += "print(sys.stderr.getvalue(), end='')"
     for recipe in (script, cell, library):
         assert run(sys.executable, "-c", recipe) == ("", "")
         assert run(sys.executable, "-c", recipe, QUIET_OFF="1") != ("", "")
