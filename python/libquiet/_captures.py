@@ -29,11 +29,6 @@ _LARGE_QUEUE_BYTES = 1024 * 1024
 _READ_BYTES = 64 * 1024
 
 
-def has_green_threads() -> bool:
-    """Under gevent or eventlet, a thread that waits in native code stops all the others."""
-    return _thread.start_new_thread.__module__ != "_thread"
-
-
 class _Reader:
     """The background thread. Starting a threading.Thread would cost more than all of a block."""
 
@@ -65,7 +60,7 @@ class _Reader:
 
     def stop(self) -> None:
         self._stopped.release()
-        if not has_green_threads() and not sys.is_finalizing():
+        if not _native.has_green_threads() and not sys.is_finalizing():
             self._ended.acquire(timeout=_JOIN_SECONDS)
         _Reader.stopped_at = time.monotonic()
 

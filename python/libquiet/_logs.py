@@ -11,7 +11,6 @@ import time
 
 from . import _messages, _native
 from ._blocks import Block
-from ._captures import has_green_threads
 from ._context import Context
 from ._layers import Layer
 from ._messages import Message
@@ -65,8 +64,9 @@ class Log(Layer):
         super().close(error)
         # The thread ends when the queue is empty, and goes on with it if this is interrupted.
         self.log_waiting()
-        if self._thread is not None and self._thread is not threading.current_thread():
-            self._thread.join(_JOIN_SECONDS)
+        thread = self._thread
+        if thread is not None and thread.is_alive() and thread is not threading.current_thread():
+            thread.join(_JOIN_SECONDS)
 
     def log_waiting(self) -> None:
         """Logs what is queued now. It takes one message at a time, so that a slow handler leaves
@@ -91,8 +91,8 @@ class Log(Layer):
             _log(self.logger, message)
 
     def _run(self) -> None:
-        while self._thread is threading.current_thread():
-            waiting = _native.wait(self.handle, 0 if has_green_threads() else _WAIT_MS)
+        while self._thread is threading.current_thread():  # a greenlet survives a fork
+            waiting = _native.wait(self.handle, 0 if _native.has_green_threads() else _WAIT_MS)
             if waiting < 0:
                 return
             time.sleep(_LAST_WORDS_SECONDS if waiting > 0 else _GREEN_POLL_SECONDS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import functools
 import glob
@@ -30,7 +31,7 @@ class Request(NamedTuple):
 
 
 class _NoLibrary:
-    """Stands in for the library in the wheel for other systems. Every call returns 0."""
+    """Stands in for the library on systems where it cannot run. Every call returns 0."""
 
     def __getattr__(self, name: str) -> Callable[..., int]:
         return lambda *arguments: 0
@@ -39,9 +40,10 @@ class _NoLibrary:
 @functools.cache
 def _library(keeps_gil: bool = False) -> Any:
     """Calls that never wait keep the GIL, since winning it back from a busy thread takes 5 ms."""
-    if not os.path.exists(_PATH):
+    try:
+        library = ctypes.PyDLL(_PATH) if keeps_gil else ctypes.CDLL(_PATH)
+    except OSError:
         return _NoLibrary()
-    library = ctypes.PyDLL(_PATH) if keeps_gil else ctypes.CDLL(_PATH)
     library.quiet_pop.argtypes = [ctypes.c_int, ctypes.py_object]  # see `stopper`
     library.quiet_read.restype = library.quiet_wait.restype = ctypes.c_ssize_t
     for call in (library.quiet_error, library.quiet_stack, library.quiet_filter):
@@ -57,12 +59,17 @@ def is_available() -> bool:
     probe = Request("", COLLECT | TEMPORARY, ctypes.c_int())
     try:
         start(probe)
-    except (OSError, RuleError):
+    except RuleError:
         return False
     # Under QUIET_OFF the push succeeds, but leaves no layer.
     has_layer = probe.handle.value > 0 and wait(probe.handle, 0) == 0
     stop(probe.handle)
     return has_layer
+
+
+def has_green_threads() -> bool:
+    """Under gevent or eventlet, a thread that waits in native code stops all the others."""
+    return _thread.start_new_thread.__module__ != "_thread"
 
 
 def _encode(text: str) -> bytes:

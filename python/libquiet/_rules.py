@@ -178,7 +178,8 @@ def for_install(
     preset_rules = _presets(presets)
     if is_logged:
         # A handler's output, in whichever thread, must not match and be logged again. `via` leaves
-        # it out too, and still takes what a library prints through a Python callback.
-        rules = [_native_only(rule) for rule in rules]
-        preset_rules = [{**rule, "via": "*"} for rule in preset_rules]
+        # it out and still takes a library's callback, unless every stack has greenlet's library.
+        if not _native.has_green_threads():
+            preset_rules = [{**rule, "via": "*"} for rule in preset_rules]
+        rules, preset_rules = list(map(_native_only, rules)), list(map(_native_only, preset_rules))
     return _compose(rules + preset_rules, except_level, _native.BEHIND)

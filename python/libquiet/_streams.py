@@ -51,7 +51,8 @@ class Tap:
         return len(text)
 
     def flush(self) -> Any:
-        self._release(threading.get_ident())
+        if self._unfinished:
+            self._release(threading.get_ident())
         return self._flush()
 
     def release(self) -> None:

@@ -1,5 +1,5 @@
-// Loading a preset takes far longer than a block may, so layers with equal texts share one loaded
-// ruleset, called a group here, and recent groups are kept for the next push. Rules that count or
+// Layers with equal texts share one loaded ruleset, called a group here, so that a line is matched
+// once however many of them are open. Recent groups are kept for the next push. Rules that count or
 // remember are never shared. What a group collects goes to the latest of its layers that the
 // printing thread pushed, or else to its latest layer.
 #include "api/layers.h"
@@ -235,14 +235,14 @@ static bool add_layer(struct layer *layer, struct group *group) {
     return true;
 }
 
-// Returns false if it has freed the layer.
+// Frees a popped layer whose queue is empty, and returns whether it has.
 static bool free_if_finished(struct layer *layer) {
     if (layer->group != NULL || (layer->queue != NULL && host_queue_poll(layer->queue) > 0)) {
-        return true;
+        return false;
     }
     LIST_REMOVE(layer, in_bucket);
     free_layer(layer);
-    return false;
+    return true;
 }
 
 static void remove_layer(struct layer *layer) {
@@ -334,13 +334,16 @@ void layer_pop(int handle) {
         return;
     }
     struct layer *layer = find_layer(handle);
-    struct active_rules *leaving =
-        layer != NULL && layer->group != NULL ? active_rules_ref(layer->group->rules) : NULL;
-    lock_release(&all.lock);
-    if (leaving == NULL) {
+    if (layer == NULL || layer->group == NULL) {
+        lock_release(&all.lock);
         return;
     }
-    barrier_layer(leaving->rules);
+    struct active_rules *leaving = active_rules_ref(layer->group->rules);
+    // A message of several lines may go on under the group's other layers, unless it is collected.
+    const bool ends_blocks =
+        layer->queue != NULL || LIST_NEXT(LIST_FIRST(&layer->group->layers), in_group) == NULL;
+    lock_release(&all.lock);
+    barrier_layer(ends_blocks ? leaving->rules : NULL);
     if (lock_layers()) {
         layer = find_layer(handle);
         if (layer != NULL) {
@@ -374,7 +377,7 @@ static ssize_t poll_layer(void *handle) {
         return 0;
     }
     struct layer *layer = find_layer(*(int *)handle);
-    const bool may_have_more = layer != NULL && layer->queue != NULL && free_if_finished(layer);
+    const bool may_have_more = layer != NULL && layer->queue != NULL && !free_if_finished(layer);
     const ssize_t bytes = may_have_more ? (ssize_t)host_queue_poll(layer->queue) : -1;
     lock_release(&all.lock);
     return bytes;

@@ -32,7 +32,9 @@ struct active_rules *current_rules_activate(struct ruleset *rules) {
 // Releases the lock.
 static void finish_change(void) {
     struct active_rules *outdated = atomic_exchange(&current, NULL);
-    fd_table_set_scope(base->rules->scope_all || layers_with_scope_all > 0);
+    // A recording covers every stdout, also where rules do not apply.
+    fd_table_set_scope(base->rules->scope_all || layers_with_scope_all > 0 ||
+                       base->rules->recording != NULL);
     lock_release(&changing);
     active_rules_unref(outdated);
 }

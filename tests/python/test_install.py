@@ -265,6 +265,7 @@ def test_logger_gets_what_presets_drop_of_a_callbacks_prints(python):
         {HANDLERS["queue"]}
         logger = logging.getLogger("vendor")
         logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
         libquiet.install(presets="lightgbm", logger=logger)
         vendor.call_back(lambda: print("[LightGBM] [Info] Total Bins 18"))
         libquiet.flush()

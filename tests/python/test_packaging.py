@@ -106,7 +106,7 @@ def test_wheel_without_the_library_does_nothing(run, backend):
     script = """if True:
         import ctypes, logging, os, threading
         write = ctypes.CDLL(None).write
-        del os.register_at_fork, ctypes.CDLL, ctypes.PyDLL  # not every system has what they need
+        del os.register_at_fork  # Windows lacks it
         import libquiet
         libquiet.install(presets="alsa", logger=logging.getLogger())
         with libquiet.mute(), libquiet.silence(via="*"), libquiet.as_warnings():

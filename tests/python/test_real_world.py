@@ -93,7 +93,7 @@ def test_notebook_loses_the_noise_and_keeps_print(python):
                 f"libquiet.install(drop='noise'); {both}",
                 "print(len(subprocess.check_output(['echo', 'noise'])), flush=True)",
                 f"libquiet.uninstall(); {both}",
-                f"from rdkit import Chem; {rdkit}",
+                f"from rdkit import Chem, rdBase; rdBase.LogToPythonStderr(); {rdkit}",
                 f"with libquiet.silence(): {rdkit}",
                 f"with libquiet.silence(via='libRDKit*'): {rdkit}",
                 f"with libquiet.capture(via='libRDKit*') as got: {rdkit}\n"
