@@ -69,7 +69,7 @@ ssize_t quiet_wait(int layer, int timeout_ms);
 /* The file names of the libraries on this thread's stack, innermost first, joined by '/'. */
 const char *quiet_stack(void);
 
-/* Filters text that is bound for a stream without a descriptor, as if the program had printed it to
+/* Filters text that is bound for a stream without a descriptor, as if it had been printed to
  * descriptor 1 or 2 in a callback of the libraries in `stack`. Returns what the rules leave, or
  * NULL if no rule's `via` holds. This result and quiet_stack's last until the thread's next. */
 const char *quiet_filter(int descriptor, const char *stack, const char *text);

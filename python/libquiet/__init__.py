@@ -6,8 +6,8 @@ import logging
 import os
 from functools import partial
 
-from . import _captures, _context, _install, _layers, _native, _rules
-from ._blocks import Block
+from . import _captures, _install, _layers, _native, _rules
+from ._blocks import Block, Context
 from ._messages import Message, NativeWarning
 from ._native import RuleError
 from ._rules import Level, Patterns, Strings, Threads
@@ -99,7 +99,7 @@ def as_warnings(
 
 def context(**values: object) -> Block[None]:
     """Labels what the calling thread prints: in Message.fields, in JSON, and on LogRecords."""
-    return Block(partial(_context.Context, {name: str(value) for name, value in values.items()}))
+    return Block(partial(Context, {name: str(value) for name, value in values.items()}))
 
 
 def install(

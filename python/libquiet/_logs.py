@@ -10,8 +10,7 @@ import threading
 import time
 
 from . import _messages, _native
-from ._blocks import Block
-from ._context import Context
+from ._blocks import Block, Context
 from ._layers import Layer
 from ._messages import Message
 from ._rules import Rules

@@ -2,7 +2,6 @@
 
 #include "api/results.h"
 #include "base/clock.h"
-#include "base/glob.h"
 #include "base/signals.h"
 #include "output/thread.h"
 #include "rules/current.h"
@@ -11,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_NAMES = 65
+    MAX_NAMES = 64
 };
 
 // The context of the engine's callbacks.
@@ -33,23 +32,16 @@ const char *filter_stack(void) {
     return result ?: "";
 }
 
-static bool set_has_via_for(const struct ruleset *set, const struct caller *caller) {
-    for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
-        for (size_t i = caller->count; rule->via != NULL && i < caller->count_with_outer; i++) {
-            if (glob_matches(rule->via, caller->objects[i])) {
+static bool has_via_for(const struct ruleset *rules, const struct caller *caller) {
+    for (size_t layer = 0; layer < rules->layer_count; layer++) {
+        const struct ruleset *set = rules->layers[layer];
+        for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+            if (rule->via != NULL && decide_by_caller(rule, caller)) {
                 return true;
             }
         }
     }
     return false;
-}
-
-static bool has_via_for(const struct ruleset *rules, const struct caller *caller) {
-    bool has = false;
-    for (size_t i = 0; i < rules->layer_count && !has; i++) {
-        has = set_has_via_for(rules->layers[i], caller);
-    }
-    return has;
 }
 
 static bool emit(void *run, struct text text) {
@@ -118,18 +110,16 @@ static void run_engine(struct filter_run *run, enum stream stream, struct text t
 }
 
 const char *filter_text(int descriptor, const char *stack, const char *text) {
-    // Only the first name is kept beyond this call, as the message's library.
-    const char *names[MAX_NAMES] = {stack_program_name()};
-    struct filter_run run = {
-        .rules = current_rules_ref(),
-        .caller = {.count = 1, .objects = names, .count_with_outer = 1, .starts_in_program = true},
-    };
+    // The names serve only `via`. The printer stays unknown, so that `library` never takes the
+    // text.
+    const char *names[MAX_NAMES];
+    struct filter_run run = {.rules = current_rules_ref(), .caller.objects = names};
     char *copy = strdup(stack);
     for (char *rest = copy;
          rest != NULL && *rest != '\0' && run.caller.count_with_outer < MAX_NAMES;) {
         names[run.caller.count_with_outer++] = strsep(&rest, "/");
     }
-    run.caller.has_library = run.caller.count_with_outer > 1;
+    run.caller.has_library = run.caller.count_with_outer > 0;
     const char *result = NULL;
     if (run.rules != NULL && has_via_for(run.rules->rules, &run.caller)) {
         run_engine(&run, descriptor == STDOUT_FILENO ? STREAM_STDOUT : STREAM_STDERR,
