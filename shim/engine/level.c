@@ -302,7 +302,10 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
     if (is_enclosed || (in_capitals && starts_field(scan))) {
         return true;
     }
-    if (has_measured_value(scan) || has_shape(scan, scan->end, "(s)")) {
+    // An indented "Debug: Off" or "note: ..." is a detail of the line above, which may be an error.
+    const bool is_detail =
+        word->level > LEVEL_WARN && !in_capitals && is_one_of(at(scan, 0), " \t");
+    if (is_detail || has_measured_value(scan) || has_shape(scan, scan->end, "(s)")) {
         return false;
     }
     if (has_colon(scan) || next == ']') {

@@ -288,12 +288,20 @@ static void each_style_has_its_level(void **state) {
 
 static void a_launchers_prefix_changes_nothing(void **state) {
     (void)state;
-    static const char *const PREFIXES[] = {"  ", "[rank0]:", "[1,0]<stderr>:", "3: ", "[12] "};
+    static const char *const PREFIXES[] = {"[rank0]:", "[1,0]<stderr>:", "3: ", "[12] "};
     size_t wrong = 0;
     for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++) {
         wrong += count_wrong_levels(PREFIXES[i], "");
     }
     assert_int_equal(wrong, 0);
+}
+
+static void an_indented_detail_has_no_level(void **state) {
+    (void)state;
+    assert_int_equal(level_of_copy(text_of("  Debug: Off")), LEVEL_NONE);
+    assert_int_equal(level_of_copy(text_of("\tnote: declared here")), LEVEL_NONE);
+    assert_int_equal(level_of_copy(text_of("  INFO started")), LEVEL_INFO);
+    assert_int_equal(level_of_copy(text_of("\tError: disk is full")), LEVEL_ERROR);
 }
 
 static void the_marker_is_found_in_its_line(void **state) {
@@ -341,6 +349,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_style_has_its_level),
         cmocka_unit_test(a_launchers_prefix_changes_nothing),
+        cmocka_unit_test(an_indented_detail_has_no_level),
         cmocka_unit_test(the_marker_is_found_in_its_line),
         cmocka_unit_test(a_records_level_may_follow_a_long_message),
         cmocka_unit_test(the_first_marker_wins_whatever_follows),
