@@ -262,22 +262,34 @@ static bool only_keeps(const struct rule *rule) {
            !rule_is_from_preset(rule);
 }
 
-size_t reach_warn_of_presets(const struct reach *reach) {
-    const struct rule *end = reach->rules->rules + reach->rules->count;
-    size_t warnings = 0;
-    for (const struct rule *rule = reach->rules->rules; rule < end;) {
-        const char *file = rule->file;
-        const struct rule *cover = NULL;
-        bool is_covered = rule_is_from_preset(rule);
-        for (; rule < end && rule->file == file; rule++) {
-            cover = is_covered ? find_cover(reach, rule) : NULL;
-            is_covered = cover != NULL && cover->file != file && !only_keeps(cover);
+// If all of a preset's rules, from `first` up to `end`, are covered: the last one's cover.
+static const struct rule *find_preset_cover(const struct reach *reach, const struct rule *first,
+                                            const struct rule *end) {
+    const struct rule *cover = NULL;
+    for (const struct rule *rule = first; rule < end; rule++) {
+        cover = find_cover(reach, rule);
+        if (cover == NULL || cover->file == rule->file || only_keeps(cover)) {
+            return NULL;
         }
-        if (is_covered) {
+    }
+    return cover;
+}
+
+size_t reach_warn_of_presets(const struct reach *reach) {
+    const struct rule *all_end = reach->rules->rules + reach->rules->count;
+    size_t warnings = 0;
+    for (const struct rule *first = reach->rules->rules, *end = first; first < all_end;
+         first = end) {
+        while (end < all_end && end->file == first->file) {
+            end++;
+        }
+        const struct rule *cover =
+            rule_is_from_preset(first) ? find_preset_cover(reach, first, end) : NULL;
+        if (cover != NULL) {
             report_on_rule(cover, false, NULL,
                            "preset %s can never apply: rule %s takes its lines first; narrow that "
                            "rule, or put { include = \"@%s\"; } above it",
-                           file, cover->tally->name, file);
+                           first->file, cover->tally->name, first->file);
             warnings++;
         }
     }

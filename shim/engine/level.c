@@ -20,7 +20,7 @@ enum {
     MAX_NAME_WORDS = 2,      // before a marker that has no punctuation, as in "node1 UCX WARN text"
 };
 
-// Where a level's word is a marker. Each value includes the one above it, from SET_OFF on.
+// Where a level's word is a marker. Each of the last two includes the one above it.
 enum usage {
     GLIB_ONLY,   // "Gtk-Message: text" and "** Message: text"
     SET_OFF,     // in capitals, in brackets, or as a field of its own
@@ -74,7 +74,8 @@ static const char *const LEVEL_KEYS[] = {"level",    "lvl",       "severity",  "
                                          "loglevel", "log_level", "log.level", "@level",
                                          "@l",       "priority",  NULL};
 
-// A level's word is part of the sentence after one of the first, or before one of the second.
+// A level's word is part of the sentence after one of SENTENCE_WORDS, or before one of
+// COMPOUND_NOUNS.
 static const char *const SENTENCE_WORDS[] = {"no", "zero", "without", "to",  "is",    "the", "of",
                                              "on", "for",  "or",      "and", "level", NULL};
 static const char *const COMPOUND_NOUNS[] = {
@@ -87,6 +88,7 @@ static const char *const COMPOUND_NOUNS[] = {
 // Before "error", these make a marker that needs no colon.
 static const char *const ERROR_KINDS[] = {"fatal",   "internal", "syntax", "parse",
                                           "runtime", "critical", NULL};
+
 static const char *const PREPOSITIONS[] = {"after", "at", "for", "in", "on", "over", NULL};
 
 // A token is a run of letters, digits and underscores. A word is a token that starts with a letter.
@@ -224,6 +226,12 @@ static bool starts_field(const struct scan *scan) {
            (scan->after_time || (!is_in_token(previous) && !is_one_of(previous, ",(")));
 }
 
+static bool is_enclosed(const struct scan *scan) {
+    return (is_one_of(at(scan, previous_index(scan)), "[<(|") &&
+            is_one_of(at(scan, skip(scan, scan->end, is_space)), "]>)|")) ||
+           (at(scan, scan->start - 1) == ',' && at(scan, scan->end) == ',');
+}
+
 // As in "src/error.c", "error-free", "Error::what", "mode=DEBUG" and "'error'". Capitals may be
 // joined to a name, as in "Gtk-WARNING" and "[INFO/main]", and so may an error that ends a
 // field, as in "re.error: text".
@@ -280,54 +288,57 @@ static bool has_colon(const struct scan *scan) {
 
 // Markers.
 
+// A word in ordinary letters that has neither brackets nor a colon.
+static bool is_bare_marker(const struct scan *scan, enum usage usage) {
+    const size_t next = skip(scan, scan->end, is_space);
+    if (is_listed(token_at(scan, next), COMPOUND_NOUNS)) {
+        return false;
+    }
+    if (starts_field(scan)) {
+        return usage == BEFORE_TEXT || is_one_of(at(scan, next), "[|-\t") ||
+               (usage == AFTER_NAME && scan->after_time);
+    }
+    // As in "CUDA error 2", "X Error of failed request", "CUDA error at" and "syntax error near".
+    const bool follows_name =
+        is_digit(at(scan, next)) || is_upper(at(scan, scan->start)) ||
+        (is_upper(at(scan, previous_index(scan))) && is_listed(token_at(scan, next), PREPOSITIONS));
+    return usage == BEFORE_TEXT && scan->words <= MAX_NAME_WORDS &&
+           ((scan->words == 1 && follows_name) || is_listed(previous_word(scan), ERROR_KINDS));
+}
+
 static bool is_word_marker(const struct scan *scan, const struct level_word *word) {
     if (word->usage == GLIB_ONLY) {
         return has_shape(scan, scan->start - 1, "-Message:") ||
                has_shape(scan, scan->start - 3, "** Message:");
     }
-    const bool in_capitals = is_upper(at(scan, scan->start + 1));
-    const char previous = at(scan, previous_index(scan));
-    const size_t next_index = skip(scan, scan->end, is_space);
-    const char next = at(scan, next_index);
-    if (previous == '[' && at(scan, scan->end) == ']') {
+    if (is_enclosed(scan)) {
         return true;
     }
-    if (is_part_of_name(scan, word->level, in_capitals) ||
-        (next == '=' && at(scan, next_index + 1) != '=') ||
+    const bool in_capitals = is_upper(at(scan, scan->start + 1));
+    const size_t next = skip(scan, scan->end, is_space);
+    const bool is_assigned = at(scan, next) == '=' && at(scan, next + 1) != '=';
+    if (is_assigned || is_part_of_name(scan, word->level, in_capitals) ||
         (scan->words > 0 && is_listed(previous_word(scan), SENTENCE_WORDS))) {
         return false;
     }
-    const bool is_enclosed = (is_one_of(previous, "[<(|") && is_one_of(next, "]>)|")) ||
-                             (at(scan, scan->start - 1) == ',' && at(scan, scan->end) == ',');
-    if (is_enclosed || (in_capitals && starts_field(scan))) {
+    if (in_capitals && starts_field(scan)) {
         return true;
     }
     // An indented "Debug: Off" or "note: ..." is a detail of the line above, which may be an error.
-    const bool is_detail =
-        word->level > LEVEL_WARN && !in_capitals && is_one_of(at(scan, 0), " \t");
-    if (is_detail || has_measured_value(scan) || has_shape(scan, scan->end, "(s)")) {
+    const bool is_verbose = word->level > LEVEL_WARN;
+    if ((is_verbose && !in_capitals && is_one_of(at(scan, 0), " \t")) || has_measured_value(scan) ||
+        has_shape(scan, scan->end, "(s)")) {
         return false;
     }
-    if (has_colon(scan) || next == ']') {
-        const unsigned max_words = word->level <= LEVEL_WARN ? MAX_HEADER_WORDS : 1;
-        return in_capitals || scan->words <= (word->usage >= AFTER_NAME ? max_words : 0);
-    }
+    const bool ends_field = has_colon(scan) || at(scan, next) == ']';
     if (in_capitals) {
-        return scan->words <= MAX_NAME_WORDS || is_upper(previous);
+        return ends_field || scan->words <= MAX_NAME_WORDS ||
+               is_upper(at(scan, previous_index(scan)));
     }
-    if (is_listed(token_at(scan, next_index), COMPOUND_NOUNS)) {
-        return false;
+    if (ends_field) {
+        return scan->words == 0 || (word->usage >= AFTER_NAME && (scan->words == 1 || !is_verbose));
     }
-    if (starts_field(scan)) {
-        return word->usage == BEFORE_TEXT || is_one_of(next, "[|-\t") ||
-               (word->usage == AFTER_NAME && scan->after_time);
-    }
-    // As in "CUDA error 2", "CUDA error at", "X Error of failed request" and "syntax error near".
-    const bool follows_name =
-        is_digit(next) || is_upper(at(scan, scan->start)) ||
-        (is_upper(previous) && is_listed(token_at(scan, next_index), PREPOSITIONS));
-    return word->usage == BEFORE_TEXT && scan->words <= MAX_NAME_WORDS &&
-           ((scan->words == 1 && follows_name) || is_listed(previous_word(scan), ERROR_KINDS));
+    return is_bare_marker(scan, word->usage);
 }
 
 // As in "ValueError:", "SysError in <" and "[LOG_WARNING]".
@@ -497,13 +508,14 @@ static inline enum level read_token(struct scan *scan) {
     return level;
 }
 
-// Quoted text holds no marker, but may be the key of a JSON record's level.
+// Quoted text within a line holds no marker, but may be the key of a JSON record's level.
 static enum level read_string(struct scan *scan) {
     size_t close = scan->start + 1;
     while (close < scan->line.length && scan->line.bytes[close] != '"') {
         close += scan->line.bytes[close] == '\\' ? 2 : 1;
     }
-    scan->end = close + 1;
+    const bool is_whole_line = scan->start == 0 && close + 1 == scan->line.length; // as from qDebug
+    scan->end = is_whole_line ? 1 : close + 1;
     scan->words = 0;
     const size_t colon = skip(scan, scan->end, is_space);
     const bool is_key = at(scan, colon) == ':' &&

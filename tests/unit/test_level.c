@@ -304,6 +304,11 @@ static void an_indented_detail_has_no_level(void **state) {
     assert_int_equal(level_of_copy(text_of("\tError: disk is full")), LEVEL_ERROR);
 }
 
+static void a_line_in_quotes_is_read_like_any_other(void **state) {
+    (void)state;
+    assert_int_equal(level_of_copy(text_of("\"Error: disk is full\"")), LEVEL_ERROR);
+}
+
 static void the_marker_is_found_in_its_line(void **state) {
     (void)state;
     assert_texts_equal(level_marker_of_line(text_of("[10:00] [warn] x")).text, text_of("warn"));
@@ -350,6 +355,7 @@ int main(void) {
         cmocka_unit_test(each_style_has_its_level),
         cmocka_unit_test(a_launchers_prefix_changes_nothing),
         cmocka_unit_test(an_indented_detail_has_no_level),
+        cmocka_unit_test(a_line_in_quotes_is_read_like_any_other),
         cmocka_unit_test(the_marker_is_found_in_its_line),
         cmocka_unit_test(a_records_level_may_follow_a_long_message),
         cmocka_unit_test(the_first_marker_wins_whatever_follows),
