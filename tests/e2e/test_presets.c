@@ -111,11 +111,12 @@ static void the_list_says_how_each_was_tried(void **state) {
     }
 }
 
-// scripts/try-presets runs all trials. These two need nothing that the other tests do not.
+// scripts/try-presets runs all trials. These need nothing that the other tests do not.
 static void trials_pass_against_real_libraries(void **state) {
     (void)state;
     assert_output(run((Command){.argv = LIST((TRIALS "try"), (QUIET_COMMAND), "libpng")}), "", "");
     assert_output(run((Command){.argv = LIST((TRIALS "try"), (QUIET_COMMAND), "hdf5")}), "", "");
+    assert_output(run((Command){.argv = LIST((TRIALS "try"), (QUIET_COMMAND), "json-wrap")}), "", "");
 }
 
 static void a_repeat_count_shares_the_fate_of_its_line(void **state) {

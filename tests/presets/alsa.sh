@@ -17,10 +17,13 @@ export ALSA_CONFIG_PATH="$PWD/stock.conf" JACK_DEFAULT_SERVER="absent-$$"
 
 run python3 "$here/list_devices.py"
 hidden alsa-unknown-pcm alsa-undefined-pcm alsa-unused-plugin alsa-channel-map alsa-direction
+own '^devices: '
 
 run arecord -D mixed /dev/null
 shown "The dmix plugin supports only playback stream"
+own '^arecord: '
 
 run env ALSA_CONFIG_PATH="$PWD/broken.conf" sh -c 'aplay -D mistyped /dev/null; aplay -D no_card /dev/null'
 shown "Unknown field port" "Invalid field card"
+own '^aplay: '
 unchanged

@@ -6,6 +6,7 @@ export ALSA_CONFIG_PATH="$PWD/none.conf" JACK_DEFAULT_SERVER="trial-$$" JACK_NO_
 run python3 "$here/list_devices.py"
 hidden jack-no-server jack-no-socket jack-shared-memory
 only '^devices: |^ALSA lib'
+own '^devices: '
 
 run jack_lsp
 shown "jack server is not running or cannot be started"

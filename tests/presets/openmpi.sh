@@ -17,6 +17,7 @@ set -- mpirun --allow-run-as-root --oversubscribe -n 2
 
 run env UCX_HOME=/opt/ucx "$@" --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any ./ranks
 hidden openmpi-ucx-variables
+own '^result$'
 only '^result$'
 
 run env UCX_TSL=tcp UCX_NET_DEVICES=absent:1 "$@" --mca pml ucx --mca pml_ucx_tls any \

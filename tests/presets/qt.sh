@@ -13,7 +13,9 @@ window.raise_()
 gui.QImage("profile.png")
 gui.QFont().setPointSize(-1)
 END
-export TMPDIR="$PWD"
+# No font may have the label's script.
+echo '<fontconfig><dir>/usr/share/fonts/truetype/dejavu</dir><cachedir>cache</cachedir></fontconfig>' >fonts.conf
+export TMPDIR="$PWD" FONTCONFIG_FILE="$PWD/fonts.conf"
 
 for version in 5 6; do
     run env QT_QPA_PLATFORM=offscreen QT_STYLE_OVERRIDE=absent python3 window.py $version
@@ -29,4 +31,4 @@ hidden qt-opentype
 
 run env QT_DEVICE_PIXEL_RATIO=1 SESSION_MANAGER="local/$(uname -n):$PWD/absent" xvfb-run -a python3 window.py 5
 hidden qt-pixel-ratio qt-session
-only
+only 'OpenType support missing'

@@ -3,6 +3,7 @@
 for form in logger classic; do
     run xvfb-run -a python3 "$here/use_vtk.py" $form
     hidden vtk-view-up vtk-deprecated vtk-eigenfunctions
+    own 'DeprecationWarning'
     shown "Error extracting eigenfunctions" "File missing.stl not found"
 done
 
