@@ -103,10 +103,10 @@ static Bytes left_of(const char *name, const char *text) {
 
 static void librarys_rules_hold_for_the_next_input_and_release(void **state) {
     (void)state;
-    suggest(QUIET("suggest", "--", ask(), library("libfoo-1a2b3c4d.so.1"),
-                  "spec {\n  input: news.txt\n  size: 200\n}\n"
-                  "train.cc(181) INFO: foo 1.2.0 has 800 rows, 12 MB, on node01\n"
-                  "sync ended with status 0\n"));
+    const char *today = "spec {\n  input: news.txt\n  size: 200\n}\n"
+                        "train.cc(181) INFO: foo 1.2.0 has 800 rows, 12 MB, on node01\n"
+                        "sync ended with status 0\n";
+    suggest(QUIET("suggest", "--", ask(), library("libfoo-1a2b3c4d.so.1"), today));
     const char *others =
         "train.cc(181) ERROR: foo 1.2.0 has 800 rows, 12 MB, on node01\nsync ended with status 1\n";
     const char *next = "spec {\n  input: /data/v2/subtitles\n  size: 32000\n}\n"
