@@ -147,7 +147,7 @@ static void print_library(FILE *out, const struct template_table *table,
 
 void findings_print(FILE *out, const struct audit_findings *findings) {
     fputs(findings->libraries != NULL
-              ? "quiet: new output from libraries, which no rule took:\n"
+              ? "\nquiet: new output from libraries, which no rule took:\n"
               : "quiet: libraries printed nothing that the rules do not know\n",
           out);
     for (const struct emitter *library = findings->libraries; library != NULL;

@@ -27,7 +27,7 @@ static const char *const GO_BETWEENS[] = {
 // Other launchers are recognised by the lines that they repeat. These may start programs on other
 // machines, whose lines are not recorded.
 static const char *const LAUNCHERS[] = {
-    "libopen-pal*", "libopen-rte*", "libprrte*", "libpmix*", "mca_iof_*", "libslurm*", NULL,
+    "libopen-rte*", "libprrte*", "libpmix*", "mca_iof_*", "libslurm*", NULL,
 };
 
 // Event loops and test frameworks run the whole application as their callback.

@@ -66,8 +66,8 @@ static int read_output(char *const *argv, struct analysis *analysis, struct reco
     }
     note_ending(argv[0], status);
     if (recording->unrecorded > 0) {
-        report_note("%" PRIu64 " line%s came from where a preload cannot see, such as the dynamic "
-                    "loader or a static program; `quiet run --relay` filters those too",
+        report_note("the preload did not see %" PRIu64 " line%s whole; for lines of the dynamic "
+                    "loader or a static program, use `quiet run --relay`",
                     recording->unrecorded, plural_s(recording->unrecorded));
     }
     return EXIT_SUCCESS;

@@ -35,7 +35,7 @@ static void report_lists_the_noisiest_library_first(void **state) {
                     "ERROR: \"x\"\n  is gone\n", "-", "own line\n", foo, "hello\n", foo, noise));
     assert_exited(result, 1);
     assert_text(result.err, formatted("ERROR: \"x\"\n  is gone\nown line\nhello\n%s%s", noise,
-                                      "quiet: new output from libraries, which no rule took:\n"
+                                      "\nquiet: new output from libraries, which no rule took:\n"
                                       "\n"
                                       "  libfoo.so.2: 3 lines\n"
                                       "        2  warn   Warning: cache 4 is cold\n"
@@ -193,7 +193,7 @@ static void text_that_pytest_captured_is_new(void **state) {
     assert_exited(first, 1);
     assert_matches(
         first.err,
-        "^[^\n]*\n\n  libfoo.so.2: 2 lines\n[^\n]*to std[^\n]*\n[^\n]*to std[^\n]*\n[^\n]*\n$");
+        "^\n[^\n]*\n\n  libfoo.so.2: 2 lines\n[^\n]*to std[^\n]*\n[^\n]*to std[^\n]*\n[^\n]*\n$");
     const Result muted = audit(QUIET("audit", "--mute", "libfoo*", PYTHON, "-m", "pytest", "-q"));
     assert_exited(muted, 0);
     assert_text(muted.err, NOTHING_NEW);
