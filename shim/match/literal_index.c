@@ -105,7 +105,8 @@ static void read_rule(struct builder *builder, size_t rule, const struct regex *
     }
 }
 
-// Finds the least popular run of `stride` grams, and returns its cost.
+// Finds the least popular run of `stride` grams, and returns its cost. Of equals, here and among
+// a rule's needs, the last wins: messages tend to begin alike, and to differ further on.
 static size_t best_window(const struct builder *builder, const struct literal *literal,
                           uint8_t *offset) {
     const size_t tier = tier_for(literal);
@@ -119,7 +120,7 @@ static size_t best_window(const struct builder *builder, const struct literal *l
         const uint64_t hash = hash_in_tier(literal->bytes + end - 1, tier);
         sharers_before[end] =
             sharers_before[end - 1] + builder->popularity[hash >> builder->popularity_shift];
-        if (end >= stride && sharers_before[end] - sharers_before[end - stride] < min) {
+        if (end >= stride && sharers_before[end] - sharers_before[end - stride] <= min) {
             min = sharers_before[end] - sharers_before[end - stride];
             best_end = end;
         }
@@ -157,7 +158,7 @@ static void enter_best_needs(const struct builder *builder) {
         struct plan best = plan_for(builder, needs[at]);
         while (++at < count && needs[at].rule == best.need.rule) {
             const struct plan plan = plan_for(builder, needs[at]);
-            best = plan.cost < best.cost ? plan : best;
+            best = plan.cost <= best.cost ? plan : best;
         }
         enter(builder->index, &best);
     }

@@ -46,9 +46,16 @@ struct literal_index {
 struct literal_index *literal_index_create(struct regex *const *regexes, size_t count);
 void literal_index_free(struct literal_index *index);
 
+// Three bytes are read as two and one. Copied as three, they would pass through memory and stall.
 static inline uint64_t hash_gram(const char *bytes, size_t gram) {
     uint64_t value = 0;
-    memcpy(&value, bytes, gram);
+    if (gram == 3) {
+        uint16_t first_two = 0;
+        memcpy(&first_two, bytes, sizeof first_two);
+        value = first_two | (uint64_t)(unsigned char)bytes[2] << 16;
+    } else {
+        memcpy(&value, bytes, gram);
+    }
     return (value | 0x0101010101010101 * LITERAL_FOLD) * 0x9E3779B97F4A7C15;
 }
 

@@ -25,7 +25,6 @@ struct reader {
     const char *at;
     int depth;
     uint32_t group_count;
-    bool has_names;
     bool is_anchored; // every branch at the top level starts with ^
     bool uncertain;   // met syntax that it can read, but that only PCRE2 can check
     bool lost;        // met syntax that it does not know
@@ -244,7 +243,6 @@ static bool read_group_opening(struct reader *reader) {
         while (is_alphanumeric(*reader->at) || *reader->at == '_') {
             reader->at++;
         }
-        reader->has_names = true;
         reader->lost |= !skip(reader, ">");
     } else {
         reader->at += 1 + strspn(reader->at + 1, "is-");
@@ -392,7 +390,6 @@ struct regex_outline literals_extract(const char *pattern, bool literal, struct 
         return (struct regex_outline){0};
     }
     return (struct regex_outline){
-        .is_understood = !reader.has_names,
         .is_certain = !reader.uncertain && reader.at - pattern <= MAX_CERTAIN_LENGTH,
         .is_anchored = reader.is_anchored,
         .needs_text = needs_text,

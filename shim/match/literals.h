@@ -38,8 +38,8 @@ struct literals {
 };
 
 struct regex_outline {
-    bool is_understood; // if the pattern compiles, it has `group_count` groups, and none has a name
-    bool is_certain;    // it does compile, and the next two are what PCRE2 would say
+    bool
+        is_certain; // the pattern compiles, has no named group, and PCRE2 would agree with the rest
     bool is_anchored;
     bool needs_text; // it cannot match an empty string
     uint32_t group_count;
@@ -66,10 +66,9 @@ static inline bool literal_agrees(const struct literal *literal, const char *byt
         }
         return at == length;
     }
-    for (; at + word < length; at += word) {
-        if (!literal_word_agrees(literal, bytes, at)) {
-            return false;
-        }
+    bool agrees = literal_word_agrees(literal, bytes, length - word);
+    for (; agrees && at + word < length; at += word) {
+        agrees = literal_word_agrees(literal, bytes, at);
     }
-    return literal_word_agrees(literal, bytes, length - word);
+    return agrees;
 }

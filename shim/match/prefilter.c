@@ -81,7 +81,7 @@ struct search {
     struct candidates *walk; // NULL to stop at the first literal
 };
 
-// Looks for the literals that have the gram at `at`. True if the search is over.
+// Looks for the literals that contain the gram. True if the search is over.
 __attribute__((always_inline)) static inline bool
 examine(const struct search *search, const struct tier *tier, uint64_t hash, const char *gram) {
     const struct gram_entry *entries = (const struct gram_entry *)tier->entries.bytes;
@@ -104,23 +104,27 @@ examine(const struct search *search, const struct tier *tier, uint64_t hash, con
     return false;
 }
 
-__attribute__((always_inline)) static inline uint8_t is_seen(const struct tier *tier, size_t number,
-                                                             const char *gram) {
-    return tier->seen[hash_gram(gram, SAMPLINGS[number].gram) >> tier->seen_shift];
+__attribute__((always_inline)) static inline bool is_seen(const struct tier *tier, size_t number,
+                                                          const char *gram) {
+    const uint64_t hash = hash_gram(gram, SAMPLINGS[number].gram);
+    return __builtin_expect(tier->seen[hash >> tier->seen_shift] != 0, 0);
 }
 
 // The first sample from `at` to `last` that may be part of a literal, or NULL.
 __attribute__((always_inline)) static inline const char *
-next_suspect(const struct tier *tier, size_t number, const char *at, const char *last) {
+next_hit(const struct tier *tier, size_t number, const char *at, const char *last) {
     const ptrdiff_t stride = (ptrdiff_t)SAMPLINGS[number].stride;
-    // Four samples share one branch.
-    while (last - at >= 3 * stride &&
-           (is_seen(tier, number, at) | is_seen(tier, number, at + stride) |
-            is_seen(tier, number, at + 2 * stride) | is_seen(tier, number, at + 3 * stride)) == 0) {
-        at += 4 * stride;
+    // Four samples share one test for the end.
+    for (ptrdiff_t groups = (last - at + stride) / (4 * stride); groups > 0; groups--) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++, at += stride) {
+            if (is_seen(tier, number, at)) {
+                return at;
+            }
+        }
     }
     for (; at <= last; at += stride) {
-        if (is_seen(tier, number, at) != 0) {
+        if (is_seen(tier, number, at)) {
             return at;
         }
     }
@@ -137,7 +141,7 @@ __attribute__((always_inline)) static inline size_t sample(const struct search *
         return text.length;
     }
     const char *last = text.bytes + text.length - sampling.gram;
-    for (const char *at = text.bytes; (at = next_suspect(tier, number, at, last)) != NULL;
+    for (const char *at = text.bytes; (at = next_hit(tier, number, at, last)) != NULL;
          at += sampling.stride) {
         if (examine(search, tier, hash_gram(at, sampling.gram), at)) {
             return (size_t)(at - text.bytes);

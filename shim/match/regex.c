@@ -24,7 +24,7 @@ enum {
     JIT_STACK_START = 8 * 1024,
     JIT_STACK_LIMIT = 1024 * 1024,
     // JIT compilation costs as much as a few hundred interpreted matches. Most regexes in most
-    // processes never earn it.
+    // processes never run that often.
     MATCHES_BEFORE_JIT = 100,
     // Machine code takes over 1 KB for each regex. That of thousands overflows the processor's
     // caches, and then runs five times slower than the interpreter.
@@ -147,27 +147,26 @@ struct regex *regex_compile(const char *pattern, bool literal, struct regex_erro
     return regex;
 }
 
-static bool could_have_groups(const char *pattern) {
-    const char *at = strchr(pattern, '(');
-    while (at != NULL && at[1] == '?' && at[2] == ':') {
-        at = strchr(at + 1, '(');
-    }
-    return at != NULL;
+// Whether what follows "(" could be a group's name, or a verb or option such as (*COMMIT).
+static bool could_be_name_or_verb(const char *rest) {
+    const bool looks_behind =
+        rest[0] == '?' && rest[1] == '<' && (rest[2] == '=' || rest[2] == '!');
+    return rest[0] == '*' || (rest[0] == '?' && !looks_behind &&
+                              (rest[1] == '<' || rest[1] == 'P' || rest[1] == '\''));
 }
 
 struct regex *regex_trust(const char *pattern, bool literal, struct regex_error *error) {
-    struct regex fields = {.pattern = pattern, .literal = literal};
-    if (!literal && could_have_groups(pattern)) {
-        struct literals unused;
-        const struct regex_outline outline = literals_extract(pattern, false, &unused);
-        if (!outline.is_understood) {
-            return regex_compile(pattern, false, error);
+    const char first = (char)(pattern[0] | 0x20);
+    const bool starts_with_letter = first >= 'a' && first <= 'z' && pattern[1] != '{';
+    struct regex fields = {.pattern = pattern,
+                           .literal = literal,
+                           .could_be_anchored = !literal && !starts_with_letter};
+    for (const char *at = strchr(pattern, '('); at != NULL; at = strchr(at + 1, '(')) {
+        if (could_be_name_or_verb(at + 1)) {
+            return regex_compile(pattern, literal, error);
         }
-        fields.group_count = outline.group_count;
+        fields.group_count += at[1] != '?';
     }
-    const bool starts_with_text =
-        (pattern[0] | 0x20) >= 'a' && (pattern[0] | 0x20) <= 'z' && pattern[1] != '{';
-    fields.could_be_anchored = !literal && !starts_with_text;
     return create(fields, error);
 }
 
@@ -361,7 +360,7 @@ static void free_groups(struct regex_scratch *scratch) {
     pcre2_match_data_free(groups);
 }
 
-__attribute__((noinline)) static bool equip(struct regex_scratch *scratch, uint32_t groups) {
+__attribute__((noinline)) static bool grow_scratch(struct regex_scratch *scratch, uint32_t groups) {
     pcre2_general_context *allocator = create_allocator();
     if (allocator == NULL) {
         return false;
@@ -381,9 +380,9 @@ __attribute__((noinline)) static bool equip(struct regex_scratch *scratch, uint3
     return scratch->group_capacity != 0;
 }
 
-static bool is_equipped(struct regex_scratch *scratch, const struct regex *regex) {
+static bool has_scratch_for(struct regex_scratch *scratch, const struct regex *regex) {
     const uint32_t groups = regex->group_count;
-    return groups < scratch->group_capacity || equip(scratch, groups + 4);
+    return groups < scratch->group_capacity || grow_scratch(scratch, groups + 4);
 }
 
 // Without a stack of its own, machine code takes 32 KB of the thread's.
@@ -450,7 +449,7 @@ static bool is_answer(int result) {
     return result >= PCRE2_ERROR_NOMATCH;
 }
 
-static bool earns_jit(struct regex *regex, int result) {
+static bool is_worth_jit(struct regex *regex, int result) {
     return jitted_count < (result >= 0 ? MAX_JITTED : MAX_JITTED_THAT_MISS) &&
            ++regex->matches >= MATCHES_BEFORE_JIT;
 }
@@ -461,7 +460,7 @@ __attribute__((noinline)) static int match_quickly_at_first(struct regex *regex,
                                                             const struct attempt *attempt) {
     const int result = interpret_quickly(regex, attempt);
     if (regex->stays_interpreted || !regex_jit_is_possible() || regex->interpreted == NULL ||
-        (is_answer(result) && !earns_jit(regex, result))) {
+        (is_answer(result) && !is_worth_jit(regex, result))) {
         return result;
     }
     prepare(prepare_jitted, regex, attempt->scratch);
@@ -496,7 +495,7 @@ __attribute__((noinline)) static int match_metered(struct regex *regex,
 }
 
 static enum regex_result match(struct regex *regex, const struct attempt *attempt) {
-    if (!is_equipped(attempt->scratch, regex)) {
+    if (!has_scratch_for(attempt->scratch, regex)) {
         return REGEX_NO_MEMORY;
     }
     int result = PCRE2_ERROR_MATCHLIMIT;
@@ -507,6 +506,7 @@ static enum regex_result match(struct regex *regex, const struct attempt *attemp
         result = match_metered(regex, attempt);
     }
     if (is_answer(result)) {
+        attempt->scratch->groups_set = result >= 0 ? (uint32_t)result : 0;
         return result >= 0 ? REGEX_MATCH : REGEX_NO_MATCH;
     }
     // They may have grown by megabytes.
@@ -531,7 +531,7 @@ bool regex_could_match(struct regex *regex, struct text start, struct regex_scra
         return true;
     }
     regex_prepare(regex);
-    if (!regex->could_be_anchored || !is_equipped(scratch, regex)) {
+    if (!regex->could_be_anchored || !has_scratch_for(scratch, regex)) {
         return true;
     }
     if (start.length > QUICK_LENGTH) {
@@ -543,7 +543,7 @@ bool regex_could_match(struct regex *regex, struct text start, struct regex_scra
 
 struct text regex_group(const struct regex_scratch *scratch, struct text text, uint32_t group) {
     const PCRE2_SIZE *span = pcre2_get_ovector_pointer(scratch->groups) + 2 * (size_t)group;
-    if (span[0] == PCRE2_UNSET || span[0] > span[1]) {
+    if (group >= scratch->groups_set || span[0] == PCRE2_UNSET || span[0] > span[1]) {
         return (struct text){NULL, 0};
     }
     return text_slice(text, span[0], span[1]);

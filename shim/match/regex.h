@@ -14,6 +14,7 @@ struct regex_scratch {
     struct pcre2_real_match_context_8 *metered;
     struct pcre2_real_jit_stack_8 *jit_stack;
     uint32_t group_capacity;
+    uint32_t groups_set; // the later ones hold what an earlier match left
     size_t work;         // since the clock was last read
     size_t position;     // at the previous step
     int64_t deadline_us; // for the current line; 0 until a match turns out to be slow
@@ -50,6 +51,7 @@ bool regex_is_literal(const struct regex *regex);
 bool regex_could_be_anchored(const struct regex *regex);
 // True if it is sure that the regex cannot match an empty string.
 bool regex_needs_text(const struct regex *regex);
+// For a trusted pattern, it may be too high.
 uint32_t regex_group_count(const struct regex *regex);
 
 // Named groups, sorted by name. With (?J) a name can occur more than once.

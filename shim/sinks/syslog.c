@@ -16,9 +16,6 @@ enum {
     MAX_CONTINUATION_BYTES = 3 // of a character in UTF-8
 };
 
-void syslog_prepare(void) {
-}
-
 // A space, colon or bracket in the program's name would end the tag early.
 static void append_tag(struct buffer *out, const char *program) {
     const char *tag = *program != '\0' ? program : "quiet";

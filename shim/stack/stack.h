@@ -22,6 +22,9 @@ struct printer {
 // The hook's own return address often saves the walk. It may be 0.
 struct printer stack_printer(uintptr_t hooks_return);
 
+// The program's file name, as callers have it. It stays valid for good.
+const char *stack_program_name(void);
+
 // True if the bytes lie in one readable segment of a loaded object.
 bool stack_is_in_object(const void *start, size_t length);
 

@@ -68,42 +68,58 @@ __attribute__((always_inline)) static inline uintptr_t unwind_read(struct unwind
 }
 
 // Where the caller's value of a register is stored, once `stack_pointer` is the caller's.
-__attribute__((always_inline)) static inline uintptr_t
-unwind_locate(struct unwinder *unwinder, enum unwind_register which, uintptr_t if_unchanged) {
+__attribute__((always_inline)) static inline uintptr_t unwind_locate(struct unwinder *unwinder,
+                                                                     enum unwind_register which,
+                                                                     uintptr_t if_unchanged,
+                                                                     bool is_plain) {
     const struct frame_layout *layout = &unwinder->frame->layout;
     const uintptr_t offset = (uintptr_t)layout->saved_offsets[which];
-    if (__builtin_expect(layout->saved_at[which] <= SAVED_AT_TOP, 1)) {
-        return layout->saved_at[which] == SAVED_AT_TOP ? unwinder->stack_pointer + offset
-                                                       : if_unchanged;
+    if (which != REGISTER_RETURN && layout->saved_at[which] == SAVED_NOWHERE) {
+        return if_unchanged;
+    }
+    if (is_plain || layout->saved_at[which] == SAVED_AT_TOP) {
+        return unwinder->stack_pointer + offset;
     }
     return layout->saved_at[which] == SAVED_AT_FRAME_POINTER
                ? unwind_read(unwinder, unwinder->frame_pointer_at) + offset
                : 0;
 }
 
-// Moves `frame` on to its caller. False at the end of the stack, in code without unwind tables, and
-// at a signal handler's return: what the handler interrupted did not call it.
-__attribute__((always_inline)) static inline bool unwind_next(struct unwinder *unwinder) {
+// Restores the caller's registers, and returns the return address. `is_plain` is a constant at each
+// call, so that the usual frame is passed without the tests that only others need.
+__attribute__((always_inline)) static inline uintptr_t unwind_step(struct unwinder *unwinder,
+                                                                   bool is_plain) {
     const struct frame_layout *layout = &unwinder->frame->layout;
     uintptr_t top = unwinder->stack_pointer;
-    if (layout->top_register != REGISTER_STACK) {
-        if (layout->top_register == REGISTER_OTHER) {
-            return false;
-        }
+    if (!is_plain && layout->top_register != REGISTER_STACK) {
         top = unwind_read(unwinder, layout->top_register == REGISTER_FRAME
                                         ? unwinder->frame_pointer_at
                                         : unwinder->base_pointer_at);
     }
     top += (uintptr_t)layout->top_offset;
-    unwinder->stack_pointer = layout->top_is_stored ? unwind_read(unwinder, top) : top;
+    unwinder->stack_pointer = !is_plain && layout->top_is_stored ? unwind_read(unwinder, top) : top;
 
     // The frame pointer comes last, as the others may be found through it.
     const uintptr_t return_address =
-        without_signature(unwind_read(unwinder, unwind_locate(unwinder, REGISTER_RETURN, 0)));
-    unwinder->base_pointer_at = unwind_locate(unwinder, REGISTER_BASE, unwinder->base_pointer_at);
+        unwind_read(unwinder, unwind_locate(unwinder, REGISTER_RETURN, 0, is_plain));
+    unwinder->base_pointer_at =
+        unwind_locate(unwinder, REGISTER_BASE, unwinder->base_pointer_at, is_plain);
     unwinder->frame_pointer_at =
-        unwind_locate(unwinder, REGISTER_FRAME, unwinder->frame_pointer_at);
-    if (return_address == 0 || --unwinder->frames_left == 0) {
+        unwind_locate(unwinder, REGISTER_FRAME, unwinder->frame_pointer_at, is_plain);
+    return without_signature(return_address);
+}
+
+// Moves `frame` on to its caller. False at the end of the stack, in code without unwind tables, and
+// at a signal handler's return: what the handler interrupted did not call it.
+__attribute__((always_inline)) static inline bool unwind_next(struct unwinder *unwinder) {
+    const struct frame_layout *layout = &unwinder->frame->layout;
+    uintptr_t return_address = 0;
+    if (__builtin_expect(layout->is_plain, 1)) {
+        return_address = unwind_step(unwinder, true);
+    } else if (layout->top_register != REGISTER_OTHER) {
+        return_address = unwind_step(unwinder, false);
+    }
+    if (__builtin_expect(return_address == 0 || --unwinder->frames_left == 0, 0)) {
         return false;
     }
     unwinder->frame = frame_find(unwinder->finder, return_address);

@@ -357,6 +357,11 @@ static struct frame_layout layout_at(uintptr_t address, uintptr_t function,
         state.layout.top_register == REGISTER_RETURN) {
         state.layout.top_register = REGISTER_OTHER;
     }
+    state.layout.is_plain =
+        state.layout.top_register == REGISTER_STACK && !state.layout.top_is_stored;
+    for (size_t i = 0; i < SAVED_REGISTERS; i++) {
+        state.layout.is_plain &= state.layout.saved_at[i] <= SAVED_AT_TOP;
+    }
     return state.layout;
 }
 

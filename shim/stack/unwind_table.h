@@ -18,6 +18,7 @@ struct frame_layout {
     int32_t top_offset;
     int32_t saved_offsets[SAVED_REGISTERS];
     uint8_t top_register; // REGISTER_OTHER if the caller cannot be found
+    bool is_plain;        // the frame has a fixed size, and what it saves is at its top
     bool is_outermost;    // the tables say that the thread has no further frame
     bool top_is_stored;   // register and offset give the place where the top is stored
     uint8_t saved_at[SAVED_REGISTERS];

@@ -109,7 +109,7 @@ static void check_trusted(const char *pattern) {
     struct regex_error error;
     struct regex *regex = regex_trust(pattern, false, &error);
     const bool is_anchored = (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0;
-    if (regex_group_count(regex) != number_about(code, PCRE2_INFO_CAPTURECOUNT) ||
+    if (regex_group_count(regex) < number_about(code, PCRE2_INFO_CAPTURECOUNT) ||
         regex_name_count(regex) != number_about(code, PCRE2_INFO_NAMECOUNT) ||
         (is_anchored && !regex_could_be_anchored(regex))) {
         fail_msg("what is taken on trust of %s is wrong", pattern);
