@@ -28,17 +28,15 @@ static bool check_rules(struct ruleset *rules, const char *title, size_t warning
     size_t examined = 0;
     size_t examples = 0;
     size_t failures = 0;
-    struct reach reach = reach_begin(rules);
     for (struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
         if (only_presets || !rule_is_from_preset(rule)) {
             examined++;
-            warnings += reach_warn(&reach, rule);
+            warnings += reach_warn(rules, rule);
             examples += rule->examples.count + rule->counterexamples.count;
             failures += examples_run(rules, rule);
         }
     }
-    warnings += reach_warn_of_presets(&reach);
-    reach_free(&reach);
+    warnings += reach_warn_of_presets(rules);
     printf("%s: %s, %zu rule%s, %zu example%s", title, failures == 0 ? "ok" : "failed", examined,
            plural(examined), examples, plural(examples));
     if (warnings > 0) {

@@ -1,13 +1,11 @@
 #include "cli/check/reach.h"
 
-#include "base/hash.h"
 #include "cli/report.h"
 #include "cli/show.h"
 #include "loader/builtin.h"
 #include "match/literals.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 // Bytes that end a line or are removed from it, as a regex may spell them.
 static const char *const NEVER_SEEN[] = {"\n",     "\r",       "\\n",      "\\r",      "\\e[",
@@ -28,23 +26,13 @@ static bool is_optional(const char *after) {
     return *after != '\0' && strchr("?*{", *after) != NULL;
 }
 
-// Whether a '|' may divide the whole pattern. One that has a fixed start is not divided.
-static bool may_have_outer_choice(const char *pattern) {
-    if (strchr(pattern, '|') == NULL) {
-        return false;
-    }
-    struct literals literals;
-    literals_extract(pattern, false, &literals);
-    return literals.prefix.length == 0;
-}
-
 // Only the plain sequence at the pattern's start is read: no groups, classes or quoting.
 static bool demands_unseen_bytes(const struct regex *regex) {
     const char *pattern = regex_pattern(regex);
     if (regex_is_literal(regex)) {
         return strpbrk(pattern, "\n\r") != NULL || strstr(pattern, "\033[") != NULL;
     }
-    if (may_have_outer_choice(pattern)) {
+    if (strchr(pattern, '|') != NULL) {
         return false;
     }
     for (const char *at = pattern; *at != '\0' && strchr("([", *at) == NULL; at++) {
@@ -67,7 +55,10 @@ static struct known_text known_text_of(const struct regex *regex) {
         buffer_append_string(&known.text, at);
         return known;
     }
-    if (may_have_outer_choice(at)) {
+    // A '|' may divide the whole pattern, unless that has a fixed start.
+    struct literals literals;
+    literals_extract(at, false, &literals);
+    if (strchr(at, '|') != NULL && literals.prefix.length == 0) {
         return known;
     }
     known.at_start = *at == '^';
@@ -156,55 +147,34 @@ static const struct rule *find_wider_rule(const struct ruleset *rules, const str
     return wider;
 }
 
-static uint64_t hash_of_pattern(const struct rule *rule) {
-    return rule->pattern != NULL ? hash_text(text_of(regex_pattern(rule->pattern))) : 0;
-}
-
 static bool are_the_same(const struct regex *one, const struct regex *other) {
     return one != NULL && other != NULL && regex_is_literal(one) == regex_is_literal(other) &&
            strcmp(regex_pattern(one), regex_pattern(other)) == 0;
 }
 
-static const struct rule *find_same_pattern(const struct reach *reach, const struct rule *rule,
+static const struct rule *find_same_pattern(const struct ruleset *rules, const struct rule *rule,
                                             enum stream stream) {
-    const struct rule *rules = reach->rules->rules;
-    const size_t place = (size_t)(rule - rules);
-    for (size_t i = 0; i < place; i++) {
-        if (reach->pattern_hashes[i] == reach->pattern_hashes[place] &&
-            are_the_same(rules[i].pattern, rule->pattern) &&
-            conditions_cover(&rules[i], rule, stream)) {
-            return &rules[i];
+    for (const struct rule *earlier = rules->rules; earlier < rule; earlier++) {
+        if (are_the_same(earlier->pattern, rule->pattern) &&
+            conditions_cover(earlier, rule, stream)) {
+            return earlier;
         }
     }
     return NULL;
 }
 
 // An earlier rule that takes all of this rule's lines, or NULL. Each stream may have its own.
-static const struct rule *find_cover(const struct reach *reach, const struct rule *rule) {
+static const struct rule *find_cover(const struct ruleset *rules, const struct rule *rule) {
     const struct rule *cover = NULL;
     for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
         if (rule->on_stream[stream]) {
-            cover = find_same_pattern(reach, rule, stream)
-                        ?: find_wider_rule(reach->rules, rule, stream);
+            cover = find_same_pattern(rules, rule, stream) ?: find_wider_rule(rules, rule, stream);
             if (cover == NULL) {
                 break;
             }
         }
     }
     return cover;
-}
-
-struct reach reach_begin(const struct ruleset *rules) {
-    uint64_t *hashes = calloc(rules->count + 1, sizeof *hashes);
-    require_memory(hashes != NULL);
-    for (size_t i = 0; i < rules->count; i++) {
-        hashes[i] = hash_of_pattern(&rules->rules[i]);
-    }
-    return (struct reach){rules, hashes};
-}
-
-void reach_free(struct reach *reach) {
-    free(reach->pattern_hashes);
 }
 
 static const char *glob_with_a_folder(const struct rule *rule) {
@@ -218,7 +188,7 @@ static const char *glob_with_a_folder(const struct rule *rule) {
     return NULL;
 }
 
-bool reach_warn(const struct reach *reach, const struct rule *rule) {
+bool reach_warn(const struct ruleset *rules, const struct rule *rule) {
     const char *name = rule->tally->name;
     const char *pattern = rule->pattern != NULL ? regex_pattern(rule->pattern) : NULL;
     if (pattern != NULL && demands_unseen_bytes(rule->pattern)) {
@@ -236,14 +206,14 @@ bool reach_warn(const struct reach *reach, const struct rule *rule) {
             name);
         return true;
     }
-    if (rule->after != NULL && !glob_names_a_rule(rule->after, reach->rules)) {
+    if (rule->after != NULL && !glob_names_a_rule(rule->after, rules)) {
         report_on_rule(rule, false, rule->after,
                        "rule %s can never apply: `after` names no rule; give a rule's whole name, "
                        "or a glob over names",
                        name);
         return true;
     }
-    const struct rule *cover = find_cover(reach, rule);
+    const struct rule *cover = find_cover(rules, rule);
     if (cover == NULL || rules_may_overlap(cover, rule)) {
         return false;
     }
@@ -263,11 +233,11 @@ static bool only_keeps(const struct rule *rule) {
 }
 
 // If all of a preset's rules, from `first` up to `end`, are covered: the last one's cover.
-static const struct rule *find_preset_cover(const struct reach *reach, const struct rule *first,
+static const struct rule *find_preset_cover(const struct ruleset *rules, const struct rule *first,
                                             const struct rule *end) {
     const struct rule *cover = NULL;
     for (const struct rule *rule = first; rule < end; rule++) {
-        cover = find_cover(reach, rule);
+        cover = find_cover(rules, rule);
         if (cover == NULL || cover->file == rule->file || only_keeps(cover)) {
             return NULL;
         }
@@ -275,16 +245,15 @@ static const struct rule *find_preset_cover(const struct reach *reach, const str
     return cover;
 }
 
-size_t reach_warn_of_presets(const struct reach *reach) {
-    const struct rule *all_end = reach->rules->rules + reach->rules->count;
+size_t reach_warn_of_presets(const struct ruleset *rules) {
+    const struct rule *all_end = rules->rules + rules->count;
     size_t warnings = 0;
-    for (const struct rule *first = reach->rules->rules, *end = first; first < all_end;
-         first = end) {
+    for (const struct rule *first = rules->rules, *end = first; first < all_end; first = end) {
         while (end < all_end && end->file == first->file) {
             end++;
         }
         const struct rule *cover =
-            rule_is_from_preset(first) ? find_preset_cover(reach, first, end) : NULL;
+            rule_is_from_preset(first) ? find_preset_cover(rules, first, end) : NULL;
         if (cover != NULL) {
             report_on_rule(cover, false, NULL,
                            "preset %s can never apply: rule %s takes its lines first; narrow that "

@@ -22,7 +22,7 @@ enum {
 
 // Where a level's word is a marker. Each of the last two includes the one above it.
 enum usage {
-    GLIB_ONLY,   // "Gtk-Message: text" and "** Message: text"
+    GLIB_ONLY,   // "Gtk-Message: text"
     SET_OFF,     // in capitals, in brackets, or as a field of its own
     AFTER_NAME,  // "libva info: text"
     BEFORE_TEXT, // "Error opening file"
@@ -30,44 +30,31 @@ enum usage {
 
 struct level_word {
     char text[12];
+    size_t shortest; // it may be cut to this length, as in "ERR" and "ERRO"
     enum level level;
     enum usage usage;
 };
 
 // By first letter, so that most words of a line are compared with none. No row may be full.
-static const struct level_word WORDS[26][8] = {
-    ['a' - 'a'] = {{"alert", LEVEL_ERROR, SET_OFF}, {"assert", LEVEL_ERROR, SET_OFF}},
-    ['b' - 'a'] = {{"bug", LEVEL_ERROR, SET_OFF}},
-    ['c' - 'a'] = {{"critical", LEVEL_ERROR, AFTER_NAME}, {"crit", LEVEL_ERROR, SET_OFF}},
-    ['d' - 'a'] = {{"debug", LEVEL_DEBUG, AFTER_NAME},
-                   {"debu", LEVEL_DEBUG, SET_OFF},
-                   {"dbg", LEVEL_DEBUG, SET_OFF}},
-    ['e' - 'a'] = {{"error", LEVEL_ERROR, BEFORE_TEXT},
-                   {"err", LEVEL_ERROR, AFTER_NAME},
-                   {"exception", LEVEL_ERROR, BEFORE_TEXT},
-                   {"erro", LEVEL_ERROR, SET_OFF},
-                   {"eror", LEVEL_ERROR, SET_OFF},
-                   {"emerg", LEVEL_ERROR, SET_OFF},
-                   {"emergency", LEVEL_ERROR, SET_OFF}},
-    ['f' - 'a'] = {{"fatal", LEVEL_ERROR, BEFORE_TEXT},
-                   {"fata", LEVEL_ERROR, SET_OFF},
-                   {"fail", LEVEL_ERROR, SET_OFF},
-                   {"ftl", LEVEL_ERROR, SET_OFF},
-                   {"fixme", LEVEL_WARN, SET_OFF},
-                   {"fine", LEVEL_DEBUG, SET_OFF},
-                   {"finest", LEVEL_TRACE, SET_OFF}},
-    ['i' - 'a'] = {{"info", LEVEL_INFO, AFTER_NAME},
-                   {"inf", LEVEL_INFO, SET_OFF},
-                   {"information", LEVEL_INFO, SET_OFF}},
-    ['m' - 'a'] = {{"message", LEVEL_INFO, GLIB_ONLY}},
-    ['n' - 'a'] = {{"notice", LEVEL_INFO, SET_OFF}, {"note", LEVEL_INFO, SET_OFF}},
-    ['p' - 'a'] = {{"panic", LEVEL_ERROR, AFTER_NAME}, {"pani", LEVEL_ERROR, SET_OFF}},
-    ['s' - 'a'] = {{"severe", LEVEL_ERROR, SET_OFF}},
-    ['t' - 'a'] = {{"trace", LEVEL_TRACE, SET_OFF}, {"trc", LEVEL_TRACE, SET_OFF}},
-    ['v' - 'a'] = {{"verbose", LEVEL_TRACE, SET_OFF}},
-    ['w' - 'a'] = {{"warning", LEVEL_WARN, BEFORE_TEXT},
-                   {"warn", LEVEL_WARN, AFTER_NAME},
-                   {"wrn", LEVEL_WARN, SET_OFF}},
+static const struct level_word WORDS[26][4] = {
+    ['a' - 'a'] = {{"alert", 5, LEVEL_ERROR, SET_OFF}, {"assert", 6, LEVEL_ERROR, SET_OFF}},
+    ['b' - 'a'] = {{"bug", 3, LEVEL_ERROR, SET_OFF}},
+    ['c' - 'a'] = {{"critical", 4, LEVEL_ERROR, AFTER_NAME}},
+    ['d' - 'a'] = {{"debug", 4, LEVEL_DEBUG, AFTER_NAME}, {"dbg", 3, LEVEL_DEBUG, SET_OFF}},
+    ['e' - 'a'] = {{"error", 3, LEVEL_ERROR, BEFORE_TEXT},
+                   {"exception", 9, LEVEL_ERROR, BEFORE_TEXT},
+                   {"emergency", 5, LEVEL_ERROR, SET_OFF}},
+    ['f' - 'a'] = {{"fatal", 4, LEVEL_ERROR, BEFORE_TEXT},
+                   {"ftl", 3, LEVEL_ERROR, SET_OFF},
+                   {"fail", 4, LEVEL_ERROR, SET_OFF}},
+    ['i' - 'a'] = {{"information", 3, LEVEL_INFO, AFTER_NAME}},
+    ['m' - 'a'] = {{"message", 7, LEVEL_INFO, GLIB_ONLY}},
+    ['n' - 'a'] = {{"notice", 6, LEVEL_INFO, SET_OFF}, {"note", 4, LEVEL_INFO, SET_OFF}},
+    ['p' - 'a'] = {{"panic", 4, LEVEL_ERROR, AFTER_NAME}},
+    ['s' - 'a'] = {{"severe", 6, LEVEL_ERROR, SET_OFF}},
+    ['t' - 'a'] = {{"trace", 5, LEVEL_TRACE, SET_OFF}, {"trc", 3, LEVEL_TRACE, SET_OFF}},
+    ['v' - 'a'] = {{"verbose", 7, LEVEL_TRACE, SET_OFF}},
+    ['w' - 'a'] = {{"warning", 4, LEVEL_WARN, BEFORE_TEXT}, {"wrn", 3, LEVEL_WARN, SET_OFF}},
 };
 
 static const char *const LEVEL_KEYS[] = {"level",    "lvl",       "severity",  "levelname",
@@ -86,8 +73,7 @@ static const char *const COMPOUND_NOUNS[] = {
     "messages",   "recovery", "table",    "codes",     NULL};
 
 // Before "error", these make a marker that needs no colon.
-static const char *const ERROR_KINDS[] = {"fatal",   "internal", "syntax", "parse",
-                                          "runtime", "critical", NULL};
+static const char *const ERROR_KINDS[] = {"critical", "internal", "syntax", "parse", NULL};
 
 static const char *const PREPOSITIONS[] = {"after", "at", "for", "in", "on", "over", NULL};
 
@@ -168,17 +154,18 @@ static struct text token_at(const struct scan *scan, size_t index) {
     return text_slice(scan->line, index, skip(scan, index, is_in_token));
 }
 
-static inline bool equals_in_any_case(struct text word, const char *other) {
+// Whether `whole` starts with the word, in any case.
+static inline bool is_start_of(struct text word, const char *whole) {
     for (size_t i = 0; i < word.length; i++) {
-        if (to_lower(word.bytes[i]) != to_lower(other[i]) || other[i] == '\0') {
+        if (to_lower(word.bytes[i]) != to_lower(whole[i]) || whole[i] == '\0') {
             return false;
         }
     }
-    return other[word.length] == '\0';
+    return true;
 }
 
 static bool is_listed(struct text word, const char *const *list) {
-    while (*list != NULL && !equals_in_any_case(word, *list)) {
+    while (*list != NULL && !(is_start_of(word, *list) && (*list)[word.length] == '\0')) {
         list++;
     }
     return *list != NULL;
@@ -192,7 +179,8 @@ static inline const struct level_word *find_level_word(struct text word) {
     word.length -= is_digit(word.bytes[word.length - 1]);
     const struct level_word *entry = WORDS[to_lower(word.bytes[0]) - 'a'];
     for (; entry->level != LEVEL_NONE; entry++) {
-        if (entry->text[2] == to_lower(word.bytes[2]) && equals_in_any_case(word, entry->text)) {
+        if (entry->text[2] == to_lower(word.bytes[2]) && word.length >= entry->shortest &&
+            is_start_of(word, entry->text)) {
             return entry;
         }
     }
@@ -298,18 +286,19 @@ static bool is_bare_marker(const struct scan *scan, enum usage usage) {
         return usage == BEFORE_TEXT || is_one_of(at(scan, next), "[|-\t") ||
                (usage == AFTER_NAME && scan->after_time);
     }
-    // As in "CUDA error 2", "X Error of failed request", "CUDA error at" and "syntax error near".
-    const bool follows_name =
-        is_digit(at(scan, next)) || is_upper(at(scan, scan->start)) ||
-        (is_upper(at(scan, previous_index(scan))) && is_listed(token_at(scan, next), PREPOSITIONS));
-    return usage == BEFORE_TEXT && scan->words <= MAX_NAME_WORDS &&
-           ((scan->words == 1 && follows_name) || is_listed(previous_word(scan), ERROR_KINDS));
+    if (usage == BEFORE_TEXT && is_listed(previous_word(scan), ERROR_KINDS)) {
+        return scan->words <= MAX_NAME_WORDS;
+    }
+    // As in "CUDA error 2", "CUDA error at" and "X Error of failed request".
+    return usage == BEFORE_TEXT && scan->words == 1 &&
+           (is_digit(at(scan, next)) || is_upper(at(scan, scan->start)) ||
+            (is_upper(at(scan, previous_index(scan))) &&
+             is_listed(token_at(scan, next), PREPOSITIONS)));
 }
 
 static bool is_word_marker(const struct scan *scan, const struct level_word *word) {
     if (word->usage == GLIB_ONLY) {
-        return has_shape(scan, scan->start - 1, "-Message:") ||
-               has_shape(scan, scan->start - 3, "** Message:");
+        return has_shape(scan, scan->start - 1, "-Message:");
     }
     if (is_enclosed(scan)) {
         return true;
@@ -393,21 +382,6 @@ static bool is_letter_marker(const struct scan *scan) {
            has_shape(scan, scan->end, " (9") || has_shape(scan, scan->end, ", [9");
 }
 
-// A letter as part of a token: glog's "W0301 10:00", X.Org's "(EE)" and COIN-OR's "Clp3002W".
-static enum level level_of_code(const struct scan *scan) {
-    if (!is_upper(at(scan, scan->start))) {
-        return LEVEL_NONE;
-    }
-    const size_t digits = skip(scan, scan->start + 1, is_digit) - (scan->start + 1);
-    if ((digits >= 3 && has_shape(scan, scan->start + 1 + digits, " 99:")) ||
-        has_shape(scan, scan->start - 1, "(EE)") || has_shape(scan, scan->start - 1, "(WW)")) {
-        return level_of_letter(at(scan, scan->start));
-    }
-    const bool ends_in_level = digits == 0 && has_shape(scan, scan->end - 5, "9999") &&
-                               is_one_of(at(scan, scan->end - 1), "EWI") && starts_field(scan);
-    return ends_in_level ? level_of_letter(at(scan, scan->end - 1)) : LEVEL_NONE;
-}
-
 static enum level level_of_priority(unsigned priority) {
     static const enum level LEVELS[] = {LEVEL_ERROR, LEVEL_ERROR, LEVEL_ERROR, LEVEL_ERROR,
                                         LEVEL_WARN,  LEVEL_INFO,  LEVEL_INFO,  LEVEL_DEBUG};
@@ -469,7 +443,12 @@ static enum level level_of_word(struct scan *scan, const struct level_word *word
         at(scan, scan->end + strlen(" in ")) == '<') {
         return level_of_suffix(scan);
     }
-    return level_of_code(scan);
+    // glog's "W0301 10:00", and the "(EE)" of X.Org and OpenAL.
+    const bool starts_with_level = (token.length > 3 && is_digit(token.bytes[1]) &&
+                                    has_shape(scan, scan->end - 3, "999 99:")) ||
+                                   has_shape(scan, scan->start - 1, "(EE)") ||
+                                   has_shape(scan, scan->start - 1, "(WW)");
+    return starts_with_level ? level_of_letter(token.bytes[0]) : LEVEL_NONE;
 }
 
 // syslog's "<3>", but not "array<3>"; and librdkafka's "%3|".
