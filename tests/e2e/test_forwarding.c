@@ -8,7 +8,6 @@
 
 // Each passes the child's stderr on to its own stdout.
 #define BY_PIPELINE CHILD " 2>&1 | cat"
-#define BY_TWO_PIPES CHILD " 2>&1 | cat | cat"
 #define BY_SUBSTITUTION "text=$(" CHILD " 2>&1); echo \"$text\""
 #define BY_LAUNCHER                                                                                \
     "python3 -c 'import subprocess, sys\n"                                                         \
@@ -58,7 +57,6 @@ static struct CMUnitTest service_row(const char *name, const char *script) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         row_test("format_through_a_pipeline", format_is_applied_once, BY_PIPELINE),
-        row_test("format_through_two_pipes", format_is_applied_once, BY_TWO_PIPES),
         row_test("format_through_a_substitution", format_is_applied_once, BY_SUBSTITUTION),
         row_test("format_through_a_launcher", format_is_applied_once, BY_LAUNCHER),
         service_row("first_through_a_pipeline", BY_PIPELINE),

@@ -96,8 +96,8 @@ static void reading_leaves_another_threads_noise_held(void **state) {
 // A filter such as cat may get a line in two reads.
 static void reading_a_regular_file_leaves_noise_held(void **state) {
     (void)state;
-    Command command = playing(LIST("write:some ", "read", "write:NOISE\n"));
-    command.input = "text";
+    Command command = playing(LIST("open:data", "write:some ", "read", "write:NOISE\n"));
+    write_file("data", "text");
     assert_text(assert_only_noise_is_lost(command).result.out, "");
 }
 

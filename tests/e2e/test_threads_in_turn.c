@@ -17,14 +17,29 @@ static Command playing(const char *const *steps) {
     return playing_built_with("-O2", steps);
 }
 
-// The state is a step that makes the shim let go of worker b's text.
-static void workers_piece_keeps_its_place(void **state) {
+static void assert_workers_piece_keeps_its_place(const char *print, const char *event) {
+    Command command = playing(LIST(formatted("%s:Result: ", print), formatted("on:b:%s:42", print),
+                                   event, formatted("%s: units\n", print)));
+    assert_text(assert_only_noise_is_lost(command).result.out, "Result: 42 units\n");
+}
+
+// The state is the step that ends worker b.
+static void piece_of_an_ending_thread_keeps_its_place(void **state) {
     for (size_t i = 0; i < COUNT_OF(prints); i++) {
-        Command command =
-            playing(LIST(formatted("%s:Result: ", prints[i]), formatted("on:b:%s:42", prints[i]),
-                         *state, formatted("%s: units\n", prints[i])));
-        assert_text(assert_only_noise_is_lost(command).result.out, "Result: 42 units\n");
+        assert_workers_piece_keeps_its_place(prints[i], *state);
     }
+}
+
+// The state is a step that releases what worker b has flushed.
+static void released_piece_keeps_its_place(void **state) {
+    assert_workers_piece_keeps_its_place("write", *state);
+    assert_workers_piece_keeps_its_place("flushed", *state);
+}
+
+static void buffered_piece_of_an_ended_thread_does_not_overtake_a_flushed_one(void **state) {
+    (void)state;
+    Command command = playing(LIST("write:first ", "on:b:fputs:second", "join:b"));
+    assert_text(assert_only_noise_is_lost(command).result.out, "first second");
 }
 
 static void pieces_of_successive_threads_keep_their_order(void **state) {
@@ -111,12 +126,13 @@ static void child_of_pidfd_spawn_does_not_overtake(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        row_test("piece_at_thread_end", workers_piece_keeps_its_place, "join:b"),
-        row_test("piece_at_cancellation", workers_piece_keeps_its_place, "cancel:b"),
-        row_test("piece_at_fork", workers_piece_keeps_its_place, "on:b:in_child:nothing"),
-        row_test("piece_at_posix_spawn", workers_piece_keeps_its_place, "on:b:spawn_echo"),
-        row_test("piece_at_fsync", workers_piece_keeps_its_place, "on:b:fsync"),
-        row_test("piece_at_poll", workers_piece_keeps_its_place, "on:b:poll_own_pipe"),
+        row_test("piece_at_thread_end", piece_of_an_ending_thread_keeps_its_place, "join:b"),
+        row_test("piece_at_cancellation", piece_of_an_ending_thread_keeps_its_place, "cancel:b"),
+        row_test("piece_at_fork", released_piece_keeps_its_place, "on:b:in_child:nothing"),
+        row_test("piece_at_posix_spawn", released_piece_keeps_its_place, "on:b:spawn_echo"),
+        row_test("piece_at_fsync", released_piece_keeps_its_place, "on:b:fsync"),
+        row_test("piece_at_poll", released_piece_keeps_its_place, "on:b:poll_own_pipe"),
+        E2E_TEST(buffered_piece_of_an_ended_thread_does_not_overtake_a_flushed_one),
         E2E_TEST(pieces_of_successive_threads_keep_their_order),
         E2E_TEST(whole_line_overtakes_a_piece),
         E2E_TEST(line_that_starts_in_the_call_that_ends_another_stays_whole),

@@ -54,7 +54,7 @@ static const Call calls[] = {
 static void call_passes_a_blocked_write(void **state) {
     const Call *call = *state;
     const char *const *steps =
-        LIST(formatted("repeat:%d:%s", REPEATS, call->step), "write:done\n", "_exit");
+        LIST(formatted("repeat:%d:%s", REPEATS, call->step), "write:done\n", "exit_group");
     assert_ends_unread(behind_blocked_write("lines", steps));
     assert_ends_unread(behind_blocked_write("blocks", steps));
     if (!call->locks_stdout) {

@@ -113,10 +113,17 @@ static void print_text(Script *script, Thread *thread, const char *text) {
     thread->pieces = newline == NULL ? thread->pieces + 1 : newline[1] != '\0';
 }
 
-// Comes before each step that may let unfinished text out.
 static void end_line_if_promised(Script *script, Thread *thread) {
     if (script->kind == WHOLE_LINES && thread->pieces > 0) {
         print_text(script, thread, "\n");
+    }
+}
+
+// The next step may release the start of a line, so the line's end must not stay in a buffer.
+static void prepare_for_release(Script *script, Thread *thread) {
+    end_line_if_promised(script, thread);
+    if (script->kind == WHOLE_LINES) {
+        flush_buffered_text(script, thread);
     }
 }
 
@@ -152,8 +159,11 @@ static void flush_something(Script *script, Thread *thread) {
     thread->has_buffered_text = false;
 }
 
+// A thread's order is promised for each descriptor, so its line on the next one could overtake.
 static void change_stream(Script *script, Thread *thread) {
-    end_line_if_promised(script, thread);
+    if (script->kind != PIECES_IN_TURN && thread->pieces > 0) {
+        print_text(script, thread, "\n");
+    }
     flush_buffered_text(script, thread);
     if (thread->has_copy) {
         add_thread_step(script, thread, formatted("close_copy:%c", thread->letter));
@@ -167,7 +177,7 @@ static void change_stream(Script *script, Thread *thread) {
 }
 
 static void poll_a_pipe(Script *script, Thread *thread) {
-    end_line_if_promised(script, thread);
+    prepare_for_release(script, thread);
     add_thread_step(script, thread, "poll");
 }
 
@@ -186,7 +196,7 @@ static const char *visitors_step(Script *script, bool prints) {
 }
 
 static void fork_a_child(Script *script, Thread *thread) {
-    end_line_if_promised(script, thread);
+    prepare_for_release(script, thread);
     const char *step = visitors_step(script, script->children_print);
     add_thread_step(script, thread, formatted("in_child:%s", step));
 }
@@ -222,7 +232,7 @@ static void end_thread(Script *script, Thread *thread) {
     if (letter == MAIN_THREAD) {
         return;
     }
-    end_line_if_promised(script, thread);
+    prepare_for_release(script, thread);
     add_step(script, formatted("await:%c", letter));
     bool is_cancelled = random_below(script, 2) == 0;
     if (!is_cancelled) {

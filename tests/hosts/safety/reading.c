@@ -104,6 +104,11 @@ static void capture_stream(const char *kind) {
     input = ends[0];
 }
 
+static void open_input(const char *path) {
+    input = open(path, O_RDONLY);
+    require(input >= 0, path);
+}
+
 static void make_input_nonblocking(const char *text) {
     fcntl(input, F_SETFL, O_NONBLOCK);
 }
@@ -158,6 +163,7 @@ static const Step steps[] = {
     {"select", by_select},
     {"epoll", by_epoll},
     {"capture", capture_stream},
+    {"open", open_input},
     {"nonblocking", make_input_nonblocking},
     {"read_own_pipe", read_own_pipe},
     {"sleep", sleep_milliseconds},

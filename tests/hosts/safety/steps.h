@@ -2,6 +2,8 @@
 // the table here or from the host's own.
 #pragma once
 
+#include <sys/syscall.h>
+
 #include "host.h"
 
 typedef struct {
@@ -56,8 +58,12 @@ static void set_buffering(const char *mode) {
     }
 }
 
+// No hook sees this read, so only the timer can release the text that is held.
 static void wait_step(const char *text) {
-    wait_for_test();
+    char byte = 0;
+    while (byte != '\n') {
+        require(syscall(SYS_read, STDIN_FILENO, &byte, 1) == 1, "waiting for the test");
+    }
 }
 
 // The timer's thread leaves once it has released what was held.

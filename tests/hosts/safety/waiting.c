@@ -100,6 +100,11 @@ static void exit_at_once(const char *text) {
     _exit(0);
 }
 
+// No hook sees this exit, so the shim does not wait for its last text.
+static void exit_by_system_call(const char *text) {
+    syscall(SYS_exit_group, 0);
+}
+
 static void lock_stream(const char *text) {
     flockfile(stream);
 }
@@ -206,6 +211,7 @@ static const Step steps[] = {
     {"exec", exec_true},
     {"exit", call_exit},
     {"_exit", exit_at_once},
+    {"exit_group", exit_by_system_call},
     {"lock", lock_stream},
     {"unlock", unlock_stream},
     {"locking_by_caller", leave_locking_to_caller},

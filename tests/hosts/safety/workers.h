@@ -11,7 +11,6 @@
 
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
 
 #include "steps.h"
 
