@@ -10,8 +10,6 @@
 
 enum {
     HANG_SECONDS = 30,
-    // A wait that the shim gives up after a second would pass for no wait. This many are a hang.
-    REPEATS = 40,
 };
 
 // Runs the command to its end, and only then reads its output.
@@ -29,9 +27,8 @@ static inline Result run_unread(Command command) {
               command.shim ? "under" : "without");
 }
 
-// The arguments of a shell that runs these REPEATS times, and notes each exit status.
-static inline const char *const *repeatedly(const char *const *argv) {
-    const char *script =
-        formatted("for run in $(seq %d); do \"$@\"; echo $? >>notes; done", REPEATS);
+// The arguments of a shell that runs these `count` times, and notes each exit status.
+static inline const char *const *repeatedly(int count, const char *const *argv) {
+    const char *script = formatted("for run in $(seq %d); do \"$@\"; echo $? >>notes; done", count);
     return joined(LIST("sh", "-c", script, "sh"), argv);
 }

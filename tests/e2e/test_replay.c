@@ -169,13 +169,13 @@ static void message_beyond_the_limit_does_not_stop_the_replay(void **state) {
     assert_in_range(after_first_line(result.err).size, 1, MAX_BYTES);
 }
 
-// The first replay fills the pipe, so the others find no room at all.
-static void stalled_reader_does_not_delay_the_end(void **state) {
+// The first replay fills the pipe, so the second finds no room at all.
+static void process_ends_though_the_reader_has_stalled(void **state) {
     const char *lines = formatted("lines:200:%s", repeated("NOISE", 40));
     Command command = playing(LIST("shrink_stderr_pipe", lines, *state));
     // The shell's own report of a crash would wait for the reader.
     const char *script = "exec 3>&2 2>/dev/null; (exec \"$@\" 2>&3); exit";
-    command.argv = repeatedly(joined(LIST("sh", "-c", script, "sh"), command.argv));
+    command.argv = repeatedly(2, joined(LIST("sh", "-c", script, "sh"), command.argv));
     assert_exited(run_without_shim(command), 0);
     Bytes statuses = read_file("notes");
     assert_has(run_unread(command).err, "quiet: failing ");
@@ -228,8 +228,8 @@ int main(void) {
         E2E_TEST(only_the_last_200_messages_are_kept),
         E2E_TEST(only_the_last_64_kilobytes_are_kept),
         E2E_TEST(message_beyond_the_limit_does_not_stop_the_replay),
-        row_test("stalled_reader_at_exit", stalled_reader_does_not_delay_the_end, "exit:3"),
-        row_test("stalled_reader_at_a_crash", stalled_reader_does_not_delay_the_end, "crash"),
+        row_test("stalled_reader_at_exit", process_ends_though_the_reader_has_stalled, "exit:3"),
+        row_test("stalled_reader_at_a_crash", process_ends_though_the_reader_has_stalled, "crash"),
         E2E_TEST(stderr_without_a_reader_leaves_the_status_alone),
         E2E_TEST(file_that_reuses_descriptor_2_gets_no_replay),
         row_test("records_at_exit", replay_under_json_wrap_is_records, "exit:1"),

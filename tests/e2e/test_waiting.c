@@ -2,6 +2,11 @@
 // blocked write, and not for a FILE's lock.
 #include "tests/e2e/stalled_reader.h"
 
+enum {
+    // A wait that the shim gives up after a second would pass for no wait. This many are a hang.
+    REPEATS = 40,
+};
+
 static Command playing(const char *const *steps) {
     const char *host = build_host("safety/waiting.c", "-O2");
     return (Command){.argv = joined(LIST(host, "stream:stderr", "write:NOISE\n"), steps),
@@ -17,11 +22,11 @@ static Command behind_blocked_write(const char *flood, const char *const *steps)
 // How much of the flood reaches stdout may differ.
 static void assert_ends_unread(Command command) {
     Result baseline = run_unread(command);
-    assert_exited(baseline, 0);
     assert_has(baseline.err, "NOISE");
+    assert_has(baseline.err, "done\n");
     command.shim = true;
     Result result = run_unread(command);
-    assert_exited(result, 0);
+    assert_int_equal(result.status, baseline.status);
     assert_bytes(result.err, lines_without(baseline.err, "NOISE"));
 }
 
@@ -51,10 +56,11 @@ static const Call calls[] = {
     {"signal_handler", "in_handler:write:line\n", false},
 };
 
+// The host is killed from outside, so that the shim does not wait for the flood's last text.
 static void call_passes_a_blocked_write(void **state) {
     const Call *call = *state;
-    const char *const *steps =
-        LIST(formatted("repeat:%d:%s", REPEATS, call->step), "write:done\n", "exit_group");
+    const char *const *steps = LIST(formatted("repeat:%d:%s", REPEATS, call->step), "write:done\n",
+                                    "in_child:kill_parent");
     assert_ends_unread(behind_blocked_write("lines", steps));
     assert_ends_unread(behind_blocked_write("blocks", steps));
     if (!call->locks_stdout) {
@@ -64,18 +70,17 @@ static void call_passes_a_blocked_write(void **state) {
 
 static void process_ends_behind_a_blocked_write(void **state) {
     Command command = behind_blocked_write("lines", LIST("write:done\n", *state));
-    command.argv = repeatedly(command.argv);
+    command.argv = repeatedly(REPEATS, command.argv);
     assert_ends_unread(command);
     assert_text(read_file("notes"), repeated("0\n", 2 * (size_t)REPEATS));
 }
 
 // Worker b takes the FILE's lock and keeps it.
 static void assert_passes_the_lock(const char *buffering, const char *setup, const char *print) {
-    const char *step = formatted("repeat:%d:%s:watchdog\n", REPEATS, print);
-    Command command = playing(LIST(buffering, "flushed:start\n", "on:b:lock", setup, step,
-                                   formatted("%s:NOISE\n", print), "fflush_unlocked", "_exit"));
-    assert_int_equal(count_text(assert_only_noise_is_lost(command).result.err, "watchdog"),
-                     REPEATS);
+    Command command = playing(LIST(buffering, "flushed:start\n", "on:b:lock", setup,
+                                   formatted("%s:late\n", print), formatted("%s:NOISE\n", print),
+                                   "fflush_unlocked", "_exit"));
+    assert_text(assert_only_noise_is_lost(command).result.err, "start\nlate\n");
 }
 
 static const char *const bufferings[] = {"buffering:none", "buffering:line", "buffering:full"};

@@ -267,6 +267,10 @@ static void make_script(Script *script, size_t seed) {
     script->random_state[2] = (unsigned short)(seed >> 16);
     script->threads[0].letter = MAIN_THREAD;
     script->next_letter = MAIN_THREAD + 1;
+    // Until a process has had a second thread, the shim holds only text that a rule could match.
+    if (script->kind == WHOLE_LINES) {
+        add_step(script, "in_thread:nothing");
+    }
 
     for (int i = 0; i < ACTIONS; i++) {
         Thread *thread = random_thread(script);

@@ -100,9 +100,8 @@ static void exit_at_once(const char *text) {
     _exit(0);
 }
 
-// No hook sees this exit, so the shim does not wait for its last text.
-static void exit_by_system_call(const char *text) {
-    syscall(SYS_exit_group, 0);
+static void kill_parent(const char *text) {
+    kill(getppid(), SIGKILL);
 }
 
 static void lock_stream(const char *text) {
@@ -211,7 +210,7 @@ static const Step steps[] = {
     {"exec", exec_true},
     {"exit", call_exit},
     {"_exit", exit_at_once},
-    {"exit_group", exit_by_system_call},
+    {"kill_parent", kill_parent},
     {"lock", lock_stream},
     {"unlock", unlock_stream},
     {"locking_by_caller", leave_locking_to_caller},
