@@ -71,6 +71,11 @@ static void being_stopped_replays_nothing(void **state) {
     }
 }
 
+static void signal_that_the_process_waits_for_replays_nothing(void **state) {
+    (void)state;
+    assert_nothing_is_replayed("send_awaited_signal");
+}
+
 static void failure_without_hidden_messages_adds_nothing(void **state) {
     (void)state;
     Command command = playing(LIST("write:kept\n", "exit:1"));
@@ -217,6 +222,7 @@ int main(void) {
         row_test("stack_overflow", failure_replays_and_keeps_its_status, "overflow_stack"),
         E2E_TEST(success_replays_nothing),
         E2E_TEST(being_stopped_replays_nothing),
+        E2E_TEST(signal_that_the_process_waits_for_replays_nothing),
         E2E_TEST(failure_without_hidden_messages_adds_nothing),
         E2E_TEST(unfinished_noise_is_replayed_too),
         E2E_TEST(messages_of_ended_threads_are_replayed_in_order),

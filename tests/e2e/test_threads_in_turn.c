@@ -42,6 +42,12 @@ static void buffered_piece_of_an_ended_thread_does_not_overtake_a_flushed_one(vo
     assert_text(assert_only_noise_is_lost(command).result.out, "first second");
 }
 
+static void end_of_another_thread_leaves_a_threads_pieces_in_order(void **state) {
+    (void)state;
+    Command command = playing(LIST("flushed:1 ", "fputs:2 ", "on:b:fputs:3", "join:b"));
+    assert_text(assert_only_noise_is_lost(command).result.out, "1 2 3");
+}
+
 static void pieces_of_successive_threads_keep_their_order(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(prints); i++) {
@@ -133,6 +139,7 @@ int main(void) {
         row_test("piece_at_fsync", released_piece_keeps_its_place, "on:b:fsync"),
         row_test("piece_at_poll", released_piece_keeps_its_place, "on:b:poll_own_pipe"),
         E2E_TEST(buffered_piece_of_an_ended_thread_does_not_overtake_a_flushed_one),
+        E2E_TEST(end_of_another_thread_leaves_a_threads_pieces_in_order),
         E2E_TEST(pieces_of_successive_threads_keep_their_order),
         E2E_TEST(whole_line_overtakes_a_piece),
         E2E_TEST(line_that_starts_in_the_call_that_ends_another_stays_whole),

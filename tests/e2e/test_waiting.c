@@ -5,6 +5,7 @@
 enum {
     // A wait that the shim gives up after a second would pass for no wait. This many are a hang.
     REPEATS = 40,
+    STALL_MICROSECONDS = 300 * 1000,
 };
 
 static Command playing(const char *const *steps) {
@@ -73,6 +74,19 @@ static void process_ends_behind_a_blocked_write(void **state) {
     command.argv = repeatedly(REPEATS, command.argv);
     assert_ends_unread(command);
     assert_text(read_file("notes"), repeated("0\n", 2 * (size_t)REPEATS));
+}
+
+// The reader resumes after a moment. The line's start is in the queue, which worker b has locked.
+static void line_that_ends_behind_a_blocked_write_keeps_its_order(void **state) {
+    (void)state;
+    const char *flood = formatted("start:b:repeat:100:write:%s\n", repeated("x", 1000));
+    Command command = playing(LIST("stream:stdout", "on:c:write:start ", flood, "await_blocked:b",
+                                   "on:c:fputs:end\n", "flush", "await:b"));
+    command.rules = LONG_HOLD DROP_NOISE_ANYWHERE;
+    command.shim = true;
+    Process *process = start(command);
+    usleep(STALL_MICROSECONDS);
+    assert_has(finish(process).out, "\nstart end\n");
 }
 
 // Worker b takes the FILE's lock and keeps it.
@@ -167,6 +181,7 @@ int main(void) {
         row_test("exec", process_ends_behind_a_blocked_write, "exec"),
         row_test("exit", process_ends_behind_a_blocked_write, "exit"),
         row_test("_exit", process_ends_behind_a_blocked_write, "_exit"),
+        E2E_TEST(line_that_ends_behind_a_blocked_write_keeps_its_order),
         E2E_TEST(unlocked_calls_take_no_lock),
         E2E_TEST(calls_take_no_lock_when_locking_is_the_callers_job),
         E2E_TEST(thread_ends_while_a_file_that_it_printed_to_is_locked),

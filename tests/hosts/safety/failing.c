@@ -65,6 +65,16 @@ static void raise_signal(const char *number) {
     raise(number_in(number));
 }
 
+// As a daemon does that takes its signals in one place.
+static void send_awaited_signal(const char *text) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    kill(getpid(), SIGUSR1);
+    require(sigwaitinfo(&signals, NULL) == SIGUSR1, "sigwaitinfo");
+}
+
 // The parent waits for the child to play the remaining steps, and then exits with 0.
 static void continue_in_child(const char *text) {
     pid_t child = fork();
@@ -108,6 +118,7 @@ static const Step steps[] = {
     {"crash", write_to_null},
     {"overflow_stack", overflow_stack},
     {"raise", raise_signal},
+    {"send_awaited_signal", send_awaited_signal},
     {"continue_in_child", continue_in_child},
     {"fail_in_vfork_child", fail_in_vfork_child},
     {"open_as_stderr", open_as_stderr},
