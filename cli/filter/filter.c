@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 static bool filter_logs(struct ruleset *rules, const struct options *options) {
-    struct sinks *sinks = rules != NULL ? stream_filter_create_sinks(rules) : NULL;
+    struct sinks *sinks = rules != NULL ? sinks_create(rules, &STREAM_FILTER_SINKS) : NULL;
+    require_memory(rules == NULL || sinks != NULL);
     struct stream_filter stream_filter;
     stream_filter_begin(&stream_filter, rules, sinks, options->stream, options->library);
     stream_filter.output = STREAM_STDOUT;
@@ -22,11 +23,7 @@ static bool filter_logs(struct ruleset *rules, const struct options *options) {
         sinks_free(sinks);
     }
     offline_free(&stream_filter.offline);
-    if (outbox_error(STREAM_STDOUT) != 0) {
-        report_error("cannot write to stdout: %s", strerror(outbox_error(STREAM_STDOUT)));
-        return false;
-    }
-    return complete;
+    return !outbox_report_loss() && complete && outbox_error(STREAM_STDOUT) == 0;
 }
 
 int command_filter(const struct options *options) {

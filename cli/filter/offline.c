@@ -24,7 +24,7 @@ static bool send(void *context, const struct destination *to, const struct messa
     return true;
 }
 
-static void warn(void *context, struct text line) {
+void offline_warn(void *context, struct text line) {
     (void)context;
     outbox_add(STREAM_STDERR, line);
     outbox_flush();
@@ -49,7 +49,7 @@ const struct engine_callbacks OFFLINE_CALLBACKS = {
     .pass = pass,
     .emit = emit,
     .send = send,
-    .warn = warn,
+    .warn = offline_warn,
     .stamp = stamp,
     .monotonic_ms = monotonic_ms,
     .caller = caller,

@@ -14,6 +14,7 @@ struct offline {
 
 // Writes and sends nothing. A copy can replace any part; the context is always the `offline`.
 extern const struct engine_callbacks OFFLINE_CALLBACKS;
+void offline_warn(void *context, struct text line);
 
 // `library` may be NULL. The `offline` must stay where it is from here on.
 void offline_begin(struct offline *offline, struct ruleset *rules,

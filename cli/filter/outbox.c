@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/kernel.h"
+#include "cli/report.h"
 #include "sinks/sinks.h"
 
 #include <errno.h>
@@ -73,18 +74,14 @@ void outbox_add_line(enum stream stream, struct text line) {
     outbox_add(stream, line);
 }
 
-void outbox_offer(enum stream stream, struct text bytes) {
+void outbox_offer_lines(enum stream stream, struct text lines) {
     outbox_flush();
     const int fd = stream_descriptor(stream);
-    if (errors[stream] == 0 &&
-        kernel_write_with_timeout(fd, bytes, OFFER_TIMEOUT_MS) < bytes.length) {
-        outbox_close(stream);
+    if (lines.length > 0 && (!is_in_mid_line[stream] ||
+                             kernel_write_with_timeout(fd, text_of("\n"), OFFER_TIMEOUT_MS) > 0)) {
+        is_in_mid_line[stream] = false;
+        kernel_write_with_timeout(fd, lines, OFFER_TIMEOUT_MS);
     }
-    is_in_mid_line[stream] = !text_ends_with(bytes, '\n');
-}
-
-bool outbox_is_in_mid_line(enum stream stream) {
-    return is_in_mid_line[stream];
 }
 
 void outbox_close(enum stream stream) {
@@ -98,6 +95,16 @@ int outbox_error(enum stream stream) {
 
 bool outbox_has_lost(enum stream stream) {
     return errors[stream] != 0 && errors[stream] != EPIPE;
+}
+
+bool outbox_report_loss(void) {
+    for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
+        if (outbox_has_lost(stream)) {
+            report_error("cannot write to %s: %s", STREAM_NAMES[stream], strerror(errors[stream]));
+            return true;
+        }
+    }
+    return false;
 }
 
 int64_t outbox_blocked_ms(void) {

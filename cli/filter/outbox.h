@@ -7,10 +7,9 @@ void outbox_add(enum stream stream, struct text bytes);
 // Ends an unfinished line first.
 void outbox_add_line(enum stream stream, struct text line);
 void outbox_flush(void);
-bool outbox_is_in_mid_line(enum stream stream);
 
-// Writes text that is not worth waiting for. If the reader has stalled, the stream is closed.
-void outbox_offer(enum stream stream, struct text bytes);
+// As outbox_add_line, for lines that are not worth waiting for: a stalled reader misses them.
+void outbox_offer_lines(enum stream stream, struct text lines);
 
 // From here on the stream counts as one whose reader has gone.
 void outbox_close(enum stream stream);
@@ -20,6 +19,8 @@ int outbox_error(enum stream stream);
 
 // Whether a write has failed for another reason than that the reader has gone.
 bool outbox_has_lost(enum stream stream);
+// True after reporting such a failure.
+bool outbox_report_loss(void);
 
 // How long the current write has waited for its reader, or 0. Any thread may ask.
 int64_t outbox_blocked_ms(void);

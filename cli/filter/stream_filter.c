@@ -6,8 +6,8 @@
 #include "cli/report.h"
 
 static size_t pass(void *context, struct text input) {
-    const struct stream_filter *stream_filter = context;
-    outbox_add(stream_filter->output, input);
+    const struct stream_filter *filter = context;
+    outbox_add(filter->output, input);
     return input.length;
 }
 
@@ -17,13 +17,13 @@ static bool emit(void *context, struct text text) {
 }
 
 static bool send(void *context, const struct destination *to, const struct message *message) {
-    const struct stream_filter *stream_filter = context;
+    const struct stream_filter *filter = context;
     if (message->stays) {
-        const bool is_own = message->stream == stream_filter->offline.linebuf.stream;
-        outbox_add_line(is_own ? stream_filter->output : message->stream, message->bytes);
+        const bool is_own = message->stream == filter->offline.linebuf.stream;
+        outbox_add_line(is_own ? filter->output : message->stream, message->bytes);
         return true;
     }
-    return sinks_send(stream_filter->sinks, to, message, context);
+    return sinks_send(filter->sinks, to, message, context);
 }
 
 // Written at once, since the message stays on its own stream if this fails.
@@ -34,113 +34,103 @@ static int write_stream(void *context, enum stream stream, struct text bytes) {
     return outbox_error(stream);
 }
 
-const struct sinks_callbacks *stream_filter_sinks_callbacks(void) {
-    static struct sinks_callbacks callbacks;
-    callbacks =
-        (struct sinks_callbacks){.write_stream = write_stream, .warn = OFFLINE_CALLBACKS.warn};
-    return &callbacks;
-}
+const struct sinks_callbacks STREAM_FILTER_SINKS = {.write_stream = write_stream,
+                                                    .warn = offline_warn};
 
-struct sinks *stream_filter_create_sinks(const struct ruleset *rules) {
-    struct sinks *sinks = sinks_create(rules, stream_filter_sinks_callbacks());
-    require_memory(sinks != NULL);
-    return sinks;
-}
-
-void stream_filter_conclude(struct stream_filter *stream_filter) {
-    engine_send_notices(&stream_filter->offline.engine);
+void stream_filter_conclude(struct stream_filter *filter) {
+    engine_send_notices(&filter->offline.engine);
     outbox_flush();
-    sinks_send_summary(stream_filter->sinks, NULL);
+    sinks_send_summary(filter->sinks, NULL);
 }
 
-void stream_filter_begin(struct stream_filter *stream_filter, struct ruleset *rules,
-                         struct sinks *sinks, enum stream stream, const char *library) {
-    *stream_filter =
+void stream_filter_begin(struct stream_filter *filter, struct ruleset *rules, struct sinks *sinks,
+                         enum stream stream, const char *library) {
+    *filter =
         (struct stream_filter){.callbacks = OFFLINE_CALLBACKS, .sinks = sinks, .output = stream};
-    stream_filter->callbacks.pass = pass;
-    stream_filter->callbacks.emit = emit;
-    stream_filter->callbacks.send = send;
-    offline_begin(&stream_filter->offline, rules, &stream_filter->callbacks, stream, library);
+    filter->callbacks.pass = pass;
+    filter->callbacks.emit = emit;
+    filter->callbacks.send = send;
+    offline_begin(&filter->offline, rules, &filter->callbacks, stream, library);
 }
 
 // Returns what is left to filter.
-static struct text take_start(struct stream_filter *stream_filter, struct text start) {
+static struct text take_start(struct stream_filter *filter, struct text start) {
     if (is_utf16(start)) {
         report_note(UTF16_ADVICE);
-        stream_filter->sniffer.binary = true;
+        filter->sniffer.binary = true;
     }
     const size_t mark = utf8_mark_length(start);
-    pass(stream_filter, text_slice(start, 0, mark));
+    pass(filter, text_slice(start, 0, mark));
     return text_from(start, mark);
 }
 
-static void count_time(struct stream_filter *stream_filter) {
-    const int hold_ms = stream_filter->offline.engine.rules->hold_ms;
+static void count_time(struct stream_filter *filter) {
+    const int hold_ms = filter->offline.engine.rules->hold_ms;
     const int64_t now_ms = clock_monotonic_ms();
-    const int64_t elapsed_ms = now_ms - stream_filter->counted_until_ms;
+    const int64_t elapsed_ms = now_ms - filter->counted_until_ms;
     const int tick_ms = elapsed_ms < INT32_MAX ? (int)elapsed_ms : INT32_MAX;
-    stream_filter->counted_until_ms = now_ms;
-    policy_add_tick(&stream_filter->waiting.line_ms, tick_ms, hold_ms);
-    policy_add_tick(&stream_filter->waiting.idle_ms, tick_ms, hold_ms);
+    filter->counted_until_ms = now_ms;
+    policy_add_tick(&filter->waiting.line_ms, tick_ms, hold_ms);
+    policy_add_tick(&filter->waiting.idle_ms, tick_ms, hold_ms);
 }
 
-static void filter(struct stream_filter *stream_filter, struct text bytes) {
-    struct engine *engine = &stream_filter->offline.engine;
+static void feed(struct stream_filter *filter, struct text bytes) {
+    struct engine *engine = &filter->offline.engine;
     engine_feed(engine, bytes);
-    count_time(stream_filter);
-    stream_filter->waiting.idle_ms = 0;
+    count_time(filter);
+    filter->waiting.idle_ms = 0;
     if (linebuf_unfinished_length(engine->linebuf) <= bytes.length) {
-        stream_filter->waiting.line_ms = 0;
+        filter->waiting.line_ms = 0;
     }
 }
 
 static bool take(void *context, struct text bytes) {
-    struct stream_filter *stream_filter = context;
-    struct engine *engine = &stream_filter->offline.engine;
-    if (!stream_filter->has_begun) {
-        stream_filter->has_begun = true;
-        bytes = take_start(stream_filter, bytes);
+    struct stream_filter *filter = context;
+    struct engine *engine = &filter->offline.engine;
+    if (!filter->has_begun) {
+        filter->has_begun = true;
+        bytes = take_start(filter, bytes);
     }
     if (engine->linebuf->stream == STREAM_STDOUT) {
-        binary_sniff(&stream_filter->sniffer, bytes);
+        binary_sniff(&filter->sniffer, bytes);
     }
     if (engine->rules == NULL) {
-        pass(stream_filter, bytes);
-    } else if (stream_filter->sniffer.binary) {
+        pass(filter, bytes);
+    } else if (filter->sniffer.binary) {
         engine_release(engine);
-        pass(stream_filter, bytes);
+        pass(filter, bytes);
     } else {
-        filter(stream_filter, bytes);
+        feed(filter, bytes);
     }
     outbox_flush();
-    return outbox_error(stream_filter->output) == 0;
+    return outbox_error(filter->output) == 0;
 }
 
 static void end(void *context) {
-    struct stream_filter *stream_filter = context;
-    if (stream_filter->offline.engine.rules != NULL) {
-        engine_finish(&stream_filter->offline.engine);
+    struct stream_filter *filter = context;
+    if (filter->offline.engine.rules != NULL) {
+        engine_finish(&filter->offline.engine);
     }
     outbox_flush();
-    stream_filter->sniffer = (struct binary_sniffer){0};
-    stream_filter->has_begun = false;
+    filter->sniffer = (struct binary_sniffer){0};
+    filter->has_begun = false;
 }
 
 static int idle(void *context) {
-    struct stream_filter *stream_filter = context;
-    struct engine *engine = &stream_filter->offline.engine;
-    struct waiting *waiting = &stream_filter->waiting;
+    struct stream_filter *filter = context;
+    struct engine *engine = &filter->offline.engine;
+    struct waiting *waiting = &filter->waiting;
     waiting->has_line = linebuf_unfinished_length(engine->linebuf) > 0;
     waiting->has_block = linebuf_has_block(engine->linebuf);
     if (!waiting->has_line && !waiting->has_block) {
         return -1;
     }
-    count_time(stream_filter);
+    count_time(filter);
     // A pipe shows only what was flushed, and all its writers as one.
     waiting->may_be_prompt = true;
     waiting->quiet_ms = waiting->idle_ms;
     const enum ending due = policy_due(waiting, engine->rules->hold_ms);
-    if (due == RELEASE && stream_filter->has_user) {
+    if (due == RELEASE && filter->may_prompt) {
         engine_release_prompt(engine);
     } else if (due == RELEASE && engine_hides_unfinished(engine)) {
         return -1;

@@ -14,21 +14,19 @@ struct stream_filter {
     enum stream output; // where passing lines go
     struct binary_sniffer sniffer;
     bool has_begun;
-    bool has_user; // the writer reads a terminal, so an unfinished line may be a prompt
+    bool may_prompt; // the writer reads a terminal, so an unfinished line may be a prompt
     struct waiting waiting;
     int64_t counted_until_ms; // in `waiting`
 };
 
 // Its context is a stream filter.
 extern const struct consumer STREAM_FILTER_CONSUMER;
-
-const struct sinks_callbacks *stream_filter_sinks_callbacks(void);
-struct sinks *stream_filter_create_sinks(const struct ruleset *rules);
+extern const struct sinks_callbacks STREAM_FILTER_SINKS;
 
 // Without rules, everything passes. Call offline_free when done.
-void stream_filter_begin(struct stream_filter *stream_filter, struct ruleset *rules,
-                         struct sinks *sinks, enum stream stream, const char *library);
+void stream_filter_begin(struct stream_filter *filter, struct ruleset *rules, struct sinks *sinks,
+                         enum stream stream, const char *library);
 
 // Sends what is said at exit: the notices of `by`, and the summary. One stream filter does it for
 // all that share its rules.
-void stream_filter_conclude(struct stream_filter *stream_filter);
+void stream_filter_conclude(struct stream_filter *filter);

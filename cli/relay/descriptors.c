@@ -31,8 +31,7 @@ void descriptors_release(int fd) {
     }
 }
 
-void descriptors_release_inherited(bool (*is_needed)(int fd, const void *context),
-                                   const void *context) {
+void descriptors_release_inherited(bool (*is_needed)(int fd)) {
     DIR *list = opendir("/proc/self/fd");
     if (list == NULL) {
         return;
@@ -40,7 +39,7 @@ void descriptors_release_inherited(bool (*is_needed)(int fd, const void *context
     for (const struct dirent *entry; (entry = readdir(list)) != NULL;) {
         const int fd = *entry->d_name != '.' ? (int)strtol(entry->d_name, NULL, 10) : -1;
         // All that this program opens has FD_CLOEXEC, and nothing that survived an exec has.
-        if (fcntl(fd, F_GETFD) == 0 && (is_needed == NULL || !is_needed(fd, context))) {
+        if (fcntl(fd, F_GETFD) == 0 && (is_needed == NULL || !is_needed(fd))) {
             descriptors_release(fd);
         }
     }

@@ -11,5 +11,4 @@ void descriptors_release(int fd);
 
 // Releases each descriptor that came through exec, except those for which `is_needed` is true.
 // `is_needed` may be NULL.
-void descriptors_release_inherited(bool (*is_needed)(int fd, const void *context),
-                                   const void *context);
+void descriptors_release_inherited(bool (*is_needed)(int fd));

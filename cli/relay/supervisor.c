@@ -88,7 +88,7 @@ static void handle(const siginfo_t *signal) {
         reap_children();
     } else if (state.child == 0 && (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)) {
         state.stop_signal = number;
-    } else if (state.child != 0 && (signal->si_pid == 0 || signal->si_pid != witness_pid())) {
+    } else if (state.child != 0 && !witness_has_sent(signal)) {
         forward(signal);
     }
 }

@@ -109,7 +109,7 @@ static _Noreturn void *serve_requests(void *unused) {
 // two for a process whose first thread has ended.
 static _Noreturn void become_witness(void) {
     close(request_writer);
-    descriptors_release_inherited(NULL, NULL);
+    descriptors_release_inherited(NULL);
     prctl(PR_SET_NAME, "signal-witness");
     pthread_t thread;
     if (pthread_create(&thread, NULL, serve_requests, NULL) == 0) {
@@ -162,6 +162,6 @@ void witness_watch(pid_t child) {
     send_request((struct request){.kind = WATCH, .target = child});
 }
 
-pid_t witness_pid(void) {
-    return witness;
+bool witness_has_sent(const siginfo_t *signal) {
+    return witness > 0 && signal->si_pid == witness;
 }

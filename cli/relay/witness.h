@@ -4,6 +4,7 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 
 // Does nothing if the witness is running. Without one, every signal is forwarded.
 void witness_start(void);
@@ -15,5 +16,4 @@ void witness_forward(const siginfo_t *signal, pid_t target);
 // While this process is stopped, it cannot see its child go on. So the witness sends it SIGCONT
 // when `child` is not stopped. 0 ends that.
 void witness_watch(pid_t child);
-
-pid_t witness_pid(void);
+bool witness_has_sent(const siginfo_t *signal);
