@@ -105,8 +105,8 @@ def _after_fork_in_child() -> None:
     """What the child captured would reach nobody, so captures end there."""
     global _lock, _reader
     _lock, _reader = _thread.RLock(), None
-    for capture in list(_open):
-        Capture.close(capture, None)
+    while _open:
+        _native.stop(_open.popitem()[0].handle)
 
 
 def _at_exit() -> None:

@@ -7,7 +7,6 @@
 #include "api/record.h"
 #include "base/memory.h"
 #include "engine/replay.h"
-#include "output/barrier.h"
 #include "output/finish.h"
 #include "output/thread.h"
 #include "rules/current.h"
@@ -48,14 +47,29 @@ struct layer {
 };
 
 static struct {
-    struct lock lock; // over all layers and groups
+    // A change takes both locks. A thread that prints takes only the second, and a fork holds only
+    // the first, so that neither waits for the other.
+    struct lock changing;
+    struct lock lock;
     int latest_handle;
     LIST_HEAD(, layer) buckets[HANDLE_BUCKETS];
     struct group *cache[CACHED_GROUPS]; // the most recently used first
 } all;
 
 static bool lock_layers(void) {
-    return lock_acquire(&all.lock, LOCK_TIMEOUT_MS);
+    if (!lock_acquire(&all.changing, LOCK_TIMEOUT_MS)) {
+        return false;
+    }
+    if (!lock_acquire(&all.lock, LOCK_TIMEOUT_MS)) {
+        lock_release(&all.changing);
+        return false;
+    }
+    return true;
+}
+
+static void unlock_layers(void) {
+    lock_release(&all.lock);
+    lock_release(&all.changing);
 }
 
 static uint64_t own_thread_number(void) {
@@ -95,7 +109,7 @@ static bool collect(void *group, const struct engine *engine, const struct recor
     static const char FULL[] = "quiet: the queue of a capture or logger is full; "
                                "further messages stay on their own stream\n";
     record_library(engine, record); // finding it may wait for the loader, so not under the lock
-    if (!lock_layers()) {
+    if (!lock_acquire(&all.lock, LOCK_TIMEOUT_MS)) {
         return false;
     }
     struct layer *layer = receiver_of(group, workspace_thread(engine->workspace));
@@ -260,20 +274,19 @@ static void remove_layer(struct layer *layer) {
     free_if_finished(layer);
 }
 
-// Held text is let out first, since collecting it needs the lock.
 static void before_fork(void) {
-    barrier_spawn();
-    lock_layers();
+    lock_acquire(&all.changing, LOCK_TIMEOUT_MS);
 }
 
 static void after_fork_in_parent(void) {
-    if (lock_is_held(&all.lock)) {
-        lock_release(&all.lock);
+    if (lock_is_held(&all.changing)) {
+        lock_release(&all.changing);
     }
 }
 
 static void after_fork_in_child(void) {
-    if (!lock_is_held(&all.lock)) {
+    lock_reset(&all.lock);
+    if (!lock_is_held(&all.changing)) {
         return;
     }
     const uint64_t thread = own_thread_number();
@@ -281,13 +294,14 @@ static void after_fork_in_child(void) {
         for (struct layer *layer = LIST_FIRST(&all.buckets[i]), *next; layer != NULL;
              layer = next) {
             next = LIST_NEXT(layer, in_bucket);
+            layer->header = (struct record_header){0}; // another thread may have been writing it
             if ((layer->flags & (QUIET_TEMPORARY | QUIET_THIS_THREAD)) != 0 &&
                 layer->thread != thread) {
                 remove_layer(layer);
             }
         }
     }
-    lock_release(&all.lock);
+    lock_release(&all.changing);
 }
 
 static void register_fork_handlers(void) {
@@ -305,7 +319,7 @@ static int try_to_add(struct layer *layer, const char *text, struct group *loade
         cache_group(group);
     }
     const int handle = group != NULL && add_layer(layer, group) ? layer->handle : -1;
-    lock_release(&all.lock);
+    unlock_layers();
     return handle;
 }
 
@@ -335,21 +349,21 @@ void layer_pop(int handle) {
     }
     struct layer *layer = find_layer(handle);
     if (layer == NULL || layer->group == NULL) {
-        lock_release(&all.lock);
+        unlock_layers();
         return;
     }
     struct active_rules *leaving = active_rules_ref(layer->group->rules);
     // A message of several lines may go on under the group's other layers, unless it is collected.
     const bool ends_blocks =
         layer->queue != NULL || LIST_NEXT(LIST_FIRST(&layer->group->layers), in_group) == NULL;
-    lock_release(&all.lock);
+    unlock_layers();
     barrier_layer(ends_blocks ? leaving->rules : NULL);
     if (lock_layers()) {
         layer = find_layer(handle);
         if (layer != NULL) {
             remove_layer(layer);
         }
-        lock_release(&all.lock);
+        unlock_layers();
     }
     active_rules_unref(leaving);
 }
@@ -368,7 +382,7 @@ ssize_t layer_read(int handle, char *out, size_t size) {
     } else if (layer != NULL && layer->replay != NULL) {
         length = record_take_replay(layer->replay, out, size);
     }
-    lock_release(&all.lock);
+    unlock_layers();
     return (ssize_t)length;
 }
 
@@ -379,7 +393,7 @@ static ssize_t poll_layer(void *handle) {
     struct layer *layer = find_layer(*(int *)handle);
     const bool may_have_more = layer != NULL && layer->queue != NULL && !free_if_finished(layer);
     const ssize_t bytes = may_have_more ? (ssize_t)host_queue_poll(layer->queue) : -1;
-    lock_release(&all.lock);
+    unlock_layers();
     return bytes;
 }
 

@@ -77,6 +77,10 @@ static int store(struct host_queue *queue, const char *tag, const struct message
     if (!buffer_reserve(&queue->stored, size)) {
         return ENOMEM;
     }
+    // It is listed first, so that the child of a fork finds a message that is half stored.
+    if (queue->message_bytes == 0) {
+        LIST_INSERT_HEAD(&queues.not_empty, queue, link);
+    }
     const struct entry_header header = {queues.arrivals++, (uint32_t)length,
                                         (uint32_t)original.length, message->stream};
     buffer_append(&queue->stored, (struct text){(const char *)&header, sizeof header});
@@ -86,9 +90,6 @@ static int store(struct host_queue *queue, const char *tag, const struct message
     }
     buffer_append(&queue->stored, message->bytes);
     buffer_append(&queue->stored, original);
-    if (queue->message_bytes == 0) {
-        LIST_INSERT_HEAD(&queues.not_empty, queue, link);
-    }
     queue->message_bytes += length;
     queues.message_bytes += length;
     return 0;

@@ -287,3 +287,31 @@ def test_crash_shows_the_messages_of_nested_captures_in_order(python):
             os.abort()
     """
     assert python(script, status=-6) == ("", "1\n2\n3\n")
+
+
+def test_forks_beside_printing_threads_lose_and_repeat_nothing(python):
+    script = """
+        library, done = ctypes.CDLL(vendor.__file__), threading.Event()
+
+        def keep_printing():
+            while not done.wait(0.0001):
+                with libquiet.capture():
+                    library.print_lines(20, 10)
+                    ctypes.CDLL(None).fflush(None)
+
+        threads = [threading.Thread(target=keep_printing) for _ in range(2)]
+        with libquiet.capture(match="never"):
+            for thread in threads:
+                thread.start()
+            print("buffered once")
+            for _ in range(30):
+                if os.fork() == 0:
+                    with libquiet.capture() as messages:
+                        vendor.err("child")
+                    os._exit([message.text for message in messages] != ["child"])
+                assert os.wait()[1] == 0
+            done.set()
+            for thread in threads:
+                thread.join()
+    """
+    assert python(script, PYTHONWARNINGS="ignore") == ("buffered once\n", "")
