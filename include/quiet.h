@@ -57,9 +57,10 @@ size_t quiet_queued(void);
 /* The remaining calls are for bindings to other languages. */
 
 /* Takes as many whole messages of a QUIET_COLLECT layer as fit, also after quiet_pop, and returns
- * their length. Each is a JSON array [library, stream, level, rule, {fields}], '\r', its text and
- * '\r'. A result greater than `size` is the size that the first needs. Of a QUIET_OWN_REPLAY layer
- * it takes the replay, as text that is cut to `size`. */
+ * their length. A result greater than `size` is the size that the first needs. A message is one
+ * line, with "\r " for a newline inside it. A line of '\r' and a JSON array describes the messages
+ * that follow: library, stream, level, rule, and then names and values of fields by turns.
+ * Of a QUIET_OWN_REPLAY layer it takes the replay, as text that is cut to `size`. */
 ssize_t quiet_read(int layer, char *buffer, size_t size);
 
 /* Waits as quiet_next does, and returns how many bytes quiet_read has, or -1 once it will never

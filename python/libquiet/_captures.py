@@ -127,6 +127,7 @@ class Capture(Layer):
     def __init__(self, rules: Rules) -> None:
         super().__init__(rules)
         self.value: list[Message] = []
+        self._parser = _messages.Parser()
 
     def open(self, is_temporary: bool) -> None:
         super().open(is_temporary)
@@ -146,7 +147,7 @@ class Capture(Layer):
             left = _native.wait(self.handle, 0)
             left = left if left > above else 0
             while left > 0 and (records := _native.read(self.handle, min(left, _READ_BYTES))):
-                self.value += _messages.parse(records)
+                self.value += self._parser.parse(records)
                 left -= len(records)
 
 

@@ -52,6 +52,7 @@ class Log(Layer):
         super().__init__(rules)
         self.logger, self._needs_handler = logger, needs_handler
         self._lock = threading.RLock()  # keeps records in order; no block needs it
+        self._parser = _messages.Parser()
         self._thread: threading.Thread | None = None
 
     def open(self, is_temporary: bool) -> None:
@@ -79,7 +80,7 @@ class Log(Layer):
             while left > 0 and (record := _native.read(self.handle, 0)):
                 left -= len(record)
                 try:
-                    self._handle(_messages.parse(record)[0])
+                    self._handle(self._parser.parse(record)[0])
                 except survives as error:
                     sys.excepthook(type(error), error, error.__traceback__)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import json
 import os
 from dataclasses import dataclass
@@ -32,10 +31,10 @@ class Message:
     """The pattern's named groups, and the printing thread's context."""
 
     def __getattr__(self, name: str) -> Any:
-        """Fills in an attribute that `parse` has left out."""
+        """Fills in an attribute that the parser has left out."""
         if name not in _IN_HEADER:
             raise AttributeError(f"'Message' object has no attribute {name!r}")
-        value = _parse_header(self._header)[name]
+        value = self._header[name]
         setattr(self, name, dict(value) if name == "fields" else value)
         return getattr(self, name)
 
@@ -46,20 +45,34 @@ class NativeWarning(UserWarning):
     __module__ = "libquiet"
 
 
-@functools.lru_cache(maxsize=256)
-def _parse_header(header: str) -> dict[str, Any]:
-    values = dict(zip(_IN_HEADER, json.loads(header)))
-    return {**values, "level": values["level"] or "warn"}
+class Parser:
+    """Reads the results of quiet_read for one layer."""
 
+    def __init__(self) -> None:
+        # The library sends a header first, but an interrupt can make the caller lose that result.
+        self._header = dict(zip(_IN_HEADER, ("", "stderr", "warn", "", {})))
 
-def parse(records: str) -> list[Message]:
-    """Reads the result of quiet_read. Most callers want only the texts, so the headers wait."""
-    parts = records.split("\r")
-    messages: list[Any] = list(map(object.__new__, [Message] * (len(parts) // 2)))
-    for message, header, text in zip(messages, parts[0::2], parts[1::2]):
-        message._header = header
-        message.text = text
-    return messages
+    def parse(self, records: str) -> list[Message]:
+        first, *runs = records.split("\r[")
+        messages = self._messages(first)
+        for run in runs:
+            header, _, lines = run.partition("\n")
+            library, stream, level, rule, *fields = json.loads(f"[{header}")
+            values = (library, stream, level or "warn", rule, dict(zip(fields[::2], fields[1::2])))
+            self._header = dict(zip(_IN_HEADER, values))
+            messages += self._messages(lines)
+        return messages
+
+    def _messages(self, lines: str) -> list[Message]:
+        texts = lines.split("\n")[:-1]
+        if "\r" in lines:
+            texts = [text.replace("\r ", "\n") for text in texts]
+        # Calling Message() would cost more than all else, and most callers want only the texts.
+        messages: list[Any] = list(map(object.__new__, [Message] * len(texts)))
+        for message, text in zip(messages, texts):
+            message._header = self._header
+            message.text = text
+        return messages
 
 
 def write_back(message: Message) -> None:

@@ -96,12 +96,20 @@ static struct layer *receiver_of(const struct group *group, uint64_t thread) {
 }
 
 static bool enqueue(struct layer *layer, const struct engine *engine, const struct record *record) {
+    // The reader may never have seen the latest header: a fork or a fatal signal empties the queue.
+    if (host_queue_poll(layer->queue) == 0) {
+        layer->header = (struct record_header){0};
+    }
     const struct message message = {
         .bytes = record_describe(engine, record, &layer->header),
         .original = record->bytes,
         .stream = record->stream,
     };
-    return message.bytes.length > 0 && host_queue_add(layer->queue, "", &message) == 0;
+    if (message.bytes.length == 0 || host_queue_add(layer->queue, "", &message) != 0) {
+        layer->header = (struct record_header){0};
+        return false;
+    }
+    return true;
 }
 
 // False if the group's last layer has just been popped, or its queue is full.
@@ -205,7 +213,6 @@ static void cache_group(struct group *group) {
 static void free_layer(struct layer *layer) {
     host_queue_free(layer->queue);
     replay_free(layer->replay);
-    buffer_free(&layer->header.json);
     memory_free(layer);
 }
 
@@ -294,7 +301,6 @@ static void after_fork_in_child(void) {
         for (struct layer *layer = LIST_FIRST(&all.buckets[i]), *next; layer != NULL;
              layer = next) {
             next = LIST_NEXT(layer, in_bucket);
-            layer->header = (struct record_header){0}; // another thread may have been writing it
             if ((layer->flags & (QUIET_TEMPORARY | QUIET_THIS_THREAD)) != 0 &&
                 layer->thread != thread) {
                 remove_layer(layer);

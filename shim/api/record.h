@@ -4,13 +4,13 @@
 #include "engine/format.h"
 #include "engine/replay.h"
 
-// The start of a layer's latest header, which most messages share with the one before them.
+// What a layer's latest header said. All zeros makes the next message get a new one.
 struct record_header {
     const struct rule *rule;
     const char *library;
     enum level level;
     enum stream stream;
-    struct buffer json;
+    uint64_t fields_hash;
 };
 
 // The message in the form for QUIET_COLLECT, in the workspace's output. Empty if memory ran out.

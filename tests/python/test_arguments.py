@@ -153,6 +153,26 @@ def test_messages_are_ordinary_dataclasses(python):
     assert python(script) == ("", "")
 
 
+def test_any_text_and_label_arrive_unchanged(python):
+    script = r"""
+        texts = ["", '["a"]', " indented", "nul\0inside", "\u2028\x0b", "same", "same"]
+        block = ["[LightGBM] [Info] Auto-choosing row-wise multi-threading, x",
+                 "You can set `force_row_wise=true`"]
+        with libquiet.capture(match=["^$", "."]) as messages:
+            for text in texts:
+                print(text, flush=True)
+            with libquiet.context(label='\r["\n['):
+                print("bar\r[50%]", flush=True)
+            print("unlabelled", flush=True)
+        assert [m.text for m in messages] == [*texts, "bar", "[50%]", "unlabelled"], messages
+        assert [m.fields for m in messages[-2:]] == [{"label": '\r["\n['}, {}]
+        with libquiet.capture(presets="lightgbm") as messages:
+            vendor.out("\n".join(block))
+        assert [m.text for m in messages] == ["\n".join(block)], messages
+    """
+    assert python(script) == ("", "")
+
+
 def test_mute_keeps_errors_and_print_and_forgets_the_rest(python):
     script = """
         with libquiet.mute():

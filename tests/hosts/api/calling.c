@@ -243,17 +243,17 @@ static void in_one_thread(char **unused) {
 
 static void collecting(char **unused) {
     (void)unused;
-    static const char RECORD[] = "[\"\",\"stdout\",\"\",\"text:1\",{}]\rnoise 1\r";
     const int layer = push(DROP_NOISE, QUIET_COLLECT);
     require(CALL(quiet_wait)(layer, 1) == 0);
     print_both("1");
     print_both("2");
     CALL(quiet_pop)(layer);
     const ssize_t length = CALL(quiet_read)(layer, NULL, 0);
-    require(CALL(quiet_wait)(layer, -1) == 2 * length && CALL(quiet_queued)() == 0);
+    require(CALL(quiet_wait)(layer, -1) == length + 8 && CALL(quiet_queued)() == 0);
     char buffer[256] = "";
     require(CALL(quiet_read)(layer, buffer, (size_t)length + 1) == length);
-    require(strcmp(strchr(buffer, ','), strchr(RECORD, ',')) == 0);
+    require(strncmp(buffer, "\r[\"", 3) == 0);
+    require(strcmp(strchr(buffer, ','), ",\"stdout\",\"\",\"text:1\"]\nnoise 1\n") == 0);
 }
 
 static void *push_without_end(void *unused) {
