@@ -3,7 +3,6 @@
 #include "cli/check/reach.h"
 #include "cli/printable.h"
 #include "cli/report.h"
-
 #include "cli/suggest/merge.h"
 #include "cli/suggest/pattern.h"
 #include "engine/json.h"

@@ -1,7 +1,5 @@
 #include "cli/suggest/messages.h"
 
-#include "cli/suggest/error_words.h"
-
 enum {
     SHORTEST_RULER = 10,
     LONGEST_PARAGRAPH = 8,

@@ -1,6 +1,5 @@
 #include "cli/suggest/parse.h"
 
-#include "cli/suggest/error_words.h"
 #include "engine/level.h"
 
 #include <ctype.h>

@@ -109,7 +109,7 @@ static void print_rule(FILE *out, const struct suggestion *suggestion) {
 }
 
 static bool is_listed_under_library(const struct origin *origin) {
-    return origin_shows_library(origin) && emitter_is_library(origin->emitter);
+    return !origin->is_forwarded && emitter_is_library(origin->emitter);
 }
 
 static void print_rules_of(FILE *out, const struct emitter *library,

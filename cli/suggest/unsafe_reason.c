@@ -1,7 +1,5 @@
 #include "cli/suggest/unsafe_reason.h"
 
-#include "cli/suggest/error_words.h"
-
 #include <ctype.h>
 #include <stdio.h>
 

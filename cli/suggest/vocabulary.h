@@ -23,3 +23,7 @@ enum meaning meaning_of(struct text word);
 
 // The meaning of a name's last part, for "exit_code" and "exitCode".
 enum meaning meaning_of_ending(struct text word);
+
+// Returns the first words that tell of an error, such as "failed", or an empty text. If the search
+// gives up, it returns all the text.
+struct text error_words_in(struct text text);
