@@ -60,13 +60,11 @@ static void require_that_check_passes(const char *file) {
                                                               .report = report_load_error,
                                                               .load_warn = refuse_warning});
     require(rules != NULL, "the file loads");
-    struct reach reach = reach_begin(rules);
     for (size_t i = 0; i < rules->count; i++) {
         struct rule *rule = &rules->rules[i];
-        require(!reach_warn(&reach, rule), "every rule can apply");
+        require(!reach_warn(rules, rule), "every rule can apply");
         require(examples_run(rules, rule) == 0, "every rule takes its example");
     }
-    reach_free(&reach);
     ruleset_free(rules);
 }
 
