@@ -89,30 +89,20 @@ int dup3(int original, int copy, int flags) {
 }
 
 // Like libc, this reads the optional argument whether or not there is one.
-static int control(int fd, int command, va_list arguments) {
+int fcntl(int fd, int command, ...) {
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
     // O_APPEND changes where text lands, and O_DIRECT whether the descriptor is watched.
     if (command == F_SETFL) {
         barrier_position(fd);
     }
-    const int result = real()->fcntl64(fd, command, va_arg(arguments, void *));
+    const int result = real()->fcntl64(fd, command, argument);
     if (command == F_SETFL) {
         fd_invalidate(fd);
     }
     return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? copied(fd, result) : result;
 }
 
-int fcntl(int fd, int command, ...) {
-    va_list arguments;
-    va_start(arguments, command);
-    const int result = control(fd, command, arguments);
-    va_end(arguments);
-    return result;
-}
-
-int fcntl64(int fd, int command, ...) {
-    va_list arguments;
-    va_start(arguments, command);
-    const int result = control(fd, command, arguments);
-    va_end(arguments);
-    return result;
-}
+int fcntl64(int fd, int command, ...) SAME_AS(fcntl);

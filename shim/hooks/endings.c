@@ -10,10 +10,7 @@ void _exit(int status) {
     __builtin_unreachable();
 }
 
-void _Exit(int status) {
-    real()->_exit(finish_process(status, false));
-    __builtin_unreachable();
-}
+void _Exit(int status) SAME_AS(_exit);
 
 void abort(void) {
     barrier_abort();

@@ -5,6 +5,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+// Declares a second name for a hook of the same file.
+#define SAME_AS(hook) __attribute__((alias(#hook)))
+
 // Where the hook was called from, which usually tells who is printing without a walk of the stack.
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 

@@ -2,10 +2,10 @@
 #include "hooks/export.h"
 #include "libc/symbols.h"
 #include "output/barrier.h"
-#include "output/descriptor.h"
 #include "output/finish.h"
 #include "output/sandbox.h"
 #include "output/startup.h"
+#include "process/pointers.h"
 #include "process/process.h"
 
 #include <linux/seccomp.h>
@@ -20,9 +20,8 @@ enum {
 static void prepare_for_filter(long address) {
     const struct sock_fprog *filter = pointer_at((uintptr_t)address);
     if (filter != NULL && startup_ensure() && process.is_active &&
-        descriptor_can_read((struct text){(const char *)filter, sizeof *filter}) &&
-        descriptor_can_read(
-            (struct text){(const char *)filter->filter, filter->len * sizeof *filter->filter})) {
+        memory_can_be_read(filter, sizeof *filter) &&
+        memory_can_be_read(filter->filter, filter->len * sizeof *filter->filter)) {
         sandbox_prepare(filter);
     }
 }

@@ -83,13 +83,8 @@ int fputc(int character, FILE *file) {
     return put_character(character, file, RETURN_ADDRESS, LOCKING);
 }
 
-int putc(int character, FILE *file) {
-    return put_character(character, file, RETURN_ADDRESS, LOCKING);
-}
-
-int _IO_putc(int character, FILE *file) {
-    return put_character(character, file, RETURN_ADDRESS, LOCKING);
-}
+int putc(int character, FILE *file) SAME_AS(fputc);
+int _IO_putc(int character, FILE *file) SAME_AS(fputc);
 
 int putchar(int character) {
     return put_character(character, stdout, RETURN_ADDRESS, LOCKING);
@@ -99,9 +94,7 @@ int fputc_unlocked(int character, FILE *file) {
     return put_character(character, file, RETURN_ADDRESS, NOT_LOCKING);
 }
 
-int putc_unlocked(int character, FILE *file) {
-    return put_character(character, file, RETURN_ADDRESS, NOT_LOCKING);
-}
+int putc_unlocked(int character, FILE *file) SAME_AS(fputc_unlocked);
 
 int putchar_unlocked(int character) {
     return put_character(character, stdout, RETURN_ADDRESS, NOT_LOCKING);

@@ -26,22 +26,15 @@ sighandler_t signal(int signal, sighandler_t handler) {
     return set_with(real()->signal, signal, handler);
 }
 
-sighandler_t bsd_signal(int signal, sighandler_t handler) {
-    return set_with(real()->signal, signal, handler);
-}
-
-sighandler_t ssignal(int signal, sighandler_t handler) {
-    return set_with(real()->signal, signal, handler);
-}
+sighandler_t bsd_signal(int signal, sighandler_t handler) SAME_AS(signal);
+sighandler_t ssignal(int signal, sighandler_t handler) SAME_AS(signal);
 
 // What signal is in strict ISO C.
 sighandler_t __sysv_signal(int signal, sighandler_t handler) {
     return set_with(real()->__sysv_signal, signal, handler);
 }
 
-sighandler_t sysv_signal(int signal, sighandler_t handler) {
-    return set_with(real()->__sysv_signal, signal, handler);
-}
+sighandler_t sysv_signal(int signal, sighandler_t handler) SAME_AS(__sysv_signal);
 
 sighandler_t sigset(int signal, sighandler_t handler) {
     return set_with(real()->sigset, signal, handler);

@@ -46,13 +46,8 @@ wint_t fputwc_unlocked(wchar_t character, FILE *file) {
     return put_character(character, file, LIBC_PRINTS_WIDE_TEXT_UNLOCKED);
 }
 
-wint_t putwc(wchar_t character, FILE *file) {
-    return put_character(character, file, LIBC_PRINTS_WIDE_TEXT);
-}
-
-wint_t putwc_unlocked(wchar_t character, FILE *file) {
-    return put_character(character, file, LIBC_PRINTS_WIDE_TEXT_UNLOCKED);
-}
+wint_t putwc(wchar_t character, FILE *file) SAME_AS(fputwc);
+wint_t putwc_unlocked(wchar_t character, FILE *file) SAME_AS(fputwc_unlocked);
 
 wint_t putwchar(wchar_t character) {
     return put_character(character, stdout, LIBC_PRINTS_WIDE_TEXT);

@@ -11,9 +11,11 @@
 #define BARRIER(type, name, parameters, arguments, barrier) FORWARDING(name)
 #endif
 
-// hooks/write.c
+// hooks/io.c
 FORWARDING(write)
 FORWARDING(writev)
+FORWARDING(read)
+FORWARDING(__read_chk)
 
 // hooks/printf.c
 HOOK(printf)
@@ -105,10 +107,6 @@ FORWARDING(dup2)
 FORWARDING(dup3)
 HOOK(fcntl)
 FORWARDING(fcntl64)
-
-// hooks/read.c
-FORWARDING(read)
-FORWARDING(__read_chk)
 
 // hooks/processes.c
 FORWARDING(_Fork)

@@ -3,9 +3,9 @@
 #include "output/context.h"
 #include "output/report.h"
 #include "output/timer.h"
+#include "process/pointers.h"
 #include "process/process.h"
 #include "sinks/host.h"
-#include "stack/readable.h"
 
 #include <sys/socket.h>
 
@@ -178,7 +178,7 @@ void barrier_bypass(int fd) {
     for (size_t i = 0; i < MAX_WATCHED_FILES; i++) {
         const struct watched_file *file = &watched_files[i];
         if (output_files[i].queue.holds_text &&
-            (fd_lookup(fd).file == file ||
+            (fd_file(fd) == file ||
              (file->is_terminal && thread_has_open_line() && is_terminal(fd)))) {
             release(OF_OWN_THREAD, &output_files[i]);
         }
@@ -252,18 +252,24 @@ void barrier_copy(int from, int to) {
     barrier_bypass(to);
 }
 
-// An event loop that also watches stdin is not asking, so only a wait for stdin alone counts.
+// A wait only for room to write is no wait for an answer. An event loop that watches stdin among
+// other descriptors is not asking the user.
 void barrier_poll(const struct pollfd *fds, nfds_t count) {
-    if (may_have_prompt()) {
-        release_prompt(count == 1 && stack_memory_is_readable((uintptr_t)fds) &&
-                       fds->fd == STDIN_FILENO);
+    if (!may_have_prompt() || !memory_can_be_read(fds, count * sizeof *fds)) {
+        return;
+    }
+    bool waits_for_input = false;
+    for (nfds_t i = 0; i < count; i++) {
+        waits_for_input |= (fds[i].events & (POLLIN | POLLRDNORM)) != 0;
+    }
+    if (waits_for_input) {
+        release_prompt(count == 1 && fds->fd == STDIN_FILENO);
     }
 }
 
-// With no descriptor to read, select only sleeps.
 void barrier_select(int count, const fd_set *readable) {
-    if (may_have_prompt() && count > 0) {
-        release_prompt(count == 1 && readable != NULL);
+    if (may_have_prompt() && count > 0 && readable != NULL) {
+        release_prompt(count == 1);
     }
 }
 

@@ -5,31 +5,13 @@
 #include "match/line.h"
 #include "output/barrier.h"
 #include "output/enqueue.h"
-#include "stack/readable.h"
+#include "process/pointers.h"
 
 #include <limits.h>
 
 enum {
     MAX_JOINED_BYTES = 2 * LINE_LIMIT
 };
-
-__attribute__((noinline)) bool descriptor_can_read(struct text text) {
-    const uintptr_t start = (uintptr_t)text.bytes;
-    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (text.length > SSIZE_MAX || start + text.length < start) {
-        return false;
-    }
-    const uintptr_t end = start + text.length;
-    if (start == end || (start >= frame && end <= stack_memory_end(frame)) ||
-        stack_is_in_object(text.bytes, text.length)) {
-        return true;
-    }
-    uintptr_t at = start;
-    while (at < end && stack_memory_is_readable(at)) {
-        at = (at | (SMALLEST_PAGE - 1)) + 1;
-    }
-    return at >= end;
-}
 
 // Returns what write would, and leaves the error in the guard.
 static ssize_t enqueue(struct context *context, struct text text) {
@@ -65,7 +47,7 @@ static bool begin(struct context *context, struct guard *guard, int fd, uintptr_
 ssize_t descriptor_write(int fd, struct text text, uintptr_t return_address) {
     struct guard guard;
     struct context context;
-    if (!descriptor_can_read(text)) {
+    if (!memory_can_be_read(text.bytes, text.length)) {
         barrier_bypass(fd);
     } else if (text.length > 0 && begin(&context, &guard, fd, return_address)) {
         const ssize_t written = enqueue(&context, text);
@@ -92,13 +74,13 @@ static struct text text_of_part(const struct iovec *part) {
 
 // -1 for arguments that the kernel should be left to refuse.
 static ssize_t total_length(const struct iovec *parts, int count) {
-    if (count < 0 || count > IOV_MAX ||
-        !descriptor_can_read((struct text){(const char *)parts, (size_t)count * sizeof *parts})) {
+    if (count < 0 || count > IOV_MAX || !memory_can_be_read(parts, (size_t)count * sizeof *parts)) {
         return -1;
     }
     size_t total = 0;
     for (int i = 0; i < count; i++) {
-        if (parts[i].iov_len > SSIZE_MAX - total || !descriptor_can_read(text_of_part(&parts[i]))) {
+        if (parts[i].iov_len > SSIZE_MAX - total ||
+            !memory_can_be_read(parts[i].iov_base, parts[i].iov_len)) {
             return -1;
         }
         total += parts[i].iov_len;

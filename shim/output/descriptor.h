@@ -12,6 +12,3 @@ ssize_t descriptor_writev(int fd, const struct iovec *parts, int count, uintptr_
 
 // Goes on after short writes, as stdio does. False, with errno set, if it could not write all.
 bool descriptor_write_all(int fd, struct text text, uintptr_t return_address);
-
-// The kernel answers a bad pointer with EFAULT, where reading it would crash. Keeps errno.
-bool descriptor_can_read(struct text text);

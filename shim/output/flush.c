@@ -2,9 +2,9 @@
 
 #include "libc/real.h"
 #include "output/barrier.h"
-#include "output/descriptor.h"
 #include "output/forwarded.h"
 #include "output/segments.h"
+#include "process/pointers.h"
 #include "process/process.h"
 
 // What one flush writes: the first `length` bytes of the FILE's buffer, and then `extra`.
@@ -203,8 +203,8 @@ static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
     struct segments *record = is_locked && file_is_pending(file, text) ? segments_find(file) : NULL;
     ssize_t done = -1;
     struct guard guard;
-    if (fd_lookup(fd).file != NULL && (record != NULL || descriptor_can_read(text)) &&
-        guard_enter(&guard)) {
+    if (fd_lookup(fd).file != NULL &&
+        (record != NULL || memory_can_be_read(text.bytes, text.length)) && guard_enter(&guard)) {
         done = filter_for_libc(&guard, file, record, text);
         guard_leave(&guard);
     }

@@ -10,9 +10,13 @@
 // the FILE is flushed after every call, unless neither could matter.
 static bool can_filter_later(void) {
     const struct thread *thread = own_thread;
-    return thread != NULL && thread->rules != NULL && current_rules_are(thread->rules) &&
-           !thread->rules->rules->needs_caller && thread->author.writers == 0 &&
-           !process_is_threaded() && fast_paths_are_on();
+    if (thread == NULL || thread->rules == NULL || !current_rules_are(thread->rules)) {
+        return false;
+    }
+    // libc flushes in parts that end anywhere, so the queue must be able to hold a line's start.
+    const struct ruleset *rules = thread->rules->rules;
+    return !rules->needs_caller && !process_is_threaded() && thread->author.writers == 0 &&
+           rules->hold_ms > 0 && !process.is_sandboxed && fast_paths_are_on();
 }
 
 // A buffer that fills up is cut in mid-line, and then the rest of that line must follow at once.

@@ -5,11 +5,11 @@
 
 #include "engine/fast_match.h"
 #include "libc/real.h"
-#include "output/descriptor.h"
 #include "output/fast_paths.h"
 #include "output/flush.h"
 #include "output/segments.h"
 #include "output/signals.h"
+#include "process/pointers.h"
 #include "process/process.h"
 #include "rules/current.h"
 #include "rules/sources.h"
@@ -217,7 +217,8 @@ static bool follows_header(const FILE *file) {
 static bool add_text(struct context *context, struct text text, bool is_from_stack,
                      bool is_one_call) {
     if (watch_finds_binary(context->watch, text)) {
-        return flush_all(context, FLUSH_BUFFER_FULL) && put_passed(context, text);
+        segments_pass_all(context->segments, NULL);
+        return put_passed(context, text);
     }
     if (is_from_stack && !end_line_of_other_printer(context, text)) {
         return false;
@@ -279,7 +280,7 @@ write_buffered(struct guard *guard, FILE *file, struct text text, uintptr_t retu
 __attribute__((noinline)) static ssize_t
 write_unbuffered(struct guard *guard, FILE *file, struct text text, uintptr_t return_address) {
     struct context context;
-    if (!file_writes_through(file) || !descriptor_can_read(text) ||
+    if (!file_writes_through(file) || !memory_can_be_read(text.bytes, text.length) ||
         !context_begin_on_file(&context, guard, file, return_address)) {
         return -1;
     }
@@ -510,8 +511,9 @@ void stdio_finish_lines(enum occasion occasion) {
 
 static bool flush_last(struct guard *guard, FILE *file) {
     struct context context;
+    // libc writes wide text in several parts. The barrier that follows ends the last line.
     if (file_is_wide(file)) {
-        return flush_wide(guard, file, FLUSH_LAST);
+        return flush_wide(guard, file, FLUSH_MORE_FOLLOWS);
     }
     if (!file_has_replaced_io(file) || !context_begin_on_file(&context, guard, file, 0)) {
         return true;

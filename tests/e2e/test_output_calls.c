@@ -158,7 +158,8 @@ static void library_exports_only_the_names_of_libc_and_its_header(void **state) 
     assert_int_equal(libc_path.count, 1);
     // Old glibc lacks the last few, or has them in another of its libraries.
     Bytes libc_names =
-        bytes_of(formatted("%s\n_Fork\nclose_range\nclosefrom\nexecveat\ndlopen\npthread_create\n",
+        bytes_of(formatted("%s\n_Fork\nclose_range\nclosefrom\nexecveat\ndlopen\npthread_create\n"
+"pidfd_spawn\npidfd_spawnp\n",
                            dynamic_symbols("--defined-only", libc_path.line[0]).data));
     Bytes header = read_file(SOURCE_DIR "/include/quiet.h");
     Bytes exported = dynamic_symbols("--defined-only", LIBQUIET);

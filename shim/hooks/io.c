@@ -1,6 +1,8 @@
+// Writing to and reading from descriptors.
 #include "hooks/export.h"
 #include "output/barrier.h"
 #include "output/descriptor.h"
+#include "output/forwarded.h"
 #include "output/startup.h"
 
 ssize_t write(int fd, const void *bytes, size_t length) {
@@ -17,4 +19,14 @@ ssize_t writev(int fd, const struct iovec *parts, int count) {
     }
     barrier_bypass(fd);
     return real()->writev(fd, parts, count);
+}
+
+ssize_t read(int fd, void *out, size_t size) {
+    barrier_read(fd);
+    return forwarded_note_read(fd, out, real()->read(fd, out, size));
+}
+
+ssize_t __read_chk(int fd, void *out, size_t size, size_t capacity) {
+    barrier_read(fd);
+    return forwarded_note_read(fd, out, real()->__read_chk(fd, out, size, capacity));
 }
