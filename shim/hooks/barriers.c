@@ -2,11 +2,6 @@
 #include "hooks/export.h"
 #include "output/barrier.h"
 
-// glibc declares the array of poll as write-only, though the call reads it too.
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-
 #define BARRIER(type, name, parameters, arguments, barrier)                                        \
     type name parameters {                                                                         \
         barrier;                                                                                   \

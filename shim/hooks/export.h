@@ -7,6 +7,10 @@
 
 // Declares a second name for a hook of the same file.
 #define SAME_AS(hook) __attribute__((alias(#hook)))
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmissing-attributes"  // glibc's headers differ in them
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized" // they call poll's array write-only
+#endif
 
 // Where the hook was called from, which usually tells who is printing without a walk of the stack.
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))

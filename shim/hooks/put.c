@@ -6,8 +6,9 @@
 
 #include <limits.h>
 
-static size_t put_items(const void *items, size_t size, size_t count, FILE *file, uintptr_t from,
-                        enum locking locking) {
+__attribute__((noinline)) static size_t put_items(const void *items, size_t size, size_t count,
+                                                  FILE *file, uintptr_t from,
+                                                  enum locking locking) {
     if (!is_watched_file(file)) {
         return (locking == LOCKING ? real()->fwrite : real()->fwrite_unlocked)(items, size, count,
                                                                                file);
@@ -28,7 +29,8 @@ static int put_string(const char *string, FILE *file, uintptr_t from, enum locki
     return stdio_write(file, text, from, locking) == text.length ? 1 : EOF;
 }
 
-static int put_character(int character, FILE *file, uintptr_t from, enum locking locking) {
+__attribute__((noinline)) static int put_character(int character, FILE *file, uintptr_t from,
+                                                   enum locking locking) {
     if (!is_watched_file(file)) {
         return (locking == LOCKING ? real()->fputc : real()->fputc_unlocked)(character, file);
     }
@@ -38,7 +40,10 @@ static int put_character(int character, FILE *file, uintptr_t from, enum locking
 }
 
 // Each << on cout comes here.
-size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
+__attribute__((flatten)) size_t fwrite(const void *items, size_t size, size_t count, FILE *file) {
+    if (stdio_grow_piece_alone(file, (struct text){items, size * count})) {
+        return count;
+    }
     return put_items(items, size, count, file, RETURN_ADDRESS, LOCKING);
 }
 
@@ -79,7 +84,11 @@ int puts(const char *string) {
     return length < INT_MAX ? (int)length : INT_MAX;
 }
 
-int fputc(int character, FILE *file) {
+__attribute__((flatten)) int fputc(int character, FILE *file) {
+    const char byte = (char)character;
+    if (stdio_grow_piece_alone(file, (struct text){&byte, 1})) {
+        return (unsigned char)byte;
+    }
     return put_character(character, file, RETURN_ADDRESS, LOCKING);
 }
 

@@ -6,21 +6,18 @@
 #include "output/finish.h"
 #include "output/segments.h"
 #include "output/startup.h"
+#include "process/process.h"
 
-// Some of what the application takes to be in the buffer may be in the queue.
-static int error_of_held_text(int fd) {
-    return is_watched(fd) ? enqueue_note_flush(fd) : 0;
-}
-
-// The application may have closed and freed what `stdout` and `stderr` point to.
+// Some of what the application takes to be in the buffer may be in the queue. The application may
+// have closed and freed what `stdout` and `stderr` point to.
 static int flush_with_libc(int (*flush)(FILE *), FILE *file) {
     const int result = flush(file);
-    if (result != 0) {
+    if (result != 0 || !process.is_active) {
         return result;
     }
     const int error = file != NULL
-                          ? error_of_held_text(file_descriptor(file))
-                          : error_of_held_text(STDERR_FILENO) ?: error_of_held_text(STDOUT_FILENO);
+                          ? enqueue_note_flush(file_descriptor(file))
+                          : enqueue_note_flush(STDERR_FILENO) ?: enqueue_note_flush(STDOUT_FILENO);
     if (error == 0) {
         return 0;
     }

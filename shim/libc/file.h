@@ -118,6 +118,11 @@ static inline void file_append_wide_character(FILE *file, wchar_t character) {
     *buffer->write_next++ = character;
 }
 
+// Where the next byte goes.
+static inline const char *file_end(const FILE *file) {
+    return file->_IO_write_ptr;
+}
+
 static inline size_t file_room(const FILE *file) {
     const char *next = file->_IO_write_ptr;
     return next != NULL && next < file->_IO_buf_end ? (size_t)(file->_IO_buf_end - next) : 0;

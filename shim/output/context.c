@@ -188,28 +188,43 @@ static const struct engine_callbacks ENGINE_CALLBACKS = {
 void context_init(struct context *context, struct guard *guard, struct thread *thread, int fd,
                   uintptr_t return_address) {
     const struct watch watch = fd_lookup(fd);
+    // Every field is named. If some were left out, the compiler would clear the whole struct first.
+    const struct queue_call call = {
+        .queue = NULL,
+        .callbacks = &QUEUE_CALLBACKS,
+        .engine = {thread->rules->rules, &thread->author.workspace, &thread->linebuf,
+                   &ENGINE_CALLBACKS, context, .release_early = false, .holds_rest = false,
+                   .stopped = false},
+        .author = &thread->author,
+        .own_rules = thread->rules,
+        .is_out_of_scope = false,
+        .rules = thread->rules,
+        .fd = fd,
+        .stream = watch.stream,
+        .tid = thread->author.tid,
+        .capture = NULL,
+        .has_added = false,
+        .gathers = false,
+        .texts_passed = 0,
+        .error = 0,
+    };
     *context = (struct context){
         .guard = guard,
         .thread = thread,
         .fd = fd,
         .watch = watch,
         .return_address = return_address,
+        .file = NULL,
+        .segments = NULL,
+        .may_cancel = false,
         .output = watch.file != NULL ? output_file_of(watch.file) : NULL,
         .options = {.wait_mode = WAIT_AS_APPLICATION},
-        .queue_call = {.callbacks = &QUEUE_CALLBACKS,
-                       .engine = {.rules = thread->rules->rules,
-                                  .workspace = &thread->author.workspace,
-                                  .linebuf = &thread->linebuf,
-                                  .callbacks = &ENGINE_CALLBACKS,
-                                  .context = context},
-                       .author = &thread->author,
-                       .own_rules = thread->rules,
-                       .rules = thread->rules,
-                       .fd = fd,
-                       .stream = watch.stream,
-                       .tid = thread->author.tid},
-        // Without a watched descriptor there is nothing to confirm.
-        .is_confirmed = watch.file == NULL,
+        .queue_call = call,
+        .caller = NULL,
+        .knows_caller = false,
+        .is_confirmed = watch.file == NULL, // then there is nothing to confirm
+        .ends_held_line = false,
+        .has_edited = false,
     };
 }
 

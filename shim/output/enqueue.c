@@ -132,11 +132,9 @@ struct enqueue_result enqueue_end(struct context *context, enum flush_reason rea
 
 // Without the shim this flush would have had nothing to write. So it does not wait for another
 // thread's blocked write, nor write what other threads have left.
-int enqueue_note_flush(int fd) {
-    const struct watched_file *file = fd_lookup(fd).file;
+__attribute__((noinline)) static int note_flush(int fd) {
     struct guard guard;
-    if (file == NULL || !output_file_of(file)->queue.awaits_flush || !thread_may_have_text() ||
-        !guard_enter(&guard)) {
+    if (!thread_may_have_text() || !guard_enter(&guard)) {
         return 0;
     }
     int error = 0;
@@ -152,4 +150,9 @@ int enqueue_note_flush(int fd) {
     }
     guard_leave(&guard);
     return is_temporary_error(error) ? 0 : error;
+}
+
+int enqueue_note_flush(int fd) {
+    const struct watched_file *file = fd_lookup(fd).file;
+    return file != NULL && output_file_of(file)->queue.awaits_flush ? note_flush(fd) : 0;
 }

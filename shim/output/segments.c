@@ -2,7 +2,7 @@
 //
 //   1. The segments cover a prefix of the FILE's buffer, the passed lines first.
 //   2. No piece is empty or has passed, and each has an author.
-//   3. A piece that can grow belongs to one thread.
+//   3. A piece that can grow belongs to one thread, and only the last one is open.
 //
 // libc or the application can empty a buffer without the shim's knowledge, which breaks the first.
 // So every edit of the buffer is checked against its bounds, and `repair` starts the record afresh.
@@ -23,6 +23,9 @@ struct segments {
     struct lock visit;  // keeps `file` open for a thread that is not printing to it
     uint32_t bit;
     struct segment passed;
+    // The last piece, if it can grow, and where it ends in the FILE's buffer.
+    struct segment *open;
+    const char *open_end;
     size_t count;
     struct segment pieces[MAX_PIECES];
 };
@@ -47,7 +50,8 @@ static size_t seen_length(const struct segments *record) {
 #include <assert.h>
 
 static void check_invariants(const struct segments *record) {
-    assert(seen_length(record) <= file_pending(record->file).length); // 1
+    assert(seen_length(record) <= file_pending(record->file).length);                   // 1
+    assert(record->open == NULL || record->open == &record->pieces[record->count - 1]); // 3
     assert(record->passed.has_passed && record->count <= MAX_PIECES);
     for (size_t i = 0; i < record->count; i++) {
         const struct segment *piece = &record->pieces[i];
@@ -62,6 +66,7 @@ static void check_invariants(const struct segments *record) {
 #endif
 
 void segments_clear(struct segments *record) {
+    record->open = NULL;
     record->count = 0;
     record->passed = (struct segment){.has_passed = true};
 }
@@ -198,6 +203,7 @@ static void count_as_passed(struct segments *record, struct author *author, size
 }
 
 static void forget_piece(struct segments *record, size_t index) {
+    record->open = NULL;
     record->count--;
     memmove(&record->pieces[index], &record->pieces[index + 1],
             (record->count - index) * sizeof *record->pieces);
@@ -241,18 +247,24 @@ bool segments_add_piece(struct segments *record, struct segment piece, struct te
         piece.can_grow &= !piece.is_shared;
         record->pieces[record->count++] = piece;
     }
+    record->open = last_piece(record)->can_grow ? last_piece(record) : NULL;
+    record->open_end = file_end(record->file);
     check_invariants(record);
     return true;
 }
 
-bool segments_grow_piece(struct segments *record, pid_t tid, struct text text) {
-    struct segment *last = last_piece(record);
-    if (last == NULL || !last->can_grow || last->tid != tid ||
-        seen_length(record) != file_pending(record->file).length || short_text_has_newline(text) ||
-        !file_append(record->file, text)) {
+pid_t segments_open_piece_owner(const struct segments *record) {
+    return record->open != NULL ? record->open->tid : 0;
+}
+
+bool segments_grow_piece(struct segments *record, FILE *file, struct text text) {
+    struct segment *piece = record->open;
+    if (piece == NULL || record->open_end != file_end(file) || short_text_has_newline(text) ||
+        !file_append(file, text)) {
         return false;
     }
-    last->length += text.length;
+    piece->length += text.length;
+    record->open_end = file_end(file);
     return true;
 }
 
@@ -300,6 +312,7 @@ void segments_share_last_piece(struct segments *record, pid_t tid) {
     if (last != NULL && last->tid != tid) {
         last->is_shared = true;
         last->can_grow = false;
+        record->open = NULL;
     }
 }
 
@@ -312,6 +325,7 @@ void segments_pass_pieces(struct segments *record, size_t count) {
 }
 
 void segments_pass_all(struct segments *record, struct author *author) {
+    record->open = NULL;
     record->count = 0;
     count_as_passed(record, author, file_pending(record->file).length - record->passed.length);
     check_invariants(record);

@@ -55,9 +55,10 @@ struct text segments_unseen(struct segments *record);
 bool segments_add_passed(struct segments *record, struct author *author, struct text text);
 bool segments_add_piece(struct segments *record, struct segment piece, struct text text);
 
-// Adds text without a newline to the last piece, if that is the thread's own and can grow. Like
-// libc's putc, it leaves all in order after every step, so a signal handler may interrupt it.
-bool segments_grow_piece(struct segments *record, pid_t tid, struct text text);
+// Adds text without a newline to the last piece, if that can grow. The calling thread must own it.
+// Like libc's putc, this leaves all in order after every step, so it needs no guard.
+bool segments_grow_piece(struct segments *record, FILE *file, struct text text);
+pid_t segments_open_piece_owner(const struct segments *record);
 
 // Moves the author's pieces out of the FILE's buffer into `line`, and with `takes_shared` the
 // shared ones too. Returns the first of them, whose length is 0 if there was none.

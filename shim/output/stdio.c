@@ -177,7 +177,7 @@ static bool add_piece(struct context *context, struct text text, bool is_from_st
     }
     // After a library's piece, end_line_of_other_printer has to see each further one.
     piece.can_grow = is_known_to_be_text(context->watch) && !is_from_library(&piece) &&
-                     !guard_hides_from_sanitizer();
+                     !guard_hides_from_sanitizer() && fast_paths_are_on();
     context->thread->files_with_pieces |= segments_bit(record);
     if (segments_add_piece(record, piece, text)) {
         return true;
@@ -287,35 +287,26 @@ write_unbuffered(struct guard *guard, FILE *file, struct text text, uintptr_t re
     return (ssize_t)flush_unbuffered(&context, text);
 }
 
-// A fast path: one more piece of the line that the thread has begun. It needs no guard.
-static bool grow_piece(FILE *file, struct text text) {
+bool stdio_grow_piece_alone(FILE *file, struct text text) {
     struct segments *record = segments_find(file);
-    const struct thread *thread = own_thread;
-    if (record == NULL || thread == NULL || !fast_paths_are_on()) {
-        return false;
-    }
-    if (thread_is_alone()) {
-        return segments_grow_piece(record, thread->author.tid, text);
-    }
-    if (text_ends_with(text, '\n') || ftrylockfile(file) != 0) {
-        return false;
-    }
-    const bool has_grown = segments_grow_piece(record, thread->author.tid, text);
-    real()->funlockfile(file);
-    return has_grown;
+    return record != NULL && text.length - 1 < MAX_SHORT_TEXT_LENGTH && thread_is_alone() &&
+           segments_grow_piece(record, file, text);
 }
 
-// Whether finished lines can be added to the buffer with nothing else to see to.
-static bool is_ordinary(FILE *file, const struct segments *record, const struct thread *thread,
-                        struct watch watch) {
-    if (record == NULL || thread == NULL || thread->rules == NULL || watch.file == NULL ||
-        process.is_exiting || rule_source_control() != sources_control_in_force ||
-        !current_rules_are(thread->rules)) {
+// A fast path: one more piece of the line that the thread has begun.
+static bool grow_piece(FILE *file, struct text text) {
+    struct segments *record = segments_find(file);
+    const bool needs_lock = !thread_is_alone();
+    if (record == NULL || text_ends_with(text, '\n') || own_thread == NULL ||
+        (needs_lock && ftrylockfile(file) != 0)) {
         return false;
     }
-    return file_is_collecting(file) && !file_is_line_buffered(file) && is_known_to_be_text(watch) &&
-           segments_are_complete(record) && thread->author.writers == 0 &&
-           !output_file_of(watch.file)->queue.has_shared_writer;
+    const bool has_grown = segments_open_piece_owner(record) == own_thread->author.tid &&
+                           segments_grow_piece(record, file, text);
+    if (needs_lock) {
+        real()->funlockfile(file);
+    }
+    return has_grown;
 }
 
 __attribute__((noinline)) static bool drops(struct guard *guard, FILE *file, struct lines lines,
@@ -329,24 +320,52 @@ __attribute__((noinline)) static bool drops(struct guard *guard, FILE *file, str
     return is_dropped;
 }
 
-// A fast path: lines that no rule could match, or one that is simply dropped. They are looked at in
-// the buffer's free space, where they join their start. False, with nothing done, for other lines.
-static bool add_ordinary_lines(struct guard *guard, FILE *file, struct text text,
-                               uintptr_t return_address) {
+// Whether text can be added to the buffer with nothing else to see to.
+static bool is_ordinary(FILE *file, const struct segments *record, const struct thread *thread,
+                        struct watch watch) {
+    if (record == NULL || thread == NULL || thread->rules == NULL || watch.file == NULL ||
+        process.is_exiting || rule_source_control() != sources_control_in_force ||
+        !current_rules_are(thread->rules)) {
+        return false;
+    }
+    return file_is_collecting(file) && is_known_to_be_text(watch) &&
+           segments_are_complete(record) && thread->author.writers == 0 &&
+           !output_file_of(watch.file)->queue.has_shared_writer;
+}
+
+static bool add_ordinary_piece(struct segments *record, struct thread *thread, struct text text) {
+    const struct ruleset *rules = thread->rules->rules;
+    const struct segment piece = {.author = &thread->author,
+                                  .tid = thread->author.tid,
+                                  .can_grow = !guard_hides_from_sanitizer()};
+    thread->files_with_pieces |= segments_bit(record);
+    return rules->whole_lines && !rules->needs_caller && !short_text_has_newline(text) &&
+           segments_add_piece(record, piece, text);
+}
+
+// A fast path: a piece, lines that no rule could match, or one that is simply dropped. Lines are
+// looked at in the buffer's free space, where they join their start. False, with nothing done, for
+// other text.
+static bool add_ordinary_text(struct guard *guard, FILE *file, struct text text,
+                              uintptr_t return_address) {
     struct thread *thread = own_thread;
     struct segments *record = segments_find(file);
     const struct watch watch = fd_lookup(file_descriptor(file));
     if (!is_ordinary(file, record, thread, watch) || text.length > file_room(file)) {
         return false;
     }
+    if (!text_ends_with(text, '\n')) {
+        return add_ordinary_piece(record, thread, text);
+    }
     struct lines lines = {.text = text, .is_from_stack = true};
-    if (segments_piece_count(record) > 0) {
-        const struct segment *start = segments_piece_of(record, thread->author.tid);
-        if (segments_piece_count(record) > 1 || start == NULL || !start->can_grow) {
-            return false;
-        }
+    const size_t pieces = segments_piece_count(record);
+    if (file_is_line_buffered(file) ||
+        (pieces > 0 && (pieces > 1 || segments_open_piece_owner(record) != thread->author.tid))) {
+        return false;
+    }
+    if (pieces > 0) {
         lines.text = file_preview(file, segments_passed(record)->length, text);
-        lines.caller = start->caller;
+        lines.caller = segments_piece_of(record, thread->author.tid)->caller;
     }
     struct ruleset *rules = thread->rules->rules;
     struct workspace *workspace = &thread->author.workspace;
@@ -354,8 +373,7 @@ static bool add_ordinary_lines(struct guard *guard, FILE *file, struct text text
     if (rules->spares_callers && lines.caller == NULL) {
         lines.caller = context_find_caller(rules, return_address);
     }
-    if (!rules->spares_callers ||
-        !fast_match_ignores(rules, workspace, watch.stream, lines.caller)) {
+    if (!fast_match_ignores(rules, workspace, watch.stream, lines.caller)) {
         struct fast_match match;
         const enum fast_result result =
             fast_match_lines(rules, watch.stream, lines.text, &workspace->regex, &match);
@@ -411,9 +429,8 @@ size_t stdio_write(FILE *file, struct text text, uintptr_t return_address, enum 
         } else if (file_is_unbuffered(file)) {
             // The text goes straight to the queue, which puts lines together.
             done = write_unbuffered(&guard, file, text, return_address);
-        } else if (text_ends_with(text, '\n') && fast_paths_are_on() &&
-                   add_ordinary_lines(&guard, file, text, return_address)) {
-            // The lines are in the buffer, or dropped.
+        } else if (fast_paths_are_on() && add_ordinary_text(&guard, file, text, return_address)) {
+            // The text is in the buffer, or dropped.
             done = (ssize_t)text.length;
         } else {
             // Lines are put together and filtered here, and wait in the buffer for a flush.

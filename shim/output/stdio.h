@@ -15,6 +15,11 @@ enum locking {
 // Does what fwrite would. Returns how much was written; errno says why if that is not all.
 size_t stdio_write(FILE *file, struct text text, uintptr_t return_address, enum locking locking);
 
+// stdio_write's first route, for short text in a process with one thread. It calls nothing, so a
+// hook that tries it first has no registers to save. It takes any FILE; false means that nothing
+// was done.
+bool stdio_grow_piece_alone(FILE *file, struct text text);
+
 // Inline putc_unlocked stores bytes in the buffer without calling a hook. These filter such bytes.
 enum inline_text {
     BY_UNKNOWN_CODE, // before flockfile, or before libc prints
