@@ -93,7 +93,7 @@ bool file_begin_collecting(FILE *file);
 static inline struct text file_pending(const FILE *file) {
     const char *start = file->_IO_write_base;
     const char *end = file->_IO_write_ptr;
-    return start != NULL && end > start ? (struct text){start, (size_t)(end - start)} : text_of("");
+    return end > start ? (struct text){start, (size_t)(end - start)} : text_of("");
 }
 
 // Whether the text that libc is writing is the FILE's own pending bytes.
@@ -125,7 +125,7 @@ static inline const char *file_end(const FILE *file) {
 
 static inline size_t file_room(const FILE *file) {
     const char *next = file->_IO_write_ptr;
-    return next != NULL && next < file->_IO_buf_end ? (size_t)(file->_IO_buf_end - next) : 0;
+    return next < file->_IO_buf_end ? (size_t)(file->_IO_buf_end - next) : 0;
 }
 
 // These edit the pending bytes. What is out of bounds is refused, and changes nothing.

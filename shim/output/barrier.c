@@ -1,5 +1,6 @@
 #include "output/barrier.h"
 
+#include "libc/real.h"
 #include "output/context.h"
 #include "output/report.h"
 #include "output/timer.h"
@@ -217,33 +218,45 @@ static bool may_have_prompt(void) {
     return output_files_hold_text() && thread_has_open_line();
 }
 
-// The thread may be the only reader of the pipe that it has filled, so this must not wait for one.
-// A hidden line is shown only to a user who is about to be asked.
-static void release_prompt(bool asks_user) {
+// This must not wait for the reader, who may be waiting for this very thread. A hidden line is
+// shown only to a user who is about to be asked.
+static void release_prompt(bool asks_user, size_t max_bytes) {
     struct barrier barrier = {on_any_descriptor(OF_OWN_THREAD), asks_user ? SHOW : RELEASE,
                               .wait_mode = WAIT_NEVER};
     barrier.selection.spares_hidden = !asks_user;
-    barrier.selection.spares_unflushed = true;
+    barrier.selection.max_prompt_bytes = max_bytes;
     barrier_run(barrier);
 }
 
 static bool is_pipe_or_socket(int fd) {
-    const int saved_errno = errno;
     struct stat status;
-    const bool result =
-        fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+static bool has_input(int fd) {
+    return real()->poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0;
+}
+
+// While more input is ready, a long write is more likely a part of a copy than a question.
+__attribute__((noinline)) static void release_before_reading(int fd) {
+    const int saved_errno = errno;
+    const struct watched_file *file = fd_file(fd);
+    if (isatty(fd)) {
+        release_prompt(true, SIZE_MAX);
+    } else if (file != NULL && fd != STDIN_FILENO) {
+        // The program reads its own output back.
+        barrier_run((struct barrier){on_any_descriptor(OF_OWN_THREAD), RELEASE, WAIT_NEVER,
+                                     .only = output_file_of(file)});
+    } else if (fd == STDIN_FILENO || is_pipe_or_socket(fd)) {
+        release_prompt(fd == STDIN_FILENO, has_input(fd) ? MIN_BUFFER_BYTES : SIZE_MAX);
+    }
     errno = saved_errno;
-    return result;
 }
 
 void barrier_read(int fd) {
     barrier_position(fd);
-    if (!may_have_prompt()) {
-        return;
-    }
-    const bool asks_user = fd == STDIN_FILENO || is_terminal(fd);
-    if (asks_user || is_pipe_or_socket(fd)) {
-        release_prompt(asks_user);
+    if (may_have_prompt()) {
+        release_before_reading(fd);
     }
 }
 
@@ -263,19 +276,19 @@ void barrier_poll(const struct pollfd *fds, nfds_t count) {
         waits_for_input |= (fds[i].events & (POLLIN | POLLRDNORM)) != 0;
     }
     if (waits_for_input) {
-        release_prompt(count == 1 && fds->fd == STDIN_FILENO);
+        release_prompt(count == 1 && fds->fd == STDIN_FILENO, SIZE_MAX);
     }
 }
 
 void barrier_select(int count, const fd_set *readable) {
     if (may_have_prompt() && count > 0 && readable != NULL) {
-        release_prompt(count == 1);
+        release_prompt(count == 1, SIZE_MAX);
     }
 }
 
 void barrier_wait(void) {
     if (may_have_prompt()) {
-        release_prompt(false);
+        release_prompt(false, SIZE_MAX);
     }
 }
 

@@ -6,11 +6,6 @@
 #include "output/writer.h"
 #include "process/process.h"
 
-// No runtime's buffer is known to be smaller.
-enum {
-    MIN_RUNTIME_BUFFER_BYTES = 1024
-};
-
 bool enqueue_begin(struct context *context) {
     struct output_file *output = context->output;
     // The copies that runtimes make of stdout are the ones that they close behind libc's back.
@@ -39,14 +34,18 @@ size_t enqueue_piece(struct context *context, struct piece piece, enum flush_rea
     if (call->error != 0) {
         return 0;
     }
+    piece.fd = context->fd;
+    piece.stream = context->watch.stream;
+    // Nothing else matters for lines that have passed, if no text waits.
+    if (piece.has_passed && !call->queue->is_in_use) {
+        return queue_add(call, &piece);
+    }
     if (piece.author != NULL) {
         thread_note_line_start(piece.author);
     }
     if (call->queue->holds_text && text_contains(piece.text, '\n')) {
         guard_block_handlers();
     }
-    piece.fd = context->fd;
-    piece.stream = context->watch.stream;
     piece.is_own_flush = reason == FLUSH_REQUESTED && piece.author == call->author;
     piece.is_lone_printer = thread_is_lone_printer();
     piece.among_threads = process_is_threaded();
@@ -85,7 +84,7 @@ bool enqueue_is_frame(const struct context *context, struct text text) {
     }
     const bool ends_header =
         memmem(text.bytes, text.length, "\n\r\n", 3) != NULL || memcmp(text.bytes, "\r\n", 2) == 0;
-    return ends_header || text.length >= MIN_RUNTIME_BUFFER_BYTES ||
+    return ends_header || text.length >= 2 * MIN_BUFFER_BYTES ||
            stack_printer(context->return_address).is_runtime;
 }
 

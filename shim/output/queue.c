@@ -77,18 +77,18 @@ enum {
 };
 
 // A blank line in CRLF ends a header, and what follows is its body.
-static const uint32_t END_OF_HEADER = '\n' << 16 | '\r' << 8 | '\n';
-
 static bool follows_header(const struct queue *queue) {
-    return (queue->last_bytes & 0xffffff) == END_OF_HEADER;
+    return memcmp(queue->last_bytes, "\n\r\n", sizeof queue->last_bytes) == 0;
 }
 
 static void note_last_bytes(struct queue *queue, struct text text) {
-    uint32_t bytes = queue->last_bytes;
-    for (size_t i = text.length > 3 ? text.length - 3 : 0; i < text.length; i++) {
-        bytes = bytes << 8 | (unsigned char)text.bytes[i];
+    const size_t kept = sizeof queue->last_bytes;
+    if (text.length >= kept) {
+        memcpy(queue->last_bytes, text.bytes + text.length - kept, kept);
+    } else {
+        memmove(queue->last_bytes, queue->last_bytes + text.length, kept - text.length);
+        memcpy(queue->last_bytes + kept - text.length, text.bytes, text.length);
     }
-    queue->last_bytes = bytes;
 }
 
 static void note_line_end(struct queue *queue) {
@@ -114,10 +114,12 @@ static void release_other_descriptors(struct queue_call *call, const struct piec
 }
 
 // Lines that have passed come after their own thread's unfinished text, and overtake any other's.
+// What an ended thread has left without a newline overtakes nothing.
 static size_t add_passed(struct queue_call *call, const struct writer *own,
                          const struct piece *piece) {
     for (struct writer *writer = call->queue->writers; writer != NULL; writer = writer->next) {
-        if (writer == own || (writer->awaits_rest && writer->fd == piece->fd)) {
+        if (writer == own || (writer->awaits_rest && writer->fd == piece->fd) ||
+            (writer_is_in_order(call->queue, writer) && !text_contains(piece->text, '\n'))) {
             end_one(call, writer, RELEASE);
             writer_reset(writer);
             linebuf_reset(&writer->linebuf);
@@ -219,6 +221,7 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
         writer_share(queue, writer);
     }
     writer->waiting.may_be_prompt = piece->is_own_flush;
+    writer->last_piece_length = piece->text.length;
     writer->waiting.idle_ms = 0;
     if (ends_line) {
         note_line_end(queue);
@@ -282,6 +285,7 @@ static bool lengthen_line(struct queue_call *call, struct writer *writer,
         return false;
     }
     writer->waiting.idle_ms = 0;
+    writer->last_piece_length = piece->text.length;
     note_last_bytes(call->queue, piece->text);
     return true;
 }
@@ -369,10 +373,17 @@ static bool has_other_block(const struct writer *writer, const struct ruleset *r
     return rule != NULL && rule->set != rules;
 }
 
+// A program that copies text, as cat does, writes a full buffer and then reads on. The line that it
+// has cut is no prompt.
+static bool is_prompt(const struct writer *writer, size_t max_bytes) {
+    const size_t length = writer->last_piece_length;
+    return writer->waiting.may_be_prompt && length <= max_bytes && length % MIN_BUFFER_BYTES != 0;
+}
+
 static bool is_selected(const struct queue_call *call, struct selection selection,
                         const struct writer *writer) {
     if ((unsigned)writer->fd < selection.first_fd || (unsigned)writer->fd > selection.last_fd ||
-        (selection.spares_unflushed && !writer->waiting.may_be_prompt) ||
+        (selection.max_prompt_bytes > 0 && !is_prompt(writer, selection.max_prompt_bytes)) ||
         (selection.spares_blocks && has_other_block(writer, selection.except_blocks_of))) {
         return false;
     }

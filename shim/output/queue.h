@@ -4,6 +4,11 @@
 
 #include "output/outgoing.h"
 
+// Buffers are at least this large, and mostly a multiple of it.
+enum {
+    MIN_BUFFER_BYTES = 512
+};
+
 // Text on its way into a queue.
 struct piece {
     struct text text;
@@ -49,9 +54,9 @@ struct selection {
     unsigned last_fd;
 
     // These leave out writers that would otherwise be selected.
-    bool spares_hidden;    // a rule such as a mute takes their line, whatever follows
-    bool spares_unflushed; // the application has not asked for their text to appear
-    bool spares_blocks;    // they have a block open, unless it is one of `except_blocks_of`
+    bool spares_hidden;      // a rule such as a mute takes their line, whatever follows
+    size_t max_prompt_bytes; // if not 0: their last piece is longer, or for other reasons no prompt
+    bool spares_blocks;      // they have a block open, unless it is one of `except_blocks_of`
     const struct ruleset *except_blocks_of;
 };
 

@@ -36,6 +36,7 @@ struct writer {
     struct linebuf linebuf;
     struct buffer arrivals; // when each piece of the unfinished line came
     struct printer printer; // of the latest piece
+    size_t last_piece_length;
     struct interruption interruption;
     struct active_rules *rules; // its author's, or those that opened its block
     struct waiting waiting;
@@ -75,8 +76,8 @@ struct queue {
     uint64_t arrivals; // counts the changes of writer, and the line ends
     uint64_t latest_line_end;
     const struct writer *latest_writer;
-    unsigned turns;      // since that line end: see count_turn in queue.c
-    uint32_t last_bytes; // the latest one lowest
+    unsigned turns; // since that line end: see count_turn in queue.c
+    char last_bytes[3];
 };
 
 // Each is given the engine's context.

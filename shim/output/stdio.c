@@ -295,10 +295,9 @@ bool stdio_grow_piece_alone(FILE *file, struct text text) {
 
 // A fast path: one more piece of the line that the thread has begun.
 static bool grow_piece(FILE *file, struct text text) {
-    struct segments *record = segments_find(file);
+    struct segments *record = text_ends_with(text, '\n') ? NULL : segments_find(file);
     const bool needs_lock = !thread_is_alone();
-    if (record == NULL || text_ends_with(text, '\n') || own_thread == NULL ||
-        (needs_lock && ftrylockfile(file) != 0)) {
+    if (record == NULL || own_thread == NULL || (needs_lock && ftrylockfile(file) != 0)) {
         return false;
     }
     const bool has_grown = segments_open_piece_owner(record) == own_thread->author.tid &&

@@ -10,7 +10,7 @@
 #include <sys/vfs.h>
 
 enum {
-    LOCK_CHECK_MS = 10,
+    LOCK_CHECK_MS = 20,
     STUCK_AFTER_MS = 1000,
     FAILURE_CHECK_MS = 250,
     // How long a reader may take nothing before the shim stops waiting for it.
