@@ -25,6 +25,7 @@ static _Thread_local struct {
     struct guard *volatile innermost;
     volatile bool is_entered;
     volatile int deferred_signal;
+    const FILE *busy_file; // whose lock it has waited for in vain, and will not wait for again
     bool blocks_handlers;
     uint64_t application_mask; // while it does
 } own;
@@ -125,11 +126,13 @@ bool guard_try_lock_file(struct guard *guard, FILE *file, int timeout_ms) {
     }
     _Atomic uint32_t never_woken = 0;
     for (int waited_ms = 0; ftrylockfile(file) != 0; waited_ms++) {
-        if (waited_ms == timeout_ms) {
+        if (waited_ms == timeout_ms || file == own.busy_file) {
+            own.busy_file = file;
             return false;
         }
         futex_wait(&never_woken, 0, 1);
     }
+    own.busy_file = NULL;
     guard->locked_file = file;
     return true;
 }

@@ -114,12 +114,10 @@ static void release_other_descriptors(struct queue_call *call, const struct piec
 }
 
 // Lines that have passed come after their own thread's unfinished text, and overtake any other's.
-// What an ended thread has left without a newline overtakes nothing.
 static size_t add_passed(struct queue_call *call, const struct writer *own,
                          const struct piece *piece) {
     for (struct writer *writer = call->queue->writers; writer != NULL; writer = writer->next) {
-        if (writer == own || (writer->awaits_rest && writer->fd == piece->fd) ||
-            (writer_is_in_order(call->queue, writer) && !text_contains(piece->text, '\n'))) {
+        if (writer == own || (writer->awaits_rest && writer->fd == piece->fd)) {
             end_one(call, writer, RELEASE);
             writer_reset(writer);
             linebuf_reset(&writer->linebuf);

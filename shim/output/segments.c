@@ -164,17 +164,13 @@ size_t segments_piece_count(const struct segments *record) {
     return record->count;
 }
 
-size_t segments_pieces_before(const struct segments *record, pid_t tid) {
-    size_t index = 0;
-    while (index < record->count && record->pieces[index].tid != tid) {
-        index++;
-    }
-    return index;
-}
-
 const struct segment *segments_piece_of(const struct segments *record, pid_t tid) {
-    const size_t index = segments_pieces_before(record, tid);
-    return index < record->count ? &record->pieces[index] : NULL;
+    for (size_t i = 0; i < record->count; i++) {
+        if (record->pieces[i].tid == tid) {
+            return &record->pieces[i];
+        }
+    }
+    return NULL;
 }
 
 struct text segments_text(const struct segments *record, const struct segment *piece) {
@@ -307,19 +303,28 @@ void segments_join_unseen(struct segments *record) {
     check_invariants(record);
 }
 
+static void share(struct segments *record, struct segment *piece) {
+    piece->is_shared = true;
+    piece->can_grow = false;
+    record->open = NULL;
+}
+
 void segments_share_last_piece(struct segments *record, pid_t tid) {
     struct segment *last = last_piece(record);
     if (last != NULL && last->tid != tid) {
-        last->is_shared = true;
-        last->can_grow = false;
-        record->open = NULL;
+        share(record, last);
     }
 }
 
-void segments_pass_pieces(struct segments *record, size_t count) {
-    for (; count > 0; count--) {
-        count_as_passed(record, segment_author(&record->pieces[0]), record->pieces[0].length);
-        forget_piece(record, 0);
+void segments_disown_pieces(struct segments *record, pid_t tid) {
+    for (size_t i = record->count; i-- > 1;) {
+        if (record->pieces[i].tid == tid) {
+            record->pieces[i - 1].length += record->pieces[i].length;
+            forget_piece(record, i);
+        }
+    }
+    if (record->count > 0 && record->pieces[0].tid == tid) {
+        share(record, &record->pieces[0]);
     }
     check_invariants(record);
 }

@@ -72,12 +72,10 @@ void segments_join_unseen(struct segments *record);
 // Lets any thread continue the last piece, unless it is this thread's.
 void segments_share_last_piece(struct segments *record, pid_t tid);
 
-// Counts the first `count` pieces as passed.
-void segments_pass_pieces(struct segments *record, size_t count);
+// Makes each of an ending thread's pieces a part of the one before it, or else shared.
+void segments_disown_pieces(struct segments *record, pid_t tid);
 // Counts all that is in the buffer as passed. What had not passed before is the author's.
 void segments_pass_all(struct segments *record, struct author *author);
-// How many pieces of other threads come before the thread's first one.
-size_t segments_pieces_before(const struct segments *record, pid_t tid);
 // Removes all pieces from the FILE's buffer.
 void segments_drop_pieces(struct segments *record);
 

@@ -186,6 +186,12 @@ static bool is_ignored_by_default(int signal) {
     return signal == SIGCHLD || signal == SIGCONT || signal == SIGURG || signal == SIGWINCH;
 }
 
+// An application blocks a signal that it takes with sigwait or signalfd. A handler that raises
+// its own signal has that blocked too, but dies of it on returning.
+static bool is_awaited(int signal) {
+    return (guard_application_mask() >> (signal - 1) & 1) != 0 && !stack_is_in_signal_handler();
+}
+
 // No handler of the shim's sees SIGKILL, SIGSTOP, or a signal whose handler the kernel has just
 // reset, so text is released for those too.
 bool signals_before_sending(int signal) {
@@ -193,7 +199,7 @@ bool signals_before_sending(int signal) {
     const bool holds_text = output_files_hold_text();
     struct sigaction current;
     if (!(are_installed || holds_text) || is_ignored_by_default(signal) || in_vfork_child() ||
-        real()->sigaction(signal, NULL, &current) != 0) {
+        real()->sigaction(signal, NULL, &current) != 0 || is_awaited(signal)) {
         errno = saved_errno;
         return false;
     }

@@ -25,7 +25,6 @@ struct lines {
     struct text text;
     const struct caller *caller; // of their start, if an earlier call noted it
     bool is_from_stack;          // the calling code prints them
-    size_t earlier_pieces;       // of other threads, which text without a newline may not overtake
 };
 
 static void use_caller_of(struct context *context, const struct lines *lines) {
@@ -60,12 +59,12 @@ static enum rest filter_as_rest(struct context *context, struct text line) {
         (follows_lines && (passed->tid == call->tid || thread_has_printed_alone()))) {
         return REST_IS_NEW_LINE;
     }
-    // Putting text in a buffer never waits for another thread's blocked write.
+    // Putting text in a buffer waits for another thread's blocked write only to keep its own order.
     context->options.wait_mode = WAIT_FOR_OWN_TEXT;
     const bool is_locked = context_lock_queue(context, context->output);
     context->options.wait_mode = WAIT_AS_APPLICATION;
     if (!is_locked) {
-        return REST_IS_NEW_LINE;
+        return thread_has_open_line() ? REST_MUST_COME : REST_IS_NEW_LINE;
     }
     const struct piece piece = {.text = line, .author = call->author, .fd = context->fd};
     const enum rest rest = queue_filter_rest(call, &piece, follows_lines);
@@ -106,11 +105,7 @@ static bool put_lines(struct context *context, struct lines lines) {
     }
     if (rest != REST_MUST_COME) {
         text = text_from(text, filter_new_lines(context, text));
-        const struct text passed = buffer_text(&context->thread->passed);
-        if (passed.length > 0 && !text_ends_with(passed, '\n')) {
-            segments_pass_pieces(context->segments, lines.earlier_pieces);
-        }
-        if (!put_passed(context, passed)) {
+        if (!put_passed(context, buffer_text(&context->thread->passed))) {
             return false;
         }
     }
@@ -123,13 +118,10 @@ static bool put_lines(struct context *context, struct lines lines) {
 // Takes the start of the thread's line out of the buffer, into the thread's `line`.
 static struct lines take_start(struct context *context, bool is_from_stack, bool takes_shared) {
     struct thread *thread = context->thread;
-    const size_t earlier = segments_pieces_before(context->segments, thread->author.tid);
     const struct segment first =
         segments_take_line(context->segments, &thread->author, takes_shared, &thread->line);
     thread->files_with_pieces &= ~segments_bit(context->segments);
-    const bool has_own = first.length > 0 && !first.is_shared;
-    return (struct lines){buffer_text(&thread->line), first.caller, is_from_stack,
-                          has_own ? earlier : 0};
+    return (struct lines){buffer_text(&thread->line), first.caller, is_from_stack};
 }
 
 // libc would flush for text of this length too, so it goes to the queue as it is, without a copy.
@@ -151,9 +143,9 @@ static bool add_lines(struct context *context, struct text text, bool is_from_st
     if (line->length + text.length > file_capacity(context->file) || !buffer_append(line, end)) {
         return flush_long_text(context, start, text, false);
     }
-    const struct lines others = {text_from(text, end.length), .is_from_stack = is_from_stack};
-    return put_lines(context, (struct lines){buffer_text(line), start.caller, is_from_stack, 0}) &&
-           put_lines(context, others);
+    start.text = buffer_text(line);
+    return put_lines(context, start) &&
+           put_lines(context, (struct lines){text_from(text, end.length), NULL, is_from_stack});
 }
 
 static bool is_from_library(const struct segment *piece) {
@@ -187,6 +179,13 @@ static bool add_piece(struct context *context, struct text text, bool is_from_st
             flush_long_text(context, take_start(context, is_from_stack, true), text, is_frame));
 }
 
+// Whether a rule would drop, route or format the piece, if it were a line.
+static bool is_taken(struct context *context, const struct segment *piece) {
+    context_set_caller(context, piece->caller);
+    return context_rules(context)->writes_json ||
+           engine_singles_out(context_engine(context), segments_text(context->segments, piece));
+}
+
 // A rule that takes a library's unfinished line must not take the application's next text with it.
 static bool end_line_of_other_printer(struct context *context, struct text text) {
     const struct segment *start = segments_piece_of(context->segments, context->queue_call.tid);
@@ -197,15 +196,9 @@ static bool end_line_of_other_printer(struct context *context, struct text text)
     if (printer == NULL || printer->objects[0] == start->caller->objects[0]) {
         return true;
     }
-    const struct engine *engine = context_engine(context);
     context_use_stack(context);
-    if (engine_singles_out(engine, text)) {
-        return true;
-    }
-    context_set_caller(context, start->caller);
-    const bool is_taken = context_rules(context)->writes_json ||
-                          engine_singles_out(engine, segments_text(context->segments, start));
-    return !is_taken || put_lines(context, take_start(context, false, false));
+    return engine_singles_out(context_engine(context), text) || !is_taken(context, start) ||
+           put_lines(context, take_start(context, false, false));
 }
 
 static bool follows_header(const FILE *file) {
@@ -480,6 +473,20 @@ static void let_unwatched_text_pass(FILE *file) {
     }
 }
 
+static void end_own_pieces(struct context *context, enum occasion occasion) {
+    struct segments *record = context->segments;
+    const pid_t tid = context->queue_call.tid;
+    const struct segment *start = segments_piece_of(record, tid);
+    // Only a line with its newline overtakes other text, so what no rule takes may have to stay.
+    const bool follows_text = segments_piece_count(record) > 1 || context->output->queue.holds_text;
+    if (occasion == AT_THREAD_END && start != NULL && follows_text && !is_taken(context, start)) {
+        segments_disown_pieces(record, tid);
+    } else {
+        // When a thread ends, the end of a frame is left to the next thread that prints.
+        put_lines(context, take_start(context, false, occasion == BEFORE_NEW_RULES));
+    }
+}
+
 struct finishing {
     struct guard guard;
     enum occasion occasion;
@@ -499,10 +506,8 @@ static void finish_line(FILE *file, void *argument) {
     } else if (file_pending(file).length > 0 && file_is_collecting(file) &&
                begin(&context, guard, file, 0)) {
         context.may_cancel = false;
-        // When a thread ends, the end of a frame is left to the next thread that prints.
-        const bool takes_shared = finishing->occasion == BEFORE_NEW_RULES;
         if (add_unseen(&context, false)) {
-            put_lines(&context, take_start(&context, false, takes_shared));
+            end_own_pieces(&context, finishing->occasion);
         }
     }
     guard_unlock_file(guard);

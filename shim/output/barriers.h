@@ -1,4 +1,0 @@
-// The earlier name of output/barrier.h.
-#pragma once
-
-#include "output/barrier.h"
