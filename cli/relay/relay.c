@@ -159,10 +159,14 @@ static void collect(void *buffer, struct text text) {
     buffer_append(buffer, text);
 }
 
+static bool is_request_to_stop(int signal) {
+    return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGPIPE;
+}
+
 static void replay_after_failure(const char *name, int status) {
     const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    if (status == 0 || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
-        signal == SIGPIPE) {
+    // A shell or a JVM that a signal ends exits with 128 plus its number.
+    if (status == 0 || is_request_to_stop(signal ?: WEXITSTATUS(status) - 128)) {
         return;
     }
     char what[128];

@@ -297,8 +297,8 @@ static void failure_replays_what_was_hidden(void **state) {
 
 static void success_and_a_requested_end_replay_nothing(void **state) {
     (void)state;
-    const char *const endings[] = {"exit 0", "kill $$", "kill -INT $$", "kill -HUP $$",
-                                   "kill -PIPE $$"};
+    const char *const endings[] = {"exit 0",       "kill $$",       "kill -INT $$",
+                                   "kill -HUP $$", "kill -PIPE $$", "exit 143"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         assert_text(run_with_replay(formatted("echo NOISE; %s", endings[i])).err, "");
     }
