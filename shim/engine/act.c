@@ -2,7 +2,6 @@
 
 #include "engine/decide.h"
 #include "engine/masked_hash.h"
-#include "engine/recording.h"
 #include "engine/replay.h"
 
 // A rule that only wraps lines as JSON hides none, unless the user has set a level.
@@ -117,9 +116,9 @@ static enum verdict limit_by_key(struct engine *engine, const struct record *rec
         notice_send_closed(engine, rule->repeats, now_ms);
     }
     const struct repeat_limit limit = {rule->first, rule->per_ms};
-    struct held_back untold;
-    bool admitted = repeats_admit(rule->repeats, limit, key, now_ms, &untold);
-    notice_send(engine, untold);
+    struct held_back unreported;
+    bool admitted = repeats_admit(rule->repeats, limit, key, now_ms, &unreported);
+    notice_send(engine, unreported);
     // A service's windows are not this process's, which then only counts what it holds back.
     if (rule->tally->service != NULL) {
         admitted = tally_admit_key(rule->tally, key, rule->first, rule->per_ms, now_ms);
@@ -189,7 +188,7 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
         [VERDICT_ROUTE] = OUTCOME_ROUTED,
     };
     if (engine->rules->recording != NULL) {
-        recording_send(engine, rule, subject, bytes);
+        send_to_recording(engine, rule, subject, bytes);
     }
     enum verdict verdict = carry_out(engine, rule, subject, bytes);
     for (struct rule *below = NULL;

@@ -67,9 +67,9 @@ struct engine_callbacks {
     bool (*was_filtered)(void *context, struct text line);
     // Optional. The last word before a rule acts: false lets the line pass.
     bool (*confirm)(void *context);
-    // Optional. Told of every byte's fate, a message at a time. `rule` may be NULL.
+    // Optional. Gets the verdict on every byte, a message at a time. `rule` may be NULL.
     void (*observe)(void *context, const struct rule *rule, enum verdict verdict,
                     struct text bytes);
-    // Optional. Told of each notice of a `by` rule, before it is formatted and written.
+    // Optional. Gets each notice of a `by` rule, before it is formatted and written.
     void (*observe_notice)(void *context, const struct rule *rule, struct text notice);
 };

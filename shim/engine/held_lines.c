@@ -6,7 +6,6 @@
 #include "engine/json.h"
 #include "engine/linebuf.h"
 #include "engine/own_level.h"
-#include "engine/recording.h"
 
 // When a block fails, its lines are filtered afresh and may open blocks again. Nesting alone scans
 // a line at most once for each level. Beyond that credit no block is opened, so time stays linear.
@@ -89,7 +88,7 @@ static void act_on_piece(struct round *round, struct rule *rule, struct subject 
                          struct text piece) {
     write_passed(round);
     if (act(round->engine, rule, subject, piece)) {
-        const struct text line = act_with_newline(round->engine, piece);
+        const struct text line = send_with_newline(round->engine, piece);
         engine_emit(round->engine, line.bytes != NULL ? line : piece);
     }
 }
@@ -316,7 +315,7 @@ void held_lines_release_unfinished(struct engine *engine, bool is_prompt) {
         if (rule == NULL || !acts_on_unfinished(engine, rule, is_prompt) ||
             !act_is_allowed(engine)) {
             if (rule != NULL && engine->rules->recording != NULL) {
-                recording_send(engine, rule, &subject, subject.line.bytes);
+                send_to_recording(engine, rule, &subject, subject.line.bytes);
             }
             pass(&round, subject.line.bytes);
         } else if (rule->split) {

@@ -30,7 +30,6 @@ static void merge_needs(struct ruleset *stack, const struct ruleset *layer) {
     stack->acts_twice |= layer->acts_twice;
     stack->writes_json |= layer->writes_json;
     stack->has_destinations |= layer->has_destinations;
-    stack->has_notices |= layer->has_notices;
     stack->has_replay |= layer->has_replay;
     stack->has_remembered |= layer->has_remembered;
 }

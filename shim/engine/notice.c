@@ -156,7 +156,7 @@ static void send_all(const struct engine *engine, bool only_retired) {
     const struct ruleset *rules = engine->rules;
     struct engine without_linebuf = *engine;
     without_linebuf.linebuf = NULL;
-    for (size_t i = 0; rules->has_notices && i < rules->layer_count; i++) {
+    for (size_t i = 0; notices_may_be_pending() && i < rules->layer_count; i++) {
         if (only_retired && !rules->layers[i]->is_retired) {
             continue;
         }

@@ -1,4 +1,4 @@
-// Tells of what `by` has held back: "quiet: NAME: 4312 more like: TEXT".
+// Reports what `by` has held back: "quiet: NAME: 4312 more like: TEXT".
 #pragma once
 
 #include "engine/format.h"

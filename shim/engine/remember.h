@@ -1,7 +1,7 @@
 // The values that `remember` rules store, for each thread and for the process.
 #pragma once
 
-#include "engine/context.h"
+#include "engine/subject.h"
 
 // Stores the named groups of the latest match, which must be the rule's on `text`.
 void remember_groups(const struct engine *engine, const struct rule *rule, struct text text);

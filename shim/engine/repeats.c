@@ -13,7 +13,7 @@ enum {
 
 static const int64_t NEVER = INT64_MAX;
 
-struct entry {
+struct key_entry {
     uint64_t key;
     int64_t window_end_ms;
     struct held_back held;
@@ -25,7 +25,7 @@ struct key_table {
     size_t count;
     size_t next_to_forget;
     uint16_t slots[SLOT_COUNT]; // an entry's index plus 1, at or after its key's home; 0 is free
-    struct entry entries[REPEATS_MAX_KEYS];
+    struct key_entry entries[REPEATS_MAX_KEYS];
 };
 
 static size_t home_of(uint64_t key) {
@@ -36,7 +36,7 @@ static size_t slot_after(size_t slot) {
     return (slot + 1) % SLOT_COUNT;
 }
 
-static struct entry *entry_in(struct key_table *table, size_t slot) {
+static struct key_entry *entry_in(struct key_table *table, size_t slot) {
     return table->slots[slot] != 0 ? &table->entries[table->slots[slot] - 1] : NULL;
 }
 
@@ -44,7 +44,7 @@ static struct entry *entry_in(struct key_table *table, size_t slot) {
 static size_t slot_for(struct key_table *table, uint64_t key) {
     size_t slot = home_of(key);
     for (size_t tried = 0; tried < SLOT_COUNT; tried++, slot = slot_after(slot)) {
-        const struct entry *entry = entry_in(table, slot);
+        const struct key_entry *entry = entry_in(table, slot);
         if (entry == NULL || entry->key == key) {
             break;
         }
@@ -52,7 +52,7 @@ static size_t slot_for(struct key_table *table, uint64_t key) {
     return slot;
 }
 
-static struct entry *find(struct key_table *table, uint64_t key) {
+static struct key_entry *find(struct key_table *table, uint64_t key) {
     return table != NULL ? entry_in(table, slot_for(table, key)) : NULL;
 }
 
@@ -68,7 +68,7 @@ static void free_slot(struct key_table *table, size_t slot) {
     }
 }
 
-static struct held_back take_held(struct entry *entry) {
+static struct held_back take_held(struct key_entry *entry) {
     const struct held_back held = entry->held;
     entry->held = (struct held_back){0};
     return held;
@@ -76,38 +76,39 @@ static struct held_back take_held(struct entry *entry) {
 
 // Keys take turns, and one that has been seen again since its last turn is spared. So a flood stays
 // known among any number of lines that come only once.
-static struct entry *forget_a_key(struct key_table *table, struct held_back *untold) {
+static struct key_entry *forget_a_key(struct key_table *table, struct held_back *unreported) {
     for (;;) {
-        struct entry *entry = &table->entries[table->next_to_forget];
+        struct key_entry *entry = &table->entries[table->next_to_forget];
         table->next_to_forget = (table->next_to_forget + 1) % REPEATS_MAX_KEYS;
         if (!entry->seen_again) {
             free_slot(table, slot_for(table, entry->key));
-            *untold = take_held(entry);
+            *unreported = take_held(entry);
             return entry;
         }
         entry->seen_again = false;
     }
 }
 
-static struct entry *find_or_add(struct key_table *table, uint64_t key, struct held_back *untold) {
-    struct entry *entry = find(table, key);
+static struct key_entry *find_or_add(struct key_table *table, uint64_t key,
+                                     struct held_back *unreported) {
+    struct key_entry *entry = find(table, key);
     if (entry != NULL) {
         entry->seen_again = true;
         return entry;
     }
     const bool is_full = table->count == REPEATS_MAX_KEYS;
-    entry = is_full ? forget_a_key(table, untold) : &table->entries[table->count++];
-    *entry = (struct entry){.key = key};
+    entry = is_full ? forget_a_key(table, unreported) : &table->entries[table->count++];
+    *entry = (struct key_entry){.key = key};
     table->slots[slot_for(table, key)] = (uint16_t)(entry - table->entries + 1);
     return entry;
 }
 
 static bool count_message(struct key_table *table, struct repeat_limit limit, uint64_t key,
-                          int64_t now_ms, struct held_back *untold) {
-    struct entry *entry = find_or_add(table, key, untold);
+                          int64_t now_ms, struct held_back *unreported) {
+    struct key_entry *entry = find_or_add(table, key, unreported);
     if (entry->admitted == 0 || now_ms >= entry->window_end_ms) {
         if (entry->held.sample != NULL) {
-            *untold = take_held(entry);
+            *unreported = take_held(entry);
         }
         entry->admitted = 0;
         entry->window_end_ms = limit.per_ms != 0 ? now_ms + limit.per_ms : NEVER;
@@ -118,8 +119,8 @@ static bool count_message(struct key_table *table, struct repeat_limit limit, ui
 }
 
 bool repeats_admit(struct repeats *repeats, struct repeat_limit limit, uint64_t key, int64_t now_ms,
-                   struct held_back *untold) {
-    *untold = (struct held_back){0};
+                   struct held_back *unreported) {
+    *unreported = (struct held_back){0};
     if (!lock_acquire(&repeats->lock, LOCK_TIMEOUT_MS)) {
         return true;
     }
@@ -127,12 +128,12 @@ bool repeats_admit(struct repeats *repeats, struct repeat_limit limit, uint64_t 
         repeats->table = memory_allocate_zeroed(1, sizeof *repeats->table);
     }
     const bool admitted =
-        repeats->table == NULL || count_message(repeats->table, limit, key, now_ms, untold);
+        repeats->table == NULL || count_message(repeats->table, limit, key, now_ms, unreported);
     lock_release(&repeats->lock);
     return admitted;
 }
 
-static void look_after_window(struct repeats *repeats, const struct entry *entry) {
+static void look_after_window(struct repeats *repeats, const struct key_entry *entry) {
     if (entry->window_end_ms == NEVER) {
         return;
     }
@@ -146,7 +147,7 @@ bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sam
     if (!lock_acquire(&repeats->lock, LOCK_TIMEOUT_MS)) {
         return false;
     }
-    struct entry *entry = find(repeats->table, key);
+    struct key_entry *entry = find(repeats->table, key);
     const bool counts = entry != NULL && (entry->held.sample == NULL) == (sample != NULL);
     if (counts && sample != NULL) {
         entry->held = (struct held_back){sample, 1};
@@ -161,7 +162,7 @@ bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sam
 struct held_back repeats_take(struct repeats *repeats, uint64_t key) {
     struct held_back held = {0};
     if (lock_acquire(&repeats->lock, LOCK_TIMEOUT_MS)) {
-        struct entry *entry = find(repeats->table, key);
+        struct key_entry *entry = find(repeats->table, key);
         held = entry != NULL ? take_held(entry) : held;
         lock_release(&repeats->lock);
     }
@@ -181,7 +182,7 @@ struct held_back repeats_take_closed(struct repeats *repeats, int64_t now_ms, si
     }
     struct key_table *table = repeats->table;
     while (table != NULL && held.sample == NULL && *position < table->count) {
-        struct entry *entry = &table->entries[(*position)++];
+        struct key_entry *entry = &table->entries[(*position)++];
         if (entry->held.sample != NULL && now_ms >= entry->window_end_ms) {
             held = take_held(entry);
         } else if (entry->held.sample != NULL) {
@@ -192,7 +193,7 @@ struct held_back repeats_take_closed(struct repeats *repeats, int64_t now_ms, si
     return held;
 }
 
-// The parent tells of what it has held back. Its table is left alone, since another thread may have
+// The parent reports what it has held back. Its table is left alone, since another thread may have
 // been changing it, and freeing the samples would copy their pages.
 void repeats_after_fork(struct repeats *repeats) {
     lock_reset(&repeats->lock);

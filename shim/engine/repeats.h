@@ -13,7 +13,7 @@ enum {
 // What is known of the first message that was held back. One block of base/memory.h.
 struct sample;
 
-// Messages that no notice has yet told of. Whoever gets one frees its sample, which is NULL if
+// Messages that no notice has yet reported. Whoever gets one frees its sample, which is NULL if
 // there are none.
 struct held_back {
     struct sample *sample;
@@ -35,9 +35,9 @@ struct repeat_limit {
 };
 
 // Whether one more message is among the first for this key. If that opens a new window for
-// the key, or makes another key forgotten, `untold` gets what was held back before.
+// the key, or makes another key forgotten, `unreported` gets what was held back before.
 bool repeats_admit(struct repeats *repeats, struct repeat_limit limit, uint64_t key, int64_t now_ms,
-                   struct held_back *untold);
+                   struct held_back *unreported);
 
 // Counts a message that was held back. The first of a window needs a sample, and this takes it over
 // if it succeeds. It fails if the key has no sample and is given none, or has one and is given

@@ -1,5 +1,6 @@
 #include "engine/replay.h"
 
+#include "base/decimal.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "engine/format.h"
@@ -12,7 +13,7 @@ enum {
     RING_BYTES = 2 * REPLAY_MAX_BYTES
 };
 
-struct ring {
+struct replay_ring {
     struct replayed messages[REPLAY_MAX_MESSAGES]; // message N is at N % REPLAY_MAX_MESSAGES
     char bytes[RING_BYTES];
 };
@@ -22,7 +23,7 @@ struct replay {
     struct replay *next; // all replays are in one circular list
     struct replay *previous;
     struct lock lock;
-    struct ring *ring;
+    struct replay_ring *ring;
     volatile uint64_t oldest;
     volatile uint64_t added;
     size_t kept_bytes;
@@ -178,41 +179,27 @@ static void write_message(void *context, const struct replayed *message) {
     }
 }
 
-// A line that needs no memory from the allocator, which a crash may have damaged.
-struct heading {
-    char bytes[256];
-    size_t length;
-};
-
-static void append(struct heading *heading, struct text text) {
-    text = utf8_cut(text, sizeof heading->bytes - heading->length);
-    memcpy(heading->bytes + heading->length, text.bytes, text.length);
-    heading->length += text.length;
-}
-
-static void append_with_commas(struct heading *heading, uint64_t number) {
-    char digits[32];
-    size_t start = sizeof digits;
-    for (int count = 0; count == 0 || number > 0; count++, number /= 10) {
-        if (count > 0 && count % 3 == 0) {
-            digits[--start] = ',';
-        }
-        digits[--start] = (char)('0' + number % 10);
+// Returns the end of what it has written.
+static char *put_with_commas(char *out, uint64_t number) {
+    if (number < 1000) {
+        out += decimal_length(number);
+    } else {
+        out = stpcpy(put_with_commas(out, number / 1000), ",000");
     }
-    append(heading, (struct text){digits + start, sizeof digits - start});
+    decimal_put_before(out, number % 1000);
+    return out;
 }
 
+// It takes no memory from the allocator, which a crash may have damaged.
 static void write_heading(void *context, uint64_t kept, uint64_t added) {
     struct report *report = context;
-    struct heading heading = {.length = 0};
-    append(&heading, text_of("quiet: "));
-    append(&heading, utf8_cut(report->what, sizeof heading.bytes / 2));
-    append(&heading, text_of("; the last "));
-    append_with_commas(&heading, kept);
-    append(&heading, text_of(" of "));
-    append_with_commas(&heading, added);
-    append(&heading, text_of(" hidden messages:\n"));
-    const struct replayed line = {{heading.bytes, heading.length}, STREAM_STDERR, ""};
+    char heading[256];
+    const struct text what = utf8_cut(report->what, sizeof heading / 2);
+    char *end = mempcpy(stpcpy(heading, "quiet: "), what.bytes, what.length);
+    end = put_with_commas(stpcpy(end, "; the last "), kept);
+    end = put_with_commas(stpcpy(end, " of "), added);
+    stpcpy(end, " hidden messages:\n");
+    const struct replayed line = {text_of(heading), STREAM_STDERR, ""};
     if (wants_json(report)) {
         write_as_json(report, &line, LEVEL_ERROR);
     } else {

@@ -116,7 +116,6 @@ static void note_rule_in_force(struct ruleset *set, const struct rule *rule) {
     set->spares_callers |= rule->except_library.count > 0 || set->writes_json ||
                            (rule_selects_by_caller(rule) && rule_needs_no_text(rule));
     set->acts_twice |= acts_twice(rule);
-    set->has_notices |= rule->repeats != NULL;
     set->has_replay |= rule->replay == CHOICE_ON;
     if (needs_level || rule->pattern == NULL || !regex_could_be_anchored(rule->pattern)) {
         set->any_start_can_match[STREAM_STDOUT] |= rule->on_stream[STREAM_STDOUT];
@@ -126,8 +125,7 @@ static void note_rule_in_force(struct ruleset *set, const struct rule *rule) {
 
 static void note_rules_in_force(struct ruleset *set) {
     set->needs_caller = set->needs_whole_stack = set->needs_previous = set->needs_level = false;
-    set->spares_callers = set->acts_twice = set->writes_json = false;
-    set->has_notices = set->has_replay = false;
+    set->spares_callers = set->acts_twice = set->writes_json = set->has_replay = false;
     memset(set->any_start_can_match, 0, sizeof set->any_start_can_match);
     memset(set->fast_results, 0, sizeof set->fast_results);
     memset(set->known_callers, 0, sizeof set->known_callers);

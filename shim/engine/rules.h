@@ -192,7 +192,7 @@ struct ruleset {
     // While this points at anything but 0, every rule acts as if QUIET_SHOW named it.
     const _Atomic uint32_t *paused;
     const struct destination *summary;
-    const struct destination *recording; // see recording.h
+    const struct destination *recording; // see send.h
 
     // What holds for some rule in force, in any layer.
     bool needs_caller;
@@ -204,7 +204,6 @@ struct ruleset {
     bool acts_twice;                        // it would do harm to a line that it has seen before
     bool writes_json;                       // it wraps all that is not JSON
     bool has_destinations;                  // it writes to a file or socket
-    bool has_notices;                       // it has `by`
     bool has_replay;
     bool has_remembered;
 

@@ -1,9 +1,24 @@
-// The line that is being filtered. Internal to the engine.
+// What every part of the engine works with: the state of one call, and the line being filtered.
 #pragma once
 
-#include "engine/context.h"
+#include "engine/linebuf.h"
+#include "engine/workspace.h"
 #include "match/line.h"
 
+struct engine {
+    struct ruleset *rules;
+    struct workspace *workspace;
+    struct linebuf *linebuf;
+    const struct engine_callbacks *callbacks;
+    void *context;
+    // Release an unfinished line as soon as no rule could match it. Only for a lone writer.
+    bool release_early;
+    // Hold the unfinished rest of a released line as well. It still passes unfiltered.
+    bool holds_rest;
+    bool stopped; // set by the engine when a callback has ended the feed
+};
+
+// The line that is being filtered.
 struct subject {
     struct line line;
     struct text text; // what rules see, and what the latest match's groups point into
@@ -34,7 +49,8 @@ static inline bool subject_read(const struct engine *engine, struct subject *sub
 }
 
 // Whether the rule only counts its lines. A pause that comes or goes while a line is filtered does
-// not change the answer before the next subject_read, so no two steps disagree about a line's fate.
+// not change the answer before the next subject_read, so no two steps disagree about a line's
+// verdict.
 static inline bool rule_is_shown(const struct engine *engine, const struct rule *rule) {
     return rule->shown || engine->workspace->paused;
 }
@@ -54,8 +70,7 @@ static inline const char *subject_library(const struct engine *engine, struct su
     return caller != NULL && caller->count > 0 ? caller->objects[0] : "";
 }
 
-// Tells the rules with `after` which rule took the stream's latest line, or with NULL that none
-// did.
+// Notes for `after` which rule took the stream's latest line. NULL means that none did.
 static inline void note_previous_rule(const struct ruleset *rules, enum stream stream,
                                       const struct rule *rule) {
     for (size_t i = 0; rules->needs_previous && i < rules->layer_count; i++) {

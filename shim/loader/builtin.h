@@ -28,3 +28,7 @@ extern const size_t builtin_preset_count;
 
 // NULL if there is none. Case does not matter.
 const struct builtin_file *builtin_preset_named(const char *name);
+
+// The file as libconfig would have parsed it, without its examples, or NULL if memory ran out. Give
+// the result to memory_free. Its strings last for good.
+struct config_setting_t *builtin_tree_create(const struct builtin_file *file);

@@ -31,7 +31,7 @@ static bool has_control_character(const char *string) {
     return *string != '\0';
 }
 
-static const char *fault_in(const struct destination *to, bool has_colon) {
+static const char *error_in(const struct destination *to, bool has_colon) {
     if (to->kind == TO_STDOUT || to->kind == TO_STDERR) {
         return has_colon ? "a stream takes no path; use file:PATH for a file" : NULL;
     }
@@ -130,7 +130,7 @@ const struct destination *read_destination(struct loading *loading,
     struct destination to = {.kind = (enum destination_kind)kind, .name = name};
     to.path = name[colon] == ':' ? name + colon + 1 : default_path(to.kind);
     find_start_of_path(loading, line_of(setting), &to);
-    const char *fault = fault_in(&to, name[colon] == ':');
+    const char *fault = error_in(&to, name[colon] == ':');
     if (fault != NULL) {
         load_fail(loading, line_of(setting), "destination \"%.80s\": %s", name, fault);
         return NULL;

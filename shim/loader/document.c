@@ -1,7 +1,6 @@
 #include "loader/document.h"
 
 #include "base/memory.h"
-#include "loader/builtin_tree.h"
 #include "loader/destination.h"
 #include "loader/files.h"
 #include "loader/libconfig_support.h"
@@ -101,7 +100,7 @@ void load_fallback_presets(struct loading *loading) {
 // The presets that it names stand in its place, even those that the including file names too.
 static void load_included(struct loading *loading, unsigned line, const char *name,
                           const config_setting_t *text, const struct inherited_keys *keys) {
-    const struct source outer = loading->source;
+    const struct source_file outer = loading->source;
     const struct preset_requests outer_presets = loading->presets;
     loading->presets = (struct preset_requests){0};
     loading->inherited = keys;
@@ -110,7 +109,7 @@ static void load_included(struct loading *loading, unsigned line, const char *na
         // Errors that show only after the parse still quote it.
         const char *copy = loading_join(loading, config_setting_get_string(text), "");
         read_document(loading,
-                      (struct source){path, folder_of(loading, path), text_of(copy), false});
+                      (struct source_file){path, folder_of(loading, path), text_of(copy), false});
     } else if (*name == PRESET_MARK) {
         request_preset(loading, line, name + 1);
     } else {
@@ -238,7 +237,7 @@ static void parse(struct loading *loading, const struct prepared *prepared) {
     }
 }
 
-void read_document(struct loading *loading, struct source source) {
+void read_document(struct loading *loading, struct source_file source) {
     loading_enter(loading, source);
     loading->included_bytes += loading->inherited != NULL ? source.text.length : 0;
     struct prepared prepared = {0};
@@ -251,7 +250,7 @@ void read_document(struct loading *loading, struct source source) {
 }
 
 void load_file(struct loading *loading, const char *path) {
-    struct source source;
+    struct source_file source;
     if (read_rule_file(loading, path, &source)) {
         read_document(loading, source);
     }
@@ -261,9 +260,9 @@ void load_builtin(struct loading *loading, const struct builtin_file *file) {
     const unsigned users_rules = loading->file_rules; // the limit is only on those
     loading->file_rules = 0;
     if (loading->request->with_examples) {
-        read_document(loading, (struct source){file->name, "", file->text, false});
+        read_document(loading, (struct source_file){file->name, "", file->text, false});
     } else {
-        loading_enter(loading, (struct source){file->name, "", file->text, true});
+        loading_enter(loading, (struct source_file){file->name, "", file->text, true});
         config_setting_t *root = checked(loading, builtin_tree_create(file));
         if (root != NULL) {
             read_root(loading, root);

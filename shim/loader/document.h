@@ -4,15 +4,14 @@
 #include "loader/builtin.h"
 #include "loader/loading.h"
 
-void read_document(struct loading *loading, struct source source);
+void read_document(struct loading *loading, struct source_file source);
 // `path` must live as long as the ruleset.
 void load_file(struct loading *loading, const char *path);
 void load_builtin(struct loading *loading, const struct builtin_file *file);
 
 // Notes a preset, for the next load_requested_presets.
 void request_preset(struct loading *loading, unsigned line, const char *name);
-// In the order of mention, but `floods` last: it takes every line that reaches it.
+// Loads them in the order of mention, but for the two below.
 void load_requested_presets(struct loading *loading);
-
-// Loads those of the requested presets that take any line, and so come after all other rules.
+// Loads `floods` and `json-wrap` if they were requested. They take any line, and so come last.
 void load_fallback_presets(struct loading *loading);

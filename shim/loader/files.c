@@ -87,9 +87,9 @@ static const struct rule_file *supplied_file(const struct load_request *request,
     return NULL;
 }
 
-bool read_rule_file(struct loading *loading, const char *path, struct source *source) {
+bool read_rule_file(struct loading *loading, const char *path, struct source_file *source) {
     const struct load_request *request = loading->request;
-    loading_enter(loading, (struct source){.name = path});
+    loading_enter(loading, (struct source_file){.name = path});
     const char *folder = folder_of(loading, path);
     struct rule_file file = {.path = loading_join(loading, folder, basename(path))};
     const struct rule_file *supplied = supplied_file(request, file.path);
@@ -101,7 +101,7 @@ bool read_rule_file(struct loading *loading, const char *path, struct source *so
     if (request->note_file != NULL) {
         request->note_file(request->context, &file);
     }
-    *source = (struct source){path, folder, file.text, false};
+    *source = (struct source_file){path, folder, file.text, false};
     return true;
 }
 

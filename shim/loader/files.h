@@ -8,7 +8,7 @@
 const char *folder_of(struct loading *loading, const char *path);
 
 // `path` must live as long as the ruleset. False after an error.
-bool read_rule_file(struct loading *loading, const char *path, struct source *source);
+bool read_rule_file(struct loading *loading, const char *path, struct source_file *source);
 
 // The user's own rule file if there is one, or else the system's, or else NULL.
 const char *find_default_file(struct loading *loading);

@@ -80,13 +80,13 @@ char *parser_old_strdup(const char *string) {
 
 enum parse_result libconfig_parse(config_t *config, const char *text) {
     // libconfig switches the thread's locale, and ends on the global one whatever it was before.
-    const volatile locale_t hosts = uselocale((locale_t)0);
+    const volatile locale_t previous = uselocale((locale_t)0);
     volatile enum parse_result result = PARSE_OUT_OF_MEMORY;
     if (setjmp(out_of_memory) == 0) {
         config_init(config);
         result = config_read_string(config, text) == CONFIG_TRUE ? PARSED : PARSE_REFUSED;
     }
-    uselocale(hosts);
+    uselocale(previous);
     return result;
 }
 

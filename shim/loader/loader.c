@@ -52,7 +52,7 @@ static void load_list(struct loading *loading, const char *list) {
     const char *entry = NULL;
     while ((entry = next_item(loading, &list, ":")) != NULL) {
         if (*entry == PRESET_MARK) {
-            loading_enter(loading, (struct source){.name = entry});
+            loading_enter(loading, (struct source_file){.name = entry});
             request_preset(loading, 0, entry + 1);
         } else {
             load_file(loading, entry);
@@ -79,7 +79,7 @@ static void load_default(struct loading *loading) {
 
 // It leaves every line as it is, and is in no summary.
 static void add_recording_rule(struct loading *loading, const char *path) {
-    loading_enter(loading, (struct source){.name = "QUIET_RECORD"});
+    loading_enter(loading, (struct source_file){.name = "QUIET_RECORD"});
     struct tally *unlisted = checked(loading, ruleset_allocate(loading->set, sizeof *unlisted));
     struct rule *rule = unlisted != NULL ? add_rule(loading, 0) : NULL;
     if (rule != NULL) {
@@ -93,7 +93,7 @@ static void add_recording_rule(struct loading *loading, const char *path) {
 
 static void load_last_rules(struct loading *loading) {
     const struct load_request *request = loading->request;
-    loading_enter(loading, (struct source){.name = "QUIET_MUTE"});
+    loading_enter(loading, (struct source_file){.name = "QUIET_MUTE"});
     const char *values = request->mute != NULL ? request->mute : "";
     for (const char *value = NULL; (value = next_glob(loading, &values)) != NULL;) {
         request_mute(loading, 0, value);
@@ -109,7 +109,7 @@ static void load_sources(struct loading *loading) {
     const struct load_request *request = loading->request;
     if (request->text.bytes != NULL) {
         read_document(loading,
-                      (struct source){"text", folder_of(loading, ""), request->text, false});
+                      (struct source_file){"text", folder_of(loading, ""), request->text, false});
         load_requested_presets(loading);
     }
     if (request->drop != NULL) {
@@ -129,7 +129,7 @@ static void load_sources(struct loading *loading) {
 }
 
 static void apply_service(struct loading *loading, const char *name) {
-    loading_enter(loading, (struct source){.name = "QUIET_SERVICE"});
+    loading_enter(loading, (struct source_file){.name = "QUIET_SERVICE"});
     check_service_name(loading, 0, name);
     loading->set->service = checked(loading, ruleset_copy(loading->set, text_of(name)));
 }
@@ -137,7 +137,7 @@ static void apply_service(struct loading *loading, const char *name) {
 static void apply_level(struct loading *loading, const char *word) {
     const int level = find_word(word, LEVEL_NAMES);
     if (level < 0) {
-        loading_enter(loading, (struct source){.name = "QUIET_LEVEL"});
+        loading_enter(loading, (struct source_file){.name = "QUIET_LEVEL"});
         fail_on_unknown(loading, 0, "level", word, LEVEL_NAMES);
     } else {
         loading->set->max_level = (enum level)level;
@@ -150,7 +150,7 @@ static void apply_replay(struct loading *loading, const char *word) {
                                              "yes", "off", "on",    NULL};
     const int index = find_word(word, OFF_AND_ON);
     if (index < 0) {
-        loading_enter(loading, (struct source){.name = "QUIET_REPLAY"});
+        loading_enter(loading, (struct source_file){.name = "QUIET_REPLAY"});
         load_fail(loading, 0, "\"%.80s\" is neither on nor off; use 1 or 0", word);
     }
     loading->replay = index % 2 == 1 ? CHOICE_ON : CHOICE_OFF;

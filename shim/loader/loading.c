@@ -7,7 +7,7 @@ enum {
     LONGEST_COMPARED = 40
 };
 
-void loading_enter(struct loading *loading, struct source source) {
+void loading_enter(struct loading *loading, struct source_file source) {
     loading->source = source;
     loading->known_line = 0;
 }
@@ -48,9 +48,10 @@ static void mask_controls(char *bytes, size_t length) {
     }
 }
 
-__attribute__((format(printf, 4, 0))) static void tell(struct loading *loading,
-                                                       load_error_handler *handler, unsigned line,
-                                                       const char *format, va_list arguments) {
+__attribute__((format(printf, 4, 0))) static void call_handler(struct loading *loading,
+                                                               load_error_handler *handler,
+                                                               unsigned line, const char *format,
+                                                               va_list arguments) {
     if (handler == NULL) {
         return;
     }
@@ -70,7 +71,7 @@ bool load_fail(struct loading *loading, unsigned line, const char *format, ...) 
     loading->errors++;
     va_list arguments;
     va_start(arguments, format);
-    tell(loading, loading->request->report, line, format, arguments);
+    call_handler(loading, loading->request->report, line, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -78,7 +79,7 @@ bool load_fail(struct loading *loading, unsigned line, const char *format, ...) 
 void load_warn(struct loading *loading, unsigned line, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tell(loading, loading->request->load_warn, line, format, arguments);
+    call_handler(loading, loading->request->load_warn, line, format, arguments);
     va_end(arguments);
 }
 

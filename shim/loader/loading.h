@@ -4,7 +4,7 @@
 #include "loader/request.h"
 
 // The file that is being read.
-struct source {
+struct source_file {
     const char *name;   // for messages; lives as long as the ruleset
     const char *folder; // where relative paths start
     struct text text;
@@ -40,7 +40,7 @@ struct preset_requests {
 struct loading {
     const struct load_request *request;
     struct ruleset *set;
-    struct source source;
+    struct source_file source;
     size_t errors;
     size_t rule_capacity;
     unsigned file_rules;
@@ -51,7 +51,7 @@ struct loading {
     enum choice replay;                     // the setting
     const struct inherited_keys *inherited; // NULL outside an included file
     size_t included_bytes;
-    struct source dropped_format_source; // of the setting that takes effect
+    struct source_file dropped_format_source; // of the setting that takes effect
     unsigned dropped_format_line;
     struct tally **next_tally;
     struct buffer named_tallies; // pointers, sorted by name
@@ -63,7 +63,7 @@ struct loading {
     size_t known_offset;
 };
 
-void loading_enter(struct loading *loading, struct source source);
+void loading_enter(struct loading *loading, struct source_file source);
 
 // Without its ending. Empty if the current file has no such line.
 struct text loading_source_line(struct loading *loading, unsigned line);

@@ -30,7 +30,7 @@ void request_mute(struct loading *loading, unsigned line, const char *value) {
 }
 
 static void add_mute_rule(struct loading *loading, const struct pending_mute *mute) {
-    loading_enter(loading, (struct source){.name = mute->file});
+    loading_enter(loading, (struct source_file){.name = mute->file});
     struct rule *rule = add_rule(loading, mute->line);
     if (rule == NULL) {
         return;

@@ -1,4 +1,4 @@
-// What a load is asked for, and how it tells of errors.
+// What a load is asked for, and how it reports errors.
 #pragma once
 
 #include "engine/rules.h"
@@ -42,7 +42,7 @@ struct load_request {
     const char *drop_library;
     const char *mute;
     const char *replay;
-    const char *record; // private to the command: see engine/recording.h
+    const char *record; // private to the command: see engine/send.h
     const char *level;
     const char *show;
     const char *service;

@@ -326,7 +326,7 @@ void complete_rule(const struct loading *loading, struct rule *rule) {
 }
 
 static struct rule *add_variables_rule(struct loading *loading, const char *variable) {
-    loading_enter(loading, (struct source){.name = variable});
+    loading_enter(loading, (struct source_file){.name = variable});
     struct rule *rule = add_rule(loading, 0);
     if (rule != NULL) {
         rule->tally = tally_named(loading, variable);

@@ -11,7 +11,7 @@ struct template {
     const char *key;
     const struct regex *pattern;
     bool is_shared;
-    struct source source;
+    struct source_file source;
     unsigned line;
     struct format *format;
 };
@@ -82,7 +82,7 @@ static size_t max_parts(const char *template) {
     return count;
 }
 
-// `mend` is for a text that has no field.
+// `fix` is for a text that has no field.
 static const struct format *parse(struct loading *loading, const config_setting_t *setting,
                                   struct template template, const char *fix) {
     const char *text = config_setting_get_string(setting);

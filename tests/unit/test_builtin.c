@@ -1,7 +1,7 @@
 // A built-in file is not parsed, and its regexes are not checked, when a process starts. So that is
 // done here.
 #include "base/memory.h"
-#include "loader/builtin_tree.h"
+#include "loader/builtin.h"
 #include "loader/libconfig_support.h"
 #include "loader/loader.h"
 #include "loader/prepare.h"

@@ -20,9 +20,9 @@ static void the_last_200_are_reported_once(void **state) {
     (void)state;
     scene_start("{ action = \"drop\"; replay = true; }");
     struct buffer expected = {0};
-    buffer_printf(&expected, "quiet: app failed; the last 200 of 4,312 hidden messages:\n");
-    for (int i = 0; i < 4311; i++) {
-        scene_print(i < 4112 ? "early\n" : "late\n");
+    buffer_printf(&expected, "quiet: app failed; the last 200 of 4,012 hidden messages:\n");
+    for (int i = 0; i < 4011; i++) {
+        scene_print(i < 3812 ? "early\n" : "late\n");
     }
     scene_print_last("unfinished");
     buffer_repeat(&expected, "late\n", 199);
