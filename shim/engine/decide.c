@@ -105,19 +105,31 @@ bool decide_by_caller(const struct rule *rule, const struct caller *caller) {
            (rule->via == NULL || has_shared_object(caller, rule->via));
 }
 
+// A muted library prints many lines in a row, and matching its name costs more than dropping one.
+static bool caller_agrees(const struct engine *engine, struct rule *rule, struct subject *subject) {
+    const struct caller *caller = subject_caller(engine, subject);
+    if (caller != NULL && caller == rule->selected_caller) {
+        return true;
+    }
+    const bool agrees = decide_by_caller(rule, caller);
+    if (agrees && subject->caller_is_lasting) {
+        atomic_store_explicit(&rule->selected_caller, caller, memory_order_relaxed);
+    }
+    return agrees;
+}
+
 // A reader of JSON lines does not take a bare '\r' for the end of one.
 static bool is_json_line(struct text line) {
     return !text_ends_with(line, '\r') && json_is_object(line);
 }
 
 // The keys beside the pattern, the cheapest first.
-static bool conditions_hold(const struct engine *engine, const struct rule *rule,
+static bool conditions_hold(const struct engine *engine, struct rule *rule,
                             struct subject *subject) {
     return (subject->own_level == LEVEL_NONE || subject->own_level > rule->except_level) &&
            previous_agrees(engine, rule) &&
            !(rule->except_json && is_json_line(subject->line.bytes)) &&
-           (!rule_selects_by_caller(rule) ||
-            decide_by_caller(rule, subject_caller(engine, subject)));
+           (!rule_selects_by_caller(rule) || caller_agrees(engine, rule, subject));
 }
 
 static bool was_filtered(const struct engine *engine, const struct subject *subject) {

@@ -119,7 +119,7 @@ void fast_match_let_pass(struct ruleset *rules, enum stream stream) {
 }
 
 bool fast_match_drops(struct engine *engine, struct fast_match *fast_match) {
-    struct subject subject = {0};
+    struct subject subject = {.caller_is_lasting = true};
     regex_begin_line(&engine->workspace->regex);
     subject_read(engine, &subject, fast_match->line);
     own_level_find(engine, &subject);

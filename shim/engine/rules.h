@@ -86,6 +86,7 @@ struct string_list {
     const char **items;
 };
 
+struct caller;
 struct engine;
 struct format;
 struct record;
@@ -132,7 +133,8 @@ struct rule {
     bool needs_caller;
     bool needs_whole_stack;
     _Atomic bool warned_of_slowness;
-    uint64_t remember_bit; // tells `remember` rules apart
+    const struct caller *_Atomic selected_caller; // the latest lasting one that its keys held for
+    uint64_t remember_bit;                        // tells `remember` rules apart
 
     // Only loaded on request.
     struct string_list examples;

@@ -24,6 +24,7 @@ struct subject {
     struct text text; // what rules see, and what the latest match's groups point into
     const struct caller *caller;
     bool caller_known;
+    bool caller_is_lasting; // its address will never stand for another caller
     enum level own_level;
     size_t rule_number;      // of the rule that decided: see decide.h
     bool is_declined;        // by the collector of that rule's layer
