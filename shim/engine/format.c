@@ -334,7 +334,7 @@ void format_append_field(const struct engine *engine, const struct record *recor
     if (field == FIELD_TIME || field == FIELD_PID || field == FIELD_TID) {
         formatter.stamp = engine->callbacks->stamp(engine->context);
     }
-    write_part(&formatter, &(struct format_part){.field = field});
+    write_part(&formatter, &(struct format_part){.field = field, .text = ""});
 }
 
 static void save_value(const struct formatter *formatter, const char *name, struct text value) {
