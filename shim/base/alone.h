@@ -1,4 +1,4 @@
-// Whether locks can be done without.
+// Tells whether the process has a single thread, which then needs no locks.
 #pragma once
 
 #include <stdbool.h>

@@ -25,7 +25,7 @@ bool buffer_append_working_folder(struct buffer *buffer);
 
 void buffer_remove_front(struct buffer *buffer, size_t count);
 void buffer_clear(struct buffer *buffer);
-// Clears it, and gives back the memory if a long message has grown it.
+// Clears the buffer, and frees its memory if a long message has grown it.
 void buffer_trim(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 

@@ -5,9 +5,9 @@
 
 __attribute__((noinline)) static bool libc_matches(const char *glob, const char *name) {
     // In a multibyte locale fnmatch may allocate. glibc's "C" locale is a static object.
-    const locale_t hosts = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    const locale_t previous = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
     const bool matches = fnmatch(glob, name, 0) == 0;
-    uselocale(hosts);
+    uselocale(previous);
     return matches;
 }
 
@@ -15,6 +15,10 @@ __attribute__((noinline)) static bool libc_matches(const char *glob, const char 
 bool glob_matches(const char *glob, const char *name) {
     const char *wanted = glob;
     const char *given = name;
+    // Most globs start with lowercase letters, all of which sort after the special characters.
+    for (; *wanted > '\\' && *wanted == *given; wanted++) {
+        given++;
+    }
     const char *after_star = NULL;
     const char *star_end = NULL; // how far in the name the latest star reaches
     while (*wanted != '[' && *wanted != '\\' && *wanted != '?') {

@@ -6,12 +6,10 @@
 
 #include <stddef.h>
 
-// A holder that jumps away can miss its wake-up call, so waiters look again this often.
 enum {
-    RECHECK_MS = 20
-};
-enum {
-    MAX_HELD = 8
+    // A holder that jumps away may never wake the waiters, so they look again this often.
+    RECHECK_MS = 20,
+    MAX_HELD = 8,
 };
 static const uint32_t HAS_WAITERS = 1;
 
@@ -79,7 +77,7 @@ bool lock_acquire(struct lock *lock, int milliseconds) {
     if (slot == MAX_HELD) {
         return false;
     }
-    // Listed before it is taken: there is no instant at which lock_release_all would miss it.
+    // The lock is listed before it is acquired, so that lock_release_all can never miss it.
     held.count = slot + 1;
     atomic_signal_fence(memory_order_seq_cst);
     held.locks[slot] = lock;

@@ -1,5 +1,5 @@
-// A lock that cannot hang its application: every wait has a limit, a thread that meets its own lock
-// is turned away, and a thread that leaves by longjmp or cancellation can give back all that it
+// A lock that cannot hang the application. Every wait has a timeout, a thread that already holds
+// the lock is refused, and a thread that leaves by longjmp or cancellation can release all that it
 // holds.
 #pragma once
 
@@ -22,7 +22,7 @@ bool lock_acquire(struct lock *lock, int milliseconds);
 
 bool lock_is_held(const struct lock *lock);
 
-// Locks are given back in the reverse order of taking.
+// Locks are released in the reverse order of acquiring.
 void lock_release(struct lock *lock);
 void lock_release_all(void);
 

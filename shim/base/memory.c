@@ -71,7 +71,7 @@ static struct header *carve(size_t size) {
     return header;
 }
 
-static struct header *take_small(size_t size) {
+static struct header *allocate_small(size_t size) {
     if (!lock_acquire(&lock, LOCK_TIMEOUT_MS)) {
         return NULL;
     }
@@ -92,7 +92,7 @@ void *memory_allocate(size_t size) {
     size += sizeof(struct header);
     const bool small = size <= LARGEST_SMALL;
     size = small ? small_size_for(size) : whole_pages(size);
-    struct header *header = small ? take_small(size) : map(size);
+    struct header *header = small ? allocate_small(size) : map(size);
     if (header == NULL) {
         return NULL;
     }

@@ -27,7 +27,7 @@ enum {
 };
 
 // The functions that no object has yet been found to define.
-struct search {
+struct lookup {
     size_t count;
     struct {
         uint32_t hash;
@@ -36,34 +36,34 @@ struct search {
     } missing[FUNCTION_COUNT];
 };
 
-static void search_begin(struct search *search) {
+static void lookup_begin(struct lookup *lookup) {
     size_t name = 0;
     for (size_t i = 0; i < FUNCTION_COUNT; i++) {
-        search->missing[i].hash = symbol_name_of(NAMES + name).hash;
-        search->missing[i].name = (uint16_t)name;
-        search->missing[i].place = (uint16_t)(i * sizeof(void *));
+        lookup->missing[i].hash = symbol_name_of(NAMES + name).hash;
+        lookup->missing[i].name = (uint16_t)name;
+        lookup->missing[i].place = (uint16_t)(i * sizeof(void *));
         name += strlen(NAMES + name) + 1;
     }
-    search->count = FUNCTION_COUNT;
+    lookup->count = FUNCTION_COUNT;
 }
 
-static void search_in(struct search *search, const struct symbols *object) {
+static void lookup_in(struct lookup *lookup, const struct symbols *object) {
     size_t left = 0;
-    for (size_t i = 0; i < search->count; i++) {
-        const struct symbol_name name = {NAMES + search->missing[i].name, search->missing[i].hash};
+    for (size_t i = 0; i < lookup->count; i++) {
+        const struct symbol_name name = {NAMES + lookup->missing[i].name, lookup->missing[i].hash};
         const Elf64_Sym *symbol = symbols_find(object, name);
         if (symbol == NULL) {
-            search->missing[left++] = search->missing[i];
+            lookup->missing[left++] = lookup->missing[i];
             continue;
         }
         // Only the loader knows how to call the resolver of an indirect function.
         void *function = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
                              ? dlsym(is_ahead_of_libc ? RTLD_NEXT : RTLD_DEFAULT, name.text)
                              : pointer_at(object->base + symbol->st_value);
-        memcpy((char *)&real_table + search->missing[i].place, &function, sizeof function);
+        memcpy((char *)&real_table + lookup->missing[i].place, &function, sizeof function);
     }
-    includes_interposer |= left < search->count && !symbols_are_glibc(object);
-    search->count = left;
+    includes_interposer |= left < lookup->count && !symbols_are_glibc(object);
+    lookup->count = left;
 }
 
 // The loader's list is in the order of its search. Returns the first object.
@@ -91,14 +91,14 @@ __attribute__((cold, noinline)) void real_fill_table(void) {
     const char *own_soname = symbols_read(own->l_addr, own->l_ld).soname;
     const struct link_map *first = look_ahead_of(own, own_soname);
 
-    struct search search;
-    search_begin(&search);
+    struct lookup lookup;
+    lookup_begin(&lookup);
     for (const struct link_map *map = is_ahead_of_libc ? own->l_next : first;
-         map != NULL && search.count > 0; map = map->l_next) {
+         map != NULL && lookup.count > 0; map = map->l_next) {
         const struct symbols object = symbols_read(map->l_addr, map->l_ld);
         if (is_ahead_of_libc ? strcmp(object.soname, own_soname) != 0
                              : symbols_are_glibc(&object)) {
-            search_in(&search, &object);
+            lookup_in(&lookup, &object);
         }
     }
     real_table_is_filled = true;

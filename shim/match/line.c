@@ -1,32 +1,45 @@
 #include "match/line.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum {
     BELL = 0x07
 };
 
 typedef unsigned char sixteen_bytes __attribute__((vector_size(16)));
-typedef uint64_t two_words __attribute__((vector_size(16)));
 
 static bool is_special(char byte) {
     return byte == '\n' || byte == '\r' || byte == ESCAPE;
 }
 
+// The index of the first byte for which a comparison held, or 16.
+static size_t first_true(sixteen_bytes results) {
+#ifdef __SSE2__
+    const unsigned bits = (unsigned)_mm_movemask_epi8((__m128i)results);
+    return bits != 0 ? (size_t)__builtin_ctz(bits) : 16;
+#else
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the lowest bit is the first byte");
+    uint64_t words[2];
+    memcpy(words, &results, sizeof words);
+    if ((words[0] | words[1]) == 0) {
+        return 16;
+    }
+    return words[0] != 0 ? (size_t)__builtin_ctzll(words[0]) / 8
+                         : 8 + (size_t)__builtin_ctzll(words[1]) / 8;
+#endif
+}
+
 // The index of the first line end or escape among 16 bytes, or 16.
 static size_t first_special_of_16(const char *bytes) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the lowest bit is the first byte");
     sixteen_bytes chunk;
     memcpy(&chunk, bytes, sizeof chunk);
     // One comparison rules out most chunks: all three are control characters.
-    const two_words controls = (two_words)((chunk & 0xe0) == 0);
-    if ((controls[0] | controls[1]) == 0) {
+    if (first_true((sixteen_bytes)((chunk & 0xe0) == 0)) == 16) {
         return 16;
     }
-    const two_words found = (two_words)((chunk == '\n') | (chunk == '\r') | (chunk == ESCAPE));
-    if ((found[0] | found[1]) == 0) {
-        return 16;
-    }
-    return found[0] != 0 ? (size_t)__builtin_ctzll(found[0]) / 8
-                         : 8 + (size_t)__builtin_ctzll(found[1]) / 8;
+    return first_true((sixteen_bytes)((chunk == '\n') | (chunk == '\r') | (chunk == ESCAPE)));
 }
 
 static size_t next_special(struct text input, size_t at) {

@@ -56,29 +56,29 @@ static const struct literal_index *index_of(struct prefilter *filter) {
     return index;
 }
 
-static void add_candidate(struct candidates *walk, uint16_t rule) {
-    size_t place = walk->count;
-    while (place > 0 && walk->found[place - 1] > rule) {
+static void add_candidate(struct candidates *candidates, uint16_t rule) {
+    size_t place = candidates->count;
+    while (place > 0 && candidates->found[place - 1] > rule) {
         place--;
     }
-    if (place > 0 && walk->found[place - 1] == rule) {
+    if (place > 0 && candidates->found[place - 1] == rule) {
         return;
     }
-    if (walk->count == MAX_CANDIDATES) {
-        walk->overflowed = true;
+    if (candidates->count == MAX_CANDIDATES) {
+        candidates->overflowed = true;
         return;
     }
-    for (size_t i = walk->count++; i > place; i--) {
-        walk->found[i] = walk->found[i - 1];
+    for (size_t i = candidates->count++; i > place; i--) {
+        candidates->found[i] = candidates->found[i - 1];
     }
-    walk->found[place] = rule;
+    candidates->found[place] = rule;
 }
 
 // What a pass over some text works with.
 struct search {
     const struct literal_index *index;
     struct text text;
-    struct candidates *walk; // NULL to stop at the first literal
+    struct candidates *candidates; // NULL to stop at the first literal
 };
 
 // Looks for the literals that contain the gram. True if the search is over.
@@ -91,11 +91,11 @@ examine(const struct search *search, const struct tier *tier, uint64_t hash, con
         const struct literal *literal = literal_at(search->index, entry->literal);
         if (at >= entry->offset && at - entry->offset + literal->length <= search->text.length &&
             literal_agrees(literal, gram - entry->offset, literal->length)) {
-            if (search->walk == NULL) {
+            if (search->candidates == NULL) {
                 return true;
             }
-            add_candidate(search->walk, entry->rule);
-            if (search->walk->overflowed) {
+            add_candidate(search->candidates, entry->rule);
+            if (search->candidates->overflowed) {
                 return true;
             }
         }
@@ -158,13 +158,13 @@ __attribute__((noinline)) static size_t sample_tier(const struct search *search,
     return tier == 1 ? sample(search, 1) : sample(search, 2);
 }
 
-void prefilter_search(struct prefilter *filter, struct text text, struct candidates *walk) {
-    const struct search search = {index_of(filter), text, walk};
-    walk->text = text;
-    walk->count = 0;
-    walk->next_found = 0;
-    walk->next_unindexed = 0;
-    walk->overflowed = search.index == NULL;
+void prefilter_search(struct prefilter *filter, struct text text, struct candidates *candidates) {
+    const struct search search = {index_of(filter), text, candidates};
+    candidates->text = text;
+    candidates->count = 0;
+    candidates->next_found = 0;
+    candidates->next_unindexed = 0;
+    candidates->overflowed = search.index == NULL;
     if (search.index == NULL) {
         return;
     }
@@ -189,26 +189,29 @@ bool prefilter_allows_start(struct prefilter *filter, size_t rule, struct text s
     return allows_start(index_of(filter), rule, start);
 }
 
-static bool next_listed(const struct prefilter *filter, struct candidates *walk, size_t *rule) {
-    if (walk->overflowed) {
-        *rule = walk->next_found++;
+static bool next_listed(const struct prefilter *filter, struct candidates *candidates,
+                        size_t *rule) {
+    if (candidates->overflowed) {
+        *rule = candidates->next_found++;
         return *rule < filter->rule_count;
     }
     const struct literal_index *index = filter->index;
-    const size_t found = walk->next_found < walk->count ? walk->found[walk->next_found] : SIZE_MAX;
-    if (walk->next_unindexed < index->unindexed_count &&
-        index->unindexed[walk->next_unindexed] < found) {
-        *rule = index->unindexed[walk->next_unindexed++];
+    const size_t found = candidates->next_found < candidates->count
+                             ? candidates->found[candidates->next_found]
+                             : SIZE_MAX;
+    if (candidates->next_unindexed < index->unindexed_count &&
+        index->unindexed[candidates->next_unindexed] < found) {
+        *rule = index->unindexed[candidates->next_unindexed++];
         return true;
     }
-    walk->next_found++;
+    candidates->next_found++;
     *rule = found;
     return found != SIZE_MAX;
 }
 
-bool prefilter_next(const struct prefilter *filter, struct candidates *walk, size_t *rule) {
-    while (next_listed(filter, walk, rule)) {
-        if (allows_start(filter->index, *rule, walk->text)) {
+bool prefilter_next(const struct prefilter *filter, struct candidates *candidates, size_t *rule) {
+    while (next_listed(filter, candidates, rule)) {
+        if (allows_start(filter->index, *rule, candidates->text)) {
             return true;
         }
     }

@@ -20,7 +20,7 @@ enum {
     SKIM_PASSES = 4
 };
 
-// The state of a walk through one line's candidates.
+// The rules that could match one line, and how far prefilter_next has come through them.
 struct candidates {
     struct text text;
     size_t count;
@@ -30,10 +30,10 @@ struct candidates {
     uint16_t found[MAX_CANDIDATES];
 };
 
-void prefilter_search(struct prefilter *filter, struct text text, struct candidates *walk);
+void prefilter_search(struct prefilter *filter, struct text text, struct candidates *candidates);
 
 // Gives the candidates in rising order, and false after the last.
-bool prefilter_next(const struct prefilter *filter, struct candidates *walk, size_t *rule);
+bool prefilter_next(const struct prefilter *filter, struct candidates *candidates, size_t *rule);
 
 // False if the rule cannot match a line that starts with `start`.
 bool prefilter_allows_start(struct prefilter *filter, size_t rule, struct text start);
@@ -46,7 +46,7 @@ struct rule_numbers {
 // The rules that no literal tells of. `numbers` is NULL if memory ran out.
 struct rule_numbers prefilter_unindexed(struct prefilter *filter);
 
-// How far a walk through many lines has looked ahead. All zeros is a fresh one.
+// How far prefilter_skim has looked ahead. All zeros is a fresh one.
 struct skim {
     size_t past_hit[SKIM_PASSES];
     size_t past_first_hit;

@@ -90,7 +90,7 @@ static int append(struct sink *sink, struct text bytes, size_t *done) {
 }
 
 // Not if another writer has added to the file since.
-static bool take_back(int fd, size_t length) {
+static bool undo_write(int fd, size_t length) {
     const off_t end = kernel_syscall(SYS_lseek, fd, (off_t)0, SEEK_CUR);
     struct stat status;
     return end >= (off_t)length && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
@@ -121,7 +121,7 @@ static int append_whole(struct sink *sink, struct text bytes) {
     }
     sink->is_short_of_room |= error == ENOSPC || error == EDQUOT || error == EFBIG;
     if (done > 0) {
-        sink->ends_mid_line = error != 0 && !take_back(fd, done);
+        sink->ends_mid_line = error != 0 && !undo_write(fd, done);
     }
     return error;
 }

@@ -56,7 +56,7 @@ static void append_part(struct buffer *out, struct text part, bool is_stream) {
     }
 }
 
-static struct text take_part(struct text *rest) {
+static struct text next_part(struct text *rest) {
     size_t length = 0;
     for (size_t escaped = 0; length < rest->length && escaped < MAX_PART_BYTES; length++) {
         escaped += (unsigned char)rest->bytes[length] < ' ' ? ESCAPE_BYTES : 1;
@@ -72,7 +72,7 @@ static struct text take_part(struct text *rest) {
 static size_t count_parts(struct text rest) {
     size_t count = 0;
     do {
-        take_part(&rest);
+        next_part(&rest);
         count++;
     } while (rest.length > 0);
     return count;
@@ -89,7 +89,7 @@ int syslog_send(struct sink *sink, const struct message *message) {
         if (count > 1) {
             append_part_mark(out, number, count);
         }
-        append_part(out, take_part(&rest), sink->is_stream);
+        append_part(out, next_part(&rest), sink->is_stream);
         error = out->failed ? ENOMEM : log_socket_send(sink, buffer_text(out), -1);
     }
     return error;

@@ -34,7 +34,7 @@ struct known_caller {
 static struct known_caller *_Atomic known_callers[1 << CALLER_BUCKET_BITS];
 static _Atomic size_t known_count;
 
-const char *stack_program_name(void) {
+static const char *program_name(void) {
     static const char *_Atomic name;
     if (name == NULL) {
         char *path = memory_allocate_zeroed(1, PATH_MAX);
@@ -84,7 +84,7 @@ add_caller(struct known_caller *_Atomic *bucket, const struct object_list *list)
     for (size_t i = 0; i < count; i++) {
         const struct object_name *object = list->each[i];
         added->objects[i] = object;
-        texts[i] = object->kind == OBJECT_PROGRAM ? stack_program_name() : object->text;
+        texts[i] = object->kind == OBJECT_PROGRAM ? program_name() : object->text;
         caller->has_library |= object->kind == OBJECT_LIBRARY;
     }
     added->next = *bucket;
@@ -253,8 +253,4 @@ bool stack_allows_allocation(void) {
     // Where the tables end early, anything could lie beyond.
     return last->layout.is_outermost ||
            (!last->object->supplies_malloc && !could_be_in_signal_handler());
-}
-
-struct stack_context stack_context(void) {
-    return (struct stack_context){stack_is_in_signal_handler(), !stack_allows_allocation()};
 }

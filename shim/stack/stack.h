@@ -22,9 +22,6 @@ struct printer {
 // The hook's own return address often saves the walk. It may be 0.
 struct printer stack_printer(uintptr_t hooks_return);
 
-// The program's file name, as callers have it. It stays valid for good.
-const char *stack_program_name(void);
-
 // True if the bytes lie in one readable segment of a loaded object.
 bool stack_is_in_object(const void *start, size_t length);
 
@@ -34,10 +31,3 @@ bool stack_is_in_signal_handler(void);
 // Whether the application's malloc may be called. It could deadlock in a signal handler or inside
 // the allocator, so this is false unless the stack rules out both.
 bool stack_allows_allocation(void);
-
-struct stack_context {
-    bool in_signal_handler;
-    bool in_allocator;
-};
-
-struct stack_context stack_context(void);

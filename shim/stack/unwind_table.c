@@ -62,8 +62,8 @@ struct index {
     } rows[];
 };
 
-// Past its end, it gives zeros.
-struct reader {
+// A place in the tables. Reading past the end gives zeros.
+struct cursor {
     const uint8_t *next;
     const uint8_t *end;
 };
@@ -75,7 +75,7 @@ struct common {
     uint8_t address_encoding;
     bool has_extras;
     bool is_signal_return;
-    struct reader instructions;
+    struct cursor instructions;
 };
 
 struct interpreter {
@@ -87,24 +87,24 @@ struct interpreter {
     size_t remembered_count;
 };
 
-static uint8_t read_byte(struct reader *reader) {
-    return reader->next < reader->end ? *reader->next++ : 0;
+static uint8_t read_byte(struct cursor *cursor) {
+    return cursor->next < cursor->end ? *cursor->next++ : 0;
 }
 
-static uint64_t read_fixed(struct reader *reader, unsigned size) {
+static uint64_t read_fixed(struct cursor *cursor, unsigned size) {
     uint64_t value = 0;
     for (unsigned i = 0; i < size; i++) {
-        value |= (uint64_t)read_byte(reader) << (8 * i);
+        value |= (uint64_t)read_byte(cursor) << (8 * i);
     }
     return value;
 }
 
-static uint64_t read_leb128(struct reader *reader, bool is_signed) {
+static uint64_t read_leb128(struct cursor *cursor, bool is_signed) {
     uint64_t value = 0;
     unsigned shift = 0;
     uint8_t byte = 0;
     do {
-        byte = read_byte(reader);
+        byte = read_byte(cursor);
         value |= (uint64_t)(byte & 0x7f) << shift;
         shift += 7;
     } while ((byte & 0x80) != 0 && shift < 64);
@@ -112,33 +112,33 @@ static uint64_t read_leb128(struct reader *reader, bool is_signed) {
     return is_negative ? value | UINT64_MAX << shift : value;
 }
 
-static uint64_t read_unsigned(struct reader *reader) {
-    return read_leb128(reader, false);
+static uint64_t read_unsigned(struct cursor *cursor) {
+    return read_leb128(cursor, false);
 }
 
-static int64_t read_signed(struct reader *reader) {
-    return (int64_t)read_leb128(reader, true);
+static int64_t read_signed(struct cursor *cursor) {
+    return (int64_t)read_leb128(cursor, true);
 }
 
-static uint64_t read_encoded(struct reader *reader, uint8_t encoding) {
+static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding) {
     const uint8_t size = encoding & ENCODING_SIZE_MASK;
-    return read_fixed(reader, size == ENCODING_POINTER || size == ENCODING_DATA8 ? 8 : 4);
+    return read_fixed(cursor, size == ENCODING_POINTER || size == ENCODING_DATA8 ? 8 : 4);
 }
 
 // A length, and as many bytes.
-static struct reader read_block(struct reader *reader) {
-    const uint64_t length = read_unsigned(reader);
-    const uint8_t *start = reader->next;
-    reader->next = length < (uint64_t)(reader->end - start) ? start + length : reader->end;
-    return (struct reader){start, reader->next};
+static struct cursor read_block(struct cursor *cursor) {
+    const uint64_t length = read_unsigned(cursor);
+    const uint8_t *start = cursor->next;
+    cursor->next = length < (uint64_t)(cursor->end - start) ? start + length : cursor->end;
+    return (struct cursor){start, cursor->next};
 }
 
-static struct reader record_at(const uint8_t *start) {
+static struct cursor record_at(const uint8_t *start) {
     uint32_t length = 0;
     memcpy(&length, start, sizeof length);
     start += sizeof length;
     // The largest length announces a 64-bit format, which no linker writes here.
-    return (struct reader){start, length == UINT32_MAX ? start : start + length};
+    return (struct cursor){start, length == UINT32_MAX ? start : start + length};
 }
 
 static enum unwind_register register_numbered(uint64_t number) {
@@ -149,11 +149,11 @@ static enum unwind_register register_numbered(uint64_t number) {
     return found;
 }
 
-static enum unwind_register read_register(struct reader *reader) {
-    return register_numbered(read_unsigned(reader));
+static enum unwind_register read_register(struct cursor *cursor) {
+    return register_numbered(read_unsigned(cursor));
 }
 
-static void read_extras(struct reader extras, const char *letters, struct common *common) {
+static void read_extras(struct cursor extras, const char *letters, struct common *common) {
     for (; *letters != '\0'; letters++) {
         if (*letters == 'R') {
             common->address_encoding = read_byte(&extras);
@@ -167,20 +167,20 @@ static void read_extras(struct reader extras, const char *letters, struct common
     }
 }
 
-static bool read_common(struct reader reader, struct common *common) {
-    const bool is_common = read_fixed(&reader, 4) == 0;
-    const uint8_t version = read_byte(&reader);
-    const char *letters = (const char *)reader.next;
-    while (read_byte(&reader) != '\0') {
+static bool read_common(struct cursor cursor, struct common *common) {
+    const bool is_common = read_fixed(&cursor, 4) == 0;
+    const uint8_t version = read_byte(&cursor);
+    const char *letters = (const char *)cursor.next;
+    while (read_byte(&cursor) != '\0') {
     }
     *common = (struct common){.has_extras = *letters == 'z'};
-    common->code_unit = read_unsigned(&reader);
-    common->data_unit = read_signed(&reader);
-    const bool returns_as_usual = read_register(&reader) == REGISTER_RETURN;
+    common->code_unit = read_unsigned(&cursor);
+    common->data_unit = read_signed(&cursor);
+    const bool returns_as_usual = read_register(&cursor) == REGISTER_RETURN;
     if (common->has_extras) {
-        read_extras(read_block(&reader), letters, common);
+        read_extras(read_block(&cursor), letters, common);
     }
-    common->instructions = reader;
+    common->instructions = cursor;
     return is_common && (version == 1 || version == 3) && returns_as_usual &&
            (common->has_extras || *letters == '\0');
 }
@@ -207,7 +207,7 @@ static void set_top(struct frame_layout *layout, enum unwind_register base, int6
 }
 
 // Of all expressions, compilers need only a register plus an offset to realign a stack.
-static enum unwind_register read_register_sum(struct reader *expression, int64_t *offset) {
+static enum unwind_register read_register_sum(struct cursor *expression, int64_t *offset) {
     const uint8_t operation = read_byte(expression);
     *offset = read_signed(expression);
     return operation >= OP_BREG0 && operation <= OP_BREG31
@@ -215,7 +215,7 @@ static enum unwind_register read_register_sum(struct reader *expression, int64_t
                : REGISTER_OTHER;
 }
 
-static void set_top_by_expression(struct frame_layout *layout, struct reader expression) {
+static void set_top_by_expression(struct frame_layout *layout, struct cursor expression) {
     int64_t offset = 0;
     const enum unwind_register base = read_register_sum(&expression, &offset);
     const bool is_understood =
@@ -225,7 +225,7 @@ static void set_top_by_expression(struct frame_layout *layout, struct reader exp
 }
 
 static void set_saved_by_expression(struct frame_layout *layout, enum unwind_register which,
-                                    struct reader expression) {
+                                    struct cursor expression) {
     int64_t offset = 0;
     const bool is_understood = read_register_sum(&expression, &offset) == REGISTER_FRAME &&
                                expression.next == expression.end;
@@ -234,15 +234,15 @@ static void set_saved_by_expression(struct frame_layout *layout, enum unwind_reg
 
 // The instructions whose first operand is a register.
 static bool follow_for_register(struct interpreter *state, uint8_t instruction,
-                                enum unwind_register which, struct reader *reader) {
+                                enum unwind_register which, struct cursor *cursor) {
     struct frame_layout *layout = &state->layout;
     const int64_t unit = state->common->data_unit;
     switch (instruction) {
     case CFA_OFFSET_EXTENDED:
-        set_saved(layout, which, SAVED_AT_TOP, (int64_t)read_unsigned(reader) * unit);
+        set_saved(layout, which, SAVED_AT_TOP, (int64_t)read_unsigned(cursor) * unit);
         return true;
     case CFA_OFFSET_EXTENDED_SF:
-        set_saved(layout, which, SAVED_AT_TOP, read_signed(reader) * unit);
+        set_saved(layout, which, SAVED_AT_TOP, read_signed(cursor) * unit);
         return true;
     case CFA_RESTORE_EXTENDED:
         restore(state, which);
@@ -255,21 +255,21 @@ static bool follow_for_register(struct interpreter *state, uint8_t instruction,
         set_saved(layout, which, SAVED_UNKNOWN, 0);
         return true;
     case CFA_REGISTER:
-        read_register(reader);
+        read_register(cursor);
         set_saved(layout, which, SAVED_UNKNOWN, 0);
         return true;
     case CFA_EXPRESSION:
-        set_saved_by_expression(layout, which, read_block(reader));
+        set_saved_by_expression(layout, which, read_block(cursor));
         return true;
     case CFA_VAL_EXPRESSION:
-        read_block(reader);
+        read_block(cursor);
         set_saved(layout, which, SAVED_UNKNOWN, 0);
         return true;
     case CFA_DEF_CFA:
-        set_top(layout, which, (int64_t)read_unsigned(reader));
+        set_top(layout, which, (int64_t)read_unsigned(cursor));
         return true;
     case CFA_DEF_CFA_SF:
-        set_top(layout, which, read_signed(reader) * unit);
+        set_top(layout, which, read_signed(cursor) * unit);
         return true;
     case CFA_DEF_CFA_REGISTER:
         set_top(layout, which, layout->top_offset);
@@ -279,29 +279,29 @@ static bool follow_for_register(struct interpreter *state, uint8_t instruction,
     }
 }
 
-static bool follow_extended(struct interpreter *state, uint8_t instruction, struct reader *reader) {
+static bool follow_extended(struct interpreter *state, uint8_t instruction, struct cursor *cursor) {
     struct frame_layout *layout = &state->layout;
     switch (instruction) {
     case CFA_NOP:
     case CFA_AARCH64_NEGATE_RA_STATE: // every return address is stripped of its signature
         return true;
     case CFA_GNU_ARGS_SIZE:
-        read_unsigned(reader);
+        read_unsigned(cursor);
         return true;
     case CFA_ADVANCE_LOC1:
     case CFA_ADVANCE_LOC2:
     case CFA_ADVANCE_LOC4:
         state->address +=
-            read_fixed(reader, 1U << (instruction - CFA_ADVANCE_LOC1)) * state->common->code_unit;
+            read_fixed(cursor, 1U << (instruction - CFA_ADVANCE_LOC1)) * state->common->code_unit;
         return true;
     case CFA_DEF_CFA_OFFSET:
-        set_top(layout, layout->top_register, (int64_t)read_unsigned(reader));
+        set_top(layout, layout->top_register, (int64_t)read_unsigned(cursor));
         return true;
     case CFA_DEF_CFA_OFFSET_SF:
-        set_top(layout, layout->top_register, read_signed(reader) * state->common->data_unit);
+        set_top(layout, layout->top_register, read_signed(cursor) * state->common->data_unit);
         return true;
     case CFA_DEF_CFA_EXPRESSION:
-        set_top_by_expression(layout, read_block(reader));
+        set_top_by_expression(layout, read_block(cursor));
         return true;
     case CFA_REMEMBER_STATE:
         if (state->remembered_count == MAX_REMEMBERED) {
@@ -316,28 +316,28 @@ static bool follow_extended(struct interpreter *state, uint8_t instruction, stru
         *layout = state->remembered[--state->remembered_count];
         return true;
     default:
-        return follow_for_register(state, instruction, read_register(reader), reader);
+        return follow_for_register(state, instruction, read_register(cursor), cursor);
     }
 }
 
-static bool follow(struct interpreter *state, struct reader *reader) {
-    const uint8_t instruction = read_byte(reader);
+static bool follow(struct interpreter *state, struct cursor *cursor) {
+    const uint8_t instruction = read_byte(cursor);
     const uint8_t operand = instruction & OPERAND_MASK;
     switch (instruction & ~OPERAND_MASK) {
     case CFA_ADVANCE_LOC:
         state->address += operand * state->common->code_unit;
         return true;
     case CFA_OFFSET:
-        return follow_for_register(state, CFA_OFFSET_EXTENDED, register_numbered(operand), reader);
+        return follow_for_register(state, CFA_OFFSET_EXTENDED, register_numbered(operand), cursor);
     case CFA_RESTORE:
         restore(state, register_numbered(operand));
         return true;
     default:
-        return follow_extended(state, instruction, reader);
+        return follow_extended(state, instruction, cursor);
     }
 }
 
-static bool follow_up_to(struct interpreter *state, struct reader instructions, uintptr_t address) {
+static bool follow_up_to(struct interpreter *state, struct cursor instructions, uintptr_t address) {
     bool understood = true;
     while (understood && instructions.next < instructions.end && state->address <= address) {
         understood = follow(state, &instructions);
@@ -346,7 +346,7 @@ static bool follow_up_to(struct interpreter *state, struct reader instructions, 
 }
 
 static struct frame_layout layout_at(uintptr_t address, uintptr_t function,
-                                     const struct common *common, struct reader instructions) {
+                                     const struct common *common, struct cursor instructions) {
     struct interpreter state = {
         .common = common, .address = function, .layout = {.top_register = REGISTER_OTHER}};
     const bool begun = follow_up_to(&state, common->instructions, address);
@@ -377,7 +377,7 @@ static uintptr_t function_in_row(const struct index *index, uint32_t row) {
     return (uintptr_t)index + (uintptr_t)index->rows[row].function;
 }
 
-static struct reader entry_in_row(const struct index *index, uint32_t row) {
+static struct cursor entry_in_row(const struct index *index, uint32_t row) {
     return record_at((const uint8_t *)index + index->rows[row].entry);
 }
 
@@ -403,22 +403,22 @@ bool unwind_table_find(const void *index, uintptr_t address, struct unwind_entry
     }
     entry->number = rows - 1;
     entry->function = function_in_row(index, entry->number);
-    struct reader reader = entry_in_row(index, entry->number);
-    const uint8_t *start = reader.next;
-    const uint64_t distance_to_common = read_fixed(&reader, 4);
+    struct cursor cursor = entry_in_row(index, entry->number);
+    const uint8_t *start = cursor.next;
+    const uint64_t distance_to_common = read_fixed(&cursor, 4);
     struct common common;
     if (distance_to_common == 0 || !read_common(record_at(start - distance_to_common), &common)) {
         return false;
     }
-    read_encoded(&reader, common.address_encoding); // the function, once more
-    if (address - entry->function >= read_encoded(&reader, common.address_encoding)) {
+    read_encoded(&cursor, common.address_encoding); // the function, once more
+    if (address - entry->function >= read_encoded(&cursor, common.address_encoding)) {
         return false;
     }
     if (common.has_extras) {
-        read_block(&reader);
+        read_block(&cursor);
     }
     entry->is_signal_return = common.is_signal_return;
-    entry->layout = layout_at(address, entry->function, &common, reader);
+    entry->layout = layout_at(address, entry->function, &common, cursor);
     return true;
 }
 
@@ -426,11 +426,11 @@ uint32_t unwind_table_fingerprint(const void *index, uint32_t number) {
     if (number >= row_count(index)) {
         return 0;
     }
-    struct reader reader = entry_in_row(index, number);
-    uint64_t hash = (uintptr_t)reader.next;
+    struct cursor cursor = entry_in_row(index, number);
+    uint64_t hash = (uintptr_t)cursor.next;
     // Entries are padded to whole words.
-    for (uint32_t word = 0; reader.next + sizeof word <= reader.end; reader.next += sizeof word) {
-        memcpy(&word, reader.next, sizeof word);
+    for (uint32_t word = 0; cursor.next + sizeof word <= cursor.end; cursor.next += sizeof word) {
+        memcpy(&word, cursor.next, sizeof word);
         hash = (hash ^ word) * 0x9E3779B97F4A7C15;
     }
     return (uint32_t)(hash >> 32) | 1;

@@ -1,4 +1,5 @@
 // A regex gives one answer, whenever it is compiled and whichever way it is run.
+#include "base/memory.h"
 #include "match/literals.h"
 #include "match/regex.h"
 #include "plain_regex.h"
@@ -7,11 +8,12 @@
 #include "unit.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    RUNS = 300, // well past the point at which a regex earns machine code
+    RUNS = 300, // well past the point at which a regex gets machine code
     OUTLINES = 60000,
     SMALL_STACK = 12 * 1024,
     STACK_AREA = 256 * 1024,
@@ -88,7 +90,7 @@ static bool check_outline(const char *pattern) {
     }
     pcre2_code *code = plain_regex_compile(pattern, false);
     if (code == NULL) {
-        fail_msg("the outline vouches for %s, which PCRE2 refuses", pattern);
+        fail_msg("the outline is certain of %s, which PCRE2 refuses", pattern);
     }
     const bool is_anchored = (number_about(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) != 0;
     if (outline.is_anchored != is_anchored ||
@@ -120,7 +122,7 @@ static void check_trusted(const char *pattern) {
 
 static void an_outline_says_what_pcre2_would(void **state) {
     (void)state;
-    size_t vouched = 0;
+    size_t certain = 0;
     for (uint64_t seed = 0; seed < OUTLINES; seed++) {
         struct random random = {seed};
         struct random_pattern pattern = {0};
@@ -129,11 +131,11 @@ static void an_outline_says_what_pcre2_would(void **state) {
         } else {
             scramble(&random, &pattern.regex);
         }
-        vouched += check_outline(buffer_string(&pattern.regex));
+        certain += check_outline(buffer_string(&pattern.regex));
         check_trusted(buffer_string(&pattern.regex));
         random_pattern_free(&pattern);
     }
-    assert_in_range(vouched, OUTLINES / 20, OUTLINES / 2);
+    assert_in_range(certain, OUTLINES / 20, OUTLINES / 2);
 }
 
 static bool matches_often(void) {
@@ -161,6 +163,31 @@ static void a_regex_works_without_machine_code_once_that_is_forbidden(void **sta
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+}
+
+static enum regex_result match_without_memory(void) {
+    struct regex_error error;
+    struct regex *regex = regex_compile("^Skipped (\\d+) configs", false, &error);
+    setrlimit(RLIMIT_AS, &(struct rlimit){0});
+    for (size_t size = 4096; size > 0; size--) {
+        while (memory_allocate(size) != NULL) {
+        }
+    }
+    return regex_match(regex, text_of("Skipped 3 configs"), &(struct regex_scratch){0});
+}
+
+static void running_out_of_memory_is_not_blamed_on_the_regex(void **state) {
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    skip_because("the sanitizer ends a process that runs out of memory");
+#endif
+    const pid_t child = fork();
+    if (child == 0) {
+        _exit((int)match_without_memory());
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, W_EXITCODE(REGEX_NO_MEMORY, 0));
 }
 
 static void *match_and_note_depth(void *top) {
@@ -194,6 +221,7 @@ int main(void) {
         cmocka_unit_test(a_verdict_does_not_depend_on_how_often_the_rule_has_run),
         cmocka_unit_test(an_outline_says_what_pcre2_would),
         cmocka_unit_test(a_regex_works_without_machine_code_once_that_is_forbidden),
+        cmocka_unit_test(running_out_of_memory_is_not_blamed_on_the_regex),
         cmocka_unit_test(matching_fits_a_small_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

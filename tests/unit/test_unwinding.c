@@ -1,4 +1,4 @@
-// Walking the stack is dear, so the engine asks who printed only when the answer matters.
+// Walking the stack is costly, so the engine asks who printed only when the answer matters.
 #include "recorder.h"
 #include "unit.h"
 
