@@ -102,9 +102,11 @@ def _close_logs_when_worker_ends(_: object) -> None:
 
 
 def _pass_on_to_workers() -> None:
-    from multiprocessing import current_process, util
+    from multiprocessing import current_process, parent_process, util
 
     settings = vars(current_process())["_config"]
     if __name__ not in settings:
         settings[__name__] = _INHERITANCE
         util.register_after_fork(_INHERITANCE, _close_logs_when_worker_ends)
+        if parent_process() is not None:  # this is a worker, and the first to install
+            _close_logs_when_worker_ends(None)

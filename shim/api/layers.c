@@ -1,7 +1,9 @@
 // Layers with equal texts share one loaded ruleset, called a group here, so that a line is matched
-// once however many of them are open. Recent groups are kept for the next push. Rules that count or
-// remember are never shared. What a group collects goes to the latest of its layers that the
-// printing thread pushed, or else to its latest layer.
+// once however many of them are open. Recent groups are kept for the next push. What a group
+// collects goes to the latest of its layers that the printing thread pushed, or else to its latest.
+//
+// Rules that count or remember must start afresh, so they are loaded for each layer. Only layers
+// that collect at the same time share those too, so that each thread still gets its own messages.
 #include "api/layers.h"
 
 #include "api/record.h"
@@ -28,7 +30,7 @@ struct group {
     struct active_rules *rules; // each layer and the cache have a ref
     const char *text;
     unsigned flags;
-    bool is_shared;
+    bool is_stateless;
     LIST_HEAD(, layer) layers; // the latest first
 };
 
@@ -140,8 +142,8 @@ static bool collect(void *group, const struct engine *engine, const struct recor
 
 // Groups
 
-// Rules from a file are not shared either, as the file may have changed.
-static bool can_be_shared(const struct ruleset *rules) {
+// A file counts as state, since it may change.
+static bool is_stateless(const struct ruleset *rules) {
     for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
         const bool is_from_file = strcmp(rule->file, "text") != 0 && *rule->file != PRESET_MARK;
         if (rule->first != 0 || rule->action == ACTION_REMEMBER || is_from_file) {
@@ -164,7 +166,7 @@ static struct group *load_group(const char *text, const struct layer *layer, str
         return NULL;
     }
     *group = (struct group){
-        .text = copy, .flags = layer->flags & GROUP_FLAGS, .is_shared = can_be_shared(rules)};
+        .text = copy, .flags = layer->flags & GROUP_FLAGS, .is_stateless = is_stateless(rules)};
     rules->thread = (layer->flags & QUIET_THIS_THREAD) != 0 ? layer->thread : 0;
     if ((layer->flags & (QUIET_COLLECT | QUIET_OWN_REPLAY)) != 0) {
         ruleset_set_collector(rules, collect, group);
@@ -186,7 +188,7 @@ static struct group *find_cached_group(const char *text, const struct layer *lay
     for (size_t i = 0; i < CACHED_GROUPS && all.cache[i] != NULL; i++) {
         struct group *group = all.cache[i];
         const uint64_t thread = group->rules->rules->thread;
-        if (group->flags == (layer->flags & GROUP_FLAGS) &&
+        if (group->flags == (layer->flags & GROUP_FLAGS) && !group->rules->rules->is_retired &&
             (thread == 0 || thread == layer->thread) && strcmp(group->text, text) == 0) {
             move_to_front(i, group);
             return group;
@@ -273,7 +275,7 @@ static void remove_layer(struct layer *layer) {
     }
     LIST_REMOVE(layer, in_group);
     layer->group = NULL;
-    group->rules->rules->is_retired = !group->is_shared;
+    group->rules->rules->is_retired = !group->is_stateless && LIST_EMPTY(&group->layers);
     active_rules_unref(group->rules);
     if (layer->queue != NULL) {
         host_queue_wake(layer->queue);
@@ -321,7 +323,7 @@ static int try_to_add(struct layer *layer, const char *text, struct group *loade
         return -1;
     }
     struct group *group = find_cached_group(text, layer) ?: loaded;
-    if (group != NULL && group == loaded && group->is_shared) {
+    if (group != NULL && group == loaded && (group->is_stateless || layer->queue != NULL)) {
         cache_group(group);
     }
     const int handle = group != NULL && add_layer(layer, group) ? layer->handle : -1;

@@ -362,3 +362,17 @@ def test_unusual_file_names(run, tmp_path, site, name):
     """
     command = (tmp_path / name, "-c", script)
     assert run(*command, PYTHONHOME=sys.base_prefix, PYTHONPATH="") == ("mine\n", "")
+
+
+def test_worker_that_installs_for_itself_logs_its_last_lines(python):
+    script = """
+        import multiprocessing
+
+        def work():
+            logging.basicConfig(format="logged %(message)s")
+            libquiet.install(logger=logging.getLogger("vendor"))
+            vendor.err("last")
+
+        multiprocessing.get_context("fork").Process(target=work).start()
+    """
+    assert python(script) == ("", "logged last\n")

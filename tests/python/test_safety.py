@@ -315,3 +315,20 @@ def test_forks_beside_printing_threads_lose_and_repeat_nothing(python):
                 thread.join()
     """
     assert python(script, PYTHONWARNINGS="ignore") == ("buffered once\n", "")
+
+
+def test_equal_captures_of_a_preset_that_counts_get_their_own_threads_lines(python):
+    script = """
+        together = threading.Barrier(2)
+
+        def work(name):
+            with libquiet.capture(match="^own", presets="floods") as messages:
+                together.wait()
+                vendor.err(f"own {name}")
+                together.wait()
+            os.write(1, b"%r\\n" % [message.text for message in messages])
+
+        for name in "ab":
+            threading.Thread(target=work, args=name).start()
+    """
+    assert sorted(python(script)[0].splitlines()) == ["['own a']", "['own b']"]
