@@ -12,10 +12,10 @@ PRELOADED = {"LD_PRELOAD": str(BUILD / "libquiet.so")}
 
 def test_importing_changes_nothing(run):
     script = """if True:
-        import atexit, os, re, sys
+        import atexit, os, re, subprocess, sys
         def state():
             status = re.findall("(?m)^(?:Threads|Sig[BIC]).*", open("/proc/self/status").read())
-            environment = os.popen("env").read()
+            environment = subprocess.check_output("env")
             return status, os.listdir("/proc/self/fd"), environment, atexit._ncallbacks()
         import logging
         before = state()
