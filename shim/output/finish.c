@@ -1,26 +1,62 @@
 #include "output/finish.h"
 
 #include "output/barrier.h"
-#include "output/guard.h"
+#include "output/buffered.h"
+#include "output/flush.h"
 #include "output/report.h"
 #include "output/segments.h"
 #include "output/signals.h"
-#include "output/stdio.h"
-#include "output/thread.h"
 #include "output/timer.h"
 #include "process/process.h"
 #include "sinks/host.h"
 
+#include <stdio_ext.h>
+
+enum {
+    EXIT_LOCK_TIMEOUT_MS = 1000
+};
+
 static _Atomic int error_of_last_flush; // of a stdout that is a regular file
 
+static bool flush_locked(struct guard *guard, FILE *file) {
+    struct context context;
+    // libc writes wide text in several parts. The barrier that follows ends the last line.
+    if (file_is_wide(file)) {
+        return flush_wide(guard, file, FLUSH_MORE_FOLLOWS);
+    }
+    if (!file_has_replaced_io(file) || !context_begin_on_file(&context, guard, file, 0)) {
+        return true;
+    }
+    context.segments = segments_find(file);
+    return flush_all(&context, FLUSH_LAST);
+}
+
+// Returns 0 or an errno value. exit would not have waited for the FILE's lock.
+static int flush_last(FILE *file, bool is_at_exit) {
+    struct guard guard;
+    if (__fpending(file) == 0 || !__fwriting(file) ||
+        fd_lookup(file_descriptor(file)).file == NULL || !guard_enter(&guard)) {
+        return 0;
+    }
+    if (!is_at_exit) {
+        guard_lock_file(&guard, file);
+    }
+    const int saved_errno = guard.saved_errno;
+    const bool is_locked = !is_at_exit || guard_try_lock_file(&guard, file, EXIT_LOCK_TIMEOUT_MS);
+    const int error = is_locked && !flush_locked(&guard, file) ? guard.saved_errno : 0;
+    guard.saved_errno = saved_errno;
+    guard_leave(&guard);
+    return error;
+}
+
 int finish_file(FILE *file) {
-    const int error = stdio_flush_last(file, LOCKING);
+    const int error = flush_last(file, false);
     segments_close(file);
     return error;
 }
 
 static void flush_at_exit(FILE *file) {
-    const int error = stdio_flush_last(file, NOT_LOCKING);
+    const int error = flush_last(file, true);
     if (error == 0 || is_temporary_error(error)) {
         return;
     }
@@ -65,6 +101,56 @@ void finish_reports_before_closing(int fd) {
     errno = saved_errno;
 }
 
+// No rules have a claim on what was printed while the descriptor was not watched.
+static void let_unwatched_text_pass(FILE *file) {
+    struct segments *record = file_is_collecting(file) ? segments_open(file) : NULL;
+    if (record != NULL) {
+        segments_pass_all(record, NULL);
+    }
+}
+
+struct finishing {
+    struct guard guard;
+    bool thread_ends;
+};
+
+static void finish_line_in(FILE *file, void *argument) {
+    struct finishing *finishing = argument;
+    struct guard *guard = &finishing->guard;
+    struct context context;
+    if (!guard_try_lock_file(guard, file, FILE_LOCK_TIMEOUT_MS)) {
+        return;
+    }
+    if (fd_lookup(file_descriptor(file)).file == NULL) {
+        let_unwatched_text_pass(file);
+    } else if (file_is_wide(file)) {
+        flush_wide(guard, file, FLUSH_EARLY);
+    } else if (file_pending(file).length > 0 && file_is_collecting(file) &&
+               buffered_begin(&context, guard, file, 0)) {
+        context.may_cancel = false;
+        buffered_finish_line(&context, finishing->thread_ends);
+    }
+    guard_unlock_file(guard);
+}
+
+// Filters the calling thread's unfinished lines in FILEs, and leaves what passes in their buffers.
+static void finish_buffered_lines(bool thread_ends) {
+    struct finishing finishing = {.thread_ends = thread_ends};
+    if (!guard_enter(&finishing.guard)) {
+        return;
+    }
+    segments_for_each(own_thread != NULL ? own_thread->files_with_pieces : 0, finish_line_in,
+                      &finishing);
+    // Before the rules change, they also get text that is inline, wide, or from an unwatched time.
+    FILE *const standard_files[] = {stdout, stderr};
+    for (size_t i = 0; i < 2 && !thread_ends; i++) {
+        if (file_descriptor(standard_files[i]) >= 0 && __fpending(standard_files[i]) > 0) {
+            finish_line_in(standard_files[i], &finishing);
+        }
+    }
+    guard_leave(&finishing.guard);
+}
+
 void finish_thread(void *unused) {
     (void)unused;
     if (own_thread == NULL || !process.is_active) {
@@ -73,7 +159,7 @@ void finish_thread(void *unused) {
     // The last thread to end runs the exit handlers, and that should not be the timer.
     const bool is_main = gettid() == process.pid;
     const enum whose whose = is_main ? OF_OWN_THREAD : OF_ENDING_THREAD;
-    stdio_finish_lines(AT_THREAD_END);
+    finish_buffered_lines(true);
     barrier_run((struct barrier){on_any_descriptor(whose), FINISH, .wait_mode = WAIT_FOR_OWN_TEXT});
     thread_retire();
     if (is_main) {
@@ -85,7 +171,7 @@ void barrier_all(void) {
     if (!process.is_active) {
         return;
     }
-    stdio_finish_lines(BEFORE_NEW_RULES);
+    finish_buffered_lines(false);
     barrier_run(
         (struct barrier){on_any_descriptor(OF_OWN_THREAD), FINISH, .wait_mode = WAIT_FOR_OWN_TEXT});
     barrier_run((struct barrier){on_any_descriptor(OF_ALL_THREADS), CUT_BLOCK,
@@ -97,7 +183,7 @@ void barrier_layer(const struct ruleset *leaving) {
     if (!process.is_active) {
         return;
     }
-    stdio_finish_lines(BEFORE_NEW_RULES);
+    finish_buffered_lines(false);
     struct barrier barrier = {on_any_descriptor(OF_OWN_THREAD), FINISH,
                               .wait_mode = WAIT_FOR_OWN_TEXT};
     barrier.selection.spares_blocks = true;

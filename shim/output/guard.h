@@ -31,6 +31,12 @@ void guard_suspend(struct guard *guard, const struct libc_output *output);
 void guard_resume(struct guard *guard);
 
 void guard_lock_file(struct guard *guard, FILE *file);
+
+// How long guard_try_lock_file usually waits.
+enum {
+    FILE_LOCK_TIMEOUT_MS = 20
+};
+
 // For a call that would not have waited for the lock without the shim.
 bool guard_try_lock_file(struct guard *guard, FILE *file, int timeout_ms);
 void guard_unlock_file(struct guard *guard);

@@ -1,5 +1,4 @@
-// Text on its way into a FILE on a watched descriptor. A line is filtered in the call that ends it,
-// where its thread and its printer are known, and what passes waits in the FILE's own buffer.
+// Text on its way into a FILE on a watched descriptor. stdio_write chooses the route of each call.
 #pragma once
 
 #include "base/text.h"
@@ -27,13 +26,3 @@ enum inline_text {
     AT_OVERFLOW,     // the same, in a call at which the thread may be cancelled
 };
 void stdio_filter_inline_text(FILE *file, enum inline_text which);
-
-// Filters the calling thread's unfinished lines as lines, and leaves what passes in their buffers.
-enum occasion {
-    AT_THREAD_END,
-    BEFORE_NEW_RULES,
-};
-void stdio_finish_lines(enum occasion occasion);
-
-// Flushes a FILE that will take no more text. Returns 0 or an errno value.
-int stdio_flush_last(FILE *file, enum locking locking);

@@ -87,6 +87,11 @@ void fd_table_after_fork(void);
 // Whether another process could be printing to the file, as far as that can be told.
 bool watch_is_shared(struct watched_file *file, int fd);
 
+// Whether the check for binary output is over, and has found text.
+static inline bool watch_is_text(struct watch watch) {
+    return watch.stream != STREAM_STDOUT || (watch.file->is_sniffed && !watch.file->is_binary);
+}
+
 // Takes the next bytes that are printed. True once a stdout has proved binary, and is no longer
 // watched.
 bool watch_finds_binary(struct watch watch, struct text bytes);
