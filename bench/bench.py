@@ -132,7 +132,7 @@ def tables(options: argparse.Namespace) -> Iterator[str]:
         return
     if is_chosen("memory"):
         yield from memory_table()
-    if is_chosen("bad-input"):
+    if is_chosen("bad-input", is_on_page=False):
         yield from bad_input_table()
     if is_chosen("capture"):
         yield from capture_tables(options.rounds)
