@@ -14,14 +14,19 @@ static int compare_shards(const void *left, const void *right) {
     return order != 0 ? order : (one->user > other->user) - (one->user < other->user);
 }
 
-static void init_service(struct service *service, const struct shard *shard) {
-    *service = (struct service){.shard_count = 1, .shards[0] = *shard};
-    const struct passwd *account = getpwuid(shard->user);
+static void name_service(struct service *service, bool shares_name) {
+    const struct shard *own = &service->shards[0];
+    const struct passwd *account = getpwuid(own->user);
     if (account != NULL && strlen(account->pw_name) <= MAX_USER_NAME_LENGTH) {
         snprintf(service->user, sizeof service->user, "%s", account->pw_name);
     } else {
-        snprintf(service->user, sizeof service->user, "%u", shard->user);
+        snprintf(service->user, sizeof service->user, "%u", own->user);
     }
+    char *label = service->label;
+    if (shares_name && own->user != geteuid()) {
+        label = stpcpy(stpcpy(label, service->user), "/");
+    }
+    memcpy(label, own->name, sizeof own->name);
 }
 
 // Makes services of sorted shards that have one name.
@@ -30,24 +35,19 @@ static void add_services(struct services *services, const struct shard *shards, 
     struct service *end = first;
     const uint64_t roots_token = shards->user == 0 ? shards->token : 0;
     for (const struct shard *shard = shards; shard < shards + count; shard++) {
-        if (shard_belongs_to(shard, roots_token) && first->shard_count < MAX_SHARDS) {
-            first->shards[first->shard_count++] = *shard;
-        } else {
-            init_service(end++, shard);
-        }
+        const bool is_roots =
+            shard_belongs_to(shard, roots_token) && first->shard_count < MAX_SHARDS;
+        struct service *service = is_roots ? first : end++;
+        service->shards[service->shard_count++] = *shard;
+        service->processes += shard_processes(shard);
     }
     for (struct service *service = first; service < end; service++) {
-        char *label = service->label;
-        if (end - first > 1 && service->shards[0].user != geteuid()) {
-            label = stpcpy(stpcpy(label, service->user), "/");
-        }
-        memcpy(label, shards->name, sizeof shards->name);
+        name_service(service, end - first > 1);
         services->count++;
     }
 }
 
-// With NULL, those of every name.
-static struct services open_named(const char *name, bool writable) {
+struct services services_open(const char *name, bool writable) {
     struct buffer found = {0};
     struct segment_cursor cursor = {0};
     for (struct shard shard; shard_next(name, &cursor, writable, &shard);) {
@@ -70,73 +70,69 @@ static struct services open_named(const char *name, bool writable) {
     return services;
 }
 
-static const char *name_in(const char *label) {
-    const char *slash = strchr(label, '/');
-    return slash != NULL ? slash + 1 : label;
-}
-
-static bool is_meant(const struct service *service, const char *label) {
-    const struct text user = {label, (size_t)(name_in(label) - label)};
-    if (user.length == 0) {
-        return strcmp(service->label, label) == 0;
-    }
-    char *end = NULL;
-    return text_equals(text_slice(user, 0, user.length - 1), service->user) ||
-           (strtoul(label, &end, 10) == service->shards[0].user && *end == '/' && end != label);
-}
-
-enum lookup service_find(const char *label, bool writable, struct service *service) {
-    struct services named = open_named(name_in(label), writable);
-    enum lookup result = named.count > 1 && label == name_in(label) ? FOUND_SEVERAL : FOUND_NONE;
-    for (size_t i = 0; i < named.count && result != FOUND; i++) {
-        if (is_meant(&named.items[i], label)) {
-            *service = named.items[i];
-            named.items[i].shard_count = 0;
-            result = FOUND;
-        }
-    }
-    services_close(&named);
-    return result;
-}
-
-static void point_to_others(const char *name, bool only_running) {
-    struct services named = open_named(name, false);
-    for (const struct service *other = named.items; other < named.items + named.count; other++) {
-        if (!only_running || service_processes(other) > 0) {
-            report_note("%s has a service of this name; for that one, write %s", other->user,
-                        other->label);
-        }
-    }
-    services_close(&named);
-}
-
-bool service_open(const char *label, bool writable, struct service *service) {
-    const enum lookup result = service_find(label, writable, service);
-    if (result == FOUND_SEVERAL) {
-        report_error("\"%s\" could mean several services", label);
-        point_to_others(label, false);
-    } else if (result == FOUND_NONE) {
-        report_error("%s no service \"%s\"; `quiet status` lists %s",
-                     geteuid() == 0 ? "there is" : "you have", label,
-                     geteuid() == 0 ? "them" : "yours, and as root everyone's");
-    } else if (label == name_in(label) && service_processes(service) == 0) {
-        point_to_others(label, true);
-    }
-    return result == FOUND;
-}
-
 void service_close(struct service *service) {
     for (size_t i = 0; i < service->shard_count; i++) {
         shard_close(&service->shards[i]);
     }
 }
 
-size_t service_processes(const struct service *service) {
-    size_t count = 0;
-    for (size_t i = 0; i < service->shard_count; i++) {
-        count += shard_processes(&service->shards[i]);
+void services_close(struct services *services) {
+    for (size_t i = 0; i < services->count; i++) {
+        service_close(&services->items[i]);
     }
-    return count;
+    free(services->items);
+}
+
+// The label is NAME or USER/NAME, where USER may be a number. The service has that NAME.
+static bool is_meant(const struct service *service, const char *label) {
+    const struct text user = {label, strcspn(label, "/")};
+    if (label[user.length] == '\0') {
+        return strcmp(service->label, label) == 0;
+    }
+    char number[16];
+    snprintf(number, sizeof number, "%u", service->shards[0].user);
+    return text_equals(user, service->user) || text_equals(user, number);
+}
+
+static void point_to_others(struct services named, bool only_running) {
+    for (const struct service *other = named.items; other < named.items + named.count; other++) {
+        if (!only_running || other->processes > 0) {
+            report_note("%s has a service of this name; for that one, write %s", other->user,
+                        other->label);
+        }
+    }
+}
+
+struct service service_from_operand(const char *command, const struct options *options,
+                                    bool writable) {
+    const char *label = options->operands[0];
+    if (label == NULL || options->operands[1] != NULL) {
+        report_error("name one service, as in `quiet %s api`; `quiet status` lists them", command);
+        exit(EXIT_USAGE);
+    }
+    const char *slash = strchr(label, '/');
+    static struct services named; // open until the command ends
+    named = services_open(slash != NULL ? slash + 1 : label, writable);
+    for (const struct service *service = named.items; service < named.items + named.count;
+         service++) {
+        if (is_meant(service, label)) {
+            if (slash == NULL && service->processes == 0) {
+                point_to_others(named, true);
+            }
+            return *service;
+        }
+    }
+    if (slash == NULL && named.count > 1) {
+        report_error("\"%s\" could mean several services", label);
+        point_to_others(named, false);
+    } else if (geteuid() == 0) {
+        report_error("there is no service \"%s\"; `quiet status` lists them", label);
+    } else {
+        report_error(
+            "you have no service \"%s\"; `quiet status` lists yours, and as root everyone's",
+            label);
+    }
+    exit(EXIT_FAILURE);
 }
 
 bool service_is_valid(const struct service *service) {
@@ -157,26 +153,8 @@ bool service_is_valid(const struct service *service) {
 }
 
 bool service_is_running(const struct service *service) {
-    const bool is_running = service_processes(service) > 0;
-    if (!is_running) {
+    if (service->processes == 0) {
         report_error("%s has ended", service->label);
     }
-    return is_running;
-}
-
-static int compare_labels(const void *one, const void *other) {
-    return strcmp(((const struct service *)one)->label, ((const struct service *)other)->label);
-}
-
-struct services services_open_all(void) {
-    const struct services all = open_named(NULL, false);
-    qsort(all.items, all.count, sizeof *all.items, compare_labels);
-    return all;
-}
-
-void services_close(struct services *services) {
-    for (size_t i = 0; i < services->count; i++) {
-        service_close(&services->items[i]);
-    }
-    free(services->items);
+    return service->processes > 0;
 }

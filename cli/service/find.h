@@ -2,6 +2,7 @@
 // name alone would mean its own or could mean several.
 #pragma once
 
+#include "cli/options.h"
 #include "service/shard.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
 struct service {
     char user[MAX_USER_NAME_LENGTH + 1];
     char label[MAX_USER_NAME_LENGTH + 1 + MAX_SERVICE_NAME_LENGTH + 1]; // what to type for it
+    size_t processes;
     size_t shard_count;
     struct shard shards[MAX_SHARDS]; // the first is its own user's
 };
@@ -21,25 +23,15 @@ struct services {
     struct service *items;
 };
 
-enum lookup {
-    FOUND,
-    FOUND_NONE,
-    FOUND_SEVERAL
-};
-
-// A label is NAME or USER/NAME. The service may be damaged. On FOUND it must be closed.
-enum lookup service_find(const char *label, bool writable, struct service *service);
-
-// The same, but reports why not.
-bool service_open(const char *label, bool writable, struct service *service);
+// Those of one name, or with NULL all, in order of name and user. They may be damaged.
+struct services services_open(const char *name, bool writable);
+void services_close(struct services *services);
 void service_close(struct service *service);
+
+// The service that the command's one operand names. If there is none, it reports why and exits.
+struct service service_from_operand(const char *command, const struct options *options,
+                                    bool writable);
 
 // These report why not.
 bool service_is_valid(const struct service *service);
 bool service_is_running(const struct service *service);
-
-size_t service_processes(const struct service *service);
-
-// In order of their labels. One whose name is damaged is left out.
-struct services services_open_all(void);
-void services_close(struct services *services);

@@ -1,14 +1,10 @@
 #include "cli/service/stats.h"
 
 #include "cli/printable.h"
-#include "cli/report.h"
-#include "cli/service/processes.h"
 #include "cli/service/strings.h"
 #include "service/configs.h"
 
-#include <stdlib.h>
-
-const char *const OUTCOME_NAMES[] = {"matched", "dropped", "routed", "failed"};
+#include <search.h>
 
 static char *printable_copy(const char *field, size_t size) {
     char *copy = NULL;
@@ -18,12 +14,6 @@ static char *printable_copy(const char *field, size_t size) {
     printable_write(out, (struct text){field, strnlen(field, size)});
     require_memory(fclose(out) == 0);
     return copy;
-}
-
-static void free_rule(struct rule_stats *rule) {
-    free(rule->name);
-    free(rule->action);
-    free(rule->destination);
 }
 
 static void add_up_stripes(const struct counts *counts, size_t index, struct rule_stats *rule) {
@@ -39,103 +29,91 @@ static void add_up_stripes(const struct counts *counts, size_t index, struct rul
     }
 }
 
-static void add_rows(struct service_stats *stats, const struct counts *counts, uint32_t reloads) {
-    stats->rules = reallocarray(stats->rules, stats->rule_count + MAX_ROWS, sizeof *stats->rules);
-    require_memory(stats->rules != NULL);
+static int compare_names(const void *one, const void *other) {
+    return strcmp(((const struct rule_stats *)one)->name, ((const struct rule_stats *)other)->name);
+}
+
+// Rows of one name add up to one rule, which `by_name` finds. It is a tree of tsearch.
+static void add_rows(struct service_stats *stats, void **by_name, const struct counts *counts,
+                     uint32_t reloads) {
     for (size_t index = 0; index < MAX_ROWS && counts->row_ids[index] != 0; index++) {
         const struct row *row = &counts->rows[index];
-        struct rule_stats rule = {.position = row->position, .is_removed = row->reloads < reloads};
-        add_up_stripes(counts, index, &rule);
-        if (*row->action != '\0' && (!rule.is_removed || rule.counts[OUTCOME_MATCHED] > 0)) {
-            rule.name = printable_copy(row->name, sizeof row->name);
-            rule.action = printable_copy(row->action, sizeof row->action);
-            rule.destination = printable_copy(row->destination, sizeof row->destination);
-            stats->rules[stats->rule_count++] = rule;
+        if (*row->action == '\0') {
+            continue;
         }
+        struct rule_stats *next = &stats->rules[stats->rule_count];
+        *next =
+            (struct rule_stats){printable_copy(row->name, sizeof row->name), .is_removed = true};
+        struct rule_stats *const *node = tsearch(next, by_name, compare_names);
+        require_memory(node != NULL);
+        struct rule_stats *rule = *node;
+        stats->rule_count += rule == next;
+        if (rule->is_removed) {
+            rule->action = printable_copy(row->action, sizeof row->action);
+            rule->destination = printable_copy(row->destination, sizeof row->destination);
+            rule->position = row->position;
+            rule->is_removed = row->reloads < reloads;
+        }
+        add_up_stripes(counts, index, rule);
     }
 }
 
+static bool is_unlisted(const struct rule_stats *rule) {
+    return rule->is_removed && rule->counts[OUTCOME_MATCHED] == 0;
+}
+
+// Removed rules come last, and the very last are those that are not listed.
 static int compare_places(const void *left, const void *right) {
     const struct rule_stats *one = left;
     const struct rule_stats *other = right;
-    if (one->is_removed != other->is_removed) {
-        return one->is_removed ? 1 : -1;
+    const int order = one->is_removed + is_unlisted(one) - other->is_removed - is_unlisted(other);
+    if (order != 0) {
+        return order;
     }
     if (one->position != other->position) {
         return one->position < other->position ? -1 : 1;
     }
-    return strcmp(one->name, other->name);
+    return compare_names(one, other);
 }
 
-static int compare_names(const void *left, const void *right) {
-    const struct rule_stats *one = left;
-    const struct rule_stats *other = right;
-    const int order = strcmp(one->name, other->name);
-    return order != 0 ? order : compare_places(left, right);
-}
-
-static void merge_same_names(struct service_stats *stats) {
-    qsort(stats->rules, stats->rule_count, sizeof *stats->rules, compare_names);
-    size_t kept = 0;
-    for (size_t i = 0; i < stats->rule_count; i++) {
-        struct rule_stats *rule = &stats->rules[i];
-        if (kept == 0 || strcmp(stats->rules[kept - 1].name, rule->name) != 0) {
-            stats->rules[kept++] = *rule;
-            continue;
-        }
-        struct rule_stats *first = &stats->rules[kept - 1];
-        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
-            first->counts[outcome] += rule->counts[outcome];
-        }
-        first->last_us = rule->last_us > first->last_us ? rule->last_us : first->last_us;
-        free_rule(rule);
-    }
-    stats->rule_count = kept;
-}
-
-static void add_rule_files(struct buffer *rule_files, const struct load_request *request) {
+static void add_rule_files(struct string_list *rule_files, const struct load_request *request) {
     for (const char *rest = request->config ?: ""; *(rest += strspn(rest, ":")) != '\0';) {
         const int length = (int)strcspn(rest, ":");
         const bool is_relative = *rest != '/' && *rest != PRESET_MARK && request->folder != NULL;
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s%.*s", is_relative ? request->folder : "", length, rest);
-        strings_add(rule_files, path);
+        strings_append_once(rule_files, path);
         rest += length;
     }
-}
-
-static void add_processes(struct process_set *set, const struct config *config) {
-    set->count += config->processes;
-    find_attached(config->refcount_id, &set->members);
 }
 
 // An ended service still names the files that it had.
 static void add_configs(struct service_stats *stats, const struct shard *shard) {
     for (size_t index = 0; index < MAX_CONFIGS; index++) {
         struct config config;
-        if (!configs_read(shard->control, shard->user, index, &config)) {
+        if (!configs_read(shard->control, shard->user, index, &config) ||
+            (config.refcount.status.shm_nattch == 0 && stats->service->processes > 0)) {
             continue;
         }
-        if (config.processes > 0 || stats->processes == 0) {
-            add_rule_files(&stats->rule_files, &config.request);
+        add_rule_files(&stats->rule_files, &config.request);
+        if (shard->control->slots[index].is_broken) {
+            process_set_add(&stats->without_rules, &config.refcount);
+        } else if (config.request.show != NULL) {
+            process_set_add(&stats->with_show, &config.refcount);
+            strings_append_once(&stats->show, config.request.show);
         }
-        if (config.processes > 0 && config.is_broken) {
-            add_processes(&stats->without_rules, &config);
-        } else if (config.processes > 0 && config.request.show != NULL) {
-            add_processes(&stats->with_show, &config);
-            strings_add(&stats->show, config.request.show);
-        }
-        buffer_free(&config.packed);
     }
 }
 
 struct service_stats stats_collect(const struct service *service) {
     struct service_stats stats = {
         .service = service,
-        .processes = service_processes(service),
         .started_ms = service->shards[0].control->started_ms,
         .reload_failures = service->shards[0].control->reload_failures,
+        .rules = calloc(service->shard_count * MAX_ROWS, sizeof *stats.rules),
     };
+    require_memory(stats.rules != NULL);
+    void *by_name = NULL;
     for (size_t i = 0; i < service->shard_count; i++) {
         const struct shard *shard = &service->shards[i];
         struct control_command command;
@@ -145,23 +123,20 @@ struct service_stats stats_collect(const struct service *service) {
             stats.reloads = command.reloads;
         }
         stats.is_partly_paused |= command.paused != stats.is_paused;
-        add_rows(&stats, shard->counts, command.reloads);
+        add_rows(&stats, &by_name, shard->counts, command.reloads);
         add_configs(&stats, shard);
     }
-    if (stats.rule_count > 0) {
-        merge_same_names(&stats);
-        qsort(stats.rules, stats.rule_count, sizeof *stats.rules, compare_places);
+    qsort(stats.rules, stats.rule_count, sizeof *stats.rules, compare_places);
+    while (stats.rule_count > 0 && is_unlisted(&stats.rules[stats.rule_count - 1])) {
+        stats.rule_count--;
     }
     return stats;
 }
 
-void stats_free(struct service_stats *stats) {
-    for (size_t i = 0; i < stats->rule_count; i++) {
-        free_rule(&stats->rules[i]);
+struct process_set stats_processes(const struct service *service) {
+    struct process_set processes = {0};
+    for (size_t i = 0; i < service->shard_count; i++) {
+        process_set_add(&processes, &service->shards[i].presence);
     }
-    free(stats->rules);
-    buffer_free(&stats->without_rules.members);
-    buffer_free(&stats->with_show.members);
-    buffer_free(&stats->show);
-    buffer_free(&stats->rule_files);
+    return processes;
 }

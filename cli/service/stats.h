@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli/service/find.h"
-
-extern const char *const OUTCOME_NAMES[OUTCOME_COUNT];
+#include "cli/service/proc.h"
 
 // Its strings are printable UTF-8.
 struct rule_stats {
@@ -16,15 +15,8 @@ struct rule_stats {
     bool is_removed; // by a reload. It is listed only if it has matched.
 };
 
-// Some of a service's processes.
-struct process_set {
-    size_t count;
-    struct buffer members; // a struct member for each that /proc shows
-};
-
 struct service_stats {
     const struct service *service;
-    size_t processes;
     bool is_paused;
     bool is_partly_paused; // a shard that started during a pause does not know of it
     uint32_t reloads;
@@ -32,12 +24,14 @@ struct service_stats {
     int64_t started_ms;
     struct process_set without_rules; // because of an error in them
     struct process_set with_show;     // QUIET_SHOW is set
-    struct buffer show;               // its values, as in strings.h
-    struct buffer rule_files;         // the same for the entries of QUIET_CONFIG
+    struct string_list show;          // its values
+    struct string_list rule_files;    // the entries of QUIET_CONFIG
     size_t rule_count;
     struct rule_stats *rules; // in their order, and no two with one name
 };
 
-// The service must be valid.
+// The service must be valid. The result is never freed.
 struct service_stats stats_collect(const struct service *service);
-void stats_free(struct service_stats *stats);
+
+// The processes are not part of the stats, as finding them means reading all of /proc.
+struct process_set stats_processes(const struct service *service);

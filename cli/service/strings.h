@@ -1,28 +1,30 @@
-// A set of strings, in the order of their addition: a buffer in which each ends in a NUL.
+// Lists of strings that the service commands build. The commands are brief, and never free them.
 #pragma once
 
-#include "base/buffer.h"
 #include "cli/report.h"
 
-// Iterates from a `string` of NULL. NULL at the end.
-static inline const char *strings_next(const struct buffer *strings, const char *string) {
-    const size_t at = string != NULL ? (size_t)(string - strings->bytes) + strlen(string) + 1 : 0;
-    return at < strings->length ? strings->bytes + at : NULL;
+#include <stdlib.h>
+
+// Appends a copy, and keeps a NULL behind the last item, as argv has.
+static inline void strings_append(struct string_list *list, const char *string) {
+    list->items = reallocarray(list->items, list->count + 2, sizeof *list->items);
+    require_memory(list->items != NULL);
+    list->items[list->count] = strdup(string);
+    require_memory(list->items[list->count] != NULL);
+    list->items[++list->count] = NULL;
 }
 
-static inline bool strings_have(const struct buffer *strings, const char *wanted) {
-    const char *string = strings_next(strings, NULL);
-    while (string != NULL && strcmp(string, wanted) != 0) {
-        string = strings_next(strings, string);
+static inline bool strings_have(struct string_list list, const char *wanted) {
+    for (size_t i = 0; i < list.count; i++) {
+        if (strcmp(list.items[i], wanted) == 0) {
+            return true;
+        }
     }
-    return string != NULL;
+    return false;
 }
 
-// False if the set has it already.
-static inline bool strings_add(struct buffer *strings, const char *string) {
-    if (strings_have(strings, string)) {
-        return false;
+static inline void strings_append_once(struct string_list *list, const char *string) {
+    if (!strings_have(*list, string)) {
+        strings_append(list, string);
     }
-    require_memory(buffer_append(strings, (struct text){string, strlen(string) + 1}));
-    return true;
 }

@@ -1,10 +1,9 @@
 // quiet tail. It only reads, so nothing that happens to it can reach the service.
-#include "cli/commands.h"
 #include "cli/printable.h"
 #include "cli/report.h"
 #include "cli/service/commands.h"
-#include "cli/service/common.h"
-#include "cli/service/print.h"
+#include "cli/service/find.h"
+#include "cli/service/output.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -16,7 +15,8 @@ enum {
 
 // One ring, and the next message that it has to show.
 struct source {
-    const struct counts *counts;
+    const struct shard *shard; // NULL until the ring is first read
+    int counts_id;             // the segment that `reader` has its position in
     const struct ring *ring;
     uint64_t end;
     struct ring_reader reader;
@@ -26,11 +26,7 @@ struct source {
     size_t length;
 };
 
-struct tail {
-    bool follows;
-    int counts_ids[MAX_SHARDS]; // a new segment is read from its start
-    struct source sources[MAX_SHARDS][STRIPE_COUNT];
-};
+static struct source sources[MAX_SHARDS * STRIPE_COUNT];
 
 static void advance(struct source *source) {
     source->has_message = ring_read(source->ring, &source->reader, source->end, &source->note,
@@ -40,9 +36,8 @@ static void advance(struct source *source) {
 
 // A block is one line too, with its inner newlines escaped.
 static void print_message(const struct source *source) {
-    print_time(source->note.wall_us / 1000);
-    printf(" %d ", source->note.pid);
-    const struct row *row = &source->counts->rows[source->note.row % MAX_ROWS];
+    printf("%s %d ", format_time(source->note.wall_us / 1000), source->note.pid);
+    const struct row *row = &source->shard->counts->rows[source->note.row % MAX_ROWS];
     printable_write(stdout, (struct text){row->name, strnlen(row->name, sizeof row->name)});
     fputs(": ", stdout);
     struct text text = buffer_text(&source->text);
@@ -55,97 +50,73 @@ static void print_message(const struct source *source) {
     putchar('\n');
 }
 
-static struct source *earliest(struct source *const *sources, size_t count) {
+static struct source *earliest(size_t count) {
     struct source *first = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (sources[i]->has_message &&
-            (first == NULL || sources[i]->note.wall_us < first->note.wall_us)) {
-            first = sources[i];
+    for (struct source *source = sources; source < sources + count; source++) {
+        if (source->has_message && (first == NULL || source->note.wall_us < first->note.wall_us)) {
+            first = source;
         }
     }
     return first;
 }
 
-static size_t open_sources(struct tail *tail, const struct service *service,
-                           struct source **sources) {
-    size_t count = 0;
-    for (size_t i = 0; i < service->shard_count; i++) {
-        const struct shard *shard = &service->shards[i];
+// True if messages were overwritten before they could be shown.
+static bool print_new_messages(const struct service *service, bool follows) {
+    const size_t count = service->shard_count * STRIPE_COUNT;
+    for (size_t i = 0; i < count; i++) {
+        struct source *source = &sources[i];
+        const struct shard *shard = &service->shards[i / STRIPE_COUNT];
         if (shard->state != CONTROL_VALID) {
             continue;
         }
-        for (size_t stripe = 0; stripe < STRIPE_COUNT; stripe++) {
-            struct source *source = &tail->sources[i][stripe];
-            if (tail->counts_ids[i] != shard->counts_id) {
-                source->reader = (struct ring_reader){.may_wait = tail->follows};
-            }
-            source->counts = shard->counts;
-            source->ring = &shard->counts->stripes[stripe].dropped;
-            source->end = source->ring->end;
-            advance(source);
-            sources[count++] = source;
+        if (source->shard == NULL || source->counts_id != shard->counts_id) {
+            source->reader = (struct ring_reader){.may_wait = follows};
         }
-        tail->counts_ids[i] = shard->counts_id;
+        source->shard = shard;
+        source->counts_id = shard->counts_id;
+        source->ring = &shard->counts->stripes[i % STRIPE_COUNT].dropped;
+        source->end = source->ring->end;
+        advance(source);
     }
-    return count;
-}
-
-// True if messages were overwritten before they could be shown.
-static bool print_new_messages(struct tail *tail, const struct service *service) {
-    struct source *sources[MAX_SHARDS * STRIPE_COUNT];
-    const size_t count = open_sources(tail, service, sources);
-    for (struct source *next; (next = earliest(sources, count)) != NULL; advance(next)) {
+    for (struct source *next; (next = earliest(count)) != NULL; advance(next)) {
         print_message(next);
     }
     bool has_missed = false;
     for (size_t i = 0; i < count; i++) {
-        has_missed |= sources[i]->reader.has_missed;
-        sources[i]->reader.has_missed = false;
+        has_missed |= sources[i].reader.has_missed;
+        sources[i].reader.has_missed = false;
     }
     return has_missed;
 }
 
-// False once nobody reads, as in `quiet tail -f api | head`.
-static bool wait_for_more(void) {
-    struct pollfd out = {.fd = STDOUT_FILENO};
-    return fflush(stdout) == 0 && poll(&out, 1, FOLLOW_EVERY_MS) <= 0;
-}
-
-static void follow(struct tail *tail, const char *label) {
+// Ends once nobody reads, as in `quiet tail -f api | head`. The service is looked up each time, as
+// a restart may replace its memory.
+static void follow(const char *name, uid_t user) {
     bool has_warned = false;
-    while (wait_for_more()) {
-        struct service service;
-        if (service_find(label, false, &service) != FOUND) {
-            continue;
+    struct pollfd out = {.fd = STDOUT_FILENO};
+    while (fflush(stdout) == 0 && poll(&out, 1, FOLLOW_EVERY_MS) <= 0) {
+        struct services named = services_open(name, false);
+        for (size_t i = 0; i < named.count; i++) {
+            if (named.items[i].shards[0].user == user &&
+                print_new_messages(&named.items[i], true) && !has_warned) {
+                report_note("messages come faster than they are shown, so some are left out");
+                has_warned = true;
+            }
         }
-        if (print_new_messages(tail, &service) && !has_warned) {
-            report_note("messages come faster than they are shown, so some are left out");
-            has_warned = true;
-        }
-        service_close(&service);
+        services_close(&named);
     }
 }
 
 int command_tail(const struct options *options) {
-    const char *label = sole_service("tail", options);
-    struct service service;
-    if (label == NULL || !service_open(label, false, &service)) {
-        return label == NULL ? EXIT_USAGE : EXIT_FAILURE;
+    struct service service = service_from_operand("tail", options, false);
+    if (!service_is_valid(&service)) {
+        return EXIT_FAILURE;
     }
-    static struct tail tail;
-    tail.follows = options->follow;
-    memset(tail.counts_ids, -1, sizeof tail.counts_ids);
     use_unfiltered_stdout();
-    const bool is_valid = service_is_valid(&service);
-    if (is_valid) {
-        print_new_messages(&tail, &service);
-    }
+    print_new_messages(&service, options->follow);
     service_close(&service);
-    if (is_valid && tail.follows) {
-        // With the user, so that a restart never leads to another's service of this name.
-        char full_label[sizeof service.label];
-        snprintf(full_label, sizeof full_label, "%s/%s", service.user, service.shards[0].name);
-        follow(&tail, full_label);
+    if (options->follow) {
+        follow(service.shards[0].name, service.shards[0].user);
     }
-    return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
+    return EXIT_SUCCESS;
 }

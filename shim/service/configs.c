@@ -2,29 +2,28 @@
 
 #include "service/packing.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
     REFCOUNT_BYTES = 2 // unlike any other of a service's segments
 };
 
-struct location location_of(const char *path) {
-    struct buffer folder = {0};
-    buffer_append(&folder, (struct text){path, strlen(path) - strlen(basename(path))});
-    struct location location = {0};
+struct file_id file_id_at(const char *path) {
     struct stat status;
-    if (stat(path, &status) == 0) {
-        location.file = file_id_of(&status);
-    }
-    if (buffer_append_byte(&folder, '\0') && stat(folder.bytes, &status) == 0) {
-        location.folder = file_id_of(&status);
-    }
-    buffer_free(&folder);
-    return location;
+    return stat(path, &status) == 0 ? file_id_of(&status) : (struct file_id){0};
 }
 
-void configs_pack(struct text request, struct text files, struct buffer *packed) {
-    pack_item(request, packed);
+struct location location_of(const char *path) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
+    return (struct location){file_id_at(path), file_id_at(folder)};
+}
+
+static void pack_config(const struct rule_inputs *inputs, struct buffer *packed) {
+    pack_item(buffer_text(&inputs->request), packed);
+    struct text files = buffer_text(&inputs->files);
     for (struct text item; unpack_item(&files, &item);) {
         const struct location location = location_of(item.bytes);
         pack_file(&(struct rule_file){item.bytes, {(const char *)&location, sizeof location}},
@@ -32,23 +31,18 @@ void configs_pack(struct text request, struct text files, struct buffer *packed)
     }
 }
 
-bool configs_find_refcount(const struct control *control, uid_t user, size_t index,
-                           struct segment *refcount) {
-    refcount->id = (int)(control->slots[index].refcount - 1);
-    const struct shmid_ds *status = &refcount->status;
-    return refcount->id >= 0 && shmctl(refcount->id, IPC_STAT, &refcount->status) == 0 &&
-           status->shm_perm.cuid == user && status->shm_segsz == REFCOUNT_BYTES &&
-           status->shm_nattch > 0;
+struct segment configs_refcount(const struct control *control, uid_t user, size_t index) {
+    struct segment refcount = {.id = (int)(control->slots[index].refcount - 1)};
+    const bool is_found =
+        refcount.id >= 0 && shmctl(refcount.id, IPC_STAT, &refcount.status) == 0 &&
+        refcount.status.shm_perm.cuid == user && refcount.status.shm_segsz == REFCOUNT_BYTES;
+    return is_found ? refcount : (struct segment){0};
 }
 
 // The result lies in the shared memory, where it may change at any time.
 static struct text listed_config(const struct control *control, size_t index) {
     const size_t length = control->slots[index].length;
     return (struct text){control->configs[index], length <= CONFIG_BYTES ? length : 0};
-}
-
-static bool is_listed_as_broken(const struct control *control, size_t index) {
-    return (control->broken_configs >> index & 1) != 0;
 }
 
 // The config's own slot if it is listed, or else a free one.
@@ -58,13 +52,13 @@ static size_t slot_for(const struct control *control, struct text packed, bool i
     }
     for (size_t index = 0; index < MAX_CONFIGS; index++) {
         if (text_same(listed_config(control, index), packed) &&
-            is_listed_as_broken(control, index) == is_broken) {
+            control->slots[index].is_broken == is_broken) {
             return index;
         }
     }
     size_t index = 0;
-    struct segment refcount;
-    while (index < MAX_CONFIGS && configs_find_refcount(control, geteuid(), index, &refcount)) {
+    while (index < MAX_CONFIGS &&
+           configs_refcount(control, geteuid(), index).status.shm_nattch > 0) {
         index++;
     }
     return index;
@@ -82,37 +76,29 @@ static bool create_refcount(struct config_slot *slot) {
     return is_attached;
 }
 
-bool configs_register(struct control *control, struct text packed, bool is_broken, uint64_t *bit) {
-    const size_t index = slot_for(control, packed, is_broken);
-    *bit = index < MAX_CONFIGS ? 1ULL << index : 0;
-    struct segment refcount;
-    if (configs_find_refcount(control, geteuid(), index, &refcount) &&
-        segment_attach(&refcount, false) != NULL) {
-        return true;
-    }
+bool configs_register(struct control *control, const struct rule_inputs *inputs, uint64_t *bit) {
+    struct buffer packed = {0};
+    pack_config(inputs, &packed);
+    const size_t index = slot_for(control, buffer_text(&packed), inputs->has_error);
     if (index < MAX_CONFIGS) {
-        memcpy(control->configs[index], packed.bytes, packed.length);
-        control->slots[index].length = (uint32_t)packed.length;
-        control->broken_configs = (control->broken_configs & ~*bit) | (is_broken ? *bit : 0);
+        memcpy(control->configs[index], buffer_text(&packed).bytes, packed.length);
+        control->slots[index].length = (uint16_t)packed.length;
+        control->slots[index].is_broken = inputs->has_error;
     }
-    return create_refcount(&control->slots[index]);
+    buffer_free(&packed);
+    *bit = index < MAX_CONFIGS ? 1ULL << index : 0;
+    const struct segment refcount = configs_refcount(control, geteuid(), index);
+    return (refcount.status.shm_nattch > 0 && segment_attach(&refcount, false) != NULL) ||
+           create_refcount(&control->slots[index]);
 }
 
 bool configs_read(const struct control *control, uid_t user, size_t index, struct config *config) {
-    *config = (struct config){.is_broken = is_listed_as_broken(control, index)};
-    buffer_append(&config->packed, listed_config(control, index));
-    config->locations = buffer_text(&config->packed);
+    const struct text listed = listed_config(control, index);
+    memcpy(config->packed, listed.bytes, listed.length);
+    config->locations = (struct text){config->packed, listed.length};
+    config->refcount = configs_refcount(control, user, index);
     struct text request;
-    if (!unpack_item(&config->locations, &request) || !unpack_setup(request, &config->request)) {
-        buffer_free(&config->packed);
-        return false;
-    }
-    struct segment refcount;
-    if (configs_find_refcount(control, user, index, &refcount)) {
-        config->processes = refcount.status.shm_nattch;
-        config->refcount_id = refcount.id;
-    }
-    return true;
+    return unpack_item(&config->locations, &request) && unpack_setup(request, &config->request);
 }
 
 bool configs_find_location(const struct config *config, const char *path,

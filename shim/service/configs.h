@@ -6,6 +6,7 @@
 
 #include "base/kernel.h"
 #include "service/control.h"
+#include "service/inputs.h"
 #include "service/segment.h"
 
 // Where a path leads. In another container, the same path may lead elsewhere.
@@ -15,31 +16,26 @@ struct location {
 };
 
 // `path` is absolute. What cannot be found is all zeros.
+struct file_id file_id_at(const char *path);
 struct location location_of(const char *path);
-
-// `request` and `files` are packed, as in packing.h.
-void configs_pack(struct text request, struct text files, struct buffer *packed);
 
 // Lists this process's config, and gives its bit, or 0 if there is no room for it. It needs the
 // lock. False with errno.
-bool configs_register(struct control *control, struct text packed, bool is_broken, uint64_t *bit);
+bool configs_register(struct control *control, const struct rule_inputs *inputs, uint64_t *bit);
 
-// `index` goes up to MAX_CONFIGS, which stands for all configs that found no room. False if no
-// running process has that config.
-bool configs_find_refcount(const struct control *control, uid_t user, size_t index,
-                           struct segment *refcount);
+// `index` goes up to MAX_CONFIGS, which stands for all configs that found no room. The result is
+// all zeros if no running process has that config.
+struct segment configs_refcount(const struct control *control, uid_t user, size_t index);
 
-// A private copy of a listed config.
+// A private copy of a listed config. `request` and `locations` point into `packed`.
 struct config {
     struct load_request request;
     struct text locations; // a list of files, with a struct location in place of each one's text
-    bool is_broken;        // its processes have no rules, because of an error
-    size_t processes;
-    int refcount_id; // if it has processes
-    struct buffer packed;
+    struct segment refcount;
+    char packed[CONFIG_BYTES];
 };
 
-// False if the slot is empty or damaged. Otherwise the caller frees `packed`.
+// False if the slot is empty or damaged.
 bool configs_read(const struct control *control, uid_t user, size_t index, struct config *config);
 
 // Where the path led when the config's processes started. False if they did not read it.

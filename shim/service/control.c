@@ -71,7 +71,6 @@ void control_start_run(struct control *control, const char *name, uint64_t token
     memcpy(control->name, name, strlen(name) + 1);
     control->token = token;
     control->started_ms = clock_wall_ms();
-    control->broken_configs = 0;
     control->reload_failures = 0;
     memset(control->slots, 0, sizeof control->slots);
     control_set_command(control, (struct control_command){.paused = paused});
@@ -80,12 +79,6 @@ void control_start_run(struct control *control, const char *name, uint64_t token
 
 void control_set_command(struct control *control, struct control_command command) {
     control->command = command_encode(command);
-}
-
-// The length is read once: it may change between a check and a use.
-static struct text within(const char *bytes, const volatile uint32_t *length, size_t room) {
-    const size_t claimed = *length;
-    return (struct text){bytes, claimed <= room ? claimed : 0};
 }
 
 static uint64_t publication_checksum(uint32_t reloads, uint64_t configs, struct text files) {
@@ -106,12 +99,13 @@ bool control_copy_files(const struct control *control, uint32_t reloads, uint64_
                         struct buffer *files) {
     const struct publication *publication = &control->publications[reloads % 2];
     const uint64_t configs = publication->configs;
-    return (configs & config) != 0 &&
-           buffer_append(files,
-                         within(publication->files, &publication->length, PUBLICATION_BYTES)) &&
+    // The length is read once, as it may change between the check and the copy.
+    const size_t length = *(const volatile uint32_t *)&publication->length;
+    return (configs & config) != 0 && length <= PUBLICATION_BYTES &&
+           buffer_append(files, (struct text){publication->files, length}) &&
            publication->checksum == publication_checksum(reloads, configs, buffer_text(files));
 }
 
-int64_t control_published_ms(const struct control *control, uint32_t reloads) {
-    return control->publications[reloads % 2].wall_ms;
+bool control_reloaded_since(const struct control *control, uint32_t reloads, int64_t wall_ms) {
+    return reloads > 0 && control->publications[reloads % 2].wall_ms >= wall_ms;
 }

@@ -30,7 +30,8 @@ struct publication {
 // See configs.h.
 struct config_slot {
     _Atomic uint32_t refcount; // the id of the refcount segment, plus 1
-    _Atomic uint32_t length;
+    _Atomic uint16_t length;
+    _Atomic uint16_t is_broken; // its processes have no rules, because of an error
 };
 
 struct control {
@@ -41,7 +42,6 @@ struct control {
     char name[MAX_SERVICE_NAME_LENGTH + 1];
     uint64_t token; // the secret by which members' descendants show where they belong
     int64_t started_ms;
-    _Atomic uint64_t broken_configs; // a bit for each config whose rules failed to load
     _Atomic uint32_t reload_failures;
     _Atomic uint32_t paused_by_command; // unlike QUIET_PAUSED, `quiet pause` outlasts a restart
 
@@ -86,4 +86,4 @@ void control_publish(struct control *control, uint32_t reloads, uint64_t configs
 // False if the files are damaged or already overwritten, or are not for the config with this bit.
 bool control_copy_files(const struct control *control, uint32_t reloads, uint64_t config,
                         struct buffer *files);
-int64_t control_published_ms(const struct control *control, uint32_t reloads);
+bool control_reloaded_since(const struct control *control, uint32_t reloads, int64_t wall_ms);

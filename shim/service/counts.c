@@ -2,9 +2,112 @@
 
 #include "base/hash.h"
 
+#include <time.h>
+
+enum {
+    EXACT_TIMES_PER_TICK = 16
+};
+
+static struct counts *shared;
+static struct stripe *_Atomic own_stripe;
+static pid_t own_pid;
+
+// Threads that race here only get a time that is a moment old.
+static struct {
+    _Atomic int64_t tick;
+    _Atomic int64_t wall_us;
+    _Atomic int readings;
+} latest;
+
+void counts_set_process(struct counts *counts, pid_t pid) {
+    shared = counts;
+    own_pid = pid;
+    own_stripe = NULL;
+}
+
 static uint64_t id_of(uint64_t hash, uint64_t variant) {
     return hash_combine(hash, variant) | 1; // never 0, which is free
 }
+
+__attribute__((noinline)) static int64_t read_exact_time(int64_t tick) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const int64_t wall_us = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+    latest.wall_us = wall_us;
+    latest.readings = tick == latest.tick ? latest.readings + 1 : 0;
+    latest.tick = tick;
+    return wall_us;
+}
+
+// The exact clock would be a tenth of a dropped line's cost. In a flood, messages share a time
+// until the scheduler's next tick.
+static int64_t now_us(void) {
+    struct timespec coarse;
+    clock_gettime(CLOCK_REALTIME_COARSE, &coarse);
+    const int64_t tick = (int64_t)coarse.tv_sec << 30 | coarse.tv_nsec;
+    const bool is_flood = tick == latest.tick && latest.readings >= EXACT_TIMES_PER_TICK;
+    return is_flood ? latest.wall_us : read_exact_time(tick);
+}
+
+// Threads must agree on the stripe, or a thread's messages could change their order.
+__attribute__((noinline)) static struct stripe *take_stripe(void) {
+    struct stripe *taken = NULL;
+    struct stripe *next = &shared->stripes[shared->stripes_taken++ % STRIPE_COUNT];
+    atomic_compare_exchange_strong(&own_stripe, &taken, next);
+    return own_stripe;
+}
+
+// This runs for every message that a rule takes.
+static void count(uint32_t row, enum outcome outcome, struct text message) {
+    struct stripe *stripe = own_stripe;
+    if (stripe == NULL) {
+        stripe = take_stripe();
+    }
+    const int64_t wall_us = now_us();
+    struct cell *cell = &stripe->cells[row];
+    atomic_fetch_add_explicit(&cell->counts[outcome], 1, memory_order_relaxed);
+    atomic_store_explicit(&cell->last_us, wall_us, memory_order_relaxed);
+    if (outcome == OUTCOME_DROPPED) {
+        ring_write(&stripe->dropped, (struct ring_note){wall_us, own_pid, row}, message);
+    }
+}
+
+static struct window *window(uint32_t row) {
+    return &shared->rows[row].window;
+}
+
+// The key that has admitted least is evicted, so a flood of new keys does not free an old flood.
+static struct window *window_of_key(uint32_t row, uint64_t key) {
+    const uint64_t id = id_of(key, row);
+    struct key_window *ways = shared->keys[(id >> 32) % KEY_SETS];
+    for (int attempt = 0;; attempt++) {
+        struct key_window *min = NULL;
+        uint64_t least_id = 0;
+        uint64_t least_weight = UINT64_MAX;
+        for (struct key_window *way = ways; way < ways + KEY_WAYS; way++) {
+            const uint64_t found = way->id;
+            if (found == id) {
+                return &way->window;
+            }
+            const uint64_t weight = found == 0 ? 0 : (uint32_t)way->window.admitted + 1ULL;
+            if (weight < least_weight) {
+                min = way;
+                least_id = found;
+                least_weight = weight;
+            }
+        }
+        shared->has_keys = true;
+        if (least_id != 0) {
+            min->window.end_ms = 0;
+            min->window.admitted = 0;
+        }
+        if (atomic_compare_exchange_strong(&min->id, &least_id, id) || attempt == KEY_WAYS) {
+            return &min->window;
+        }
+    }
+}
+
+static const struct tally_service TALLY_SERVICE = {count, window, window_of_key};
 
 // MAX_ROWS if all are taken. Members that race for a row agree on it, with no lock.
 static uint32_t take_row(struct counts *counts, uint64_t id, uint32_t likely) {
@@ -76,8 +179,7 @@ bool counts_start_run(struct counts *counts) {
     return true;
 }
 
-bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads,
-                     const struct tally_service *service) {
+bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads) {
     struct registration registration = {0};
     for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
         struct tally *tally = rule->tally;
@@ -90,7 +192,7 @@ bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t relo
         if (tally->row == MAX_ROWS) {
             continue;
         }
-        tally->service = service;
+        tally->service = &TALLY_SERVICE;
         tally->only_in_service = rules->summary == NULL;
         struct row *row = &counts->rows[tally->row];
         if (row->reloads <= reloads) {
@@ -99,37 +201,6 @@ bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t relo
         }
     }
     return !registration.is_taken[MAX_ROWS];
-}
-
-// The key that has admitted least is evicted, so a flood of new keys does not free an old flood.
-struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_t key) {
-    const uint64_t id = id_of(key, row);
-    struct key_window *ways = counts->keys[(id >> 32) % KEY_SETS];
-    for (int attempt = 0;; attempt++) {
-        struct key_window *min = NULL;
-        uint64_t least_id = 0;
-        uint64_t least_weight = UINT64_MAX;
-        for (struct key_window *way = ways; way < ways + KEY_WAYS; way++) {
-            const uint64_t found = way->id;
-            if (found == id) {
-                return &way->window;
-            }
-            const uint64_t weight = found == 0 ? 0 : (uint32_t)way->window.admitted + 1ULL;
-            if (weight < least_weight) {
-                min = way;
-                least_id = found;
-                least_weight = weight;
-            }
-        }
-        counts->has_keys = true;
-        if (least_id != 0) {
-            min->window.end_ms = 0;
-            min->window.admitted = 0;
-        }
-        if (atomic_compare_exchange_strong(&min->id, &least_id, id) || attempt == KEY_WAYS) {
-            return &min->window;
-        }
-    }
 }
 
 size_t counts_stripes_in_use(const struct counts *counts) {

@@ -5,6 +5,8 @@
 #include "engine/rules.h"
 #include "service/ring.h"
 
+#include <sys/types.h>
+
 enum {
     MAX_ROWS = 12288,
     STRIPE_COUNT = 16,
@@ -53,12 +55,11 @@ struct counts {
 // earlier runs have used up so many rows that the segment should be replaced instead.
 bool counts_start_run(struct counts *counts);
 
-// Gives each of the set's tallies its row, and sets its `service`. False if some got none: those
-// count for the process alone.
-bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads,
-                     const struct tally_service *service);
+// Says where this process counts, and under which PID. It must come before the first message.
+void counts_set_process(struct counts *counts, pid_t pid);
 
-// A key that has lost its window to others gets a fresh one.
-struct window *counts_window_of_key(struct counts *counts, uint32_t row, uint64_t key);
+// Gives each of the set's tallies its row, and makes it count for the service. False if some got
+// none: those count for the process alone.
+bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads);
 
 size_t counts_stripes_in_use(const struct counts *counts);

@@ -2,11 +2,12 @@
 
 #include "base/environment.h"
 #include "service/configs.h"
-#include "service/evict.h"
 #include "service/probe.h"
 #include "service/shard.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -15,8 +16,6 @@
 // NAME:TOKEN
 static const char MEMBER_VARIABLE[] = "QUIET_MEMBER";
 
-static const char *const OTHER_VERSION = "it is running with another version of libquiet";
-static const char *const DAMAGED = "its shared memory is damaged";
 static const char *const REMOVED = "its shared memory was removed";
 
 enum {
@@ -56,20 +55,10 @@ static uint64_t inherited_token(const char *name) {
 }
 
 static void pass_token_on(const char *name, uint64_t token) {
-    struct buffer value = {0};
-    buffer_append_string(&value, name);
-    buffer_append_byte(&value, ':');
-    buffer_append_number(&value, token);
-    if (token != inherited_token(name) && buffer_append_byte(&value, '\0') && !value.failed) {
-        environment_set(MEMBER_VARIABLE, value.bytes);
-    }
-    buffer_free(&value);
-}
-
-// The dropped messages of earlier runs stay, as they may tell why the last run ended.
-static void reset_counts(const struct shard *shard) {
-    if (shard->counts == NULL || !counts_start_run(shard->counts)) {
-        segment_remove(shard->name, shard->user, SEGMENT_COUNTS);
+    char value[MAX_SERVICE_NAME_LENGTH + sizeof ":18446744073709551615"];
+    snprintf(value, sizeof value, "%s:%" PRIu64, name, token);
+    if (token != inherited_token(name)) {
+        environment_set(MEMBER_VARIABLE, value);
     }
 }
 
@@ -94,7 +83,10 @@ static void start_run(struct control *control, const struct shard *own) {
         token = 0;
     }
     const bool paused = environment_is_on("QUIET_PAUSED");
-    reset_counts(own);
+    // The dropped messages of earlier runs stay if they can, as they may tell why the last ended.
+    if (own->counts == NULL || !counts_start_run(own->counts)) {
+        segment_remove(own->name, own->user, SEGMENT_COUNTS);
+    }
     control_start_run(control, own->name, token, paused);
     if (own->user == 0 && own->token != 0) {
         restart_workers_shards(own, token, paused || control->paused_by_command);
@@ -109,19 +101,14 @@ static bool run_is_over(const struct shard *own) {
 
 static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t size) {
     struct segment segment;
-    if (!segment_obtain(name, kind, size, &segment)) {
-        return NULL;
-    }
-    errno = EINVAL;
-    return segment.status.shm_segsz == size ? segment_attach(&segment, kind == SEGMENT_COUNTS)
-                                            : NULL;
+    const bool is_obtained = segment_obtain(name, kind, size, &segment);
+    return is_obtained ? segment_attach(&segment, kind == SEGMENT_COUNTS) : NULL;
 }
 
 // What a process joins with.
 struct joiner {
     const char *name;
-    struct text config;
-    bool is_broken;
+    const struct rule_inputs *inputs;
     struct segment segment;  // the control segment
     struct control *control; // attached for writing
 };
@@ -133,8 +120,7 @@ static const char *attach_all(const struct joiner *joiner, struct membership *me
         counts != NULL ? segment_attach(&joiner->segment, false) : NULL;
     const void *presence = read_only != NULL ? obtain_and_attach(name, SEGMENT_PRESENCE, 1) : NULL;
     uint64_t config = 0;
-    if (presence == NULL ||
-        !configs_register(joiner->control, joiner->config, joiner->is_broken, &config)) {
+    if (presence == NULL || !configs_register(joiner->control, joiner->inputs, &config)) {
         const char *why = refusal();
         segment_detach(counts);
         segment_detach(read_only);
@@ -162,7 +148,8 @@ static const char *join_under_lock(const struct joiner *joiner, struct membershi
     }
     shard_close(&own);
     if (!starts_run && own.state != CONTROL_VALID) {
-        return own.state == CONTROL_OTHER_VERSION ? OTHER_VERSION : DAMAGED;
+        return own.state == CONTROL_DAMAGED ? "its shared memory is damaged"
+                                            : "it is running with another version of libquiet";
     }
     const char *why = attach_all(joiner, membership);
     if (why != NULL && own.state != CONTROL_VALID) {
@@ -175,15 +162,10 @@ static const char *try_to_join(struct joiner *joiner, struct membership *members
     const char *name = joiner->name;
     struct segment *segment = &joiner->segment;
     if (!segment_find(name, geteuid(), SEGMENT_CONTROL, segment)) {
-        evict_ended_services();
-        if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), segment)) {
-            return refusal();
-        }
+        shards_evict_ended();
     }
-    if (segment->status.shm_segsz != sizeof(struct control)) {
-        struct shard other;
-        return shard_open(name, segment, true, &other) && shard_remove(&other) ? REMOVED
-                                                                               : OTHER_VERSION;
+    if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), segment)) {
+        return refusal();
     }
     joiner->control = segment_attach(segment, true);
     if (joiner->control == NULL) {
@@ -203,12 +185,12 @@ static const char *try_to_join(struct joiner *joiner, struct membership *members
     return why;
 }
 
-const char *join_service(const char *name, struct text config, bool is_broken,
+const char *join_service(const char *name, const struct rule_inputs *inputs,
                          struct membership *membership) {
     if (!probe_joining_is_safe()) {
         return "a seccomp filter forbids shared memory, or a child process to try it in";
     }
-    struct joiner joiner = {.name = name, .config = config, .is_broken = is_broken};
+    struct joiner joiner = {.name = name, .inputs = inputs};
     const char *why = REMOVED;
     for (int attempt = 0; attempt < ATTEMPTS && why == REMOVED; attempt++) {
         why = try_to_join(&joiner, membership);

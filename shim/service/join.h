@@ -3,6 +3,7 @@
 
 #include "service/control.h"
 #include "service/counts.h"
+#include "service/inputs.h"
 
 // The memory stays attached for good, and forked children are members too.
 struct membership {
@@ -11,8 +12,8 @@ struct membership {
     uint64_t config; // the bit of this process's config
 };
 
-// `config` comes from configs_pack. Returns NULL, or why the process must count on its own.
-const char *join_service(const char *name, struct text config, bool is_broken,
+// Returns NULL, or why the process must count on its own.
+const char *join_service(const char *name, const struct rule_inputs *inputs,
                          struct membership *membership);
 
 // The service of this process's parent, or of the program that it was before. Needs room for

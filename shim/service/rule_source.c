@@ -3,9 +3,6 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "engine/remember.h"
-#include "service/configs.h"
-#include "service/counter.h"
-#include "service/inputs.h"
 #include "service/join.h"
 #include "service/packing.h"
 
@@ -194,7 +191,7 @@ static void carry_over_values(struct ruleset *rules, struct ruleset *old) {
 
 static bool register_rules(struct ruleset *rules) {
     rules->paused = &service.paused;
-    return counts_register(service.membership.counts, rules, service.reloads, &COUNTER);
+    return counts_register(service.membership.counts, rules, service.reloads);
 }
 
 static void carry_over(struct ruleset *rules, struct ruleset *old) {
@@ -250,19 +247,14 @@ struct ruleset *rule_source_load_layer(struct text text, struct buffer *why) {
 }
 
 void rule_source_join(struct ruleset *rules, struct buffer *warning) {
-    static const char *const ALONE = "this process filters and counts on its own";
     if (rules->service == NULL || service.has_tried) {
         return;
     }
     service.has_tried = true;
     memcpy(service.name, rules->service, strlen(rules->service) + 1);
-    struct buffer config = {0};
-    configs_pack(buffer_text(&rule_inputs.request), buffer_text(&rule_inputs.files), &config);
-    const char *why = join_service(service.name, buffer_text(&config), rule_inputs.has_error,
-                                   &service.membership);
-    buffer_free(&config);
+    const char *why = join_service(service.name, &rule_inputs, &service.membership);
     if (why != NULL) {
-        warn(warning, why, ALONE);
+        warn(warning, why, "this process filters and counts on its own");
         return;
     }
     const struct control *control = service.membership.control;
@@ -272,14 +264,12 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning) {
         service.paused = command.paused;
         service.reloads = command.reloads;
     }
-    counter_start(service.membership.counts);
-    counter_set_pid(getpid());
+    rule_source_set_pid(getpid());
     if (!register_rules(rules)) {
         warn(warning, "it has no room for more rule names", "their counts are missing");
     }
     // A reload that came while the files were being read has still to be applied.
-    if (service.reloads > 0 &&
-        control_published_ms(control, service.reloads) >= rule_inputs.read_ms) {
+    if (control_reloaded_since(control, service.reloads, rule_inputs.read_ms)) {
         service.reloads--;
     } else {
         rule_source_control_applied = word;
@@ -288,24 +278,21 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning) {
 }
 
 void rule_source_set_pid(pid_t pid) {
-    counter_set_pid(pid);
+    counts_set_process(service.membership.counts, pid);
 }
 
-// False if the word is damaged, which changes nothing: `quiet status` reports it.
-static bool follow_control(struct control_command *command) {
-    rule_source_control_applied = rule_source_control();
-    if (!command_decode(rule_source_control_applied, command)) {
-        return false;
-    }
-    service.paused = command->paused;
-    return true;
-}
-
-static bool fetch_files(struct buffer *files) {
+// Takes on the latest command. True if it brings new rule files for this process. A damaged command
+// changes nothing: `quiet status` reports it.
+static bool follow_control(struct buffer *files) {
     const struct membership *own = &service.membership;
-    struct control_command command;
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        if (!follow_control(&command) || command.reloads == service.reloads) {
+        struct control_command command;
+        rule_source_control_applied = rule_source_control();
+        if (!command_decode(rule_source_control_applied, &command)) {
+            return false;
+        }
+        service.paused = command.paused;
+        if (command.reloads == service.reloads) {
             return false;
         }
         service.reloads = command.reloads;
@@ -319,7 +306,7 @@ static bool fetch_files(struct buffer *files) {
 
 struct ruleset *rule_source_apply_pending_reload(struct ruleset *old, struct buffer *warning) {
     struct buffer files = {0};
-    const bool has_files = fetch_files(&files);
+    const bool has_files = follow_control(&files);
     struct later_load load = {.files = &files, .given = &own_text};
     struct ruleset *rules = has_files ? load_again(&load) : NULL;
     if (rules == NULL) {

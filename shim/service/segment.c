@@ -36,14 +36,15 @@ bool segment_obtain(const char *name, enum segment_kind kind, size_t size,
                     struct segment *segment) {
     const uid_t user = geteuid();
     if (segment_find(name, user, kind, segment)) {
-        return true;
+        errno = EINVAL;
+        return segment->status.shm_segsz == size;
     }
     for (int choice = 0; choice < KEY_CHOICES; choice++) {
         const key_t key = key_of(name, user, kind, choice);
         if (shmget(key, size, IPC_CREAT | IPC_EXCL | SHM_NORESERVE | 0600) < 0 && errno != EEXIST) {
             return false;
         }
-        if (is_users(key, user, segment)) {
+        if (is_users(key, user, segment) && segment->status.shm_segsz == size) {
             return true;
         }
     }

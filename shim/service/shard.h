@@ -45,3 +45,7 @@ bool shard_will_be_rejoined(const struct shard *shard);
 
 // Frees a shard that was opened for writing. False if it has a process.
 bool shard_remove(const struct shard *shard);
+
+// Frees this user's ended shards, oldest first, until the rest are within the limits. Otherwise a
+// service name for each job would use up the system's shared memory.
+void shards_evict_ended(void);

@@ -1,14 +1,13 @@
+#include "cli/service/table.h"
+
 #include "base/clock.h"
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "cli/service/print.h"
-#include "cli/service/processes.h"
-#include "cli/service/strings.h"
 
 #include <inttypes.h>
 
 enum {
-    MEMBERS_SHOWN = 12,
+    PROCESSES_SHOWN = 12,
     AGE_WIDTH = 8,
 };
 
@@ -34,76 +33,74 @@ static int print_age(int64_t then_ms) {
     return printf("%" PRId64 "s ago", seconds > 0 ? seconds : 0);
 }
 
-static void print_strings(const struct buffer *strings) {
-    for (const char *string = NULL; (string = strings_next(strings, string)) != NULL;) {
-        fputs(string > strings->bytes ? " " : "", stdout);
-        printable_write(stdout, text_of(string));
+static void print_strings(struct string_list strings) {
+    for (size_t i = 0; i < strings.count; i++) {
+        fputs(i > 0 ? " " : "", stdout);
+        printable_write(stdout, text_of(strings.items[i]));
     }
 }
 
-static const char *plural(size_t count, const char *ending) {
-    return count == 1 ? "" : ending;
+static void print_process_count(size_t count) {
+    printf("%zu process%s", count, count == 1 ? "" : "es");
 }
 
 static void print_heading(const struct service_stats *stats, bool colours) {
     const char *plain = colour_code(colours, COLOUR_NONE);
     printf("%s%s%s: ", colour_code(colours, COLOUR_BOLD), stats->service->label, plain);
-    if (stats->processes == 0) {
+    if (stats->service->processes == 0) {
         fputs("ended", stdout);
     } else {
-        printf("%zu process%s", stats->processes, plural(stats->processes, "es"));
+        print_process_count(stats->service->processes);
     }
     if (stats->is_paused || stats->is_partly_paused) {
         printf(", %s%spaused%s", colour_code(colours, COLOUR_YELLOW),
                stats->is_partly_paused ? "partly " : "", plain);
     }
     printf(", user %s", stats->service->user);
-    if (stats->rule_files.length > 0) {
+    if (stats->rule_files.count > 0) {
         fputs(" (rules: ", stdout);
-        print_strings(&stats->rule_files);
+        print_strings(stats->rule_files);
         putchar(')');
     }
     fputs(", started ", stdout);
     print_age(stats->started_ms);
     if (stats->reloads > 0) {
-        printf(", %" PRIu32 " reload%s", stats->reloads, plural(stats->reloads, "s"));
+        printf(", %" PRIu32 " reload%s", stats->reloads, plural_s(stats->reloads));
     }
     if (stats->reload_failures > 0) {
         printf(", %" PRIu32 " refused reload%s", stats->reload_failures,
-               plural(stats->reload_failures, "s"));
+               plural_s(stats->reload_failures));
     }
     putchar('\n');
 }
 
-static void print_members(const struct buffer *found) {
-    const struct member *members = (const struct member *)found->bytes;
-    const size_t count = found->length / sizeof *members;
-    for (size_t i = 0; i < count && i < MEMBERS_SHOWN; i++) {
-        if (i == 0 || strcmp(members[i].program, members[i - 1].program) != 0) {
-            fputs(i == 0 ? "" : ", ", stdout);
-            printable_write(stdout, text_of(members[i].program));
+// Neighbours that run one program are listed behind its name.
+static void print_processes(const char *before, struct process_set set) {
+    char program[16] = "";
+    for (size_t i = 0; i < set.visible && i < PROCESSES_SHOWN; i++) {
+        const char *next = proc_program(set.pids[i]);
+        if (i == 0 || strcmp(next, program) != 0) {
+            fputs(i == 0 ? before : ", ", stdout);
+            printable_write(stdout, text_of(next));
+            snprintf(program, sizeof program, "%s", next);
         }
-        printf(" %d", members[i].pid);
+        printf(" %d", set.pids[i]);
     }
-    puts(count > MEMBERS_SHOWN ? " ..." : "");
-}
-
-static void print_process_set(const struct process_set *set) {
-    printf(" in %zu process%s%s", set->count, plural(set->count, "es"),
-           set->members.length > 0 ? ": " : "");
-    print_members(&set->members);
+    puts(set.visible > PROCESSES_SHOWN ? " ..." : "");
 }
 
 void print_exceptions(const struct service_stats *stats) {
     if (stats->without_rules.count > 0) {
-        fputs("  no rules, because of an error in them,", stdout);
-        print_process_set(&stats->without_rules);
+        fputs("  no rules, because of an error in them, in ", stdout);
+        print_process_count(stats->without_rules.count);
+        print_processes(": ", stats->without_rules);
     }
     if (stats->with_show.count > 0) {
         fputs("  QUIET_SHOW=", stdout);
-        print_strings(&stats->show);
-        fputs(" lets lines pass", stdout);
-        print_process_set(&stats->with_show);
+        print_strings(stats->show);
+        fputs(" lets lines pass in ", stdout);
+        print_process_count(stats->with_show.count);
+        print_processes(": ", stats->with_show);
     }
 }
 
@@ -147,13 +144,10 @@ static void print_rule(const struct rule_stats *rule, const struct layout *layou
 
 void print_table(const struct service_stats *stats, bool colours) {
     print_heading(stats, colours);
-    struct buffer members = {0};
-    find_members(stats->service, &members);
-    if (members.length > 0) {
-        fputs("  ", stdout);
-        print_members(&members);
+    const struct process_set processes = stats_processes(stats->service);
+    if (processes.visible > 0) {
+        print_processes("  ", processes);
     }
-    buffer_free(&members);
     print_exceptions(stats);
     if (stats->rule_count == 0) {
         puts("  no rules");
