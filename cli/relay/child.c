@@ -24,15 +24,6 @@ int child_become(char *const *argv) {
     return report_failure_to_run(argv[0], errno);
 }
 
-static bool open_pipes(struct child *child, int *writers) {
-    for (size_t i = 0; i < child->count; i++) {
-        if (!descriptors_open_pipe(&child->outputs[i].fd, &writers[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool readdress(const char *variable, pid_t parent) {
     char own[16];
     snprintf(own, sizeof own, "%d", getpid());
@@ -48,21 +39,11 @@ static void take_over_from(pid_t parent) {
     readdress("SYSTEMD_EXEC_PID", parent);
 }
 
-// The child's stderr is subject to the rules, so it sends the parent its errno instead.
-static _Noreturn void execute(char *const *argv, int error_writer) {
-    execvp(argv[0], argv);
-    const int error = errno;
-    kernel_write(error_writer, (struct text){(const char *)&error, sizeof error});
-    _exit(EXIT_CANNOT_RUN);
-}
-
-// A successful exec closes the pipe, and that gives 0.
-static int await_exec(int error_reader, int error_writer) {
-    close(error_writer);
-    int error = 0;
-    const bool has_failed = read(error_reader, &error, sizeof error) == sizeof error;
-    close(error_reader);
-    return has_failed ? error : 0;
+// A stream that was closed stays closed for the child.
+static void redirect(int fd, const struct pipe_ends *to) {
+    if (descriptors_is_inherited(fd)) {
+        dup2(to->writer, fd);
+    }
 }
 
 static int report_failure_to_start(const char *command) {
@@ -72,46 +53,51 @@ static int report_failure_to_start(const char *command) {
 }
 
 static int start(struct child *child, char *const *argv, size_t pipe_count) {
-    *child = (struct child){.count = pipe_count};
-    int writers[STREAM_COUNT] = {-1, -1};
-    int error_reader = -1;
-    int error_writer = -1;
-    int status_writer = -1;
     const pid_t parent = getpid();
     const sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     witness_start();
-    const bool has_pipes = open_pipes(child, writers) &&
-                           descriptors_open_pipe(&error_reader, &error_writer) &&
-                           descriptors_open_pipe(&child->status_fd, &status_writer);
+    // The child's stderr is subject to the rules, so it sends the errno of a failed exec here.
+    struct pipe_ends exec_error;
+    struct pipe_ends outputs[STREAM_COUNT];
+    bool has_pipes = descriptors_open_pipe(&exec_error);
+    for (size_t i = 0; i < pipe_count; i++) {
+        has_pipes &= descriptors_open_pipe(&outputs[i]);
+    }
     // Not earlier: a signal that reached only this process and the witness would count as
     // delivered.
     sigset_t mask;
     signals_block_all(&mask);
-    child->pid = has_pipes ? fork() : -1;
+    *child = (struct child){.pid = has_pipes ? fork() : -1, .count = pipe_count};
     if (child->pid < 0) {
         return report_failure_to_start(argv[0]);
     }
     if (child->pid == 0) {
         if (pipe_count > 0) {
-            dup2(writers[0], STDOUT_FILENO);
-            dup2(writers[pipe_count - 1], STDERR_FILENO);
+            redirect(STDOUT_FILENO, &outputs[0]);
+            redirect(STDERR_FILENO, &outputs[pipe_count - 1]);
         }
         prctl(PR_SET_PDEATHSIG, SIGKILL); // SIGKILL cannot be forwarded
         take_over_from(parent);
         signal(SIGCHLD, inherited);
         signals_restore(&mask);
-        execute(argv, error_writer);
+        execvp(argv[0], argv);
+        kernel_write(exec_error.writer, (struct text){(const char *)&errno, sizeof errno});
+        _exit(EXIT_CANNOT_RUN);
     }
-    const int error = await_exec(error_reader, error_writer);
-    if (error != 0) {
+    for (size_t i = 0; i < pipe_count; i++) {
+        child->outputs[i].fd = outputs[i].reader;
+        close(outputs[i].writer);
+    }
+    close(exec_error.writer);
+    int error = 0;
+    if (read(exec_error.reader, &error, sizeof error) > 0) {
         waitpid(child->pid, NULL, 0);
         witness_stop();
         return report_failure_to_run(argv[0], error);
     }
-    for (size_t i = 0; i < child->count; i++) {
-        close(writers[i]);
-    }
-    return supervisor_start(child->pid, status_writer) ? 0 : report_failure_to_start(argv[0]);
+    close(exec_error.reader);
+    child->status_fd = supervisor_start(child->pid);
+    return child->status_fd >= 0 ? 0 : report_failure_to_start(argv[0]);
 }
 
 int child_start(struct child *child, char *const *argv, bool one_pipe) {

@@ -5,30 +5,32 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int move_up(int fd) {
-    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+// Puts a placeholder into each closed standard descriptor, so that no new file takes its number.
+// Like a closed descriptor, it cannot be read or written, and a program that is started lacks it.
+static void reserve_standard_numbers(void) {
+    int fd = 0;
+    while (fd >= 0 && fd <= STDERR_FILENO) {
+        fd = open("/", O_PATH | O_CLOEXEC);
+    }
     close(fd);
-    return moved;
 }
 
-bool descriptors_open_pipe(int *reader, int *writer) {
-    int ends[2];
-    if (pipe(ends) != 0) {
-        return false;
-    }
-    *reader = move_up(ends[0]);
-    *writer = move_up(ends[1]);
-    return *reader >= 0 && *writer >= 0;
+bool descriptors_open_pipe(struct pipe_ends *ends) {
+    reserve_standard_numbers();
+    int both[2] = {-1, -1};
+    const bool is_open = pipe2(both, O_CLOEXEC) == 0;
+    *ends = (struct pipe_ends){both[0], both[1]};
+    return is_open;
+}
+
+// All that this program opens has FD_CLOEXEC, and nothing that survived an exec has.
+bool descriptors_is_inherited(int fd) {
+    return fcntl(fd, F_GETFD) == 0;
 }
 
 void descriptors_release(int fd) {
-    const int null = fd <= STDERR_FILENO ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
-    if (null < 0) {
-        close(fd);
-    } else if (null != fd) {
-        dup3(null, fd, O_CLOEXEC);
-        close(null);
-    }
+    close(fd);
+    reserve_standard_numbers();
 }
 
 void descriptors_release_inherited(bool (*is_needed)(int fd)) {
@@ -38,8 +40,7 @@ void descriptors_release_inherited(bool (*is_needed)(int fd)) {
     }
     for (const struct dirent *entry; (entry = readdir(list)) != NULL;) {
         const int fd = *entry->d_name != '.' ? (int)strtol(entry->d_name, NULL, 10) : -1;
-        // All that this program opens has FD_CLOEXEC, and nothing that survived an exec has.
-        if (fcntl(fd, F_GETFD) == 0 && (is_needed == NULL || !is_needed(fd))) {
+        if (descriptors_is_inherited(fd) && (is_needed == NULL || !is_needed(fd))) {
             descriptors_release(fd);
         }
     }

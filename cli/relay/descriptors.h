@@ -3,12 +3,18 @@
 
 #include <stdbool.h>
 
-// Both ends are closed by exec, and have numbers above 2 even if a standard descriptor is closed.
-bool descriptors_open_pipe(int *reader, int *writer);
+struct pipe_ends {
+    int reader;
+    int writer;
+};
 
-// Closes a descriptor. A standard one gets /dev/null instead, so that no new file takes its number.
+// Both ends are closed by exec, and have numbers above 2 even if a standard descriptor is closed.
+bool descriptors_open_pipe(struct pipe_ends *ends);
+
+bool descriptors_is_inherited(int fd);
+
+// Closes a descriptor. No new file will take the number of a standard one.
 void descriptors_release(int fd);
 
-// Releases each descriptor that came through exec, except those for which `is_needed` is true.
-// `is_needed` may be NULL.
+// Releases each inherited descriptor, except those for which `is_needed` is true. It may be NULL.
 void descriptors_release_inherited(bool (*is_needed)(int fd));

@@ -12,6 +12,7 @@
 #include "service/rule_source.h"
 #include "sinks/active_rules.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
@@ -74,7 +75,9 @@ static bool take(void *context, struct text bytes) {
     while (wants_more && bytes.length > 0) {
         follow_service();
         const struct text part = stream->rules == newest ? bytes : line_first(bytes).bytes;
-        wants_more = STREAM_FILTER_CONSUMER.take(context, part);
+        // A closed pipe kills the child by SIGPIPE, which a full disk would not have done.
+        wants_more =
+            STREAM_FILTER_CONSUMER.take(context, part) || outbox_has_lost(stream->filter.output);
         bytes = text_from(bytes, part.length);
     }
     return wants_more;
@@ -94,6 +97,13 @@ static bool leads_to(const struct destination *to, int fd) {
             kernel_refers_to(fd, file_id_of(&file)));
 }
 
+// Unlike flock's locks, those of fcntl and lockf stay with this process, and a close would end
+// them.
+static bool has_record_lock(int fd) {
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid > 0;
+}
+
 static bool is_needed(int fd) {
     const struct ruleset *rules = newest->rules;
     for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
@@ -101,7 +111,7 @@ static bool is_needed(int fd) {
             return true;
         }
     }
-    return leads_to(rules->summary, fd) ||
+    return leads_to(rules->summary, fd) || has_record_lock(fd) ||
            (fd == STDOUT_FILENO && !streams[STREAM_STDOUT].has_ended) ||
            (fd == STDERR_FILENO && !streams[error_stream].has_ended) ||
            (fd == STDERR_FILENO && outbox_has_lost(STREAM_STDOUT)) ||
@@ -188,7 +198,7 @@ static bool hand_over_to_background(void) {
     const pid_t background = fork();
     if (background == 0) {
         setsid();
-        supervisor_start(0, -1);
+        supervisor_start(0);
     }
     return background > 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/kernel.h"
 #include "cli/filter/outbox.h"
+#include "cli/relay/descriptors.h"
 #include "cli/relay/witness.h"
 
 #include <errno.h>
@@ -121,9 +122,13 @@ static _Noreturn void *supervise(void *unused) {
     }
 }
 
-bool supervisor_start(pid_t child, int status_fd) {
-    state = (struct supervisor){.child = child, .status_fd = status_fd};
+int supervisor_start(pid_t child) {
+    struct pipe_ends status;
+    if (!descriptors_open_pipe(&status)) {
+        return -1;
+    }
+    state = (struct supervisor){.child = child, .status_fd = status.writer};
     pthread_t thread;
     errno = pthread_create(&thread, NULL, supervise, NULL);
-    return errno == 0;
+    return errno == 0 ? status.reader : -1;
 }

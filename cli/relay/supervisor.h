@@ -3,13 +3,11 @@
 // child stops, and ends the process if it is told to end while its reader has stalled.
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
-// Call it once in a process, with all signals blocked, and leave them so. When the child has ended,
-// its wait status is written to `status_fd`. `child` is 0 if it has ended already. False, with
-// errno set, if there can be no thread.
-bool supervisor_start(pid_t child, int status_fd);
+// Call it once in a process, with all signals blocked, and leave them so. `child` is 0 if it has
+// ended already. Returns a pipe that gives the child's wait status, or -1 with errno set.
+int supervisor_start(pid_t child);
 
 // Ends this process as a child with this wait status ended.
 _Noreturn void supervisor_exit_like(int status);

@@ -33,30 +33,40 @@ struct request {
     int64_t time_ms;
 };
 
-struct arrival {
+// The signals of one number that the witness got from one sender, and that no request has matched.
+struct arrivals {
     pid_t sender;
-    int64_t time_ms; // 0 for none
+    int64_t latest_ms;
+    size_t count;
 };
 
 static pid_t witness;
-static int request_reader = -1;
-static int request_writer = -1;
-static struct arrival arrivals[NSIG]; // the latest of each signal at the witness
+static struct pipe_ends requests = {-1, -1};
+static struct arrivals unmatched[NSIG];
+
+static bool belongs_to(const struct arrivals *arrivals, pid_t sender, int64_t time_ms) {
+    return arrivals->sender == sender && arrivals->latest_ms > time_ms - MAX_EARLIER_MS;
+}
 
 static void record_arrivals(int signal_fd) {
     struct signalfd_siginfo signal;
     while (read(signal_fd, &signal, sizeof signal) > 0) {
-        arrivals[signal.ssi_signo] = (struct arrival){(pid_t)signal.ssi_pid, clock_monotonic_ms()};
+        struct arrivals *arrivals = &unmatched[signal.ssi_signo];
+        const pid_t sender = (pid_t)signal.ssi_pid;
+        const int64_t now_ms = clock_monotonic_ms();
+        const size_t earlier = belongs_to(arrivals, sender, now_ms) ? arrivals->count : 0;
+        if (sender != getppid()) { // the parent's SIGCONT only wakes the witness
+            *arrivals = (struct arrivals){sender, now_ms, earlier + 1};
+        }
     }
 }
 
 static bool arrives_here_too(int signal_fd, const struct request *request) {
-    struct arrival *arrival = &arrivals[request->signal];
+    struct arrivals *arrivals = &unmatched[request->signal];
     for (;;) {
         record_arrivals(signal_fd);
-        if (arrival->sender == request->sender &&
-            arrival->time_ms > request->time_ms - MAX_EARLIER_MS) {
-            arrival->time_ms = 0;
+        if (arrivals->count > 0 && belongs_to(arrivals, request->sender, request->time_ms)) {
+            arrivals->count--;
             return true;
         }
         const int64_t left_ms = request->time_ms + MAX_LATER_MS - clock_monotonic_ms();
@@ -85,7 +95,7 @@ static _Noreturn void *serve_requests(void *unused) {
     sigfillset(&all);
     const int signal_fd = signalfd(-1, &all, SFD_NONBLOCK);
     for (pid_t watched = 0;;) {
-        struct pollfd inputs[] = {{.fd = request_reader, .events = POLLIN},
+        struct pollfd inputs[] = {{.fd = requests.reader, .events = POLLIN},
                                   {.fd = signal_fd, .events = POLLIN}};
         poll(inputs, 2, watched != 0 ? WATCH_INTERVAL_MS : -1);
         record_arrivals(signal_fd);
@@ -94,7 +104,7 @@ static _Noreturn void *serve_requests(void *unused) {
             if (watched != 0 && has_resumed(watched)) {
                 kill(getppid(), SIGCONT);
             }
-        } else if (read(request_reader, &request, sizeof request) != sizeof request) {
+        } else if (read(requests.reader, &request, sizeof request) != sizeof request) {
             _exit(0);
         } else if (request.kind == WATCH) {
             watched = request.target;
@@ -108,7 +118,7 @@ static _Noreturn void *serve_requests(void *unused) {
 // to the group. They go by name, command line or executable, and /proc shows neither of the last
 // two for a process whose first thread has ended.
 static _Noreturn void become_witness(void) {
-    close(request_writer);
+    close(requests.writer);
     descriptors_release_inherited(NULL);
     prctl(PR_SET_NAME, "signal-witness");
     pthread_t thread;
@@ -119,7 +129,7 @@ static _Noreturn void become_witness(void) {
 }
 
 void witness_start(void) {
-    if (witness != 0 || !descriptors_open_pipe(&request_reader, &request_writer)) {
+    if (witness != 0 || !descriptors_open_pipe(&requests)) {
         return;
     }
     sigset_t mask;
@@ -129,13 +139,13 @@ void witness_start(void) {
         become_witness();
     }
     signals_restore(&mask);
-    close(request_reader);
-    fcntl(request_writer, F_SETFL, O_NONBLOCK);
+    close(requests.reader);
+    fcntl(requests.writer, F_SETFL, O_NONBLOCK);
 }
 
 void witness_stop(void) {
-    close(request_writer); // the witness ends once it has served what is in the pipe
-    request_writer = -1;
+    close(requests.writer); // the witness ends once it has served what is in the pipe
+    requests.writer = -1;
     if (witness > 0 && kill(witness, SIGCONT) == 0) {
         waitpid(witness, NULL, 0);
     }
@@ -144,7 +154,7 @@ void witness_stop(void) {
 
 static bool send_request(struct request request) {
     const struct text bytes = {(const char *)&request, sizeof request};
-    return kernel_write_quietly(request_writer, bytes) > 0;
+    return kernel_write_quietly(requests.writer, bytes) > 0;
 }
 
 void witness_forward(const siginfo_t *signal, pid_t target) {

@@ -1,10 +1,12 @@
 #include "cli/run/inspect.h"
 
 #include "base/program.h"
+#include "base/text.h"
 #include "cli/report.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -24,32 +26,6 @@ bool inspect_is_command(const char *command) {
     return program_find(command, path);
 }
 
-// Looks through `env`, its options and variables.
-static bool find_interpreter(const struct program *script, char *path) {
-    if (strcmp(basename(script->interpreter), "env") != 0) {
-        return snprintf(path, PATH_MAX, "%s", script->interpreter) > 0;
-    }
-    char *rest = NULL;
-    const char *word = strtok_r(script->arguments, " \t", &rest);
-    while (word != NULL && (*word == '-' || strchr(word, '=') != NULL)) {
-        word = strtok_r(NULL, " \t", &rest);
-    }
-    return word != NULL && program_find(word, path);
-}
-
-static bool find_runner(const char *command, struct runner *runner) {
-    bool found = program_find(command, runner->path);
-    for (int scripts = 0; found && scripts <= PROGRAM_MAX_INTERPRETERS; scripts++) {
-        program_identify(AT_FDCWD, runner->path, &runner->program);
-        runner->is_interpreter = scripts > 0;
-        if (runner->program.kind != PROGRAM_SCRIPT) {
-            return true;
-        }
-        found = find_interpreter(&runner->program, runner->path);
-    }
-    return false;
-}
-
 static bool gains_privileges(const char *path) {
     struct stat status;
     struct statvfs mount;
@@ -59,6 +35,46 @@ static bool gains_privileges(const char *path) {
     return ((status.st_mode & S_ISUID) != 0 && status.st_uid != getuid()) ||
            ((status.st_mode & S_ISGID) != 0 && status.st_gid != getgid()) ||
            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
+// The command that a script's `#!/usr/bin/env` starts, behind env's options and variables.
+static bool find_command_of_env(char *arguments, char *path) {
+    char *rest = NULL;
+    const char *word = strtok_r(arguments, " \t", &rest);
+    while (word != NULL && (*word == '-' || strchr(word, '=') != NULL)) {
+        word = strtok_r(NULL, " \t", &rest);
+    }
+    return word != NULL && program_find(word, path);
+}
+
+// An `env` that cannot load the library is itself the obstacle, whatever it starts.
+static void find_interpreter(const struct program *script, char *path) {
+    struct program interpreter;
+    program_identify(AT_FDCWD, script->interpreter, &interpreter);
+    if (strcmp(basename(script->interpreter), "env") != 0 || interpreter.kind == PROGRAM_MUSL ||
+        !find_command_of_env(script->arguments, path)) {
+        snprintf(path, PATH_MAX, "%s", script->interpreter);
+    }
+}
+
+static bool find_runner(const char *command, struct runner *runner) {
+    if (!program_find(command, runner->path)) {
+        return false;
+    }
+    for (int scripts = 0; scripts <= PROGRAM_MAX_INTERPRETERS; scripts++) {
+        program_identify(AT_FDCWD, runner->path, &runner->program);
+        runner->is_interpreter = scripts > 0;
+        const struct text head = text_of(runner->program.head);
+        if (runner->program.kind == PROGRAM_SCRIPT) {
+            find_interpreter(&runner->program, runner->path);
+        } else if (head.length > 0 && !text_starts_with(head, ELFMAG)) {
+            // execvp gives a script without "#!" to the shell.
+            snprintf(runner->path, PATH_MAX, "%s", _PATH_BSHELL);
+        } else {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_go(const struct runner *runner) {

@@ -1,7 +1,6 @@
 #include "cli/run/preload.h"
 
 #include "cli/report.h"
-#include "loader/relayed.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -116,11 +115,4 @@ bool preload_prepare(const char *config, const char *drop) {
     unsetenv("QUIET_REPORTED");
     allow_preload_before_sanitizer();
     return is_preloaded() || add_library();
-}
-
-bool preload_prepare_beside_relay(const char *config, const char *drop) {
-    char pid[16];
-    snprintf(pid, sizeof pid, "%d", getpid());
-    require_memory(setenv(RELAY_VARIABLE, pid, 1) == 0);
-    return preload_prepare(config, drop);
 }

@@ -6,8 +6,5 @@
 // Each argument replaces its variable, unless it is NULL. False after reporting an error.
 bool preload_prepare(const char *config, const char *drop);
 
-// The same, but the shim acts only on the rules that ask who printed: see loader/relayed.h.
-bool preload_prepare_beside_relay(const char *config, const char *drop);
-
 // Takes an inherited shim out of LD_PRELOAD, and leaves the other libraries there.
 void preload_remove(void);

@@ -7,22 +7,19 @@
 #include "cli/run/inspect.h"
 #include "cli/run/preload.h"
 #include "cli/show.h"
+#include "loader/relayed.h"
 #include "service/rule_source.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-static bool any_rule_selects_by_caller(const struct ruleset *rules) {
-    for (size_t i = 0; i < rules->count; i++) {
-        if (rule_selects_by_caller(&rules->rules[i])) {
-            return true;
-        }
-    }
-    return false;
+static bool is_mute(const struct rule *rule) {
+    return rule->mute != NULL;
 }
 
-static bool has_mute(const struct ruleset *rules) {
+static bool any_rule(const struct ruleset *rules, bool (*test)(const struct rule *rule)) {
     for (size_t i = 0; i < rules->count; i++) {
-        if (rules->rules[i].mute != NULL) {
+        if (test(&rules->rules[i])) {
             return true;
         }
     }
@@ -30,7 +27,7 @@ static bool has_mute(const struct ruleset *rules) {
 }
 
 static int relay_alone(struct ruleset *rules, char *const *argv) {
-    if (has_mute(rules)) {
+    if (any_rule(rules, is_mute)) {
         report_warning("--mute hides nothing here, as a pipe does not tell which library wrote a "
                        "line; pick lines by their text with -d REGEX, or see `quiet suggest`");
     }
@@ -39,19 +36,12 @@ static int relay_alone(struct ruleset *rules, char *const *argv) {
     return relay(rules, argv);
 }
 
-static int relay_around(const char *obstacle, struct ruleset *rules,
-                        const struct options *options) {
-    const bool wants_shim = any_rule_selects_by_caller(rules);
-    const bool loads_shim = inspect_loads_the_shim(options->operands[0]);
-    report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
-                wants_shim && !loads_shim ? ", where rules with `library` do not apply" : "");
-    if (environment_get("NOTIFY_SOCKET") != NULL) {
-        report_note("it runs as a child, so systemd hears from it only with NotifyAccess=all");
-    }
-    if (!wants_shim || !loads_shim) {
-        return relay_alone(rules, options->operands);
-    }
-    const bool prepared = preload_prepare_beside_relay(options->config.bytes, options->drop);
+// The shim then acts only on the rules that ask who printed: see loader/relayed.h.
+static int relay_with_shim(struct ruleset *rules, const struct options *options) {
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", getpid());
+    require_memory(setenv(RELAY_VARIABLE, pid, 1) == 0);
+    const bool prepared = preload_prepare(options->config.bytes, options->drop);
     return prepared ? relay(rules, options->operands) : EXIT_NOT_STARTED;
 }
 
@@ -63,13 +53,21 @@ static int run_under(struct ruleset *rules, const struct options *options) {
         return relay_alone(rules, argv);
     }
     char *obstacle = inspect_obstacle(argv[0]);
-    if (obstacle != NULL) {
-        const int status = relay_around(obstacle, rules, options);
-        free(obstacle);
-        return status;
+    if (obstacle == NULL) {
+        const bool prepared = preload_prepare(options->config.bytes, options->drop);
+        return prepared ? child_become(argv) : EXIT_NOT_STARTED;
     }
-    const bool prepared = preload_prepare(options->config.bytes, options->drop);
-    return prepared ? child_become(argv) : EXIT_NOT_STARTED;
+    const bool wants_shim = any_rule(rules, rule_selects_by_caller);
+    const bool loads_shim = inspect_loads_the_shim(argv[0]);
+    // Mute has a warning of its own.
+    const bool skips_rules = wants_shim && !loads_shim && !any_rule(rules, is_mute);
+    report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
+                skips_rules ? ", where rules with `library` do not apply" : "");
+    free(obstacle);
+    if (environment_get("NOTIFY_SOCKET") != NULL) {
+        report_note("it runs as a child, so systemd hears from it only with NotifyAccess=all");
+    }
+    return wants_shim && loads_shim ? relay_with_shim(rules, options) : relay_alone(rules, argv);
 }
 
 int command_run(const struct options *options) {

@@ -215,6 +215,14 @@ static void script_is_relayed_for_its_interpreter(void **state) {
     assert_output(result, formatted("%d\n", result.pid), "");
 }
 
+static void script_is_relayed_if_env_itself_is_linked_with_musl(void **state) {
+    (void)state;
+    shell(
+        formatted("cp '%s' env", build((Host){.source = "cli/greeter.c", .compiler = "musl-gcc"})));
+    assert_relayed(write_script("script", "#!./env sh\n"),
+                   "run by ./env, which is linked with musl");
+}
+
 static void relay_passes_on_signals(void **state) {
     (void)state;
     const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGRTMIN + 1};
@@ -320,6 +328,7 @@ int main(void) {
         E2E_TEST(musl_program_is_relayed),
         E2E_TEST(kubernetes_recipe_filters_glibc_and_lets_musl_start),
         E2E_TEST(script_is_relayed_for_its_interpreter),
+        E2E_TEST(script_is_relayed_if_env_itself_is_linked_with_musl),
         E2E_TEST(relay_passes_on_signals),
         E2E_TEST(relay_dies_as_the_command_did),
         E2E_TEST(relay_shows_a_prompt_and_passes_on_stdin),

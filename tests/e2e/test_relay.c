@@ -42,6 +42,15 @@ static void signal_to_the_group_arrives_once(void **state) {
     assert_signals_were(relay, "TERM\nINT\n");
 }
 
+static void queued_signals_to_the_group_arrive_once_each(void **state) {
+    (void)state;
+    Process *relay = start_signal_log(NULL);
+    for (int i = 0; i < 4; i++) {
+        assert_return_code(killpg(pid_of(relay), SIGRTMIN), errno);
+    }
+    assert_signals_were(relay, "RTMIN\nRTMIN\nRTMIN\nRTMIN\n");
+}
+
 // As systemd stops a cgroup: the main process first, and then each of the others.
 static void signal_to_each_process_arrives_once(void **state) {
     (void)state;
@@ -188,6 +197,42 @@ static void daemon_leaves_the_callers_pipe_and_lock_free(void **state) {
     const char *script = "mkfifo gate; { flock 9; echo $(" RELAY_IN_SHELL "sh daemon.sh); } 9>lock;"
                          "flock lock echo free; echo late >gate";
     assert_output(run((Command){.shell = script}), "started\nfree\n", "late\n");
+}
+
+static void record_lock_is_held_while_the_command_runs(void **state) {
+    (void)state;
+    write_file("lock.py", "import fcntl, os, sys\n"
+                          "fcntl.lockf(7, fcntl.LOCK_EX | fcntl.LOCK_NB)\n"
+                          "os.execvp(sys.argv[1], sys.argv[1:])\n");
+    const char *locked = "exec 7>lock /usr/bin/python3 lock.py";
+    Process *relay =
+        start((Command){.shell = formatted("%s " RELAY_IN_SHELL "sh -c 'echo ready; cat'", locked),
+                        .interactive = true});
+    await_out(relay, "ready\n");
+    const Command rival = {.shell = formatted("%s true", locked)};
+    assert_has(run(rival).err, "BlockingIOError");
+    assert_output(finish(relay), "ready\n", "");
+    assert_output(run(rival), "", "");
+}
+
+static void closed_streams_stay_closed(void **state) {
+    (void)state;
+    write_file("list.sh", "for fd in 0 1 2; do test -e /proc/$$/fd/$fd && open=$open$fd; done\n"
+                          "echo \"[$open]\" >&7\n");
+    const char *const cases[][2] = {
+        {"<&-", "[12]\n"}, {">&-", "[02]\n"}, {"2>&-", "[01]\n"}, {"<&- >&- 2>&-", "[]\n"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_shell_prints(formatted(RELAY_IN_SHELL "sh list.sh 7>&1 %s", cases[i][0]),
+                            cases[i][1]);
+    }
+}
+
+static void full_disk_does_not_kill_the_command(void **state) {
+    (void)state;
+    Result result =
+        run((Command){.shell = RELAY_IN_SHELL "sh -c 'seq 100000 && echo alive >&2' >/dev/full"});
+    assert_exited(result, 1);
+    assert_matches(result.err, "^alive\n[^\n]*No space left on device\n$");
 }
 
 static void descriptors_that_the_rules_write_to_stay_open(void **state) {
@@ -369,6 +414,7 @@ static void go_counts_each_line_once(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         E2E_TEST(signal_to_the_group_arrives_once),
+        E2E_TEST(queued_signals_to_the_group_arrive_once_each),
         E2E_TEST(signal_to_each_process_arrives_once),
         E2E_TEST(signal_to_the_relay_is_not_taken_for_an_earlier_one),
         E2E_TEST(signal_to_the_group_follows_a_command_that_left_it),
@@ -382,6 +428,9 @@ int main(void) {
         E2E_TEST(slow_reader_gets_everything_after_sigterm),
         E2E_TEST(descriptors_close_when_the_command_closes_them),
         E2E_TEST(daemon_leaves_the_callers_pipe_and_lock_free),
+        E2E_TEST(record_lock_is_held_while_the_command_runs),
+        E2E_TEST(closed_streams_stay_closed),
+        E2E_TEST(full_disk_does_not_kill_the_command),
         E2E_TEST(descriptors_that_the_rules_write_to_stay_open),
         SERVICE_TEST(relay_is_one_process_of_its_service),
         E2E_TEST(activated_sockets_are_the_commands),

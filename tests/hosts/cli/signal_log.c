@@ -1,5 +1,5 @@
 // usage: signal_log [own_group]
-// Prints a line for each SIGTERM or SIGINT, until SIGRTMIN+2, which is delivered after those.
+// Prints a line for each SIGTERM, SIGINT or SIGRTMIN, until SIGRTMIN+2, which comes after those.
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -13,12 +13,13 @@ int main(int argc, char **argv) {
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGINT);
     sigaddset(&wanted, SIGTERM);
+    sigaddset(&wanted, SIGRTMIN);
     sigaddset(&wanted, SIGRTMIN + 2);
     sigprocmask(SIG_BLOCK, &wanted, NULL);
     setlinebuf(stdout);
     puts("ready");
     for (int signal = 0; sigwait(&wanted, &signal) == 0 && signal != SIGRTMIN + 2;) {
-        puts(signal == SIGTERM ? "TERM" : "INT");
+        puts(signal == SIGTERM ? "TERM" : signal == SIGINT ? "INT" : "RTMIN");
     }
     return 0;
 }
