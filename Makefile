@@ -215,7 +215,7 @@ source-archive:
 	$(if $(VENDOR_SOURCES),,$(error No toolchain: run scripts/toolchain))
 	rm -rf $(BUILD)/dist/$(NAME)
 	mkdir -p $(BUILD)/dist/$(NAME)/vendor
-	cp -R Makefile README.md pyproject.toml bench cli config demo docs include packaging python \
+	cp -R Makefile *.md pyproject.toml bench cli config demo docs include packaging python \
 	    scripts shim tests $(BUILD)/dist/$(NAME)
 	for file in $(VENDOR_SOURCES); do cp $$file $(BUILD)/dist/$(NAME)/vendor; done
 	$(TAR) -c -z -f $(BUILD)/$(NAME).tar.gz -C $(BUILD)/dist --exclude=__pycache__ $(NAME)

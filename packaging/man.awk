@@ -22,7 +22,7 @@ function code(text,    out, i) {
 }
 
 function prose(text,    out, i, character, in_span) {
-    while (match(text, /\[[^]]*\]\([a-z]*\.md\)/)) {
+    while (match(text, /\[[^]]*\]\(([a-z]*\.md|([a-z]*\.md)?#[-a-z0-9_]*)\)/)) {
         out = substr(text, RSTART + 1, index(substr(text, RSTART), "]") - 2)
         text = substr(text, 1, RSTART - 1) out substr(text, RSTART + RLENGTH)
     }

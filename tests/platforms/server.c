@@ -1,5 +1,6 @@
 // A service for check-systemd. It prints three lines each tenth of a second, feeds systemd's
 // watchdog, and after SIGTERM says how many of those it got in half a second.
+// Like sd_listen_fds and sd_watchdog_enabled, it heeds only the variables that name its PID.
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,13 +26,22 @@ static void notify(const char *message) {
     }
 }
 
+static int is_named_by(const char *variable) {
+    return strtol(getenv(variable) ?: "", NULL, 10) == getpid();
+}
+
 int main(void) {
     signal(SIGTERM, count);
     setlinebuf(stdout);
+    if (is_named_by("LISTEN_PID") && listen(3, 1) == 0) {
+        puts("has the socket");
+    }
     notify("READY=1");
     while (terms == 0) {
         printf("NOISE of %d\nchatter\nserved\n", getpid());
-        notify("WATCHDOG=1");
+        if (is_named_by("WATCHDOG_PID")) {
+            notify("WATCHDOG=1");
+        }
         usleep(100000);
     }
     usleep(500000);
