@@ -12,47 +12,19 @@ enum {
     MAX_CACHED = 16384
 };
 
-const struct stack_frame *_Atomic frame_cache[1 << FRAME_BUCKET_BITS];
+struct stack_frame *_Atomic frame_cache[1 << FRAME_BUCKET_BITS];
+_Atomic uint32_t frame_unloads;
 static _Atomic size_t cached_count;
 
 static void add_to_cache(const struct stack_frame *frame) {
     struct stack_frame *copy = cached_count++ < MAX_CACHED ? memory_allocate(sizeof *copy) : NULL;
     if (copy != NULL) {
-        const struct stack_frame *_Atomic *bucket =
-            &frame_cache[frame_bucket_of(frame->return_address)];
+        struct stack_frame *_Atomic *bucket = &frame_cache[frame_bucket_of(frame->return_address)];
         *copy = *frame;
         copy->next = *bucket;
         while (!atomic_compare_exchange_weak(bucket, &copy->next, copy)) {
         }
     }
-}
-
-// A return address can lie just past the function that made the call.
-static uintptr_t call_address(uintptr_t return_address) {
-    return return_address - 1;
-}
-
-static bool find_object(struct frame_finder *finder, uintptr_t address) {
-    struct loaded_object *object = &finder->object;
-    if (address >= object->start && address < object->end) {
-        return true;
-    }
-    finder->object_name = NULL;
-    if (!object_find(address, object)) {
-        object->end = 0;
-    }
-    return object->end != 0;
-}
-
-static bool is_still_loaded(struct frame_finder *finder, const struct stack_frame *frame) {
-    if (!find_object(finder, call_address(frame->return_address)) ||
-        (finder->object_name != frame->object &&
-         !object_has_name(&finder->object, frame->object))) {
-        return false;
-    }
-    finder->object_name = frame->object;
-    return unwind_table_fingerprint(finder->object.unwind_index, frame->table_entry) ==
-           frame->fingerprint;
 }
 
 static bool is_allocator(uintptr_t function) {
@@ -68,17 +40,21 @@ static bool looks_like_signal_return(uintptr_t address) {
            memcmp(pointer_at(address), SIGNAL_RETURN, length) == 0;
 }
 
-__attribute__((noinline)) static void read_tables(struct frame_finder *finder,
-                                                  uintptr_t return_address) {
-    const uintptr_t address = call_address(return_address);
-    const struct loaded_object *object = find_object(finder, address) ? &finder->object : NULL;
-    struct stack_frame *frame = &finder->uncached;
-    *frame = (struct stack_frame){.return_address = return_address,
-                                  .object = object != NULL ? object_name_of(object) : NULL,
-                                  .layout = {.top_register = REGISTER_OTHER}};
+// False if the frame is not worth caching, as the address lies in no object.
+static bool read_tables(struct stack_frame *frame, uintptr_t return_address) {
+    // A return address can lie just past the function that made the call.
+    const uintptr_t address = return_address - 1;
+    const uint32_t unloads = frame_unloads;
+    struct loaded_object object;
+    const bool is_in_object = object_find(address, &object);
+    *frame = (struct stack_frame){
+        .return_address = return_address,
+        .object = is_in_object ? object_name_of(&object) : NULL,
+        .layout = {.top_register = REGISTER_OTHER},
+        .valid_until = is_in_object && object_is_permanent(&object) ? UINT32_MAX : unloads};
     struct unwind_entry entry;
     const bool has_entry =
-        frame->object != NULL && unwind_table_find(object->unwind_index, address, &entry);
+        frame->object != NULL && unwind_table_find(object.unwind_index, address, &entry);
     frame->is_signal_return =
         has_entry ? entry.is_signal_return : looks_like_signal_return(return_address);
     if (frame->is_signal_return) {
@@ -87,24 +63,27 @@ __attribute__((noinline)) static void read_tables(struct frame_finder *finder,
         frame->layout = entry.layout;
         frame->is_allocator = is_allocator(entry.function);
     }
-    if (object != NULL && object_is_permanent(object)) {
-        add_to_cache(frame);
-    } else if (has_entry && frame->object != NULL) {
-        frame->table_entry = entry.number;
-        frame->fingerprint = unwind_table_fingerprint(object->unwind_index, entry.number);
-        add_to_cache(frame);
-    }
+    return is_in_object;
 }
 
-__attribute__((noinline)) const struct stack_frame *frame_find_slowly(struct frame_finder *finder,
-                                                                      uintptr_t return_address) {
-    for (const struct stack_frame *frame = frame_cache[frame_bucket_of(return_address)];
-         frame != NULL; frame = frame->next) {
-        if (frame->return_address == return_address &&
-            (frame->fingerprint == 0 || is_still_loaded(finder, frame))) {
-            return frame;
-        }
+static bool is_same(const struct stack_frame *one, const struct stack_frame *other) {
+    return one->return_address == other->return_address && one->object == other->object &&
+           memcmp(&one->layout, &other->layout, sizeof one->layout) == 0;
+}
+
+__attribute__((noinline)) const struct stack_frame *frame_read(struct stack_frame *uncached,
+                                                               uintptr_t return_address) {
+    if (!read_tables(uncached, return_address)) {
+        return uncached;
     }
-    read_tables(finder, return_address);
-    return &finder->uncached;
+    struct stack_frame *cached = frame_cache[frame_bucket_of(return_address)];
+    while (cached != NULL && !is_same(cached, uncached)) {
+        cached = cached->next;
+    }
+    if (cached != NULL) {
+        cached->valid_until = uncached->valid_until;
+    } else {
+        add_to_cache(uncached);
+    }
+    return uncached;
 }

@@ -197,10 +197,6 @@ struct object_name *object_name_of(const struct loaded_object *object) {
     return &added->name;
 }
 
-bool object_has_name(const struct loaded_object *object, const struct object_name *name) {
-    return strcmp(basename(object->map->l_name), name->text) == 0;
-}
-
 // dlopen adds to the end of the list, so all that stands before the loader came with the program.
 // The shim is linked with -z nodelete.
 bool object_is_permanent(const struct loaded_object *object) {

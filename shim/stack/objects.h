@@ -30,7 +30,6 @@ bool object_find_segment(uintptr_t address, struct loaded_object *object);
 
 // NULL when there is no room for another name.
 struct object_name *object_name_of(const struct loaded_object *object);
-bool object_has_name(const struct loaded_object *object, const struct object_name *name);
 
 // True only if the object can never be unloaded.
 bool object_is_permanent(const struct loaded_object *object);

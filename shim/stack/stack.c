@@ -150,10 +150,9 @@ __attribute__((noinline)) static struct object_name *walk_to_printer(void) {
 }
 
 static struct object_name *find_printer(uintptr_t hooks_return) {
-    struct frame_finder finder;
-    frame_finder_begin(&finder);
+    struct stack_frame uncached;
     struct object_name *object =
-        hooks_return != 0 ? frame_find(&finder, hooks_return)->object : NULL;
+        hooks_return != 0 ? frame_find(&uncached, hooks_return)->object : NULL;
     return object == NULL || is_skipped(object) ? walk_to_printer() : object;
 }
 
@@ -200,14 +199,6 @@ bool stack_is_in_object(const void *start, size_t length) {
     return length <= segment.end - address;
 }
 
-bool stack_is_in_signal_handler(void) {
-    struct unwind_memory memory;
-    struct unwinder unwinder = unwind_begin(&memory);
-    while (unwind_next(&unwinder)) {
-    }
-    return unwinder.frame->is_signal_return;
-}
-
 // A handler runs with its own signal blocked, unless it was installed with SA_NODEFER.
 static bool could_be_in_signal_handler(void) {
     sigset_t blocked;
@@ -230,6 +221,21 @@ static bool could_be_in_signal_handler(void) {
     return false;
 }
 
+// Where the tables end early, anything could lie beyond. But generated code, such as the JVM's, is
+// neither a signal handler nor an allocator.
+static bool may_hide_frames(const struct stack_frame *last) {
+    return last->object != NULL && !last->layout.is_outermost;
+}
+
+bool stack_is_in_signal_handler(void) {
+    struct unwind_memory memory;
+    struct unwinder unwinder = unwind_begin(&memory);
+    while (unwind_next(&unwinder)) {
+    }
+    return unwinder.frame->is_signal_return ||
+           (may_hide_frames(unwinder.frame) && could_be_in_signal_handler());
+}
+
 // malloc may jump to its helper and leave no frame of its own, so every frame in a library that
 // supplies it counts. A program that links its allocator statically has frames on every stack, so
 // there only the printer and malloc's own frame count.
@@ -246,11 +252,8 @@ bool stack_allows_allocation(void) {
         is_beyond_printer |= !is_skipped(object);
     }
     const struct stack_frame *last = unwinder.frame;
-    if (last->object == NULL) {
-        // Generated code, such as the JVM's, is neither a signal handler nor an allocator.
+    if (!may_hide_frames(last)) {
         return !last->is_signal_return;
     }
-    // Where the tables end early, anything could lie beyond.
-    return last->layout.is_outermost ||
-           (!last->object->supplies_malloc && !could_be_in_signal_handler());
+    return !last->object->supplies_malloc && !could_be_in_signal_handler();
 }

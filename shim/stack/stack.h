@@ -25,7 +25,7 @@ struct printer stack_printer(uintptr_t hooks_return);
 // True if the bytes lie in one readable segment of a loaded object.
 bool stack_is_in_object(const void *start, size_t length);
 
-// False also if code without unwind tables hides the answer.
+// Where code without unwind tables hides the answer, the signal mask decides.
 bool stack_is_in_signal_handler(void);
 
 // Whether the application's malloc may be called. It could deadlock in a signal handler or inside

@@ -17,7 +17,7 @@ enum {
 // The part of a walk's state that has to be in memory.
 struct unwind_memory {
     struct registers first;
-    struct frame_finder finder;
+    struct stack_frame uncached;
 };
 
 struct unwinder {
@@ -29,25 +29,24 @@ struct unwinder {
     uintptr_t readable_start;
     uintptr_t readable_size;
     size_t frames_left;
-    struct frame_finder *finder;
+    struct stack_frame *uncached;
 };
 
 // The first frame is that of the function that calls this, which must not return meanwhile.
 __attribute__((always_inline)) static inline struct unwinder
 unwind_begin(struct unwind_memory *memory) {
     registers_capture(&memory->first);
-    frame_finder_begin(&memory->finder);
     const uintptr_t *values = memory->first.values;
     const uintptr_t stack_pointer = values[REGISTER_STACK];
     return (struct unwinder){
-        .frame = frame_find(&memory->finder, values[REGISTER_RETURN]),
+        .frame = frame_find(&memory->uncached, values[REGISTER_RETURN]),
         .stack_pointer = stack_pointer,
         .frame_pointer_at = (uintptr_t)&values[REGISTER_FRAME],
         .base_pointer_at = (uintptr_t)&values[REGISTER_BASE],
         .readable_start = stack_pointer,
         .readable_size = stack_memory_end(stack_pointer) - stack_pointer - sizeof(uintptr_t),
         .frames_left = MAX_FRAMES,
-        .finder = &memory->finder,
+        .uncached = &memory->uncached,
     };
 }
 
@@ -122,6 +121,6 @@ __attribute__((always_inline)) static inline bool unwind_next(struct unwinder *u
     if (__builtin_expect(return_address == 0 || --unwinder->frames_left == 0, 0)) {
         return false;
     }
-    unwinder->frame = frame_find(unwinder->finder, return_address);
+    unwinder->frame = frame_find(unwinder->uncached, return_address);
     return true;
 }

@@ -401,9 +401,8 @@ bool unwind_table_find(const void *index, uintptr_t address, struct unwind_entry
     if (rows == 0) {
         return false;
     }
-    entry->number = rows - 1;
-    entry->function = function_in_row(index, entry->number);
-    struct cursor cursor = entry_in_row(index, entry->number);
+    entry->function = function_in_row(index, rows - 1);
+    struct cursor cursor = entry_in_row(index, rows - 1);
     const uint8_t *start = cursor.next;
     const uint64_t distance_to_common = read_fixed(&cursor, 4);
     struct common common;
@@ -420,18 +419,4 @@ bool unwind_table_find(const void *index, uintptr_t address, struct unwind_entry
     entry->is_signal_return = common.is_signal_return;
     entry->layout = layout_at(address, entry->function, &common, cursor);
     return true;
-}
-
-uint32_t unwind_table_fingerprint(const void *index, uint32_t number) {
-    if (number >= row_count(index)) {
-        return 0;
-    }
-    struct cursor cursor = entry_in_row(index, number);
-    uint64_t hash = (uintptr_t)cursor.next;
-    // Entries are padded to whole words.
-    for (uint32_t word = 0; cursor.next + sizeof word <= cursor.end; cursor.next += sizeof word) {
-        memcpy(&word, cursor.next, sizeof word);
-        hash = (hash ^ word) * 0x9E3779B97F4A7C15;
-    }
-    return (uint32_t)(hash >> 32) | 1;
 }

@@ -25,7 +25,6 @@ struct frame_layout {
 };
 
 struct unwind_entry {
-    uint32_t number; // in the index
     uintptr_t function;
     bool is_signal_return;
     struct frame_layout layout;
@@ -33,7 +32,3 @@ struct unwind_entry {
 
 // False if the tables do not cover this instruction. `index` may be NULL.
 bool unwind_table_find(const void *index, uintptr_t address, struct unwind_entry *entry);
-
-// A hash of an entry's place and content, which tells it from that of a library loaded in its
-// stead.
-uint32_t unwind_table_fingerprint(const void *index, uint32_t number);
