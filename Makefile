@@ -67,7 +67,7 @@ $(BUILD)/obj/%.o: %.c
 	$(CC) $(COMPILE) $(PRODUCT) $(LTO) -c -o $@ $<
 
 # Link-time optimisation loses .symver directives.
-$(BUILD)/obj/shim/hooks/messages.o: LTO :=
+$(BUILD)/obj/shim/hooks/messages.o $(BUILD)/obj/shim/hooks/endings.o: LTO :=
 # It needs a tail call, whatever the flags.
 $(BUILD)/obj/shim/hooks/api_dlopen.o: override LTO := -O2 -fno-lto
 

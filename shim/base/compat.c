@@ -9,10 +9,6 @@
 pid_t gettid(void) {
     return (pid_t)kernel_syscall(SYS_gettid);
 }
-
-int tgkill(pid_t process, pid_t thread, int signal) {
-    return (int)kernel_syscall(SYS_tgkill, process, thread, signal);
-}
 #endif
 
 // strerror and strsignal translate, and so may lock and allocate. The linker warns of these tables,

@@ -38,6 +38,8 @@ int raise(int signal) {
     return result;
 }
 
+int gsignal(int signal) SAME_AS(raise);
+
 int kill(pid_t target, int signal) {
     const bool is_for_self = target == 0 || target == (target > 0 ? getpid() : -getpgrp());
     const bool was_uninstalled = is_for_self && signals_before_sending(signal);
@@ -57,6 +59,28 @@ int killpg(pid_t group, int signal) {
 int sigqueue(pid_t target, int signal, union sigval value) {
     const bool was_uninstalled = target == getpid() && signals_before_sending(signal);
     const int result = real()->sigqueue(target, signal, value);
+    signals_after_sending(signal, was_uninstalled);
+    return result;
+}
+
+int tgkill(pid_t target, pid_t thread, int signal) {
+    return (int)syscall(SYS_tgkill, target, thread, signal);
+}
+
+// Programs from before glibc 2.34 get an older pthread_kill, which fails for a thread that has
+// ended. They are left to it.
+__asm__(".symver hook_pthread_kill, pthread_kill@GLIBC_2.34, remove");
+
+int hook_pthread_kill(pthread_t thread, int signal) {
+    const bool was_uninstalled = signals_before_sending(signal);
+    const int result = real()->pthread_kill(thread, signal);
+    signals_after_sending(signal, was_uninstalled);
+    return result;
+}
+
+int pthread_sigqueue(pthread_t thread, int signal, const union sigval value) {
+    const bool was_uninstalled = signals_before_sending(signal);
+    const int result = real()->pthread_sigqueue(thread, signal, value);
     signals_after_sending(signal, was_uninstalled);
     return result;
 }

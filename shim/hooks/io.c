@@ -22,11 +22,22 @@ ssize_t writev(int fd, const struct iovec *parts, int count) {
 }
 
 ssize_t read(int fd, void *out, size_t size) {
-    barrier_read(fd);
+    barrier_read_bytes(fd, size);
     return forwarded_note_read(fd, out, real()->read(fd, out, size));
 }
 
 ssize_t __read_chk(int fd, void *out, size_t size, size_t capacity) {
-    barrier_read(fd);
+    barrier_read_bytes(fd, size);
     return forwarded_note_read(fd, out, real()->__read_chk(fd, out, size, capacity));
+}
+
+// Old glibc has none, but a program that looks for it finds the hook.
+int epoll_pwait2(int fd, struct epoll_event *events, int count, const struct timespec *timeout,
+                 const sigset_t *mask) {
+    if (real()->epoll_pwait2 == NULL) {
+        errno = ENOSYS;
+        return -1;
+    }
+    barrier_wait();
+    return real()->epoll_pwait2(fd, events, count, timeout, mask);
 }

@@ -4,6 +4,7 @@
 #include "output/barrier.h"
 #include "output/finish.h"
 #include "output/sandbox.h"
+#include "output/signals.h"
 #include "output/startup.h"
 #include "process/pointers.h"
 #include "process/process.h"
@@ -83,6 +84,14 @@ static void prepare_for_system_call(long number, long words[6]) {
     }
 }
 
+// The signal that the system call sends to this process, or 0.
+static int signal_to_self(long number, const long words[6]) {
+    if ((number != SYS_kill && number != SYS_tgkill) || (pid_t)words[0] != getpid()) {
+        return 0;
+    }
+    return (int)words[number == SYS_kill ? 1 : 2];
+}
+
 // Like libc, these two read the optional arguments whether or not there are any.
 static void read_words(long *words, size_t count, va_list arguments) {
     for (size_t i = 0; i < count; i++) {
@@ -107,5 +116,10 @@ long syscall(long number, ...) {
     read_words(words, 6, arguments);
     va_end(arguments);
     prepare_for_system_call(number, words);
-    return real()->syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    const int signal = signal_to_self(number, words);
+    const bool was_uninstalled = signals_before_sending(signal);
+    const long result =
+        real()->syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    signals_after_sending(signal, was_uninstalled);
+    return result;
 }

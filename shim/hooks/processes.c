@@ -1,10 +1,12 @@
-// Starting threads and processes, and replacing them. fork itself is seen through pthread_atfork.
+// Starting threads and processes, replacing them, and unloading their code. fork itself is seen
+// through pthread_atfork.
 #include "exec/foreign.h"
 #include "hooks/export.h"
 #include "output/barrier.h"
 #include "output/guard.h"
 #include "output/startup.h"
 #include "process/process.h"
+#include "stack/frames.h"
 
 #include <fcntl.h>
 
@@ -216,5 +218,11 @@ int execlp(const char *name, const char *first, ...) {
     va_start(rest, first);
     const int result = execute_list(execute_name, name, first, rest, false);
     va_end(rest);
+    return result;
+}
+
+int dlclose(void *library) {
+    const int result = real()->dlclose(library);
+    frames_note_unload();
     return result;
 }

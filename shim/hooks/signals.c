@@ -1,10 +1,14 @@
 // The application's view of its signal handlers, among which the shim's own do not appear.
 #include "output/signals.h"
 #include "hooks/export.h"
+#include "output/thread.h"
 
 int sigaction(int signal, const struct sigaction *wanted, struct sigaction *before) {
     // `wanted` and `before` may be the same struct.
     const sighandler_t handler = wanted != NULL ? wanted->sa_handler : SIG_IGN;
+    if (wanted != NULL && (wanted->sa_flags & SA_NODEFER) != 0) {
+        threads_note_unmasked_handler();
+    }
     const int result = real()->sigaction(signal, wanted, before);
     if (result == 0 && before != NULL) {
         signals_hide_handler(signal, before);
@@ -31,6 +35,7 @@ sighandler_t ssignal(int signal, sighandler_t handler) SAME_AS(signal);
 
 // What signal is in strict ISO C.
 sighandler_t __sysv_signal(int signal, sighandler_t handler) {
+    threads_note_unmasked_handler();
     return set_with(real()->__sysv_signal, signal, handler);
 }
 

@@ -65,6 +65,10 @@ void __assert_perror_fail(int error, const char *file, unsigned line, const char
 // What putc was in programs built before glibc 2.28.
 int _IO_putc(int character, FILE *file);
 
+#if !__GLIBC_PREREQ(2, 35)
+int epoll_pwait2(int fd, struct epoll_event *events, int count, const struct timespec *timeout,
+                 const sigset_t *mask);
+#endif
 #if !__GLIBC_PREREQ(2, 39)
 __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
 #endif
@@ -73,7 +77,8 @@ __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
 int capset(cap_user_header_t header, cap_user_data_t data);
 sighandler_t bsd_signal(int signal, sighandler_t handler);
 
-// See hooks/messages.c.
+// See hooks/messages.c and hooks/endings.c.
+__typeof__(pthread_kill) hook_pthread_kill;
 void hook_warn(const char *format, ...);
 void hook_warnx(const char *format, ...);
 void hook_vwarn(const char *format, va_list arguments);

@@ -16,6 +16,7 @@ FORWARDING(write)
 FORWARDING(writev)
 FORWARDING(read)
 FORWARDING(__read_chk)
+FORWARDING(epoll_pwait2)
 
 // hooks/printf.c
 HOOK(printf)
@@ -127,6 +128,7 @@ HOOK(execveat)
 HOOK(execl)
 HOOK(execle)
 HOOK(execlp)
+FORWARDING(dlclose)
 
 // hooks/privileges.c
 FORWARDING(prctl)
@@ -139,9 +141,13 @@ FORWARDING(abort)
 FORWARDING(__assert_fail)
 FORWARDING(__assert_perror_fail)
 FORWARDING(raise)
+HOOK(gsignal)
 FORWARDING(kill)
 HOOK(killpg)
 FORWARDING(sigqueue)
+HOOK(tgkill)
+VERSIONED(pthread_kill)
+FORWARDING(pthread_sigqueue)
 
 // hooks/signals.c
 FORWARDING(sigaction)
@@ -174,6 +180,9 @@ BARRIER(ssize_t, __recvfrom_chk,
         (fd, out, size, capacity, flags, from, length), barrier_read(fd))
 BARRIER(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags),
         (fd, message, flags), barrier_read(fd))
+BARRIER(int, recvmmsg,
+        (int fd, struct mmsghdr *messages, unsigned count, int flags, struct timespec *timeout),
+        (fd, messages, count, flags, timeout), barrier_read(fd))
 BARRIER(int, poll, (struct pollfd *fds, nfds_t count, int timeout),
         (fds, count, timeout), barrier_poll(fds, count))
 BARRIER(int, __poll_chk, (struct pollfd *fds, nfds_t count, int timeout, size_t capacity),

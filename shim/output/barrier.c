@@ -220,12 +220,23 @@ static bool may_have_prompt(void) {
 
 // This must not wait for the reader, who may be waiting for this very thread. A hidden line is
 // shown only to a user who is about to be asked.
-static void release_prompt(bool asks_user, size_t max_bytes) {
+static struct barrier barrier_for_prompt(bool asks_user) {
     struct barrier barrier = {on_any_descriptor(OF_OWN_THREAD), asks_user ? SHOW : RELEASE,
                               .wait_mode = WAIT_NEVER};
     barrier.selection.spares_hidden = !asks_user;
-    barrier.selection.max_prompt_bytes = max_bytes;
-    barrier_run(barrier);
+    barrier.selection.max_prompt_bytes = SIZE_MAX;
+    return barrier;
+}
+
+// False unless the descriptor leads to a watched file, so that the program reads its own output.
+static bool release_for_reading_back(int fd) {
+    const struct watched_file *file = fd != STDIN_FILENO ? fd_file(fd) : NULL;
+    // A thread that is writing to the file may be waiting for this very read.
+    if (file != NULL && output_file_of(file)->writing_fd == 0) {
+        barrier_run((struct barrier){on_any_descriptor(OF_OWN_THREAD), RELEASE, WAIT_NEVER,
+                                     .only = output_file_of(file)});
+    }
+    return file != NULL;
 }
 
 static bool is_pipe_or_socket(int fd) {
@@ -237,27 +248,32 @@ static bool has_input(int fd) {
     return real()->poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0;
 }
 
-// While more input is ready, a long write is more likely a part of a copy than a question.
-__attribute__((noinline)) static void release_before_reading(int fd) {
+// While more input is ready, a long write is more likely a part of a copy than a question. So is
+// one of the very size that is now asked for.
+__attribute__((noinline)) static void release_before_reading(int fd, size_t size) {
     const int saved_errno = errno;
-    const struct watched_file *file = fd_file(fd);
     if (isatty(fd)) {
-        release_prompt(true, SIZE_MAX);
-    } else if (file != NULL && fd != STDIN_FILENO) {
-        // The program reads its own output back.
-        barrier_run((struct barrier){on_any_descriptor(OF_OWN_THREAD), RELEASE, WAIT_NEVER,
-                                     .only = output_file_of(file)});
-    } else if (fd == STDIN_FILENO || is_pipe_or_socket(fd)) {
-        release_prompt(fd == STDIN_FILENO, has_input(fd) ? MIN_BUFFER_BYTES : SIZE_MAX);
+        barrier_run(barrier_for_prompt(true));
+    } else if (!release_for_reading_back(fd) && (fd == STDIN_FILENO || is_pipe_or_socket(fd))) {
+        struct barrier barrier = barrier_for_prompt(fd == STDIN_FILENO);
+        if (has_input(fd)) {
+            barrier.selection.max_prompt_bytes = MIN_BUFFER_BYTES;
+            barrier.selection.copied_bytes = size;
+        }
+        barrier_run(barrier);
     }
     errno = saved_errno;
 }
 
-void barrier_read(int fd) {
+void barrier_read_bytes(int fd, size_t size) {
     barrier_position(fd);
     if (may_have_prompt()) {
-        release_before_reading(fd);
+        release_before_reading(fd, size);
     }
+}
+
+void barrier_read(int fd) {
+    barrier_read_bytes(fd, 0);
 }
 
 void barrier_copy(int from, int to) {
@@ -273,22 +289,25 @@ void barrier_poll(const struct pollfd *fds, nfds_t count) {
     }
     bool waits_for_input = false;
     for (nfds_t i = 0; i < count; i++) {
-        waits_for_input |= (fds[i].events & (POLLIN | POLLRDNORM)) != 0;
+        if ((fds[i].events & (POLLIN | POLLRDNORM)) != 0) {
+            waits_for_input = true;
+            release_for_reading_back(fds[i].fd);
+        }
     }
     if (waits_for_input) {
-        release_prompt(count == 1 && fds->fd == STDIN_FILENO, SIZE_MAX);
+        barrier_run(barrier_for_prompt(count == 1 && fds->fd == STDIN_FILENO));
     }
 }
 
 void barrier_select(int count, const fd_set *readable) {
     if (may_have_prompt() && count > 0 && readable != NULL) {
-        release_prompt(count == 1, SIZE_MAX);
+        barrier_run(barrier_for_prompt(count == 1));
     }
 }
 
 void barrier_wait(void) {
     if (may_have_prompt()) {
-        release_prompt(false, SIZE_MAX);
+        barrier_run(barrier_for_prompt(false));
     }
 }
 

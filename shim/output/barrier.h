@@ -49,6 +49,7 @@ void barrier_copy(int from, int to);
 
 // The calling thread is about to take input, or wait for it. What it has flushed may be a prompt.
 void barrier_read(int fd);
+void barrier_read_bytes(int fd, size_t size);
 void barrier_poll(const struct pollfd *fds, nfds_t count);
 void barrier_select(int count, const fd_set *readable);
 void barrier_wait(void);

@@ -182,9 +182,11 @@ static bool end_line_of_other_printer(struct context *context, struct text text)
            put_lines(context, take_start(context, false, false));
 }
 
-static bool follows_header(const FILE *file) {
-    const struct text pending = file_pending(file);
-    return pending.length >= 3 && memcmp(pending.bytes + pending.length - 3, "\n\r\n", 3) == 0;
+// The start of the thread's line may be in the queue. If that is locked by a blocked write, which
+// this call would not have waited for, even whole lines stay in the buffer as a piece.
+static bool must_leave_to_flush(const struct context *context) {
+    return thread_has_open_line() && !file_is_line_buffered(context->file) &&
+           output_file_is_blocked(context->output);
 }
 
 // `is_one_call` is false for bytes that were stored inline, one by one.
@@ -197,9 +199,13 @@ static bool add_text(struct context *context, struct text text, bool is_from_sta
     if (is_from_stack && !end_line_of_other_printer(context, text)) {
         return false;
     }
+    if (must_leave_to_flush(context)) {
+        return add_piece(context, text, is_from_stack, false);
+    }
     const size_t lines = text_whole_lines(text);
     const bool is_frame = is_one_call && lines > 0 && lines < text.length &&
-                          (follows_header(context->file) || enqueue_is_frame(context, text));
+                          (queue_follows_header(file_pending(context->file), text) ||
+                           enqueue_is_frame(context, text));
     if (lines > 0 && !add_lines(context, text_slice(text, 0, lines), is_from_stack)) {
         return false;
     }

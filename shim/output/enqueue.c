@@ -82,9 +82,8 @@ bool enqueue_is_frame(const struct context *context, struct text text) {
     if (text_ends_with(text, '\n') || !text_contains(text, '\n')) {
         return false;
     }
-    const bool ends_header =
-        memmem(text.bytes, text.length, "\n\r\n", 3) != NULL || memcmp(text.bytes, "\r\n", 2) == 0;
-    return ends_header || text.length >= 2 * MIN_BUFFER_BYTES ||
+    const bool has_header = memmem(text.bytes, text.length, "\n\r\n", 3) != NULL;
+    return has_header || text.length >= 2 * MIN_BUFFER_BYTES ||
            stack_printer(context->return_address).is_runtime;
 }
 

@@ -39,7 +39,7 @@ static void step_outside(void) {
     const int signal = own.deferred_signal;
     if (signal != 0) {
         own.deferred_signal = 0;
-        tgkill(process.pid, gettid(), signal);
+        kernel_syscall(SYS_tgkill, process.pid, gettid(), signal);
     }
 }
 

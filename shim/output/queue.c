@@ -76,9 +76,15 @@ enum {
     MAX_TURNS_EACH = 24 * TURN_WEIGHT
 };
 
-// A blank line in CRLF ends a header, and what follows is its body.
-static bool follows_header(const struct queue *queue) {
-    return memcmp(queue->last_bytes, "\n\r\n", sizeof queue->last_bytes) == 0;
+static bool has_suffix(struct text text, const char *suffix) {
+    const size_t length = strlen(suffix);
+    return text.length >= length && text_equals(text_from(text, text.length - length), suffix);
+}
+
+// A blank line in CRLF ends a header. It is either the end of `before` or the start of `text`.
+bool queue_follows_header(struct text before, struct text text) {
+    return has_suffix(before, "\n\r\n") ||
+           (has_suffix(before, "\r\n") && text_starts_with(text, "\r\n"));
 }
 
 static void note_last_bytes(struct queue *queue, struct text text) {
@@ -210,8 +216,9 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
     }
     const struct text tail = text_from(piece->text, text_whole_lines(piece->text));
     const bool ends_line = tail.length < piece->text.length;
-    const bool continues_frame =
-        tail.length > 0 && (follows_header(queue) || (writer->is_shared && !ends_line));
+    const struct text before = {queue->last_bytes, sizeof queue->last_bytes};
+    const bool continues_frame = tail.length > 0 && (queue_follows_header(before, piece->text) ||
+                                                     (writer->is_shared && !ends_line));
     writer->is_shared = false;
     writer->awaits_rest = false;
     writer->has_cr = (writer->has_cr && !ends_line) || text_contains(tail, '\r');
@@ -373,15 +380,19 @@ static bool has_other_block(const struct writer *writer, const struct ruleset *r
 
 // A program that copies text, as cat does, writes a full buffer and then reads on. The line that it
 // has cut is no prompt.
-static bool is_prompt(const struct writer *writer, size_t max_bytes) {
+static bool is_prompt(const struct writer *writer, struct selection selection) {
     const size_t length = writer->last_piece_length;
-    return writer->waiting.may_be_prompt && length <= max_bytes && length % MIN_BUFFER_BYTES != 0;
+    const bool is_copy = length > selection.max_prompt_bytes || length == selection.copied_bytes ||
+                         length % MIN_BUFFER_BYTES == 0;
+    const bool is_unfinished = linebuf_unfinished_length(&writer->linebuf) > 0 ||
+                               linebuf_unfinished_length(&writer->interruption.linebuf) > 0;
+    return writer->waiting.may_be_prompt && is_unfinished && !is_copy;
 }
 
 static bool is_selected(const struct queue_call *call, struct selection selection,
                         const struct writer *writer) {
     if ((unsigned)writer->fd < selection.first_fd || (unsigned)writer->fd > selection.last_fd ||
-        (selection.max_prompt_bytes > 0 && !is_prompt(writer, selection.max_prompt_bytes)) ||
+        (selection.max_prompt_bytes > 0 && !is_prompt(writer, selection)) ||
         (selection.spares_blocks && has_other_block(writer, selection.except_blocks_of))) {
         return false;
     }

@@ -28,6 +28,9 @@ struct piece {
 // Returns how much of the text is dealt with: all of it, unless a write fell short.
 size_t queue_add(struct queue_call *call, const struct piece *piece);
 
+// Whether the text is the body of a protocol's message, or completes its header.
+bool queue_follows_header(struct text before, struct text text);
+
 enum rest {
     REST_IS_NEW_LINE, // the author has no line open in the queue
     REST_PASSES,      // it can wait in the FILE's buffer, as a line that has passed
@@ -56,6 +59,7 @@ struct selection {
     // These leave out writers that would otherwise be selected.
     bool spares_hidden;      // a rule such as a mute takes their line, whatever follows
     size_t max_prompt_bytes; // if not 0: their last piece is longer, or for other reasons no prompt
+    size_t copied_bytes;     // with that: their last piece has this length
     bool spares_blocks;      // they have a block open, unless it is one of `except_blocks_of`
     const struct ruleset *except_blocks_of;
 };

@@ -144,9 +144,12 @@ void signals_install(void) {
     }
 }
 
+static bool has_reports(void) {
+    return replay_is_pending() || notices_may_be_pending() || host_queue_is_in_use();
+}
+
 void signals_install_for_reports(void) {
-    if (!are_installed &&
-        (replay_is_pending() || notices_may_be_pending() || host_queue_is_in_use())) {
+    if (!are_installed && has_reports()) {
         signals_install();
     }
 }
@@ -195,15 +198,24 @@ static bool is_awaited(int signal) {
 // No handler of the shim's sees SIGKILL, SIGSTOP, or a signal whose handler the kernel has just
 // reset, so text is released for those too.
 bool signals_before_sending(int signal) {
+    if (signal == 0) {
+        return false;
+    }
     const int saved_errno = errno;
     const bool holds_text = output_files_hold_text();
     struct sigaction current;
     if (!(are_installed || holds_text) || is_ignored_by_default(signal) || in_vfork_child() ||
-        real()->sigaction(signal, NULL, &current) != 0 || is_awaited(signal)) {
+        real()->sigaction(signal, NULL, &current) != 0) {
         errno = saved_errno;
         return false;
     }
-    if (is_own(&current) || (current.sa_handler == SIG_DFL && (holds_text || is_crash(signal)))) {
+    const bool has_last_words =
+        is_own(&current) ? holds_text || has_reports()
+                         : current.sa_handler == SIG_DFL && (holds_text || is_crash(signal));
+    if (has_last_words && is_awaited(signal)) {
+        return false;
+    }
+    if (has_last_words) {
         barrier_abort();
         if (is_handled(signal)) {
             report_signal(signal, FATAL[signal].name);

@@ -84,7 +84,7 @@ static void at_quick_exit_handler(void *unused, int status) {
 }
 
 void startup_before_fork(void) {
-    barrier_spawn();
+    process_note_relatives();
     barrier_alone();
 }
 

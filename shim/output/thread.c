@@ -9,6 +9,7 @@ _Thread_local struct thread *own_thread;
 static struct thread *_Atomic threads;
 static _Atomic size_t threads_in_use;
 static _Atomic unsigned threads_ended;
+static _Atomic bool has_unmasked_handler;
 static pthread_key_t end_key;
 
 // Early keys have room in the thread itself, so setting this one does not allocate.
@@ -95,11 +96,15 @@ bool thread_has_printed_alone(void) {
            (own_thread->author.writers == 0 || own_thread->author.ends_seen == threads_ended);
 }
 
+void threads_note_unmasked_handler(void) {
+    has_unmasked_handler = true;
+}
+
 // A handler runs with more signals blocked than the code it interrupts, so the stack is only
 // searched when the mask is one not seen before.
 bool thread_is_in_signal_handler(struct thread *thread) {
     const uint64_t mask = guard_application_mask();
-    if (mask == 0 || mask == thread->ordinary_signal_mask) {
+    if ((mask == 0 || mask == thread->ordinary_signal_mask) && !has_unmasked_handler) {
         return false;
     }
     if (stack_is_in_signal_handler()) {

@@ -59,6 +59,8 @@ void thread_note_line_start(struct author *author);
 // The calling thread is the lone printer, and no other has ended since it began its open line.
 bool thread_has_printed_alone(void);
 
+// The application has a handler with SA_NODEFER, which leaves no trace in the signal mask.
+void threads_note_unmasked_handler(void);
 // `thread` is the calling thread. This can cost a system call.
 bool thread_is_in_signal_handler(struct thread *thread);
 

@@ -163,7 +163,7 @@ bool timer_request(void) {
 // Only the kernel knows when the thread no longer counts as one of the process's.
 static bool is_stopping(void) {
     return running ? stop_request != KEEP_RUNNING
-                   : timer_tid != 0 && tgkill(process.pid, timer_tid, 0) == 0;
+                   : timer_tid != 0 && kernel_syscall(SYS_tgkill, process.pid, timer_tid, 0) == 0;
 }
 
 // If the timer is the last thread to end, it runs the application's exit handlers.

@@ -11,6 +11,7 @@
 
 enum {
     LOCK_CHECK_MS = 20,
+    SHORT_LOCK_CHECK_MS = 1,
     STUCK_AFTER_MS = 1000,
     FAILURE_CHECK_MS = 250,
     // How long a reader may take nothing before the shim stops waiting for it.
@@ -33,7 +34,7 @@ bool output_files_hold_text(void) {
     return holds_text;
 }
 
-static bool is_blocked_in_write(const struct output_file *output) {
+bool output_file_is_blocked(const struct output_file *output) {
     const int fd = output->writing_fd - 1;
     return fd >= 0 && !kernel_wait_writable(fd, 0);
 }
@@ -44,18 +45,19 @@ __attribute__((noinline)) static bool wait_for(struct lock *lock, const struct o
     const enum wait_mode mode = options.wait_mode;
     const bool can_do_without = mode == WAIT_FOR_OWN_TEXT || mode == WAIT_NEVER;
     uint32_t uses = output->uses;
-    for (int stuck_ms = 0; stuck_ms < STUCK_AFTER_MS; stuck_ms += LOCK_CHECK_MS) {
-        if (lock_is_held(lock) || (can_do_without && is_blocked_in_write(output))) {
+    const int step_ms = can_do_without ? SHORT_LOCK_CHECK_MS : LOCK_CHECK_MS;
+    for (int stuck_ms = 0; stuck_ms < STUCK_AFTER_MS; stuck_ms += step_ms) {
+        if (lock_is_held(lock) || (can_do_without && output_file_is_blocked(output))) {
             return false;
         }
-        if (lock_acquire(lock, LOCK_CHECK_MS)) {
+        if (lock_acquire(lock, step_ms)) {
             return true;
         }
         if (options.is_cancellable) {
             pthread_testcancel();
         }
         if ((uses != output->uses && mode != WAIT_BRIEFLY) ||
-            (mode == WAIT_AS_APPLICATION && is_blocked_in_write(output))) {
+            (mode == WAIT_AS_APPLICATION && output_file_is_blocked(output))) {
             uses = output->uses;
             stuck_ms = 0;
         }
@@ -120,23 +122,26 @@ static size_t write_without_timeout(struct watched_file *file, struct write_opti
     return done;
 }
 
-static int timeout_for(enum wait_mode mode, int fd) {
+static int timeout_for(const struct output_file *output, enum wait_mode mode, int fd) {
     if (mode == WAIT_AS_APPLICATION) {
         return NO_TIMEOUT;
     }
     if (mode == WAIT_NEVER) {
         return 0;
     }
-    // A signal would have interrupted the application's own wait.
-    if (mode == WAIT_BRIEFLY || stack_is_in_signal_handler()) {
+    // A signal has interrupted the application's own wait, or would have.
+    if (mode == WAIT_BRIEFLY || output->was_interrupted || stack_is_in_signal_handler()) {
         return BRIEF_TIMEOUT_MS;
     }
-    const bool is_blocking = (kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0;
-    return is_blocking ? NO_TIMEOUT : NON_BLOCKING_TIMEOUT_MS;
+    if ((kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0) {
+        return NO_TIMEOUT;
+    }
+    return mode == WAIT_BEFORE_LOSS ? NON_BLOCKING_TIMEOUT_MS : BRIEF_TIMEOUT_MS;
 }
 
 // Signals must be able to interrupt a write that could block. Returns true if this one is sure to
-// block before it takes anything: a handler that jumps out of it then leaves the text unwritten.
+// block before it takes anything: a cancellation, or a handler that jumps out, then leaves the text
+// unwritten.
 static bool allow_interruption(struct watched_file *file, int fd, struct text text) {
     const bool is_atomic = !file->is_terminal && text.length <= PIPE_BUF;
     const bool will_block = is_atomic && !kernel_wait_writable(fd, 0);
@@ -173,15 +178,23 @@ static void end_write(struct output_file *output, bool is_locked, struct text wr
 size_t output_file_write(struct output_file *output, struct write_options options, int fd,
                          struct text text) {
     struct watched_file *file = watched_file_of(output);
-    const int timeout_ms = timeout_for(options.wait_mode, fd);
+    const int timeout_ms = timeout_for(output, options.wait_mode, fd);
+    const bool may_be_cut_off =
+        guard_blocks_handlers() ||
+        (options.is_cancellable && output->queue.holds_text && process_is_threaded());
     const bool will_block =
-        !file->is_regular && guard_blocks_handlers() && allow_interruption(file, fd, text);
+        !file->is_regular && may_be_cut_off && allow_interruption(file, fd, text);
     const bool is_locked = begin_write(output, options, fd);
     if (!will_block) {
         outgoing_note_in_flight(&output->queue);
     }
+    // This stays set if the write never returns.
+    output->was_interrupted |= timeout_ms == NO_TIMEOUT;
     const size_t done = timeout_ms == NO_TIMEOUT ? write_without_timeout(file, options, fd, text)
                                                  : kernel_write_with_timeout(fd, text, timeout_ms);
+    if (timeout_ms == NO_TIMEOUT) {
+        output->was_interrupted = done < text.length && errno == EINTR;
+    }
     end_write(output, is_locked, text_slice(text, 0, done));
     return done;
 }

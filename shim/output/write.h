@@ -33,6 +33,7 @@ struct output_file {
     struct lock write_lock;
     _Atomic int writing_fd;  // plus 1, during a write that could block
     _Atomic bool is_in_line; // the last byte that this process wrote was no newline
+    bool was_interrupted; // the latest write that waited for the reader was cut short by a signal
     _Atomic bool is_stalled; // a routed message has waited in vain for the reader
 
     _Atomic int64_t next_check_ms;
@@ -51,6 +52,9 @@ static inline struct watched_file *watched_file_of(const struct output_file *out
 
 // Whether any queue holds text. It takes no lock.
 bool output_files_hold_text(void);
+
+// Whether some thread is in a write that waits for the reader.
+bool output_file_is_blocked(const struct output_file *output);
 
 // False if the holder is stuck, or blocked for longer than the wait mode allows, or is this thread.
 bool output_file_lock(struct output_file *output, struct write_options options);

@@ -289,6 +289,9 @@ void fd_note_redirected(int fd) {
 void fd_note_closed(unsigned first, unsigned last) {
     for (unsigned fd = first; fd <= last && fd < descriptors_used; fd++) {
         set_copy_of_stderr((int)fd, false);
+        if (descriptors[fd].ever_watched && may_change_state()) {
+            descriptors[fd].ever_watched = false;
+        }
     }
     // Once the file is closed and deleted, a file of data may get its inode.
     for (unsigned fd = first; fd <= last && fd <= STDERR_FILENO; fd++) {

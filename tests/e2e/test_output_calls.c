@@ -157,10 +157,11 @@ static void library_exports_only_the_names_of_libc_and_its_header(void **state) 
     Lines libc_path = split_lines(run((Command){.shell = "cc -print-file-name=libc.so.6"}).out);
     assert_int_equal(libc_path.count, 1);
     // Old glibc lacks the last few, or has them in another of its libraries.
-    Bytes libc_names =
-        bytes_of(formatted("%s\n_Fork\nclose_range\nclosefrom\nexecveat\ndlopen\npthread_create\n"
-"pidfd_spawn\npidfd_spawnp\n",
-                           dynamic_symbols("--defined-only", libc_path.line[0]).data));
+    Bytes libc_names = bytes_of(
+        formatted("%s\n_Fork\nclose_range\nclosefrom\nexecveat\ndlopen\npthread_create\n"
+                  "pidfd_spawn\npidfd_spawnp\nepoll_pwait2\ndlclose\ntgkill\npthread_kill\n"
+                  "pthread_sigqueue\nGLIBC_2.34\n",
+                  dynamic_symbols("--defined-only", libc_path.line[0]).data));
     Bytes header = read_file(SOURCE_DIR "/include/quiet.h");
     Bytes exported = dynamic_symbols("--defined-only", LIBQUIET);
     assert_has(exported, "\nwrite\n");
