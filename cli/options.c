@@ -30,65 +30,79 @@ enum {
     PID,
 };
 
+#define RULE_COMMANDS "run audit suggest check filter"
+
 static const struct known_option {
     const char *name;
-    int key; // its letter, if it has one
-    unsigned needs;
+    int key;              // its letter, if it has one
+    const char *commands; // those that take it, or NULL for all
     const char *value;
     const char *help;
 } KNOWN[] = {
-    {"mute", MUTE, TAKES_RULES, "GLOB", "hide what a library prints, except its errors"},
-    {"drop-library", DROP_LIBRARY, TAKES_RULES, "GLOB", "hide all that a library prints"},
-    {"drop", 'd', TAKES_RULES, "REGEX", "hide the lines that match"},
-    {"preset", 'p', TAKES_RULES, "NAME", "use a built-in rule set"},
-    {"config", 'c', TAKES_RULES, "FILE", "use a rule file"},
-    {"replay", REPLAY, TAKES_REPLAY, NULL, "if CMD fails, show the last hidden messages"},
-    {"no-replay", NO_REPLAY, TAKES_REPLAY, NULL, "do not show them, even with --mute"},
-    {"service", SERVICE, TAKES_RELAY, "NAME", "join the service of this name"},
-    {"relay", RELAY, TAKES_RELAY, NULL, "use pipes, which also catch the loader's warnings"},
-    {"stream", STREAM, TAKES_ORIGIN, "NAME", "treat the log as stdout (the default) or stderr"},
-    {"library", LIBRARY, TAKES_ORIGIN, "NAME", "treat it as printed by this library"},
-    {"program", PROGRAM, TAKES_ORIGIN, "NAME", "treat it as printed by this program"},
-    {"explain", EXPLAIN, TAKES_ORIGIN, NULL, "show each line's verdict and rule; route nothing"},
-    {"only", ONLY, TAKES_LOGS_OR_A_COMMAND, "TEXT",
-     "only the messages with TEXT, even if they are errors"},
-    {"min-count", MIN_COUNT, TAKES_LOGS_OR_A_COMMAND, "N",
-     "skip rarer messages (default 3; 1 for a library's)"},
-    {"all", ALL, TAKES_LOGS_OR_A_COMMAND, NULL, "comment no rule out, even if it hides errors"},
-    {"fail-on", FAIL_ON, TAKES_AUDIT, "LIST", "new (the default), unused, new,unused or none"},
-    {"json", JSON_FILE, TAKES_AUDIT, "FILE", "also write the report to FILE as JSON"},
-    {"json", JSON, TAKES_STATUS, NULL, "print JSON"},
-    {"prometheus", PROMETHEUS, TAKES_STATUS, NULL, "print Prometheus's text format"},
-    {"pid", PID, TAKES_STATUS, "PID", "show whether this process is filtered, and by which rules"},
-    {"follow", 'f', TAKES_FOLLOW, NULL, "go on with each new message"},
-    {"help", 'h', 0, NULL, "show this help"},
+    {"mute", MUTE, RULE_COMMANDS, "GLOB", "hide what a library prints, except its errors"},
+    {"drop-library", DROP_LIBRARY, RULE_COMMANDS, "GLOB", "hide all that a library prints"},
+    {"drop", 'd', RULE_COMMANDS, "REGEX", "hide the lines that match"},
+    {"preset", 'p', RULE_COMMANDS, "NAME", "use a built-in rule set; see `quiet presets`"},
+    {"config", 'c', RULE_COMMANDS, "FILE", "use a rule file"},
+    {"replay", REPLAY, "run audit", NULL, "if CMD fails, show the last hidden messages"},
+    {"no-replay", NO_REPLAY, "run audit", NULL, "do not show them, even with --mute"},
+    {"service", SERVICE, "run", "NAME", "make CMD a service, for `quiet status` and `reload`"},
+    {"relay", RELAY, "run", NULL, "filter through pipes instead of inside CMD"},
+    {"stream", STREAM, "filter", "NAME", "treat the log as stdout (the default) or stderr"},
+    {"library", LIBRARY, "filter", "NAME", "treat it as printed by this library"},
+    {"program", PROGRAM, "filter", "NAME", "treat it as printed by this program"},
+    {"explain", EXPLAIN, "filter", NULL, "only show what would happen to each line, and why"},
+    {"only", ONLY, "suggest", "TEXT", "write rules only for messages with TEXT, even errors"},
+    {"min-count", MIN_COUNT, "suggest", "N", "skip rarer messages (default 3; 1 for a library's)"},
+    {"all", ALL, "suggest", NULL, "comment no rule out, even if it hides errors"},
+    {"fail-on", FAIL_ON, "audit", "LIST", "fail on new (the default), unused, new,unused or none"},
+    {"json", JSON_FILE, "audit", "FILE", "also write the report to FILE as JSON"},
+    {"json", JSON, "status", NULL, "print JSON"},
+    {"prometheus", PROMETHEUS, "status", NULL, "print Prometheus's text format"},
+    {"pid", PID, "status", "PID", "show whether this process is filtered, and how"},
+    {"follow", 'f', "tail", NULL, "keep showing new messages"},
+    {"help", 'h', NULL, NULL, "show this help"},
 };
 
 enum {
-    KNOWN_COUNT = sizeof KNOWN / sizeof *KNOWN
+    KNOWN_COUNT = sizeof KNOWN / sizeof *KNOWN,
+    HELP_COLUMN = 27,
 };
 
+// For getopt. With "+", the first operand ends the options.
 #define LETTERS ":c:p:d:fh"
 #define LETTERS_UNTIL_AN_OPERAND "+" LETTERS
 
-static bool is_taken(const struct syntax *syntax, const struct known_option *option) {
-    return (syntax->takes & option->needs) == option->needs;
+// No command's name is part of another's, so a search for the text is enough.
+static bool is_among(const char *command, const char *commands) {
+    return commands == NULL || strstr(commands, command) != NULL;
 }
 
-void options_print_help(const struct syntax *syntax) {
-    printf("Usage: quiet %s %s\n%s\n\n", syntax->command, syntax->usage, syntax->purpose);
+void options_print_help(const char *command) {
     for (const struct known_option *option = KNOWN; option < KNOWN + KNOWN_COUNT; option++) {
-        if (is_taken(syntax, option)) {
+        if (is_among(command, option->commands)) {
             int width =
                 option->key <= UCHAR_MAX ? printf("  -%c, ", option->key) : printf("      ");
             width += printf("--%s %s", option->name, option->value != NULL ? option->value : "");
-            printf("%*s%s\n", 27 - width, "", option->help);
+            printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
         }
     }
-    if ((syntax->takes & TAKES_RULES) != 0) {
-        puts("\nGLOB matches a library's file name, as in 'libfoo*'. The first five options\n"
-             "can be repeated.");
+    if (is_among(command, RULE_COMMANDS)) {
+        puts("\nGLOB matches a library's whole file name, as in 'libfoo*'. For a library that\n"
+             "logs through the application's callback, use --mute 'via:libfoo*'.\n"
+             "The first five options can be repeated.");
     }
+}
+
+// Returns the list as a string.
+static const char *append_to_list(struct buffer *list, const char *separator, const char *item) {
+    if (list->length > 0) {
+        list->length--; // the NUL
+        buffer_append_string(list, separator);
+    }
+    buffer_append(list, (struct text){item, strlen(item) + 1});
+    require_memory(!list->failed);
+    return list->bytes;
 }
 
 // Adds a hint to the error that the loader will report for this name.
@@ -103,22 +117,15 @@ static void note_mix_up(bool given_as_preset, const char *name) {
 }
 
 bool options_add_source(struct options *options, bool is_preset, const char *name) {
-    struct buffer *list = &options->config;
     if (strchr(name, ':') != NULL) {
         report_error("\"%s\": QUIET_CONFIG cannot hold a name with ':'; rename it", name);
         return false;
     }
     note_mix_up(is_preset, name);
-    if (list->length > 0) {
-        list->bytes[list->length - 1] = ':';
-    }
-    if (is_preset) {
-        buffer_append_byte(list, PRESET_MARK);
-    } else if (*name == PRESET_MARK) {
-        buffer_append_string(list, "./");
-    }
-    buffer_append(list, (struct text){name, strlen(name) + 1});
-    require_memory(!list->failed);
+    // A file whose name starts with the mark must not be taken for a preset.
+    const char mark[] = {PRESET_MARK, '\0'};
+    append_to_list(&options->config, ":", is_preset ? mark : (*name == PRESET_MARK ? "./" : ""));
+    append_to_list(&options->config, "", name);
     return true;
 }
 
@@ -131,17 +138,6 @@ static bool set_stream(struct options *options, const char *name) {
     }
     report_error("unknown stream \"%s\"; use stdout or stderr", name);
     return false;
-}
-
-// Returns the list, which always ends in a NUL.
-static const char *append_to_list(struct buffer *list, const char *separator, const char *item) {
-    if (list->length > 0) {
-        list->length--;
-        buffer_append_string(list, separator);
-    }
-    buffer_append(list, (struct text){item, strlen(item) + 1});
-    require_memory(!list->failed);
-    return list->bytes;
 }
 
 static bool set_min_count(struct options *options, const char *number) {
@@ -181,14 +177,27 @@ static bool set_variable(const char *name, const char *value) {
     return true;
 }
 
+static bool looks_like_half_a_name(struct text glob) {
+    if (text_starts_with(glob, "via:")) {
+        glob = text_from(glob, strlen("via:"));
+    }
+    return text_starts_with(glob, "lib") && strcspn(glob.bytes, "*?[.") >= glob.length;
+}
+
+// Warns of the usual reasons why a glob matches no library.
 static bool add_globs(const char *variable, struct buffer *list, const char *globs) {
     const char *rest = globs;
     for (struct text glob; glob_list_next(&rest, &glob);) {
-        if (*rest != '\0' &&
-            (text_contains(glob, '{') || (text_contains(glob, '[') && !text_contains(glob, ']')))) {
+        const int length = (int)glob.length;
+        const bool leaves_a_bracket_open =
+            text_contains(glob, '{') || (text_contains(glob, '[') && !text_contains(glob, ']'));
+        if (*rest != '\0' && leaves_a_bracket_open) {
             report_warning("a comma separates globs, also in brackets, so \"%s\" starts with "
                            "\"%.*s\"; write each name out",
-                           globs, (int)glob.length, glob.bytes);
+                           globs, length, glob.bytes);
+        } else if (looks_like_half_a_name(glob)) {
+            report_warning("a glob must match a library's whole file name; for %.*s, write '%.*s*'",
+                           length, glob.bytes, length, glob.bytes);
         }
     }
     return set_variable(variable, append_to_list(list, ",", globs));
@@ -244,36 +253,36 @@ static bool apply(struct options *options, int key, const char *value) {
     return true;
 }
 
-static const struct known_option *find(const struct syntax *syntax, int key) {
+static const struct known_option *find(const char *command, int key) {
     for (const struct known_option *option = KNOWN; option < KNOWN + KNOWN_COUNT; option++) {
-        if (option->key == key && is_taken(syntax, option)) {
+        if (option->key == key && is_among(command, option->commands)) {
             return option;
         }
     }
     return NULL;
 }
 
-static bool refuse(const struct syntax *syntax, int key, const char *word) {
-    const struct known_option *option = find(syntax, key);
+static bool refuse(const char *command, int key, const char *word) {
+    const struct known_option *option = find(command, key);
     const char letter[] = {'-', (char)key, '\0'};
     const char *spelling = key > 0 && key <= UCHAR_MAX ? letter : word;
     if (option != NULL && option->value != NULL) {
         report_error("--%s needs a %s", option->name, option->value);
     } else if (option != NULL) {
         report_error("--%s takes no value", option->name);
-    } else if ((syntax->takes & TAKES_LOGS_OR_A_COMMAND) != 0) {
+    } else if (strcmp(command, "suggest") == 0) {
         report_error("unknown option \"%s\"; to run a command, use `quiet %s -- CMD [ARG...]`",
-                     spelling, syntax->command);
+                     spelling, command);
     } else {
-        report_error("unknown option \"%s\"; see `quiet %s --help`", spelling, syntax->command);
+        report_error("unknown option \"%s\"; see `quiet %s --help`", spelling, command);
     }
     return false;
 }
 
 // getopt knows only this command's options, so it never takes an argument for another's.
-static void list_for_getopt(const struct syntax *syntax, struct option *names) {
+static void list_for_getopt(const char *command, struct option *names) {
     for (const struct known_option *option = KNOWN; option < KNOWN + KNOWN_COUNT; option++) {
-        if (is_taken(syntax, option)) {
+        if (is_among(command, option->commands)) {
             const int argument = option->value != NULL ? required_argument : no_argument;
             *names++ = (struct option){option->name, argument, NULL, option->key};
         }
@@ -290,19 +299,20 @@ static bool has_dashes_before_operands(int argc, char **argv, const struct optio
     return skipped_dashes;
 }
 
-bool options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options) {
+bool options_parse(int argc, char **argv, struct options *options) {
+    const char *command = argv[0];
     struct option names[KNOWN_COUNT + 1] = {0};
-    list_for_getopt(syntax, names);
-    const char *letters =
-        (syntax->takes & TAKES_ONLY_A_COMMAND) != 0 ? LETTERS_UNTIL_AN_OPERAND : LETTERS;
+    list_for_getopt(command, names);
+    // What follows an application's name are its own options, even without "--".
+    const char *letters = is_among(command, "run audit") ? LETTERS_UNTIL_AN_OPERAND : LETTERS;
     int key = 0;
     options->fail_on = FAIL_ON_NEW;
     // getopt would move operands behind a later "--".
     options->after_dashes = has_dashes_before_operands(argc, argv, names);
     while ((key = getopt_long(argc, argv, letters, names, NULL)) != -1) {
-        const struct known_option *option = find(syntax, key);
+        const struct known_option *option = find(command, key);
         if (option == NULL || (option->value != NULL && *optarg == '\0')) {
-            return refuse(syntax, key == '?' || key == ':' ? optopt : key, argv[optind - 1]);
+            return refuse(command, key == '?' || key == ':' ? optopt : key, argv[optind - 1]);
         }
         if (!apply(options, key, optarg)) {
             return false;

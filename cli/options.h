@@ -3,38 +3,20 @@
 
 #include "loader/loader.h"
 
-enum {
-    TAKES_RULES = 1,
-    TAKES_RELAY = 2,
-    TAKES_ORIGIN = 4,
-    TAKES_ONLY_A_COMMAND = 8, // the first operand ends the options, even without "--"
-    TAKES_LOGS_OR_A_COMMAND = 16,
-    TAKES_STATUS = 32,
-    TAKES_FOLLOW = 64,
-    TAKES_REPLAY = 128,
-    TAKES_AUDIT = 256,
-};
-
 // The kinds of finding that make an audit fail.
 enum {
     FAIL_ON_NEW = 1,
     FAIL_ON_UNUSED = 2,
 };
 
-struct syntax {
-    const char *command;
-    const char *usage;
-    const char *purpose;
-    unsigned takes;
-};
-
 struct options {
-    struct buffer config;       // from -c and -p, as QUIET_CONFIG would hold them
-    const char *drop;           // as QUIET_DROP would hold them, or NULL
-    struct buffer drop_regexes; // where `drop` lies
+    // Each list is a string in the form of its variable, or has no bytes.
+    struct buffer config; // from -c and -p
+    struct buffer drop_regexes;
     struct buffer drop_library;
     struct buffer mute;
-    const char *pid; // as it was typed, or NULL
+    const char *drop; // the string in `drop_regexes`
+    const char *pid;  // as it was typed, or NULL
     const char *library;
     const char *program;
     enum stream stream;
@@ -50,15 +32,15 @@ struct options {
     bool follow;
     bool help;
 
-    char **operands; // ends in NULL
-    bool after_dashes;
+    char **operands;   // ends in NULL
+    bool after_dashes; // "--" stood between the options and the operands
 };
 
 // False after reporting wrong usage. argv[0] is the command's name.
 // --mute, --drop-library, --replay and --service set their variables, which the loader and the
 // command's children both read.
-bool options_parse(const struct syntax *syntax, int argc, char **argv, struct options *options);
-void options_print_help(const struct syntax *syntax);
+bool options_parse(int argc, char **argv, struct options *options);
+void options_print_help(const char *command);
 
 // Adds a rule file or a preset to `config`. False after reporting a name that cannot go there.
 bool options_add_source(struct options *options, bool is_preset, const char *name);

@@ -1,8 +1,6 @@
 // quiet presets
-#include "cli/presets.h"
-
 #include "cli/commands.h"
-#include "cli/report.h"
+#include "loader/builtin.h"
 
 #include <stdlib.h>
 
@@ -22,22 +20,13 @@ static void list(void) {
     }
 }
 
-const struct builtin_file *preset_named(const char *name) {
-    for (size_t i = 0; i < builtin_preset_count; i++) {
-        if (strcasecmp(name, builtin_presets[i].name) == 0) {
-            return &builtin_presets[i];
-        }
-    }
-    return NULL;
-}
-
 static int print(const char *name) {
-    const struct builtin_file *preset = preset_named(name);
+    const struct builtin_file *preset = builtin_preset_named(name);
     if (preset != NULL) {
         fputs(preset->text.bytes, stdout);
         return EXIT_SUCCESS;
     }
-    // The loader knows the nearest name.
+    // Loading it gives the loader's error, which suggests the nearest name.
     char *entry = NULL;
     require_memory(asprintf(&entry, "%c%s", PRESET_MARK, name) >= 0);
     ruleset_free(load_rules(&(struct load_request){.config = entry, .report = report_load_error}));

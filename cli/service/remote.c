@@ -105,13 +105,11 @@ static int64_t start_time_ms(pid_t pid) {
 }
 
 static void infer_inputs(pid_t pid, bool is_relay, struct remote *remote) {
-    static const struct syntax RUN = {
-        .command = "run", .takes = TAKES_RULES | TAKES_REPLAY | TAKES_RELAY | TAKES_ONLY_A_COMMAND};
     struct options options = {0};
     const struct string_list arguments = proc_read(pid, "cmdline");
-    if (is_relay && arguments.count > 0) {
+    if (is_relay && arguments.count > 1) {
         optind = 0;
-        options_parse(&RUN, (int)arguments.count - 1, (char **)arguments.items + 1, &options);
+        options_parse((int)arguments.count - 1, (char **)arguments.items + 1, &options);
     }
     remote->request = options_request(&options);
     if (!is_relay && !remote->is_preloaded) {
