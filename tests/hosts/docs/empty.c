@@ -1,2 +1,0 @@
-// An empty program, for a library that brings its own main.
-typedef int not_empty;
