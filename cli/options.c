@@ -122,9 +122,12 @@ bool options_add_source(struct options *options, bool is_preset, const char *nam
         return false;
     }
     note_mix_up(is_preset, name);
-    // A file whose name starts with the mark must not be taken for a preset.
     const char mark[] = {PRESET_MARK, '\0'};
-    append_to_list(&options->config, ":", is_preset ? mark : (*name == PRESET_MARK ? "./" : ""));
+    const char *prefix = is_preset ? mark : "";
+    if (!is_preset && *name == PRESET_MARK) {
+        prefix = "./"; // or the file would be taken for a preset
+    }
+    append_to_list(&options->config, ":", prefix);
     append_to_list(&options->config, "", name);
     return true;
 }
@@ -177,7 +180,8 @@ static bool set_variable(const char *name, const char *value) {
     return true;
 }
 
-static bool looks_like_half_a_name(struct text glob) {
+// As "libpng" is, of libpng16.so.16.
+static bool is_only_start_of_a_name(struct text glob) {
     if (text_starts_with(glob, "via:")) {
         glob = text_from(glob, strlen("via:"));
     }
@@ -195,7 +199,7 @@ static bool add_globs(const char *variable, struct buffer *list, const char *glo
             report_warning("a comma separates globs, also in brackets, so \"%s\" starts with "
                            "\"%.*s\"; write each name out",
                            globs, length, glob.bytes);
-        } else if (looks_like_half_a_name(glob)) {
+        } else if (is_only_start_of_a_name(glob)) {
             report_warning("a glob must match a library's whole file name; for %.*s, write '%.*s*'",
                            length, glob.bytes, length, glob.bytes);
         }
@@ -262,6 +266,7 @@ static const struct known_option *find(const char *command, int key) {
     return NULL;
 }
 
+// Reports an option that is unknown, or whose value is missing or unwanted.
 static bool refuse(const char *command, int key, const char *word) {
     const struct known_option *option = find(command, key);
     const char letter[] = {'-', (char)key, '\0'};
@@ -289,6 +294,7 @@ static void list_for_getopt(const char *command, struct option *names) {
     }
 }
 
+// This needs a pass of its own, because getopt moves operands behind a later "--".
 static bool has_dashes_before_operands(int argc, char **argv, const struct option *names) {
     int after_options = 1;
     while (getopt_long(argc, argv, LETTERS_UNTIL_AN_OPERAND, names, NULL) != -1) {
@@ -303,11 +309,10 @@ bool options_parse(int argc, char **argv, struct options *options) {
     const char *command = argv[0];
     struct option names[KNOWN_COUNT + 1] = {0};
     list_for_getopt(command, names);
-    // What follows an application's name are its own options, even without "--".
+    // Options after the application's name are its own, even without "--".
     const char *letters = is_among(command, "run audit") ? LETTERS_UNTIL_AN_OPERAND : LETTERS;
     int key = 0;
     options->fail_on = FAIL_ON_NEW;
-    // getopt would move operands behind a later "--".
     options->after_dashes = has_dashes_before_operands(argc, argv, names);
     while ((key = getopt_long(argc, argv, letters, names, NULL)) != -1) {
         const struct known_option *option = find(command, key);

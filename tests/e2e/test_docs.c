@@ -195,6 +195,13 @@ static void every_option_in_the_help_is_in_the_manual(void **state) {
     }
 }
 
+// The man page has a term and its meaning, and would lose a third column.
+static void tables_of_the_man_pages_have_two_columns(void **state) {
+    (void)state;
+    assert_lacks(read_file(SOURCE_DIR "/docs/command.md"), "|---|---|---|");
+    assert_lacks(read_file(SOURCE_DIR "/docs/rules.md"), "|---|---|---|");
+}
+
 static glob_t all_pages(void) {
     glob_t pages;
     assert_int_equal(glob(SOURCE_DIR "/{.,docs}/*.md", GLOB_BRACE, NULL, &pages), 0);
@@ -264,6 +271,7 @@ int main(void) {
         E2E_TEST(demo_shows_noise_and_then_none),
         E2E_TEST(glob_that_is_half_a_name_gets_a_hint),
         E2E_TEST(every_option_in_the_help_is_in_the_manual),
+        E2E_TEST(tables_of_the_man_pages_have_two_columns),
         E2E_TEST(rule_files_pass_the_check),
         E2E_TEST(links_lead_somewhere),
     };
