@@ -129,8 +129,11 @@ static bool add_lines(struct context *context, struct text text, bool is_from_st
            put_lines(context, (struct lines){text_from(text, end.length), NULL, is_from_stack});
 }
 
+// Directly, or through a callback of the program's.
 static bool is_from_library(const struct segment *piece) {
-    return piece->caller != NULL && piece->caller->count > 0 && !piece->caller->starts_in_program;
+    const struct caller *caller = piece->caller;
+    return caller != NULL && caller->count > 0 &&
+           (!caller->starts_in_program || caller->has_library);
 }
 
 static bool add_piece(struct context *context, struct text text, bool is_from_stack,
@@ -167,17 +170,26 @@ static bool is_taken(struct context *context, const struct segment *piece) {
            engine_singles_out(context_engine(context), segments_text(context->segments, piece));
 }
 
+// For `via`, the application's callback is another printer than the application itself.
+static bool has_other_printer(struct context *context, const struct caller *earlier) {
+    const bool sees_callbacks = context_rules(context)->needs_whole_stack;
+    const struct caller *caller =
+        sees_callbacks ? context_caller(context) : stack_innermost_caller(context->return_address);
+    return caller != NULL && caller->count > 0 &&
+           (caller->objects[0] != earlier->objects[0] ||
+            (sees_callbacks && caller->has_library != earlier->has_library));
+}
+
 // A rule that takes a library's unfinished line must not take the application's next text with it.
 static bool end_line_of_other_printer(struct context *context, struct text text) {
     const struct segment *start = segments_piece_of(context->segments, context->queue_call.tid);
     if (start == NULL || !is_from_library(start)) {
         return true;
     }
-    const struct caller *printer = stack_innermost_caller(context->return_address);
-    if (printer == NULL || printer->objects[0] == start->caller->objects[0]) {
+    context_use_stack(context);
+    if (!has_other_printer(context, start->caller)) {
         return true;
     }
-    context_use_stack(context);
     return engine_singles_out(context_engine(context), text) || !is_taken(context, start) ||
            put_lines(context, take_start(context, false, false));
 }

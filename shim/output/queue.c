@@ -165,18 +165,29 @@ static void count_turn(struct queue_call *call, const struct writer *writer, str
     }
 }
 
+// For `via`, the application's callback is another printer than the application itself.
+static bool hides_by_stack(const struct ruleset *rules) {
+    return rules->spares_callers && rules->needs_whole_stack;
+}
+
+static bool has_other_caller(const struct queue_call *call, const struct writer *writer) {
+    return subject_of_unfinished(&writer->linebuf).caller !=
+           call->engine.callbacks->caller(call->engine.context);
+}
+
 // A rule that goes by the printer must not take another printer's text along with its own, nor miss
 // its own behind a runtime's. So the line ends here for the rules, though not on the screen.
 static bool ends_before(struct queue_call *call, struct writer *writer, struct printer printer,
                         struct text text) {
-    if (writer->printer.object == NULL || printer.object == writer->printer.object) {
-        return false;
-    }
-    if (call->own_rules->rules->spares_callers &&
-        (writer->printer.is_runtime || printer.is_runtime)) {
+    const struct ruleset *rules = call->own_rules->rules;
+    const struct printer earlier = writer->printer;
+    const bool has_changed = earlier.object != NULL && printer.object != earlier.object;
+    if (has_changed && rules->spares_callers && (earlier.is_runtime || printer.is_runtime)) {
         return true;
     }
-    return writer->printer.is_library && writer_is_hidden(call, writer) &&
+    const bool leaves_library = has_changed && earlier.is_library;
+    return (leaves_library || hides_by_stack(rules)) && writer_is_hidden(call, writer) &&
+           (leaves_library || has_other_caller(call, writer)) &&
            !interruption_is_taken(call, writer, text);
 }
 
@@ -282,9 +293,9 @@ static bool lengthen_line(struct queue_call *call, struct writer *writer,
     const bool must_wait =
         piece->must_stay_whole || piece->among_threads || rules->any_start_can_match[piece->stream];
     if (!is_same_turn || !must_wait || piece->has_passed || piece->is_frame ||
-        piece->author != call->author || !rules->whole_lines || writer->is_shared ||
-        writer->interruption.is_under_way || writer->waiting.may_be_prompt != piece->is_own_flush ||
-        text_ends_with(piece->text, '\n') ||
+        piece->author != call->author || !rules->whole_lines || hides_by_stack(rules) ||
+        writer->is_shared || writer->interruption.is_under_way ||
+        writer->waiting.may_be_prompt != piece->is_own_flush || text_ends_with(piece->text, '\n') ||
         call->callbacks->printer(call->engine.context).object != writer->printer.object ||
         !engine_lengthen_line(&writer->linebuf, piece->text)) {
         return false;

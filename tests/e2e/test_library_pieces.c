@@ -82,6 +82,19 @@ static void applications_line_after_a_hidden_piece_is_kept(void **state) {
     assert_has(run(command).out, "own line\n");
 }
 
+static void applications_text_after_a_callbacks_piece_is_kept(void **state) {
+    (void)state;
+    const char *const prints[] = {"write", "fputs", "flushed"};
+    for (size_t i = 0; i < COUNT_OF(prints); i++) {
+        const char *print = prints[i];
+        Command command = playing("mute = [\"via:libvendor*\"];",
+                                  LIST(formatted("in_callback:%s:loading", print),
+                                       formatted("in_callback:%s:...", print),
+                                       formatted("%s:own ", print), formatted("%s:line\n", print)));
+        assert_output(run(command), "own line\n", "");
+    }
+}
+
 static void slow_error_is_kept_by_mute(void **state) {
     (void)state;
     Command command = playing(SHORT_HOLD MUTE_VENDOR,
@@ -133,6 +146,7 @@ int main(void) {
         E2E_TEST(reading_something_else_is_no_prompt),
         E2E_TEST(slow_line_stays_hidden_while_another_thread_prints),
         E2E_TEST(applications_line_after_a_hidden_piece_is_kept),
+        E2E_TEST(applications_text_after_a_callbacks_piece_is_kept),
         E2E_TEST(slow_error_is_kept_by_mute),
         E2E_TEST(applications_slow_line_appears_under_mute),
         E2E_TEST(slow_line_does_not_break_a_record_under_json_wrap),

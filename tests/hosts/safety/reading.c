@@ -174,6 +174,7 @@ static const Step steps[] = {
     {"getpass", ask_for_password},
     {"library", choose_library},
     {"by_library", print_by_library},
+    {"in_callback", play_in_callback},
     {NULL, NULL},
 };
 
