@@ -23,43 +23,57 @@ enum {
 // Where a level's word is a marker. Each of the last two includes the one above it.
 enum usage {
     GLIB_ONLY,   // "Gtk-Message: text"
+    AS_LABEL,    // "[FAILED] text" and "FAILED: text"
     SET_OFF,     // in capitals, in brackets, or as a field of its own
     AFTER_NAME,  // "libva info: text"
     BEFORE_TEXT, // "Error opening file"
 };
 
 struct level_word {
-    char text[12];
-    size_t shortest; // it may be cut to this length, as in "ERR" and "ERRO"
-    enum level level;
-    enum usage usage;
+    char text[13];
+    uint8_t shortest; // it may be cut to this length, as in "ERR" and "ERRO"
+    uint8_t level;
+    uint8_t usage;
 };
 
 // By first letter, so that most words of a line are compared with none. No row may be full.
-static const struct level_word WORDS[26][4] = {
-    ['a' - 'a'] = {{"alert", 5, LEVEL_ERROR, SET_OFF}, {"assert", 6, LEVEL_ERROR, SET_OFF}},
+static const struct level_word WORDS[26][8] = {
+    ['a' - 'a'] = {{"alert", 5, LEVEL_ERROR, SET_OFF},
+                   {"abort", 5, LEVEL_ERROR, SET_OFF},
+                   {"assert", 6, LEVEL_ERROR, SET_OFF},
+                   {"assertion", 9, LEVEL_ERROR, BEFORE_TEXT}},
     ['b' - 'a'] = {{"bug", 3, LEVEL_ERROR, SET_OFF}},
     ['c' - 'a'] = {{"critical", 4, LEVEL_ERROR, AFTER_NAME}},
-    ['d' - 'a'] = {{"debug", 4, LEVEL_DEBUG, AFTER_NAME}, {"dbg", 3, LEVEL_DEBUG, SET_OFF}},
+    ['d' - 'a'] = {{"debug", 4, LEVEL_DEBUG, AFTER_NAME},
+                   {"dbg", 3, LEVEL_DEBUG, SET_OFF},
+                   {"dbug", 4, LEVEL_DEBUG, SET_OFF}},
     ['e' - 'a'] = {{"error", 3, LEVEL_ERROR, BEFORE_TEXT},
+                   {"eror", 4, LEVEL_ERROR, SET_OFF},
                    {"exception", 9, LEVEL_ERROR, BEFORE_TEXT},
                    {"emergency", 5, LEVEL_ERROR, SET_OFF}},
     ['f' - 'a'] = {{"fatal", 4, LEVEL_ERROR, BEFORE_TEXT},
+                   {"fatl", 4, LEVEL_ERROR, SET_OFF},
                    {"ftl", 3, LEVEL_ERROR, SET_OFF},
-                   {"fail", 4, LEVEL_ERROR, SET_OFF}},
+                   {"fail", 4, LEVEL_ERROR, SET_OFF},
+                   {"failed", 6, LEVEL_ERROR, AS_LABEL},
+                   {"failure", 7, LEVEL_ERROR, AS_LABEL}},
     ['i' - 'a'] = {{"information", 3, LEVEL_INFO, AFTER_NAME}},
     ['m' - 'a'] = {{"message", 7, LEVEL_INFO, GLIB_ONLY}},
     ['n' - 'a'] = {{"notice", 6, LEVEL_INFO, SET_OFF}, {"note", 4, LEVEL_INFO, SET_OFF}},
-    ['p' - 'a'] = {{"panic", 4, LEVEL_ERROR, AFTER_NAME}},
+    ['p' - 'a'] = {{"panic", 4, LEVEL_ERROR, AFTER_NAME},
+                   {"panicked", 8, LEVEL_ERROR, BEFORE_TEXT}},
     ['s' - 'a'] = {{"severe", 6, LEVEL_ERROR, SET_OFF}},
-    ['t' - 'a'] = {{"trace", 5, LEVEL_TRACE, SET_OFF}, {"trc", 3, LEVEL_TRACE, SET_OFF}},
-    ['v' - 'a'] = {{"verbose", 7, LEVEL_TRACE, SET_OFF}},
+    ['t' - 'a'] = {{"trace", 5, LEVEL_TRACE, SET_OFF},
+                   {"trce", 3, LEVEL_TRACE, SET_OFF},
+                   {"traceback", 9, LEVEL_ERROR, BEFORE_TEXT},
+                   {"terminate", 9, LEVEL_ERROR, BEFORE_TEXT}},
+    ['v' - 'a'] = {{"verbose", 7, LEVEL_TRACE, SET_OFF}, {"vrb", 3, LEVEL_TRACE, SET_OFF}},
     ['w' - 'a'] = {{"warning", 4, LEVEL_WARN, BEFORE_TEXT}, {"wrn", 3, LEVEL_WARN, SET_OFF}},
 };
 
-static const char *const LEVEL_KEYS[] = {"level",    "lvl",       "severity",  "levelname",
-                                         "loglevel", "log_level", "log.level", "@level",
-                                         "@l",       "priority",  NULL};
+static const char *const LEVEL_KEYS[] = {
+    "level",     "lvl",    "severity", "levelname", "level_name",    "loglevel",     "log_level",
+    "log.level", "@level", "@l",       "priority",  "severity_text", "severitytext", NULL};
 
 // A level's word is part of the sentence after one of SENTENCE_WORDS, or before one of
 // COMPOUND_NOUNS.
@@ -73,7 +87,8 @@ static const char *const COMPOUND_NOUNS[] = {
     "messages",   "recovery", "table",    "codes",     NULL};
 
 // Before "error", these make a marker that needs no colon.
-static const char *const ERROR_KINDS[] = {"critical", "internal", "syntax", "parse", NULL};
+static const char *const ERROR_KINDS[] = {"critical", "internal",      "syntax", "parse",
+                                          "runtime",  "unrecoverable", NULL};
 
 static const char *const PREPOSITIONS[] = {"after", "at", "for", "in", "on", "over", NULL};
 
@@ -235,7 +250,9 @@ static bool is_part_of_name(const struct scan *scan, enum level level, bool in_c
     if (before == '[' && after == '.') { // ALSA's "[error.pcm]", but not "[error.c:12]"
         return at(scan, skip(scan, scan->end + 1, is_letter)) != ']';
     }
-    return (is_one_of(after, in_capitals ? ".@" : ".@/-") && is_letter(at(scan, scan->end + 1))) ||
+    const char next = at(scan, scan->end + 1);
+    const bool has_code = after == '-' && is_upper(next); // as in "%Error-WIDTH:"
+    return (is_one_of(after, in_capitals ? ".@" : ".@/-") && is_letter(next) && !has_code) ||
            (!in_capitals && has_shape(scan, scan->end, "::"));
 }
 
@@ -258,9 +275,10 @@ static bool has_measured_value(const struct scan *scan) {
             return false;
         }
     }
-    const size_t next = skip(scan, end, is_space);
+    const size_t next = skip(scan, end + (at(scan, end) == '%'), is_space);
     return (!is_letter(at(scan, next)) && !is_one_of(at(scan, next), ".:_")) ||
-           (end > whole && whole > start && is_listed(token_at(scan, next), PREPOSITIONS));
+           ((end > whole || at(scan, end) == '%') && whole > start &&
+            is_listed(token_at(scan, next), PREPOSITIONS));
 }
 
 // A code may come first, as in "Error 4:", "Info #276:", "error[E0308]:" and "error (qh_init):".
@@ -289,11 +307,14 @@ static bool is_bare_marker(const struct scan *scan, enum usage usage) {
     if (usage == BEFORE_TEXT && is_listed(previous_word(scan), ERROR_KINDS)) {
         return scan->words <= MAX_NAME_WORDS;
     }
-    // As in "CUDA error 2", "CUDA error at" and "X Error of failed request".
-    return usage == BEFORE_TEXT && scan->words == 1 &&
-           (is_digit(at(scan, next)) || is_upper(at(scan, scan->start)) ||
-            (is_upper(at(scan, previous_index(scan))) &&
-             is_listed(token_at(scan, next), PREPOSITIONS)));
+    if (usage != BEFORE_TEXT || scan->words == 0 || scan->words > MAX_NAME_WORDS) {
+        return false;
+    }
+    // As in "Open Babel Error in", "CUDA error 2" and "CUDA error at".
+    const bool is_place =
+        is_upper(at(scan, previous_index(scan))) && is_listed(token_at(scan, next), PREPOSITIONS);
+    return is_upper(at(scan, scan->start)) ||
+           (scan->words == 1 && (is_digit(at(scan, next)) || is_place));
 }
 
 static bool is_word_marker(const struct scan *scan, const struct level_word *word) {
@@ -306,6 +327,9 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
     const bool in_capitals = is_upper(at(scan, scan->start + 1));
     const size_t next = skip(scan, scan->end, is_space);
     const bool is_assigned = at(scan, next) == '=' && at(scan, next + 1) != '=';
+    if (word->usage == AS_LABEL && (!in_capitals || scan->words > 0 || at(scan, next) != ':')) {
+        return false;
+    }
     if (is_assigned || is_part_of_name(scan, word->level, in_capitals) ||
         (scan->words > 0 && is_listed(previous_word(scan), SENTENCE_WORDS))) {
         return false;
@@ -330,17 +354,22 @@ static bool is_word_marker(const struct scan *scan, const struct level_word *wor
     return is_bare_marker(scan, word->usage);
 }
 
-// As in "ValueError:", "SysError in <" and "[LOG_WARNING]".
+// As in "ValueError:", "SysError in <", "b3Warning[", "xml_error:" and "UVM_ERROR text".
 static enum level level_of_suffix(const struct scan *scan) {
     const bool in_capitals = is_upper(at(scan, scan->end - 1));
+    const bool is_set_off =
+        is_one_of(at(scan, scan->end), ":][") || at(scan, scan->end + 1) == ':' ||
+        has_shape(scan, scan->end, " in <") ||
+        (in_capitals && scan->words == 0 && is_one_of(at(scan, scan->end), " @"));
     size_t start = scan->end - 1;
-    while (start > scan->start &&
-           (in_capitals ? at(scan, start - 1) != '_' : !is_upper(at(scan, start)))) {
+    while (is_set_off && start > scan->start && at(scan, start - 1) != '_' &&
+           (in_capitals || !is_upper(at(scan, start)))) {
         start--;
     }
     const struct level_word *word = find_level_word(text_slice(scan->line, start, scan->end));
     const bool is_marker = word != NULL && word->level <= LEVEL_WARN && word->usage >= AFTER_NAME &&
-                           !has_shape(scan, scan->end, "::") && !has_measured_value(scan);
+                           !has_shape(scan, scan->end, "::") && !has_shape(scan, scan->end, " =") &&
+                           !has_measured_value(scan);
     return is_marker ? word->level : LEVEL_NONE;
 }
 
@@ -352,34 +381,52 @@ static enum level level_of_letter(char letter) {
     return is_letter(letter) ? LEVELS[to_lower(letter) - 'a'] : LEVEL_NONE;
 }
 
-// A for assert and C for critical are common in text too, so they need a time or a tag beside them.
+// What may follow a letter that starts a field, as in "E [main]", "E (12) tag" and "E 10:00:00".
+static const char *const AFTER_LETTER[] = {"! ",   "|",      " |",     " [",        " (9",
+                                           ", [9", " 99:99", " 9999-", " 9999 99:", NULL};
+
 static bool is_letter_marker(const struct scan *scan) {
     const char letter = at(scan, scan->start);
+    const char before = at(scan, scan->start - 1);
     const char after = at(scan, scan->end);
+    // A for assert and C for critical are common in text, so they need a time or a tag beside them.
     const bool is_common = is_one_of(letter, "AaCc");
-    if (is_one_of(at(scan, scan->start - 1), scan->after_time ? "[<(|" : "[<")) {
-        // After a word it is an index or a unit, as in "x[i]" and "power [W]".
-        const bool follows_word = is_letter(at(scan, scan->start - 2)) ||
-                                  (letter != 'E' && is_letter(at(scan, scan->start - 3)));
+    // After a word, a letter in brackets is an index or a unit, as in "x[i]" and "power [W]".
+    const bool follows_word = is_letter(at(scan, scan->start - 2)) ||
+                              (letter != 'E' && is_letter(at(scan, scan->start - 3)));
+    if (is_one_of(before, scan->after_time ? "[<(|" : "[<")) {
         const bool is_set_off = is_one_of(after, is_upper(letter) ? "]>)|: " : "]");
         const bool has_time = scan->after_time || has_shape(scan, scan->end, " 99:");
         return !follows_word && is_set_off && (!is_common || has_time);
     }
-    if (!is_upper(letter) || !starts_field(scan) || is_one_of(at(scan, scan->start - 1), "/.-='") ||
+    // As in "-E-", "*W,CODE", "%TOOL-E-CODE" and "( E )".
+    if (is_one_of(letter, "EW") && ((is_one_of(before, "-*") && is_one_of(after, "-*,:")) ||
+                                    (is_enclosed(scan) && !follows_word))) {
+        return true;
+    }
+    if (!is_upper(letter) || !starts_field(scan) || is_one_of(before, "/.-='") ||
         has_measured_value(scan)) {
         return false;
     }
     const struct text tag = token_at(scan, scan->end + (after != '\0'));
     const char after_tag = at(scan, scan->end + 1 + tag.length);
-    if (after == '/' || (after == ' ' && is_one_of(after_tag, is_common ? ":" : ":/"))) {
+    if (after == '/' || (after == ':' && letter == 'E' && tag.length > 0) ||
+        (after == ' ' && is_one_of(after_tag, is_common ? ":" : ":/") && !is_digit(*tag.bytes))) {
         return tag.length > 1 && is_letter(tag.bytes[0]); // "E/Camera" and "E Camera:", not "I/O"
     }
+    if (scan->after_time && has_shape(scan, scan->end, " 999")) { // a process ID follows
+        return true;
+    }
     const char next = at(scan, skip(scan, scan->end + 1, is_space));
-    if (is_common || is_digit(next) || is_one_of(next, "=\r\n") || next == '\0') {
+    if (is_common || is_one_of(next, "=\r\n") || next == '\0') {
         return false;
     }
-    return (scan->after_time && is_one_of(after, " |")) || has_shape(scan, scan->end, ": ") ||
-           has_shape(scan, scan->end, " (9") || has_shape(scan, scan->end, ", [9");
+    bool is_marker =
+        !is_digit(next) && (has_shape(scan, scan->end, ": ") || (scan->after_time && after == ' '));
+    for (const char *const *shape = AFTER_LETTER; *shape != NULL && !is_marker; shape++) {
+        is_marker = has_shape(scan, scan->end, *shape);
+    }
+    return is_marker;
 }
 
 static enum level level_of_priority(unsigned priority) {
@@ -439,16 +486,22 @@ static enum level level_of_word(struct scan *scan, const struct level_word *word
         const bool is_key = scan->words <= 1 && is_listed(token, LEVEL_KEYS);
         return is_key ? read_value(scan, scan->end + 1, false) : LEVEL_NONE;
     }
-    if (after == ':' || after == ']' || at(scan, scan->end + 1) == ':' ||
-        at(scan, scan->end + strlen(" in ")) == '<') {
-        return level_of_suffix(scan);
+    const char first = token.bytes[0];
+    const char last = token.bytes[token.length - 1];
+    // glog's "W0301 10:00", a code such as "E1234:", and the "(EE)" of X.Org and OpenAL.
+    if (is_digit(token.bytes[1]) && has_shape(scan, scan->end - 3, "999")) {
+        const bool is_code = first == 'E' && scan->words == 0 && is_one_of(after, ":]");
+        return is_code || has_shape(scan, scan->end, " 99:") ? level_of_letter(first) : LEVEL_NONE;
     }
-    // glog's "W0301 10:00", and the "(EE)" of X.Org and OpenAL.
-    const bool starts_with_level = (token.length > 3 && is_digit(token.bytes[1]) &&
-                                    has_shape(scan, scan->end - 3, "999 99:")) ||
-                                   has_shape(scan, scan->start - 1, "(EE)") ||
-                                   has_shape(scan, scan->start - 1, "(WW)");
-    return starts_with_level ? level_of_letter(token.bytes[0]) : LEVEL_NONE;
+    if (token.length == 2 && first == last && is_one_of(first, "EW") && is_enclosed(scan)) {
+        return level_of_letter(first);
+    }
+    // COIN-OR's and IBM's "Clp3002W".
+    if (is_digit(at(scan, scan->end - 2)) && has_shape(scan, scan->end - 5, "9999") &&
+        is_one_of(last, "EWI") && scan->words == 0 && after == ' ') {
+        return level_of_letter(last);
+    }
+    return level_of_suffix(scan);
 }
 
 // syslog's "<3>", but not "array<3>"; and librdkafka's "%3|".
@@ -461,27 +514,31 @@ static enum level level_of_number(const struct scan *scan) {
     return is_marker ? level_of_priority(priority) : LEVEL_NONE;
 }
 
+static enum level read_number(struct scan *scan) {
+    const char after = at(scan, scan->end);
+    if (after == ':' || (after == '.' && scan->words == 0)) {
+        scan->after_time |= has_shape(scan, scan->end, after == ':' ? ":99" : ".999");
+    }
+    scan->words = 0;
+    return after == '>' || after == '|' ? level_of_number(scan) : LEVEL_NONE;
+}
+
 // Every token of every muted line comes here, so the usual ones are ruled out first.
 static inline enum level read_token(struct scan *scan) {
     const size_t start = scan->start;
     const size_t plain_end = skip(scan, start + 1, is_in_plain_word);
-    const size_t end = skip(scan, plain_end, is_in_token);
+    const char after_plain = at(scan, plain_end);
+    const size_t end = is_in_token(after_plain) ? skip(scan, plain_end, is_in_token) : plain_end;
     scan->end = end;
-    const char first = scan->line.bytes[start];
-    const char after = at(scan, end);
-    if (!is_letter(first)) {
-        if (after == ':' || (after == '.' && scan->words == 0)) {
-            scan->after_time =
-                scan->after_time || has_shape(scan, end, after == ':' ? ":99" : ".999");
-        }
-        scan->words = 0;
-        return after == '>' || after == '|' ? level_of_number(scan) : LEVEL_NONE;
+    if (!is_letter(scan->line.bytes[start])) {
+        return read_number(scan);
     }
     const struct level_word *word = find_level_word(text_slice(scan->line, start, end));
-    const bool is_plain = word == NULL && end == plain_end && end > start + 1 && after != '=';
+    const bool is_plain = word == NULL && end == plain_end && end > start + 1 &&
+                          after_plain != '=' && after_plain != ':';
     const enum level level = is_plain ? LEVEL_NONE : level_of_word(scan, word);
     scan->words++;
-    if (scan->after_time && after == ' ' && at(scan, start - 1) == ' ') {
+    if (scan->after_time && at(scan, end) == ' ' && at(scan, start - 1) == ' ') {
         scan->after_time = false;
     }
     return level;
