@@ -34,7 +34,8 @@ static struct text first_piece(struct text bytes) {
 static void write_all(enum stream stream, struct text bytes) {
     const int fd = stream_descriptor(stream);
     const bool is_file = bytes.length > PIPE_BUF && lseek(fd, 0, SEEK_CUR) >= 0;
-    while (bytes.length > 0 && errors[stream] == 0) {
+    // After any other error a later write is tried, as a full disk may have room again.
+    while (bytes.length > 0 && errors[stream] != EPIPE) {
         write_began_ms = clock_monotonic_ms();
         const ssize_t written = kernel_write(fd, is_file ? bytes : first_piece(bytes));
         if (written >= 0) {
@@ -43,6 +44,7 @@ static void write_all(enum stream stream, struct text bytes) {
             poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
             errors[stream] = errno;
+            break;
         }
     }
     write_began_ms = 0;

@@ -14,7 +14,7 @@ void outbox_offer_lines(enum stream stream, struct text lines);
 // From here on the stream counts as one whose reader has gone.
 void outbox_close(enum stream stream);
 
-// 0, or the errno value of the stream's first failed write.
+// 0, or the errno value of the stream's latest failed write.
 int outbox_error(enum stream stream);
 
 // Whether a write has failed for another reason than that the reader has gone.
