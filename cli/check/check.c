@@ -14,7 +14,7 @@ static const char *plural(size_t count) {
 
 static bool has_only_presets(const struct ruleset *rules) {
     for (size_t i = 0; i < rules->count; i++) {
-        if (!rule_is_from_preset(&rules->rules[i])) {
+        if (!rules->rules[i].is_from_preset) {
             return false;
         }
     }
@@ -28,8 +28,9 @@ static bool check_rules(struct ruleset *rules, const char *title, size_t warning
     size_t examined = 0;
     size_t examples = 0;
     size_t failures = 0;
+    reach_prepare(rules);
     for (struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
-        if (only_presets || !rule_is_from_preset(rule)) {
+        if (only_presets || !rule->is_from_preset) {
             examined++;
             warnings += reach_warn(rules, rule);
             examples += rule->examples.count + rule->counterexamples.count;

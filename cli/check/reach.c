@@ -2,10 +2,10 @@
 
 #include "cli/report.h"
 #include "cli/show.h"
-#include "loader/builtin.h"
 #include "match/literals.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 // Bytes that end a line or are removed from it, as a regex may spell them.
 static const char *const NEVER_SEEN[] = {"\n",     "\r",       "\\n",      "\\r",      "\\e[",
@@ -112,17 +112,8 @@ static bool conditions_cover(const struct rule *earlier, const struct rule *rule
            earlier->only_libraries <= rule->only_libraries;
 }
 
-bool rule_is_from_preset(const struct rule *rule) {
-    for (size_t i = 0; i < builtin_preset_count; i++) {
-        if (rule->file == builtin_presets[i].name) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool rules_may_overlap(const struct rule *one, const struct rule *other) {
-    return one->file != other->file && rule_is_from_preset(one) && rule_is_from_preset(other);
+    return one->file != other->file && one->is_from_preset && other->is_from_preset;
 }
 
 // The prefilter spares trying every earlier regex for every rule.
@@ -147,17 +138,37 @@ static const struct rule *find_wider_rule(const struct ruleset *rules, const str
     return wider;
 }
 
-static bool are_the_same(const struct regex *one, const struct regex *other) {
-    return one != NULL && other != NULL && regex_is_literal(one) == regex_is_literal(other) &&
-           strcmp(regex_pattern(one), regex_pattern(other)) == 0;
+static int compare_patterns(const struct regex *one, const struct regex *other) {
+    return regex_is_literal(one) - regex_is_literal(other)
+               ?: strcmp(regex_pattern(one), regex_pattern(other));
 }
 
-static const struct rule *find_same_pattern(const struct ruleset *rules, const struct rule *rule,
-                                            enum stream stream) {
-    for (const struct rule *earlier = rules->rules; earlier < rule; earlier++) {
-        if (are_the_same(earlier->pattern, rule->pattern) &&
-            conditions_cover(earlier, rule, stream)) {
-            return earlier;
+static int by_pattern_and_place(const void *one, const void *other) {
+    const struct rule *first = *(const struct rule *const *)one;
+    const struct rule *second = *(const struct rule *const *)other;
+    return compare_patterns(first->pattern, second->pattern) ?: (int)(first - second);
+}
+
+void reach_prepare(struct ruleset *rules) {
+    struct rule **sorted = ruleset_allocate(rules, rules->count * sizeof(struct rule *));
+    require_memory(sorted != NULL);
+    size_t count = 0;
+    for (struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+        if (rule->pattern != NULL) {
+            sorted[count++] = rule;
+        }
+    }
+    qsort(sorted, count, sizeof(struct rule *), by_pattern_and_place);
+    for (size_t i = 0, first = 0; i < count; i++) {
+        first = compare_patterns(sorted[first]->pattern, sorted[i]->pattern) == 0 ? first : i;
+        sorted[i]->same_pattern = &sorted[first];
+    }
+}
+
+static const struct rule *find_same_pattern(const struct rule *rule, enum stream stream) {
+    for (struct rule **each = rule->same_pattern; each != NULL && *each != rule; each++) {
+        if (conditions_cover(*each, rule, stream)) {
+            return *each;
         }
     }
     return NULL;
@@ -168,7 +179,7 @@ static const struct rule *find_cover(const struct ruleset *rules, const struct r
     const struct rule *cover = NULL;
     for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
         if (rule->on_stream[stream]) {
-            cover = find_same_pattern(rules, rule, stream) ?: find_wider_rule(rules, rule, stream);
+            cover = find_same_pattern(rule, stream) ?: find_wider_rule(rules, rule, stream);
             if (cover == NULL) {
                 break;
             }
@@ -229,7 +240,7 @@ bool reach_warn(const struct ruleset *rules, const struct rule *rule) {
 // A `keep` rule that does nothing else is the documented way to overrule a preset.
 static bool only_keeps(const struct rule *rule) {
     return rule->action == ACTION_KEEP && rule->format == NULL && rule->first == 0 &&
-           !rule_is_from_preset(rule);
+           !rule->is_from_preset;
 }
 
 // If all of a preset's rules, from `first` up to `end`, are covered: the last one's cover.
@@ -253,7 +264,7 @@ size_t reach_warn_of_presets(const struct ruleset *rules) {
             end++;
         }
         const struct rule *cover =
-            rule_is_from_preset(first) ? find_preset_cover(rules, first, end) : NULL;
+            first->is_from_preset ? find_preset_cover(rules, first, end) : NULL;
         if (cover != NULL) {
             report_on_rule(cover, false, NULL,
                            "preset %s can never apply: rule %s takes its lines first; narrow that "

@@ -7,7 +7,7 @@
 // A rule that only wraps lines as JSON hides none, unless the user has set a level.
 static bool is_too_verbose(const struct rule *rule, enum level level) {
     return rule->action == ACTION_KEEP && level > rule->set->max_level &&
-           (!rule->except_json || (rule->set->given_settings & GIVES_MAX_LEVEL) != 0);
+           (!rule->except_json || ruleset_gives(rule->set, SETTING_MAX_LEVEL));
 }
 
 bool act_is_plain_pass(const struct engine *engine, const struct rule *rule) {
@@ -188,7 +188,7 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
         [VERDICT_ROUTE] = OUTCOME_ROUTED,
     };
     if (engine->rules->recording != NULL) {
-        send_to_recording(engine, rule, subject, bytes);
+        send_to_recording(engine, rule, subject, bytes, false);
     }
     enum verdict verdict = carry_out(engine, rule, subject, bytes);
     for (struct rule *below = NULL;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "engine/notice.h"
-#include "engine/send.h"
 
 // True if acting on a line will only count it and let it pass.
 bool act_is_plain_pass(const struct engine *engine, const struct rule *rule);

@@ -13,6 +13,7 @@ struct caller {
     bool starts_in_program;  // objects[0] is the main program
     bool starts_in_language; // or a language's runtime: see runtimes.h
     bool has_library;        // some object is neither
+    bool is_lasting;         // its address will never stand for another caller
 };
 
 // Whether the printer is known, and is neither the program nor a language's runtime.

@@ -112,7 +112,7 @@ static bool caller_agrees(const struct engine *engine, struct rule *rule, struct
         return true;
     }
     const bool agrees = decide_by_caller(rule, caller);
-    if (agrees && subject->caller_is_lasting) {
+    if (agrees && (subject->caller_is_lasting || caller->is_lasting)) {
         atomic_store_explicit(&rule->selected_caller, caller, memory_order_relaxed);
     }
     return agrees;

@@ -2,11 +2,7 @@
 #include "engine/engine.h"
 
 #include "base/utf8.h"
-#include "engine/act.h"
-#include "engine/decide.h"
 #include "engine/held_lines.h"
-#include "engine/linebuf.h"
-#include "engine/own_level.h"
 
 // A line is tried for early release only while it is this short, or a long one that arrives byte
 // by byte would be tried at every byte.
@@ -121,12 +117,7 @@ static bool hold(struct feed *feed, struct line line) {
 
 static struct rule *decide_line(const struct engine *engine, struct subject *subject,
                                 struct line line) {
-    regex_begin_line(&engine->workspace->regex);
-    if (!subject_read(engine, subject, line)) {
-        return NULL;
-    }
-    own_level_find(engine, subject);
-    return decide(engine, subject, 0);
+    return subject_begin(engine, subject, line) ? decide(engine, subject, 0) : NULL;
 }
 
 static void act_in_place(struct feed *feed, struct rule *rule, struct subject *subject) {
@@ -234,6 +225,12 @@ static void take_rest_of_released_line(struct feed *feed, struct text rest) {
     struct engine *engine = feed->engine;
     struct linebuf *linebuf = engine->linebuf;
     const struct line line = line_first(rest);
+    // Another thread may have released the start, and then this thread has not seen its level.
+    if (linebuf->released.own_level != LEVEL_NONE) {
+        struct subject subject = subject_of_origin(linebuf->released);
+        subject_read(engine, &subject, line);
+        own_level_advance(engine, &subject);
+    }
     if (engine->holds_rest && !line_is_finished(line, rest) && !holds_cr(linebuf) &&
         linebuf->held.length + line.body <= LINE_LIMIT &&
         buffer_append(&linebuf->held, line.bytes)) {

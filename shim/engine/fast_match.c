@@ -4,7 +4,6 @@
 #include "engine/act.h"
 #include "engine/decide.h"
 #include "engine/layers.h"
-#include "engine/own_level.h"
 
 // A stack is made anew for every change, so a deep one is not worth examining.
 enum {
@@ -120,9 +119,7 @@ void fast_match_let_pass(struct ruleset *rules, enum stream stream) {
 
 bool fast_match_drops(struct engine *engine, struct fast_match *fast_match) {
     struct subject subject = {.caller_is_lasting = true};
-    regex_begin_line(&engine->workspace->regex);
-    subject_read(engine, &subject, fast_match->line);
-    own_level_find(engine, &subject);
+    subject_begin(engine, &subject, fast_match->line);
     own_level_advance(engine, &subject);
     fast_match->candidates.text = subject.text;
     struct rule *rule = decide_among(engine, &subject, 0, &fast_match->candidates, 0);

@@ -327,16 +327,6 @@ bool format_record(const struct engine *engine, const struct format *format,
     return !formatter.out->failed;
 }
 
-void format_append_field(const struct engine *engine, const struct record *record,
-                         enum field field) {
-    struct formatter formatter = {
-        .engine = engine, .record = record, .out = &engine->workspace->output};
-    if (field == FIELD_TIME || field == FIELD_PID || field == FIELD_TID) {
-        formatter.stamp = engine->callbacks->stamp(engine->context);
-    }
-    write_part(&formatter, &(struct format_part){.field = field, .text = ""});
-}
-
 static void save_value(const struct formatter *formatter, const char *name, struct text value) {
     if (value.bytes != NULL) {
         value = utf8_cut(value, formatter->max_saved);
@@ -359,5 +349,67 @@ void format_save_values(const struct engine *engine, const struct format *format
         if (is_a_value(part)) {
             save_value(&formatter, part->text, value_of(&formatter, part));
         }
+    }
+}
+
+struct text send_with_newline(const struct engine *engine, struct text bytes) {
+    if (text_ends_with(bytes, '\n')) {
+        return bytes;
+    }
+    struct buffer *copy = &engine->workspace->output;
+    buffer_clear(copy);
+    buffer_append(copy, bytes);
+    buffer_append_byte(copy, '\n');
+    return copy->failed ? (struct text){NULL, 0} : buffer_text(copy);
+}
+
+bool send_record(const struct engine *engine, const struct destination *to,
+                 const struct format *format, const struct record *record) {
+    if (format != NULL && !format_record(engine, format, record)) {
+        return false;
+    }
+    const struct message message = {
+        .bytes = format != NULL ? buffer_text(&engine->workspace->output)
+                                : send_with_newline(engine, record->bytes),
+        .original = record->bytes,
+        .rule = record->rule->tally->name,
+        .level = record->level ? record->level : LEVEL_INFO,
+        .stream = record->stream,
+        .library = to->kind == TO_JOURNAL ? record_library(engine, record) : "",
+    };
+    return message.bytes.bytes != NULL && engine->callbacks->send(engine->context, to, &message);
+}
+
+void send_to_recording(const struct engine *engine, const struct rule *rule,
+                       struct subject *subject, struct text bytes, bool is_piece) {
+    const struct ruleset *base = engine->rules->layers[engine->rules->layer_count - 1];
+    const struct caller *caller = subject_caller(engine, subject) ?: &(struct caller){0};
+    const uint64_t facts[] = {
+        base->count - (rule->set == base ? (size_t)(rule - base->rules) + 1 : 0),
+        subject->own_level,
+        is_piece,
+        caller->count,
+        caller->has_library,
+        caller_is_library(caller),
+    };
+    const struct record record = {.rule = rule, .bytes = bytes, .subject = subject};
+    struct buffer *out = &engine->workspace->output;
+    const struct formatter formatter = {.engine = engine, .record = &record, .out = out};
+    buffer_clear(out);
+    buffer_append_number(out, (uint64_t)engine->callbacks->stamp(engine->context).pid);
+    buffer_append_byte(out, ' ');
+    buffer_append_string(out, STREAM_NAMES[engine->linebuf->stream]);
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++) {
+        buffer_append_byte(out, i == 0 ? ' ' : ',');
+        buffer_append_number(out, facts[i]);
+    }
+    buffer_append_byte(out, ' ');
+    buffer_append(out, objects_on_stack(&formatter));
+    buffer_append_string(out, "//");
+    write_lines(&formatter);
+    buffer_append_string(out, "\r\n");
+    const struct message message = {.bytes = buffer_text(out), .rule = "", .library = ""};
+    if (!out->failed) {
+        engine->callbacks->send(engine->context, engine->rules->recording, &message);
     }
 }

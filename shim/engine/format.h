@@ -1,4 +1,4 @@
-// Templates and JSON records.
+// Fills in templates and JSON records, and hands a message to its destination.
 #pragma once
 
 #include "engine/subject.h"
@@ -69,10 +69,24 @@ static inline const char *record_library(const struct engine *engine, const stru
 bool format_record(const struct engine *engine, const struct format *format,
                    const struct record *record);
 
-// Appends a built-in field or FIELD_STACK to the workspace's output.
-void format_append_field(const struct engine *engine, const struct record *record,
-                         enum field field);
-
 // Appends the groups and remembered values that `format` would show, each cut to `max_bytes`.
 void format_save_values(const struct engine *engine, const struct format *format,
                         const struct record *record, size_t max_bytes, struct buffer *saved);
+
+// `bytes` itself, or a copy in the workspace with '\n' added. NULL bytes if memory ran out.
+struct text send_with_newline(const struct engine *engine, struct text bytes);
+
+// Sends it in `format`, or with NULL in its own bytes.
+bool send_record(const struct engine *engine, const struct destination *to,
+                 const struct format *format, const struct record *record);
+
+// With QUIET_RECORD, every message is appended to a file for `quiet suggest` and `quiet audit`:
+//
+//   PID STREAM N,LEVEL,IS_PIECE,COUNT,HAS_LIBRARY,IS_LIBRARY STACK//MESSAGE\r\n
+//
+// N counts back from the last rule, which the loader adds and which takes every line, so 0 means
+// that no other did. LEVEL is the own level's number. A piece is the start of a line that passes
+// unfinished. The last three are facts of struct caller. A failure changes nothing about the
+// message.
+void send_to_recording(const struct engine *engine, const struct rule *rule,
+                       struct subject *subject, struct text bytes, bool is_piece);

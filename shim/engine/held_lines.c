@@ -1,23 +1,131 @@
 #include "engine/held_lines.h"
 
 #include "engine/act.h"
-#include "engine/block.h"
 #include "engine/decide.h"
 #include "engine/json.h"
-#include "engine/linebuf.h"
-#include "engine/own_level.h"
 
-// When a block fails, its lines are filtered afresh and may open blocks again. Nesting alone scans
-// a line at most once for each level. Beyond that credit no block is opened, so time stays linear.
 enum {
+    BLOCK_MAX_BYTES = 16 * 1024 * 1024,
+    BLOCK_MAX_DEPTH = 64,
+    // When a block fails, its lines are filtered afresh and may open blocks again. Nesting alone
+    // scans a line at most once for each level. Beyond that credit no block is opened, so time
+    // stays linear.
     SCANS_PER_LINE = BLOCK_MAX_DEPTH + 8,
-    SCAN_OVERHEAD = 64
-};
-
-// Every split filters the rest of its line again. After this many bytes of that, the rest passes.
-enum {
+    SCAN_OVERHEAD = 64,
+    // Every split filters the rest of its line again. After this many bytes of that, the rest
+    // passes.
     SPLIT_WORK_LIMIT = 32 * 1024 * 1024
 };
+
+// Where the line buffer's block ends, and whether its conditions hold. It starts at linebuf->start.
+
+enum block_state {
+    BLOCK_OPEN,
+    BLOCK_COMPLETE,
+    BLOCK_FAILED,
+};
+
+// A line under examination. When a regex gives up on it, the block fails and so passes.
+struct examination {
+    const struct engine *engine;
+    struct text text;
+    bool undecided;
+};
+
+static struct examination examine(const struct engine *engine, struct line line) {
+    struct buffer *scratch = &engine->workspace->other_text;
+    const struct text text = line_text(line, scratch);
+    return (struct examination){engine, text, scratch->failed};
+}
+
+static bool matches(struct examination *line, struct regex *regex) {
+    if (regex == NULL) {
+        return false;
+    }
+    struct rule *rule = line->engine->linebuf->block.rule;
+    const enum regex_result result = decide_match(line->engine, rule, regex, line->text);
+    line->undecided |= result == REGEX_GAVE_UP;
+    return result == REGEX_MATCH;
+}
+
+static enum block_state conclude(const struct engine *engine) {
+    const struct open_block *block = &engine->linebuf->block;
+    struct regex *ending = block->rule->block.ending;
+    if (!block->having_met) {
+        return BLOCK_FAILED;
+    }
+    if (ending == NULL) {
+        return BLOCK_COMPLETE;
+    }
+    const struct text last =
+        text_slice(linebuf_held(engine->linebuf), block->last_line, block->length);
+    struct examination line = examine(engine, line_first(last));
+    return matches(&line, ending) && !line.undecided ? BLOCK_COMPLETE : BLOCK_FAILED;
+}
+
+static enum block_state block_cut_short(const struct engine *engine) {
+    return engine->linebuf->block.rule->block.kind == BLOCK_WHILE ? conclude(engine) : BLOCK_FAILED;
+}
+
+static enum block_state include(struct examination *line, size_t length, bool is_last) {
+    struct open_block *block = &line->engine->linebuf->block;
+    const struct block_rule *shape = &block->rule->block;
+    block->having_met = block->having_met || matches(line, shape->having);
+    block->last_line = block->length;
+    block->length += length;
+    block->lines++;
+    if (line->undecided || block->depth >= BLOCK_MAX_DEPTH) {
+        return BLOCK_FAILED;
+    }
+    if (is_last || (shape->kind == BLOCK_LINES && block->lines == shape->lines)) {
+        return conclude(line->engine);
+    }
+    return BLOCK_OPEN;
+}
+
+static enum block_state block_begin(const struct engine *engine, struct rule *rule,
+                                    const struct subject *first) {
+    engine->linebuf->block = (struct open_block){
+        .rule = rule,
+        .rule_number = first->rule_number,
+        .depth = 1,
+        .having_met = rule->block.having == NULL,
+    };
+    struct examination line = examine(engine, first->line);
+    return include(&line, first->line.bytes.length, false);
+}
+
+static enum block_state offer_until(struct examination *line, size_t length) {
+    struct open_block *block = &line->engine->linebuf->block;
+    const struct rule *rule = block->rule;
+    const bool closes = matches(line, rule->block.boundary);
+    // A second first line means that the end marker went missing.
+    if (rule->block.open == NULL && !closes && matches(line, rule->pattern)) {
+        return BLOCK_FAILED;
+    }
+    block->depth += matches(line, rule->block.open);
+    block->depth -= closes;
+    return include(line, length, block->depth == 0);
+}
+
+// The line becomes part of the block, unless it ends the block from outside.
+static enum block_state block_offer(const struct engine *engine, struct line next) {
+    const struct open_block *block = &engine->linebuf->block;
+    const struct block_rule *shape = &block->rule->block;
+    if (block->length + next.bytes.length > BLOCK_MAX_BYTES) {
+        return block_cut_short(engine);
+    }
+    struct examination line = examine(engine, next);
+    if (shape->kind == BLOCK_UNTIL) {
+        return offer_until(&line, next.bytes.length);
+    }
+    if (shape->kind == BLOCK_WHILE && !matches(&line, shape->boundary)) {
+        return conclude(engine);
+    }
+    return include(&line, next.bytes.length, false);
+}
+
+// Filtering. A round is one pass over the finished lines that are held.
 
 struct round {
     struct engine *engine;
@@ -70,13 +178,8 @@ static void act_on(struct round *round, struct rule *rule, struct subject *subje
 }
 
 static bool read_first_line(const struct round *round, struct subject *subject) {
-    const struct line_origin origin = linebuf_origin_at(round->linebuf, round->linebuf->start);
-    *subject = (struct subject){
-        .caller = origin.caller,
-        .caller_known = true,
-        .own_level = origin.own_level,
-        .remembered_by = round->resumption.remembered_by,
-    };
+    *subject = subject_of_origin(linebuf_origin_at(round->linebuf, round->linebuf->start));
+    subject->remembered_by = round->resumption.remembered_by;
     // The pieces of a split line share its time limit.
     if (round->split_work == 0) {
         regex_begin_line(&round->engine->workspace->regex);
@@ -135,10 +238,7 @@ static void settle_block(struct round *round, struct rule *rule, enum block_stat
     }
     linebuf->block.rule = NULL;
     struct subject first;
-    // A format needs the first line's groups again.
-    if (state == BLOCK_COMPLETE && read_first_line(round, &first) &&
-        (rule->format == NULL || rule->pattern == NULL ||
-         decide_match(round->engine, rule, rule->pattern, first.text) == REGEX_MATCH)) {
+    if (state == BLOCK_COMPLETE && read_first_line(round, &first)) {
         act_on(round, rule, &first, bytes);
         return;
     }
@@ -222,8 +322,7 @@ static void find_level_of_unfinished(const struct engine *engine) {
         return;
     }
     struct subject subject = subject_of_unfinished(linebuf);
-    subject_read(engine, &subject, line_first(linebuf_unfinished(linebuf)));
-    own_level_find(engine, &subject);
+    subject_begin(engine, &subject, line_first(linebuf_unfinished(linebuf)));
     own_level_advance(engine, &subject);
     linebuf_set_origin(linebuf, (struct line_origin){subject.caller, subject.own_level});
 }
@@ -289,12 +388,9 @@ static struct rule *rule_for_unfinished(const struct engine *engine, struct subj
 
 const struct rule *held_lines_rule_for_unfinished(const struct engine *engine) {
     struct subject subject = subject_of_unfinished(engine->linebuf);
-    regex_begin_line(&engine->workspace->regex);
-    if (!subject_read(engine, &subject, line_first(linebuf_unfinished(engine->linebuf)))) {
-        return NULL;
-    }
-    own_level_find(engine, &subject);
-    return rule_for_unfinished(engine, &subject, false);
+    const struct line line = line_first(linebuf_unfinished(engine->linebuf));
+    return subject_begin(engine, &subject, line) ? rule_for_unfinished(engine, &subject, false)
+                                                 : NULL;
 }
 
 void held_lines_release_unfinished(struct engine *engine, bool is_prompt) {
@@ -306,6 +402,7 @@ void held_lines_release_unfinished(struct engine *engine, bool is_prompt) {
         held_lines_resume(engine, (struct resumption){0});
         return;
     }
+    const struct line_origin origin = linebuf_origin_at(linebuf, linebuf->finished);
     struct round round = begin_round(engine, (struct resumption){0});
     linebuf->finished = linebuf->held.length;
     while (linebuf->start < linebuf->finished) {
@@ -315,7 +412,7 @@ void held_lines_release_unfinished(struct engine *engine, bool is_prompt) {
         if (rule == NULL || !acts_on_unfinished(engine, rule, is_prompt) ||
             !act_is_allowed(engine)) {
             if (rule != NULL && engine->rules->recording != NULL) {
-                send_to_recording(engine, rule, &subject, subject.line.bytes);
+                send_to_recording(engine, rule, &subject, subject.line.bytes, true);
             }
             pass(&round, subject.line.bytes);
         } else if (rule->split) {
@@ -326,4 +423,7 @@ void held_lines_release_unfinished(struct engine *engine, bool is_prompt) {
     }
     linebuf->mode = linebuf->last_passed ? LINEBUF_PASSING : LINEBUF_FILTERING;
     end_round(&round);
+    if (linebuf->last_passed) {
+        linebuf->released = origin;
+    }
 }

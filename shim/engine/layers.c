@@ -1,17 +1,16 @@
 #include "engine/layers.h"
 
 static void merge_settings(struct ruleset *stack, const struct ruleset *layer) {
-    const unsigned first_given = layer->given_settings & ~stack->given_settings;
-    stack->given_settings |= first_given;
-    if (first_given & GIVES_SCOPE) {
+    if (!ruleset_gives(stack, SETTING_SCOPE)) {
         stack->scope_all = layer->scope_all;
     }
-    if (first_given & GIVES_HOLD_MS) {
+    if (!ruleset_gives(stack, SETTING_HOLD_MS) && ruleset_gives(layer, SETTING_HOLD_MS)) {
         stack->hold_ms = layer->hold_ms;
     }
-    if (first_given & GIVES_WHOLE_LINES) {
+    if (!ruleset_gives(stack, SETTING_WHOLE_LINES) && ruleset_gives(layer, SETTING_WHOLE_LINES)) {
         stack->whole_lines = layer->whole_lines;
     }
+    stack->given_settings |= layer->given_settings;
     stack->program = layer->program;
     stack->service = stack->service ?: layer->service;
     stack->paused = stack->paused ?: layer->paused;

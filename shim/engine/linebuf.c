@@ -1,7 +1,8 @@
 #include "engine/linebuf.h"
 
 enum {
-    MAX_SPENT_BYTES = 2 * 1024 * 1024
+    MAX_SPENT_BYTES = 2 * 1024 * 1024,
+    MAX_LENGTH_DIGITS = 18
 };
 
 // From `position` in the held bytes up to the next note, lines have this origin.
@@ -83,6 +84,7 @@ void linebuf_reset(struct linebuf *linebuf) {
     linebuf->finished = 0;
     linebuf->scan_credit = 0;
     linebuf->failed_until = 0;
+    linebuf->released.own_level = LEVEL_NONE;
     buffer_trim(&linebuf->held);
     buffer_trim(&linebuf->origins);
 }
@@ -91,4 +93,32 @@ void linebuf_free(struct linebuf *linebuf) {
     linebuf_reset(linebuf);
     buffer_free(&linebuf->held);
     buffer_free(&linebuf->origins);
+}
+
+bool frame_begin(struct frame *frame, struct text length) {
+    *frame = (struct frame){FRAME_BEFORE_HEADER_LINE, 0};
+    for (size_t i = 0; i < length.length; i++) {
+        if (i == MAX_LENGTH_DIGITS || length.bytes[i] < '0' || length.bytes[i] > '9') {
+            return false;
+        }
+        frame->body_left = frame->body_left * 10 + (uint64_t)(length.bytes[i] - '0');
+    }
+    return length.length > 0;
+}
+
+size_t frame_skip(struct frame *frame, struct text bytes) {
+    size_t header = 0;
+    while (header < bytes.length && frame->place != FRAME_IN_BODY) {
+        const char byte = bytes.bytes[header++];
+        if (byte == '\n') {
+            const bool is_blank = frame->place == FRAME_BEFORE_HEADER_LINE;
+            frame->place = is_blank ? FRAME_IN_BODY : FRAME_BEFORE_HEADER_LINE;
+        } else if (byte != '\r') {
+            frame->place = FRAME_IN_HEADER_LINE;
+        }
+    }
+    const size_t rest = bytes.length - header;
+    const size_t body = rest < frame->body_left ? rest : frame->body_left;
+    frame->body_left -= body;
+    return header + body;
 }

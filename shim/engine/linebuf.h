@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/callbacks.h"
-#include "engine/frame.h"
 
 enum linebuf_mode {
     LINEBUF_FILTERING,
@@ -20,6 +19,18 @@ struct open_block {
     uint32_t lines;
     uint32_t depth;
     bool having_met;
+};
+
+enum frame_place {
+    FRAME_BEFORE_HEADER_LINE,
+    FRAME_IN_HEADER_LINE,
+    FRAME_IN_BODY
+};
+
+// A header and a body of known length, as in LSP. Both pass unfiltered.
+struct frame {
+    enum frame_place place;
+    uint64_t body_left;
 };
 
 // What is known of a held line only at the time when it is printed.
@@ -40,7 +51,8 @@ struct linebuf {
     size_t finished;
     struct open_block block;
     struct frame frame;
-    struct buffer origins; // of the held lines
+    struct buffer origins;       // of the held lines
+    struct line_origin released; // of the line whose rest passes, in LINEBUF_PASSING
 
     // What bounds the filtering of held lines again and again: see held_lines.c.
     int64_t scan_credit;
@@ -91,3 +103,13 @@ struct line_origin linebuf_origin_at(const struct linebuf *linebuf, size_t posit
 
 // Lets go of the bytes before linebuf->start, when that is worth the copying.
 void linebuf_compact(struct linebuf *linebuf);
+
+// Call it after the header line that gave the length. False if that is not a number.
+bool frame_begin(struct frame *frame, struct text length);
+
+// Moves past the bytes that belong to the frame, and returns how many do.
+size_t frame_skip(struct frame *frame, struct text bytes);
+
+static inline bool frame_has_ended(const struct frame *frame) {
+    return frame->place == FRAME_IN_BODY && frame->body_left == 0;
+}

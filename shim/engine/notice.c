@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
-#include "engine/send.h"
 
 // Of a sample's text, and of each of its values. Every key may have a sample.
 enum {

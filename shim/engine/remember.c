@@ -22,11 +22,6 @@ const struct remembered *remember_find(const struct ruleset *rules, const char *
     return layer != NULL ? &layer->remembered[remember_index_of(layer, name)] : NULL;
 }
 
-static void store(struct remembered *slot, struct text value) {
-    buffer_trim(&slot->value);
-    slot->is_set = buffer_append(&slot->value, value);
-}
-
 void remember_groups(const struct engine *engine, const struct rule *rule, struct text text) {
     const struct regex *pattern = rule->pattern;
     struct ruleset *rules = rule->set;
@@ -38,7 +33,9 @@ void remember_groups(const struct engine *engine, const struct rule *rule, struc
         }
         workspace_set_value(engine->workspace, name, value, false);
         if (lock_acquire(&rules->lock, LOCK_TIMEOUT_MS)) {
-            store(&rules->remembered[remember_index_of(rules, name)], value);
+            struct remembered *shared = &rules->remembered[remember_index_of(rules, name)];
+            buffer_trim(&shared->value);
+            shared->is_set = buffer_append(&shared->value, value);
             lock_release(&rules->lock);
         }
     }

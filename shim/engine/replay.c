@@ -132,7 +132,7 @@ struct report {
     struct ruleset *rules;
     struct text what;
     struct stamp now;
-    void (*write)(void *context, struct text text);
+    replay_output *write;
     void *context;
 };
 
@@ -196,7 +196,7 @@ static void write_heading(void *context, uint64_t kept, uint64_t added) {
     char heading[256];
     const struct text what = utf8_cut(report->what, sizeof heading / 2);
     char *end = mempcpy(stpcpy(heading, "quiet: "), what.bytes, what.length);
-    end = put_with_commas(stpcpy(end, "; the last "), kept);
+    end = put_with_commas(stpcpy(end, what.length > 0 ? "; the last " : "the last "), kept);
     end = put_with_commas(stpcpy(end, " of "), added);
     stpcpy(end, " hidden messages:\n");
     const struct replayed line = {text_of(heading), STREAM_STDERR, ""};
@@ -207,8 +207,13 @@ static void write_heading(void *context, uint64_t kept, uint64_t added) {
     }
 }
 
-void replay_report(struct ruleset *rules, struct text what, struct stamp now,
-                   void (*write)(void *context, struct text text), void *context) {
+void replay_write(struct replay *replay, struct text what, replay_output *write, void *context) {
+    struct report report = {.what = what, .write = write, .context = context};
+    drain(replay, write_heading, write_message, &report);
+}
+
+void replay_report(struct ruleset *rules, struct text what, struct stamp now, replay_output *write,
+                   void *context) {
     struct report report = {rules, what, now, write, context};
     drain(&of_process, write_heading, write_message, &report);
     if (lock_acquire(&list_lock, REPLAY_TIMEOUT_MS)) {

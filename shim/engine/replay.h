@@ -15,7 +15,7 @@ struct replay;
 struct replayed {
     struct text bytes; // as printed; it may lack the '\n'
     enum stream stream;
-    const char *library; // valid for good; "" when unknown
+    const char *library; // never freed; "" when unknown
 };
 
 // NULL if memory ran out. The room for messages is allocated when the first comes.
@@ -32,11 +32,15 @@ bool replay_is_pending(void);
 uint64_t replay_read(struct replay *replay,
                      void (*visit)(void *context, const struct replayed *message), void *context);
 
+typedef void replay_output(void *context, struct text text);
+
 // Writes "quiet: WHAT; the last 200 of 4,312 hidden messages:" and the messages, and forgets them.
-// It does so for every replay that has any. If the
-// rules write JSON, so does this. `rules` may be NULL.
-void replay_report(struct ruleset *rules, struct text what, struct stamp now,
-                   void (*write)(void *context, struct text text), void *context);
+// Without messages it writes nothing. `what` may be empty.
+void replay_write(struct replay *replay, struct text what, replay_output *write, void *context);
+
+// The same for every replay. If the rules write JSON, so does this. `rules` may be NULL.
+void replay_report(struct ruleset *rules, struct text what, struct stamp now, replay_output *write,
+                   void *context);
 
 // Empties every replay.
 void replay_after_fork(void);

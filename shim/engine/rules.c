@@ -105,8 +105,8 @@ static bool acts_twice(const struct rule *rule) {
 }
 
 static void note_rule_in_force(struct ruleset *set, const struct rule *rule) {
-    const bool needs_level =
-        rule->has_auto_level || rule->except_level != LEVEL_NONE || set->collect != NULL;
+    const bool needs_level = rule->has_auto_level || rule->except_level != LEVEL_NONE ||
+                             set->collect != NULL || set->recording != NULL;
     // A line continues another only if one library printed both.
     set->needs_caller |= rule->needs_caller || needs_level;
     set->needs_whole_stack |= rule->needs_whole_stack;

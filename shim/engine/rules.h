@@ -96,6 +96,7 @@ struct rule {
     struct tally *tally; // holds the name
     const char *file;
     unsigned line;
+    bool is_from_preset;
 
     struct regex *pattern; // NULL matches every line
     bool on_stream[STREAM_COUNT];
@@ -136,9 +137,10 @@ struct rule {
     const struct caller *_Atomic selected_caller; // the latest lasting one that its keys held for
     uint64_t remember_bit;                        // tells `remember` rules apart
 
-    // Only loaded on request.
+    // Only for `quiet check`.
     struct string_list examples;
     struct string_list counterexamples;
+    struct rule **same_pattern; // the rules with this pattern in their order, up to this one
 };
 
 static inline bool rule_is_in_force(const struct rule *rule, enum stream stream) {
@@ -162,12 +164,21 @@ struct remembered {
     bool is_set;
 };
 
-// The settings that a layer can leave to the layers below it.
-enum given_setting {
-    GIVES_SCOPE = 1,
-    GIVES_HOLD_MS = 2,
-    GIVES_WHOLE_LINES = 4,
-    GIVES_MAX_LEVEL = 8
+// The top-level keys of a rule file.
+enum setting {
+    SETTING_RULES,
+    SETTING_PRESETS,
+    SETTING_MAX_LEVEL,
+    SETTING_DROPPED,
+    SETTING_DROPPED_FORMAT,
+    SETTING_SUMMARY,
+    SETTING_SCOPE,
+    SETTING_HOLD_MS,
+    SETTING_WHOLE_LINES,
+    SETTING_SERVICE,
+    SETTING_MUTE,
+    SETTING_REPLAY,
+    SETTING_COUNT
 };
 
 enum {
@@ -185,7 +196,7 @@ struct ruleset {
     struct ruleset **layers;
 
     // Settings. A stack takes each from the first layer that gives it.
-    unsigned given_settings;
+    unsigned given_settings; // a bit for each enum setting
     bool scope_all;
     int hold_ms;
     bool whole_lines;
@@ -194,7 +205,7 @@ struct ruleset {
     // While this points at anything but 0, every rule acts as if QUIET_SHOW named it.
     const _Atomic uint32_t *paused;
     const struct destination *summary;
-    const struct destination *recording; // see send.h
+    const struct destination *recording; // see send_to_recording
 
     // What holds for some rule in force, in any layer.
     bool needs_caller;
@@ -221,6 +232,7 @@ struct ruleset {
     struct repeats *repeats;
 
     enum level max_level;
+    enum choice replay;
     const struct destination *dropped;
     const struct format *dropped_format;
     size_t destination_count;
@@ -241,6 +253,10 @@ struct ruleset {
 
     struct owned_block *owned;
 };
+
+static inline bool ruleset_gives(const struct ruleset *set, enum setting setting) {
+    return (set->given_settings & 1U << setting) != 0;
+}
 
 // An empty set with the default settings, or NULL.
 struct ruleset *ruleset_create(void);

@@ -33,10 +33,14 @@ struct subject {
     uint64_t remembered_now; // and those that have had it since
 };
 
-// The subject, yet to be read, of the line that is held unfinished.
+// The subject, yet to be read, of a line that is held.
+static inline struct subject subject_of_origin(struct line_origin origin) {
+    return (struct subject){
+        .caller = origin.caller, .caller_known = true, .own_level = origin.own_level};
+}
+
 static inline struct subject subject_of_unfinished(const struct linebuf *linebuf) {
-    return (struct subject){.caller = linebuf_origin_at(linebuf, linebuf->finished).caller,
-                            .caller_known = true};
+    return subject_of_origin(linebuf_origin_at(linebuf, linebuf->finished));
 }
 
 // False if memory ran out, and the line cannot be filtered.
@@ -47,6 +51,24 @@ static inline bool subject_read(const struct engine *engine, struct subject *sub
     subject->line = line;
     subject->text = line_text(line, &engine->workspace->text);
     return !engine->workspace->text.failed;
+}
+
+// Sets subject->own_level.
+void own_level_find(const struct engine *engine, struct subject *subject);
+// Makes the subject, whose level has been found, the line before the thread's next.
+void own_level_advance(const struct engine *engine, struct subject *subject);
+// Call it when a line begins that will end in a later output call.
+void own_level_begin_line(const struct engine *engine);
+
+// subject_read for a line that is new, which also finds its level if any rule needs that.
+static inline bool subject_begin(const struct engine *engine, struct subject *subject,
+                                 struct line line) {
+    regex_begin_line(&engine->workspace->regex);
+    const bool is_read = subject_read(engine, subject, line);
+    if (is_read && engine->rules->needs_level) {
+        own_level_find(engine, subject);
+    }
+    return is_read;
 }
 
 // Whether the rule only counts its lines. A pause that comes or goes while a line is filtered does

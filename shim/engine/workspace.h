@@ -10,7 +10,7 @@ struct own_value {
     bool from_application; // by quiet_set, and not by a rule
 };
 
-// What a line needs to know of the one before it, to take its level: see own_level.h.
+// What a line needs to know of the one before it, to take its level: see subject.c.
 struct previous_line {
     enum level level;
     const char *library;

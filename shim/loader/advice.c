@@ -2,8 +2,6 @@
 
 #include "base/utf8.h"
 
-#include <stdio.h>
-
 static const struct invisible {
     uint32_t first;
     uint32_t last;
@@ -107,54 +105,11 @@ void advise_on_pattern(struct loading *loading, unsigned line, const char *key,
         if (name != NULL && name != last_named) {
             load_warn(
                 loading, line_holding(loading, line, character),
-                "%s holds %s (U+%04X), which cannot be seen and matches only itself; retype that "
-                "part, or spell its bytes as \\xNN in a regex if it is meant",
+                "%s contains %s (U+%04X), which cannot be seen and matches only itself; retype "
+                "that part, or write its bytes as \\xNN in a regex if you mean it",
                 key, name, code);
             last_named = name;
         }
         at += character.length;
-    }
-}
-
-static bool is_group_of_digits(const struct regex *pattern, const char *name) {
-    char digits[64];
-    char range[64];
-    snprintf(digits, sizeof digits, "<%s>\\d+)", name);
-    snprintf(range, sizeof range, "<%s>[0-9]+)", name);
-    const char *text = pattern != NULL ? regex_pattern(pattern) : "";
-    return strstr(text, digits) != NULL || strstr(text, range) != NULL;
-}
-
-static bool may_hold_any_text(const struct format_part *part, const struct regex *pattern) {
-    switch (part->field) {
-    case FIELD_PROGRAM:
-    case FIELD_LIBRARY:
-    case FIELD_MESSAGE:
-    case FIELD_NUMBERED_GROUP:
-    case FIELD_CONTEXT:
-        return true;
-    case FIELD_NAMED:
-        return !is_group_of_digits(pattern, part->text);
-    default:
-        return false;
-    }
-}
-
-void advise_on_format(struct loading *loading, unsigned line, const struct format *format,
-                      const struct regex *pattern) {
-    if (loading->request->load_warn == NULL || !format_imitates_json(format)) {
-        return;
-    }
-    for (const struct format_part *part = format->parts; part < format->parts + format->count;
-         part++) {
-        if (!part->as_json && may_hold_any_text(part, pattern)) {
-            const char *prefix = part->field == FIELD_CONTEXT ? "context." : "";
-            load_warn(
-                loading, line,
-                "the template looks like JSON, and a quote in {%s%.60s} would break it; write "
-                "{%s%.60s:json}, with no quotes round it",
-                prefix, part->text, prefix, part->text);
-            return;
-        }
     }
 }

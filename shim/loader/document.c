@@ -1,18 +1,18 @@
 #include "loader/document.h"
 
 #include "base/memory.h"
-#include "loader/destination.h"
 #include "loader/files.h"
-#include "loader/libconfig_support.h"
-#include "loader/prepare.h"
 #include "loader/rule.h"
-#include "loader/settings.h"
+#include "loader/syntax.h"
 #include "loader/template.h"
 
 enum {
     MAX_PRESETS = 255,
-    MAX_INCLUDED_BYTES = 8 * RULE_FILE_MAX_BYTES
+    MAX_INCLUDED_BYTES = 8 * RULE_FILE_MAX_BYTES,
+    MAX_HOLD_MS = 24 * 60 * 60 * 1000
 };
+
+// Presets
 
 static const char FLOODS[] = "floods";
 static const char JSON_WRAP[] = "json-wrap";
@@ -26,46 +26,45 @@ __attribute__((cold)) static void fail_on_preset(struct loading *loading, unsign
     fail_on_unknown(loading, line, "preset", name, names);
 }
 
+static bool is_requested(const struct loading *loading, const struct builtin_file *preset) {
+    return text_contains(buffer_text(&loading->presets.indexes), (char)(preset - builtin_presets));
+}
+
 void request_preset(struct loading *loading, unsigned line, const char *name) {
     const struct builtin_file *preset = builtin_preset_named(name);
     if (preset == NULL) {
         fail_on_preset(loading, line, name);
-        return;
-    }
-    const int index = (int)(preset - builtin_presets);
-    const struct text requested = buffer_text(&loading->presets.indexes);
-    if (memchr(requested.bytes, index, requested.length) == NULL) {
-        buffer_append_byte(&loading->presets.indexes, (char)index);
-    }
-}
-
-static void read_presets(struct loading *loading, const config_setting_t *list) {
-    if (is_list_of_strings(loading, list)) {
-        for (int i = 0; i < config_setting_length(list); i++) {
-            request_preset(loading, line_of(list), config_setting_get_string_elem(list, i));
-        }
+    } else if (!is_requested(loading, preset)) {
+        const char index = (char)(preset - builtin_presets);
+        loading_append(loading, &loading->presets.indexes, &index, 1);
     }
 }
 
 void load_requested_presets(struct loading *loading) {
-    size_t rules = 0;
-    for (size_t i = loading->presets.loaded; i < loading->presets.indexes.length; i++) {
-        // A rule is a group, with an action and nearly always a name and a pattern.
-        rules +=
-            builtin_presets[(unsigned char)loading->presets.indexes.bytes[i]].setting_count / 4;
+    struct preset_requests *requests = &loading->presets;
+    const unsigned char *indexes = (const unsigned char *)requests->indexes.bytes;
+    size_t settings = 0;
+    for (size_t i = requests->loaded; i < requests->indexes.length; i++) {
+        settings += builtin_presets[indexes[i]].setting_count;
     }
-    reserve_rules(loading, rules);
-    while (loading->presets.loaded < loading->presets.indexes.length) {
-        const char index = loading->presets.indexes.bytes[loading->presets.loaded++];
-        const struct builtin_file *preset = &builtin_presets[(unsigned char)index];
-        if (strcmp(preset->name, FLOODS) == 0) {
-            loading->presets.has_floods = true;
-        } else if (strcmp(preset->name, JSON_WRAP) == 0) {
-            loading->presets.has_json_wrap = true;
-        } else {
+    // A rule is a group, with an action and nearly always a name and a pattern.
+    reserve_rules(loading, settings / 4);
+    while (requests->loaded < requests->indexes.length) {
+        const unsigned char index = (unsigned char)requests->indexes.bytes[requests->loaded++];
+        const struct builtin_file *preset = &builtin_presets[index];
+        if (strcmp(preset->name, FLOODS) != 0 && strcmp(preset->name, JSON_WRAP) != 0) {
             load_builtin(loading, preset);
         }
     }
+}
+
+static bool load_if_requested(struct loading *loading, const char *name) {
+    const struct builtin_file *preset = builtin_preset_named(name);
+    if (!is_requested(loading, preset)) {
+        return false;
+    }
+    load_builtin(loading, preset);
+    return true;
 }
 
 // Each of the two presets would take all lines from the other. So the rule of floods moves ahead of
@@ -83,13 +82,9 @@ static void wrap_floods(struct rule *wrap, struct rule *floods) {
 void load_fallback_presets(struct loading *loading) {
     struct ruleset *set = loading->set;
     const size_t first = set->count;
-    if (loading->presets.has_json_wrap) {
-        load_builtin(loading, builtin_preset_named(JSON_WRAP));
-    }
-    if (loading->presets.has_floods) {
-        load_builtin(loading, builtin_preset_named(FLOODS));
-    }
-    if (loading->presets.has_json_wrap && loading->presets.has_floods && loading->errors == 0) {
+    const bool has_json_wrap = load_if_requested(loading, JSON_WRAP);
+    const bool has_floods = load_if_requested(loading, FLOODS);
+    if (has_json_wrap && has_floods && loading->errors == 0) {
         wrap_floods(&set->rules[set->count - 2], &set->rules[set->count - 1]);
     }
     for (size_t i = first; i < set->count; i++) {
@@ -97,19 +92,21 @@ void load_fallback_presets(struct loading *loading) {
     }
 }
 
+// Rules
+
 // The presets that it names stand in its place, even those that the including file names too.
 static void load_included(struct loading *loading, unsigned line, const char *name,
-                          const config_setting_t *text, const struct inherited_keys *keys) {
+                          const config_setting_t *text, const struct rule *keys) {
     const struct source_file outer = loading->source;
     const struct preset_requests outer_presets = loading->presets;
     loading->presets = (struct preset_requests){0};
     loading->inherited = keys;
     const char *path = *name == '/' ? name : loading_join(loading, outer.folder, name);
     if (text != NULL) {
-        // Errors that show only after the parse still quote it.
-        const char *copy = loading_join(loading, config_setting_get_string(text), "");
-        read_document(loading,
-                      (struct source_file){path, folder_of(loading, path), text_of(copy), false});
+        // The text is copied, since errors that show only after the parse quote it.
+        const char *copy = loading_copy(loading, text_of(config_setting_get_string(text)));
+        const char *folder = folder_of(loading, path);
+        read_document(loading, (struct source_file){path, folder, .text = text_of(copy)});
     } else if (*name == PRESET_MARK) {
         request_preset(loading, line, name + 1);
     } else {
@@ -124,57 +121,25 @@ static void load_included(struct loading *loading, unsigned line, const char *na
 }
 
 static void read_include(struct loading *loading, const config_setting_t *group) {
-    enum {
-        INCLUDE,
-        TEXT,
-        VIA,
-        EXCEPT_LIBRARY,
-        DROPPED,
-        DROPPED_FORMAT,
-        LEVEL,
-        EXCEPT_LEVEL,
-        REPLAY,
-        KEY_COUNT
-    };
-    static const char *const KEYS[] = {
-        "include",        "text",  "via",          "except_library", "dropped",
-        "dropped_format", "level", "except_level", "replay",         NULL};
-    const config_setting_t *found[KEY_COUNT] = {0};
-    read_keys(loading, group, "key beside include", KEYS, found);
-    struct inherited_keys keys = {
-        .via = read_pattern(loading, found[VIA]),
-        .except_library = read_one_or_more(loading, found[EXCEPT_LIBRARY]),
-        .dropped = read_destination(loading, found[DROPPED]),
-        .dropped_format = read_shared_format(loading, found[DROPPED_FORMAT]),
-        .except_level = read_level(loading, found[EXCEPT_LEVEL]),
-        .replay = read_choice(loading, found[REPLAY]),
-    };
-    keys.level = read_level_or_auto(loading, found[LEVEL], &keys.has_auto_level);
-    const char *name = read_string(loading, found[INCLUDE]);
-    const unsigned line = line_of(found[INCLUDE]);
+    const struct rule keys = read_keys_beside_include(loading, group);
+    const config_setting_t *text = member(group, "text");
+    const char *name = read_string(loading, member(group, "include"));
+    const unsigned line = line_of(member(group, "include"));
     if (loading->inherited != NULL) {
         load_fail(loading, line,
                   "an included file cannot include another; move this to the outer file");
-    } else if (found[TEXT] != NULL && config_setting_get_string(found[TEXT]) == NULL) {
-        load_fail(loading, line_of(found[TEXT]), "text takes one string; write text = \"...\";");
+    } else if (text != NULL && config_setting_get_string(text) == NULL) {
+        load_fail(loading, line_of(text), "text takes one string; write text = \"...\";");
     } else if (name != NULL && loading->included_bytes <= MAX_INCLUDED_BYTES) {
-        load_included(loading, line, name, found[TEXT], &keys);
+        load_included(loading, line, name, text, &keys);
         if (loading->included_bytes > MAX_INCLUDED_BYTES) {
             load_fail(loading, line, "more than 8 MiB are included; include fewer files");
         }
     }
 }
 
-// No built-in file includes another.
-static bool is_include(const struct loading *loading, const config_setting_t *rule) {
-    return !loading->source.is_trusted && config_setting_get_member(rule, "include") != NULL;
-}
-
 static void read_rules(struct loading *loading, const config_setting_t *list) {
     static const char FIX[] = "write rules = ( { match = \"...\"; action = \"drop\"; } );";
-    if (list == NULL) {
-        return;
-    }
     if (!config_setting_is_list(list) && !config_setting_is_array(list)) {
         load_fail(loading, line_of(list), "rules takes a list in round brackets; %s", FIX);
         return;
@@ -189,8 +154,8 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
     for (unsigned i = 0; i < count; i++) {
         const config_setting_t *rule = config_setting_get_elem(list, i);
         if (!config_setting_is_group(rule)) {
-            load_fail(loading, line_of(rule), "a rule stands in braces; %s", FIX);
-        } else if (is_include(loading, rule)) {
+            load_fail(loading, line_of(rule), "put each rule in braces; %s", FIX);
+        } else if (!loading->source.is_trusted && member(rule, "include") != NULL) {
             read_include(loading, rule);
         } else {
             read_rule(loading, rule);
@@ -198,55 +163,127 @@ static void read_rules(struct loading *loading, const config_setting_t *list) {
     }
 }
 
+// Settings
+
+bool is_service_name(const char *name) {
+    static const char ALLOWED[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
+    const size_t length = strlen(name);
+    return length > 0 && length <= MAX_SERVICE_NAME_LENGTH && strspn(name, ALLOWED) == length &&
+           strspn(name, "-.") == 0;
+}
+
+void check_service_name(struct loading *loading, unsigned line, const char *name) {
+    if (!is_service_name(name)) {
+        load_fail(loading, line,
+                  "\"%.80s\" cannot name a service; use up to %d letters, digits and _-.@, "
+                  "and do not start with - or .",
+                  name, MAX_SERVICE_NAME_LENGTH);
+    }
+}
+
+static void read_setting(struct loading *loading, enum setting which,
+                         const config_setting_t *value) {
+    static const char *const SCOPES[] = {"log", "all", NULL};
+    // The first file to give a setting wins. A later file's value is only checked.
+    struct ruleset overruled;
+    struct ruleset *set = ruleset_gives(loading->set, which) ? &overruled : loading->set;
+    loading->set->given_settings |= 1U << which;
+    switch (which) {
+    case SETTING_MAX_LEVEL:
+        set->max_level = (enum level)read_word(loading, value, LEVEL_NAMES, LEVEL_INFO);
+        break;
+    case SETTING_DROPPED:
+        set->dropped = read_destination(loading, value);
+        break;
+    case SETTING_DROPPED_FORMAT:
+        set->dropped_format = read_shared_format(loading, value);
+        if (set != &overruled) {
+            loading->dropped_format_source = loading->source;
+            loading->dropped_format_line = line_of(value);
+        }
+        break;
+    case SETTING_SUMMARY:
+        set->summary = read_destination(loading, value);
+        break;
+    case SETTING_SCOPE:
+        set->scope_all = read_word(loading, value, SCOPES, 0) == 1;
+        break;
+    case SETTING_HOLD_MS:
+        set->hold_ms = read_integer(loading, value, 0, MAX_HOLD_MS, 0);
+        break;
+    case SETTING_WHOLE_LINES:
+        set->whole_lines = read_switch(loading, value);
+        break;
+    case SETTING_SERVICE:
+        set->service = read_string(loading, value);
+        if (set->service != NULL) {
+            check_service_name(loading, line_of(value), set->service);
+        }
+        break;
+    case SETTING_REPLAY:
+        set->replay = read_choice(loading, value);
+        break;
+    default: // a list, to which every file adds
+        break;
+    }
+}
+
+void check_dropped_format(struct loading *loading) {
+    const struct ruleset *set = loading->set;
+    bool is_used = set->dropped != NULL;
+    for (size_t i = 0; i < set->count; i++) {
+        is_used |= set->rules[i].dropped != NULL;
+    }
+    if (set->dropped_format != NULL && !is_used && loading->errors == 0) {
+        loading_enter(loading, loading->dropped_format_source);
+        load_fail(loading, loading->dropped_format_line,
+                  "dropped_format only goes with dropped; add a destination, such as "
+                  "dropped = \"file:dropped.log\";");
+    }
+}
+
+// Whole files
+
 static void read_root(struct loading *loading, const config_setting_t *root) {
-    const struct lists lists = read_settings(loading, root);
-    read_presets(loading, lists.presets);
-    read_rules(loading, lists.rules);
-}
-
-static void fail_on_syntax(struct loading *loading, const config_t *config,
-                           const struct prepared *prepared) {
-    const unsigned line = (unsigned)config_error_line(config);
-    const char *error = config_error_text(config) != NULL ? config_error_text(config) : "error";
-    if (prepared->first_long_string != 0 && prepared->first_long_string <= line) {
-        fail_on_open_string(loading, prepared->first_long_string);
-    } else if (strstr(error, "duplicate") != NULL) {
-        load_fail(loading, line,
-                  "a duplicate key; keep one of the two, and put all rules in one list");
-    } else {
-        load_fail(loading, line,
-                  "%s; settings read key = value; and rules read "
-                  "rules = ( { match = \"...\"; action = \"drop\"; }, { ... } );",
-                  error);
+    // In the order of enum setting.
+    static const char *const KEYS[] = {
+        "rules",   "presets",     "max_level", "dropped", "dropped_format", "summary", "scope",
+        "hold_ms", "whole_lines", "service",   "mute",    "replay",         NULL,
+    };
+    const config_setting_t *found[SETTING_COUNT] = {0};
+    read_keys(loading, root, "setting", KEYS, found);
+    for (enum setting which = 0; which < SETTING_COUNT; which++) {
+        if (found[which] != NULL) {
+            read_setting(loading, which, found[which]);
+        }
     }
-}
-
-static void parse(struct loading *loading, const struct prepared *prepared) {
-    config_t config;
-    const enum parse_result result = libconfig_parse(&config, prepared->text.bytes);
-    if (result == PARSED) {
-        read_root(loading, config_root_setting(&config));
-    } else if (result == PARSE_REFUSED) {
-        fail_on_syntax(loading, &config, prepared);
-    } else {
-        checked(loading, NULL);
+    const struct string_list mutes = read_one_or_more(loading, found[SETTING_MUTE]);
+    for (size_t i = 0; i < mutes.count; i++) {
+        request_mutes(loading, line_of(found[SETTING_MUTE]), mutes.items[i]);
     }
-    // This frees every parse, so an included file leaves it to the outer one.
-    if (loading->inherited == NULL) {
-        libconfig_finish();
+    const struct string_list presets = read_strings(loading, found[SETTING_PRESETS]);
+    for (size_t i = 0; i < presets.count; i++) {
+        request_preset(loading, line_of(found[SETTING_PRESETS]), presets.items[i]);
+    }
+    if (found[SETTING_RULES] != NULL) {
+        read_rules(loading, found[SETTING_RULES]);
     }
 }
 
 void read_document(struct loading *loading, struct source_file source) {
     loading_enter(loading, source);
     loading->included_bytes += loading->inherited != NULL ? source.text.length : 0;
-    struct prepared prepared = {0};
+    config_t config;
     if (source.text.length > RULE_FILE_MAX_BYTES) {
         load_fail(loading, 0, "the file is larger than 1 MiB; is it a rule file? If so, split it");
-    } else if (prepare_text(loading, &prepared)) {
-        parse(loading, &prepared);
+    } else if (parse_source(loading, &config)) {
+        read_root(loading, config_root_setting(&config));
     }
-    buffer_free(&prepared.text);
+    // This frees every parse, so an included file leaves it to the outer one.
+    if (loading->inherited == NULL) {
+        libconfig_finish();
+    }
 }
 
 void load_file(struct loading *loading, const char *path) {
@@ -259,15 +296,22 @@ void load_file(struct loading *loading, const char *path) {
 void load_builtin(struct loading *loading, const struct builtin_file *file) {
     const unsigned users_rules = loading->file_rules; // the limit is only on those
     loading->file_rules = 0;
-    if (loading->request->with_examples) {
-        read_document(loading, (struct source_file){file->name, "", file->text, false});
-    } else {
-        loading_enter(loading, (struct source_file){file->name, "", file->text, true});
-        config_setting_t *root = checked(loading, builtin_tree_create(file));
-        if (root != NULL) {
+    const struct source_file source = {
+        .name = file->name,
+        .folder = "",
+        .text = file->text,
+        .is_trusted = !loading->request->with_examples, // only the text has the examples
+        .is_preset = file != &builtin_default,
+    };
+    if (source.is_trusted) {
+        loading_enter(loading, source);
+        config_setting_t *root = builtin_tree_create(file);
+        if (check_memory(loading, root != NULL)) {
             read_root(loading, root);
         }
         memory_free(root);
+    } else {
+        read_document(loading, source);
     }
     loading->file_rules = users_rules;
 }

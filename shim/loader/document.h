@@ -15,3 +15,8 @@ void request_preset(struct loading *loading, unsigned line, const char *name);
 void load_requested_presets(struct loading *loading);
 // Loads `floods` and `json-wrap` if they were requested. They take any line, and so come last.
 void load_fallback_presets(struct loading *loading);
+
+// Call once all files are read, as any of them may give the `dropped` that the setting needs.
+void check_dropped_format(struct loading *loading);
+
+void check_service_name(struct loading *loading, unsigned line, const char *name);

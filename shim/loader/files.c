@@ -14,9 +14,10 @@ const char *folder_of(struct loading *loading, const char *path) {
         buffer_append_working_folder(&folder);
     }
     buffer_append(&folder, (struct text){path, strlen(path) - strlen(basename(path))});
-    char *copy = folder.failed ? NULL : ruleset_copy(loading->set, buffer_text(&folder));
+    check_memory(loading, !folder.failed);
+    const char *copy = loading_copy(loading, buffer_text(&folder));
     buffer_free(&folder);
-    return checked(loading, copy) != NULL ? copy : "";
+    return copy;
 }
 
 static bool fail_on_file(struct loading *loading, int error) {
@@ -44,8 +45,12 @@ static bool read_to_end(struct loading *loading, int fd, size_t size, struct buf
     return true;
 }
 
-static bool read_whole_file(struct loading *loading, const char *path, struct buffer *text) {
-    // Before opening: that alone could block on a FIFO, or disturb a device.
+// The text is kept with the ruleset, since errors that show only later quote it.
+static bool read_from_disk(struct loading *loading, const char *path, struct text *text) {
+    if (loading->request->only_supplied_files) {
+        return fail_on_file(loading, ENOENT);
+    }
+    // stat comes first, because opening could block on a FIFO or disturb a device.
     struct stat status;
     if (stat(path, &status) != 0) {
         return fail_on_file(loading, errno);
@@ -57,25 +62,12 @@ static bool read_whole_file(struct loading *loading, const char *path, struct bu
     if (fd < 0) {
         return fail_on_file(loading, errno);
     }
-    const bool complete = read_to_end(loading, fd, (size_t)status.st_size, text);
-    kernel_close(fd);
-    return complete;
-}
-
-// The text is kept to the end of the load, for the lines of errors that only show then.
-static bool read_from_disk(struct loading *loading, const char *path, struct text *text) {
-    if (loading->request->only_supplied_files) {
-        return fail_on_file(loading, ENOENT);
-    }
     struct buffer read = {0};
-    if (!read_whole_file(loading, path, &read) ||
-        !checked(loading, buffer_reserve(&loading->files, sizeof read) ? loading : NULL)) {
-        buffer_free(&read);
-        return false;
-    }
-    buffer_append(&loading->files, (struct text){(const char *)&read, sizeof read});
-    *text = buffer_text(&read);
-    return true;
+    const bool is_read = read_to_end(loading, fd, (size_t)status.st_size, &read);
+    kernel_close(fd);
+    *text = (struct text){ruleset_copy(loading->set, buffer_text(&read)), read.length};
+    buffer_free(&read);
+    return is_read && check_memory(loading, text->bytes != NULL);
 }
 
 static const struct rule_file *supplied_file(const struct load_request *request, const char *path) {
@@ -101,7 +93,7 @@ bool read_rule_file(struct loading *loading, const char *path, struct source_fil
     if (request->note_file != NULL) {
         request->note_file(request->context, &file);
     }
-    *source = (struct source_file){path, folder, file.text, false};
+    *source = (struct source_file){.name = path, .folder = folder, .text = file.text};
     return true;
 }
 

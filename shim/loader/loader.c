@@ -4,14 +4,10 @@
 #include "base/environment.h"
 #include "base/glob.h"
 #include "base/memory.h"
-#include "loader/builtin.h"
-#include "loader/destination.h"
 #include "loader/document.h"
 #include "loader/files.h"
-#include "loader/mute.h"
 #include "loader/relayed.h"
 #include "loader/rule.h"
-#include "loader/settings.h"
 #include "loader/template.h"
 
 struct load_request load_request_from_environment(void) {
@@ -30,27 +26,12 @@ struct load_request load_request_from_environment(void) {
     };
 }
 
-// Gives the next item of a list, as a string that lives as long as the ruleset. Empty items are
-// passed over.
-static const char *next_item(struct loading *loading, const char **rest, const char *separator) {
-    *rest += strspn(*rest, separator);
-    const struct text item = {*rest, strcspn(*rest, separator)};
-    *rest += item.length;
-    return item.length > 0 ? checked(loading, ruleset_copy(loading->set, item)) : NULL;
-}
-
-static const char *next_glob(struct loading *loading, const char **rest) {
-    struct text glob = {0};
-    const char *copy = NULL;
-    if (glob_list_next(rest, &glob)) {
-        copy = checked(loading, ruleset_copy(loading->set, glob));
-    }
-    return copy;
-}
-
+// Colons separate the entries, and empty ones are passed over.
 static void load_list(struct loading *loading, const char *list) {
-    const char *entry = NULL;
-    while ((entry = next_item(loading, &list, ":")) != NULL) {
+    for (list += strspn(list, ":"); *list != '\0'; list += strspn(list, ":")) {
+        const size_t length = strcspn(list, ":");
+        const char *entry = loading_copy(loading, (struct text){list, length});
+        list += length;
         if (*entry == PRESET_MARK) {
             loading_enter(loading, (struct source_file){.name = entry});
             request_preset(loading, 0, entry + 1);
@@ -77,27 +58,26 @@ static void load_default(struct loading *loading) {
     }
 }
 
-// It leaves every line as it is, and is in no summary.
-static void add_recording_rule(struct loading *loading, const char *path) {
-    loading_enter(loading, (struct source_file){.name = "QUIET_RECORD"});
-    struct tally *unlisted = checked(loading, ruleset_allocate(loading->set, sizeof *unlisted));
-    struct rule *rule = unlisted != NULL ? add_rule(loading, 0) : NULL;
-    if (rule != NULL) {
-        unlisted->name = rule->file;
-        rule->tally = unlisted;
-        rule->action = ACTION_KEEP;
-        rule->is_fallback = true;
-        loading->set->recording = file_destination(loading, path);
-    }
-}
-
-static void load_last_rules(struct loading *loading) {
+// This is the order in which rules are tried.
+static void load_sources(struct loading *loading) {
     const struct load_request *request = loading->request;
-    loading_enter(loading, (struct source_file){.name = "QUIET_MUTE"});
-    const char *values = request->mute != NULL ? request->mute : "";
-    for (const char *value = NULL; (value = next_glob(loading, &values)) != NULL;) {
-        request_mute(loading, 0, value);
+    if (request->text.bytes != NULL) {
+        const char *folder = folder_of(loading, "");
+        read_document(loading, (struct source_file){"text", folder, .text = request->text});
+        load_requested_presets(loading);
     }
+    if (request->drop != NULL) {
+        add_drop_rules(loading, request->drop);
+    }
+    add_library_drop_rules(loading, request->drop_library ?: "");
+    if (request->config != NULL) {
+        load_list(loading, request->config);
+    } else if (load_request_wants_default(request)) {
+        load_default(loading);
+    }
+    load_requested_presets(loading);
+    loading_enter(loading, (struct source_file){.name = "QUIET_MUTE"});
+    request_mutes(loading, 0, request->mute ?: "");
     add_mute_rules(loading);
     load_fallback_presets(loading);
     if (request->record != NULL) {
@@ -105,33 +85,10 @@ static void load_last_rules(struct loading *loading) {
     }
 }
 
-static void load_sources(struct loading *loading) {
-    const struct load_request *request = loading->request;
-    if (request->text.bytes != NULL) {
-        read_document(loading,
-                      (struct source_file){"text", folder_of(loading, ""), request->text, false});
-        load_requested_presets(loading);
-    }
-    if (request->drop != NULL) {
-        add_drop_rules(loading, request->drop);
-    }
-    const char *globs = request->drop_library != NULL ? request->drop_library : "";
-    for (const char *glob = NULL; (glob = next_glob(loading, &globs)) != NULL;) {
-        add_library_drop_rule(loading, glob);
-    }
-    if (request->config != NULL) {
-        load_list(loading, request->config);
-    } else if (load_request_wants_default(request)) {
-        load_default(loading);
-    }
-    load_requested_presets(loading);
-    load_last_rules(loading);
-}
-
 static void apply_service(struct loading *loading, const char *name) {
     loading_enter(loading, (struct source_file){.name = "QUIET_SERVICE"});
     check_service_name(loading, 0, name);
-    loading->set->service = checked(loading, ruleset_copy(loading->set, text_of(name)));
+    loading->set->service = loading_copy(loading, text_of(name));
 }
 
 static void apply_level(struct loading *loading, const char *word) {
@@ -141,7 +98,7 @@ static void apply_level(struct loading *loading, const char *word) {
         fail_on_unknown(loading, 0, "level", word, LEVEL_NAMES);
     } else {
         loading->set->max_level = (enum level)level;
-        loading->set->given_settings |= GIVES_MAX_LEVEL;
+        loading->set->given_settings |= 1U << SETTING_MAX_LEVEL;
     }
 }
 
@@ -153,13 +110,13 @@ static void apply_replay(struct loading *loading, const char *word) {
         loading_enter(loading, (struct source_file){.name = "QUIET_REPLAY"});
         load_fail(loading, 0, "\"%.80s\" is neither on nor off; use 1 or 0", word);
     }
-    loading->replay = index % 2 == 1 ? CHOICE_ON : CHOICE_OFF;
+    loading->set->replay = index % 2 == 1 ? CHOICE_ON : CHOICE_OFF;
 }
 
 static void apply_show(struct loading *loading, const char *globs) {
     const struct ruleset *set = loading->set;
-    const char *glob = NULL;
-    while ((glob = next_glob(loading, &globs)) != NULL) {
+    for (struct text item; glob_list_next(&globs, &item);) {
+        const char *glob = loading_copy(loading, item);
         for (size_t i = 0; i < set->count; i++) {
             set->rules[i].shown |= glob_matches(glob, set->rules[i].tally->name);
         }
@@ -175,16 +132,11 @@ static void build_prefilter(struct loading *loading) {
         }
         set->prefilter = prefilter_create(patterns, set->count);
     }
-    checked(loading, set->prefilter);
+    check_memory(loading, set->prefilter != NULL);
     memory_free(patterns);
 }
 
 static void free_working_memory(struct loading *loading) {
-    struct buffer *files = (struct buffer *)loading->files.bytes;
-    for (size_t i = 0; i < loading->files.length / sizeof *files; i++) {
-        buffer_free(&files[i]);
-    }
-    buffer_free(&loading->files);
     buffer_free(&loading->presets.indexes);
     buffer_free(&loading->mutes);
     buffer_free(&loading->named_tallies);
@@ -193,15 +145,14 @@ static void free_working_memory(struct loading *loading) {
 }
 
 struct ruleset *load_rules(const struct load_request *request) {
-    struct loading loading = {.request = request, .source.name = "rules"};
-    loading.set = checked(&loading, ruleset_create());
-    if (loading.set == NULL) {
+    struct loading loading = {.request = request, .set = ruleset_create(), .source.name = "rules"};
+    if (!check_memory(&loading, loading.set != NULL)) {
         return NULL;
     }
     loading.next_tally = &loading.set->tallies;
     load_sources(&loading);
     check_template_names(&loading);
-    check_settings(&loading);
+    check_dropped_format(&loading);
     if (request->level != NULL) {
         apply_level(&loading, request->level);
     }
@@ -213,9 +164,9 @@ struct ruleset *load_rules(const struct load_request *request) {
     }
     if (loading.errors == 0) {
         for (size_t i = 0; i < loading.set->count; i++) {
-            complete_rule(&loading, &loading.set->rules[i]);
+            complete_rule(&loading.set->rules[i]);
         }
-        apply_show(&loading, request->show != NULL ? request->show : "");
+        apply_show(&loading, request->show ?: "");
         leave_rules_to_the_relay(&loading);
         build_prefilter(&loading);
         ruleset_select_program(loading.set, request->program);

@@ -99,21 +99,32 @@ void load_error_describe(const struct load_error *load_error, struct buffer *lin
     buffer_append_byte(line, '\n');
 }
 
-void *checked(struct loading *loading, void *allocated) {
-    if (allocated == NULL) {
-        load_fail(loading, 0, "out of memory while reading the rules");
-    }
-    return allocated;
+bool check_memory(struct loading *loading, bool has_worked) {
+    return has_worked || load_fail(loading, 0, "out of memory while reading the rules");
+}
+
+void *loading_allocate(struct loading *loading, size_t size) {
+    void *block = ruleset_allocate(loading->set, size);
+    check_memory(loading, block != NULL);
+    return block;
+}
+
+const char *loading_copy(struct loading *loading, struct text text) {
+    const char *copy = ruleset_copy(loading->set, text);
+    return check_memory(loading, copy != NULL) ? copy : "";
 }
 
 const char *loading_join(struct loading *loading, const char *first, const char *second) {
-    const size_t second_size = strlen(second) + 1;
-    char *joined = checked(loading, ruleset_allocate(loading->set, strlen(first) + second_size));
+    char *joined = loading_allocate(loading, strlen(first) + strlen(second) + 1);
     if (joined == NULL) {
         return "";
     }
-    memcpy(stpcpy(joined, first), second, second_size);
+    stpcpy(stpcpy(joined, first), second);
     return joined;
+}
+
+void loading_append(struct loading *loading, struct buffer *array, const void *item, size_t size) {
+    check_memory(loading, buffer_append(array, (struct text){item, size}));
 }
 
 // tolower would follow the application's locale.

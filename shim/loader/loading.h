@@ -8,33 +8,14 @@ struct source_file {
     const char *name;   // for messages; lives as long as the ruleset
     const char *folder; // where relative paths start
     struct text text;
-    bool is_trusted; // built in: its regexes are right, and its strings last for good
+    bool is_trusted; // built in: its regexes are valid, and its strings are never freed
+    bool is_preset;
 };
 
-// The keys beside an `include`, for the included rules that lack them.
-struct inherited_keys {
-    const char *via;
-    struct string_list except_library;
-    const struct destination *dropped;
-    const struct format *dropped_format;
-    enum level level;
-    bool has_auto_level;
-    enum level except_level;
-    enum choice replay;
-};
-
-// A value of `mute`, whose rule is added after the presets.
-struct pending_mute {
-    const char *value;
-    const char *file;
-    unsigned line;
-};
-
+// Indexes into builtin_presets, a byte each, in order of mention.
 struct preset_requests {
-    struct buffer indexes; // into builtin_presets, a byte each, in order of mention
+    struct buffer indexes;
     size_t loaded;
-    bool has_floods; // these two wait for load_fallback_presets
-    bool has_json_wrap;
 };
 
 struct loading {
@@ -45,18 +26,15 @@ struct loading {
     size_t rule_capacity;
     unsigned file_rules;
     struct regex_scratch scratch;
-    uint32_t settings_seen; // a bit for each top-level key: the first file to set one wins
     struct preset_requests presets;
-    struct buffer mutes;                    // each is a pending_mute
-    enum choice replay;                     // the setting
-    const struct inherited_keys *inherited; // NULL outside an included file
+    struct buffer mutes;          // rules that wait to be added after the presets
+    const struct rule *inherited; // the keys beside `include`, while an included file is read
     size_t included_bytes;
     struct source_file dropped_format_source; // of the setting that takes effect
     unsigned dropped_format_line;
     struct tally **next_tally;
     struct buffer named_tallies; // pointers, sorted by name
     struct buffer templates;     // those whose names are still to be checked
-    struct buffer files;         // the buffers that hold the files' texts
 
     // Where the previous error's line started: errors mostly come in the file's order.
     unsigned known_line;
@@ -72,7 +50,7 @@ struct text loading_source_line(struct loading *loading, unsigned line);
 __attribute__((format(printf, 3, 4), cold)) bool load_fail(struct loading *loading, unsigned line,
                                                            const char *format, ...);
 
-// Warns of something there that is no error.
+// The same for a warning, which does not make the load fail.
 __attribute__((format(printf, 3, 4), cold)) void load_warn(struct loading *loading, unsigned line,
                                                            const char *format, ...);
 
@@ -81,11 +59,17 @@ __attribute__((format(printf, 3, 4), cold)) void load_warn(struct loading *loadi
 bool fail_on_unknown(struct loading *loading, unsigned line, const char *what, const char *word,
                      const char *const *words);
 
-// Reports NULL as a lack of memory, and returns its argument.
-void *checked(struct loading *loading, void *allocated);
+// Reports a lack of memory unless `has_worked`, which it returns.
+bool check_memory(struct loading *loading, bool has_worked);
 
-// The two strings as one, which lives as long as the ruleset. "" if memory ran out.
+// The results of these live as long as the ruleset. After reporting a lack of memory, the first
+// returns NULL, and the others "".
+void *loading_allocate(struct loading *loading, size_t size);
+const char *loading_copy(struct loading *loading, struct text text);
 const char *loading_join(struct loading *loading, const char *first, const char *second);
+
+// Appends an item to a buffer that serves as an array.
+void loading_append(struct loading *loading, struct buffer *array, const void *item, size_t size);
 
 // The index of `word` among `words`, ignoring ASCII case, or -1.
 int find_word(const char *word, const char *const *words);

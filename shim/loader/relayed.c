@@ -1,6 +1,7 @@
 #include "loader/relayed.h"
 
 #include "base/environment.h"
+#include "loader/rule.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,11 +23,7 @@ void leave_rules_to_the_relay(struct loading *loading) {
         if (rule_selects_by_caller(rule) || strcmp(rule->file, "text") == 0) {
             continue;
         }
-        struct tally *unlisted = checked(loading, ruleset_allocate(set, sizeof *unlisted));
-        if (unlisted != NULL) {
-            unlisted->name = rule->tally->name;
-            rule->tally = unlisted;
-            rule->shown = true;
-        }
+        rule->tally = unlisted_tally(loading, rule->tally->name);
+        rule->shown = true;
     }
 }

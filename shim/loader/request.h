@@ -42,7 +42,7 @@ struct load_request {
     const char *drop_library;
     const char *mute;
     const char *replay;
-    const char *record; // private to the command: see engine/send.h
+    const char *record; // private to the command: see send_to_recording
     const char *level;
     const char *show;
     const char *service;

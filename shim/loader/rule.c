@@ -1,11 +1,10 @@
 #include "loader/rule.h"
 
+#include "base/decimal.h"
+#include "base/glob.h"
 #include "base/memory.h"
 #include "engine/remember.h"
 #include "loader/advice.h"
-#include "loader/block_keys.h"
-#include "loader/destination.h"
-#include "loader/tally.h"
 #include "loader/template.h"
 
 enum key {
@@ -48,7 +47,7 @@ static const char *const KEYS[] = {
 };
 
 enum {
-    MAX_FIRST = 999999999
+    MAX_COUNT = 999999999
 };
 
 bool reserve_rules(struct loading *loading, size_t extra) {
@@ -57,24 +56,100 @@ bool reserve_rules(struct loading *loading, size_t extra) {
         return true;
     }
     const size_t capacity = set->count * 2 + extra;
-    struct rule *more = checked(loading, memory_resize(set->rules, capacity * sizeof *more));
-    if (more != NULL) {
+    struct rule *more = memory_resize(set->rules, capacity * sizeof *more);
+    if (check_memory(loading, more != NULL)) {
         set->rules = more;
         loading->rule_capacity = capacity;
     }
     return more != NULL;
 }
 
-struct rule *add_rule(struct loading *loading, unsigned line) {
-    struct ruleset *set = loading->set;
+// A rule of the current source for both streams, with no other key.
+static struct rule blank_rule(const struct loading *loading, unsigned line) {
+    return (struct rule){.set = loading->set,
+                         .file = loading->source.name,
+                         .line = line,
+                         .is_from_preset = loading->source.is_preset,
+                         .on_stream = {true, true}};
+}
+
+// NULL if memory ran out.
+static struct rule *add_rule(struct loading *loading, struct rule rule) {
     if (!reserve_rules(loading, 1)) {
         return NULL;
     }
-    struct rule *rule = &set->rules[set->count++];
-    *rule = (struct rule){
-        .set = set, .file = loading->source.name, .line = line, .on_stream = {true, true}};
-    return rule;
+    struct rule *added = &loading->set->rules[loading->set->count++];
+    *added = rule;
+    return added;
 }
+
+// Names
+
+static struct tally *add_tally(struct loading *loading, const char *name) {
+    struct tally *tally = loading_allocate(loading, sizeof *tally);
+    if (tally == NULL || !check_memory(loading, tally_init(tally))) {
+        return NULL;
+    }
+    tally->name = name;
+    *loading->next_tally = tally;
+    loading->next_tally = &tally->next;
+    return tally;
+}
+
+// Rules of one name share the result. NULL if memory ran out.
+static struct tally *tally_named(struct loading *loading, const char *name) {
+    struct buffer *index = &loading->named_tallies;
+    const size_t entry = sizeof(struct tally *);
+    if (!check_memory(loading, buffer_reserve(index, entry))) {
+        return NULL;
+    }
+    struct tally **sorted = (struct tally **)index->bytes;
+    size_t low = 0;
+    size_t high = index->length / entry;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        const int order = strcmp(name, sorted[middle]->name);
+        if (order == 0) {
+            return sorted[middle];
+        }
+        low = order > 0 ? middle + 1 : low;
+        high = order < 0 ? middle : high;
+    }
+    struct tally *tally = add_tally(loading, name);
+    if (tally != NULL) {
+        memmove(sorted + low + 1, sorted + low, index->length - low * entry);
+        sorted[low] = tally;
+        index->length += entry;
+    }
+    return tally;
+}
+
+// A rule without a name is called FILE:LINE. Two on one line are still counted apart.
+static struct tally *tally_for_line(struct loading *loading, unsigned line) {
+    char suffix[MAX_DECIMAL_DIGITS + 2] = "";
+    char *start = decimal_put_before(suffix + sizeof suffix - 1, line) - 1;
+    *start = ':';
+    return add_tally(loading, loading_join(loading, basename(loading->source.name), start));
+}
+
+// Rules of one name share the counts of `by` too.
+static struct repeats *repeats_for(struct loading *loading, const struct tally *tally) {
+    struct ruleset *set = loading->set;
+    struct repeats **link = &set->repeats;
+    while (*link != NULL && (*link)->name != tally->name) {
+        link = &(*link)->next;
+    }
+    if (*link == NULL && (*link = loading_allocate(loading, sizeof **link)) != NULL) {
+        (*link)->name = tally->name;
+    }
+    set->streams[STREAM_STDOUT] =
+        add_destination(loading, (struct destination){TO_STDOUT, "stdout", "", .path = ""});
+    set->streams[STREAM_STDERR] =
+        add_destination(loading, (struct destination){TO_STDERR, "stderr", "", .path = ""});
+    return *link;
+}
+
+// Checks
 
 static bool can_drop(const struct rule *rule) {
     return rule->action == ACTION_DROP || rule->first > 0 ||
@@ -128,7 +203,7 @@ static void check_combinations(struct loading *loading, const struct rule *rule,
     }
 }
 
-// `noise|` is a slip of the finger that would hide the whole log.
+// `noise|` is a typing error that would hide the whole log.
 static void check_not_everything(struct loading *loading, const struct rule *rule, unsigned line) {
     const struct text probe = text_of("x");
     if (regex_needs_text(rule->pattern) ||
@@ -163,8 +238,8 @@ static void add_remembered_names(struct loading *loading, const struct regex *pa
             continue;
         }
         const size_t size = (set->remembered_count + 1) * sizeof *set->remembered;
-        struct remembered *more = checked(loading, memory_resize(set->remembered, size));
-        if (more != NULL) {
+        struct remembered *more = memory_resize(set->remembered, size);
+        if (check_memory(loading, more != NULL)) {
             more[set->remembered_count++] = (struct remembered){.name = name};
             set->remembered = more;
             set->has_remembered = true;
@@ -184,23 +259,9 @@ static void examine_pattern(struct loading *loading, struct rule *rule, unsigned
     }
 }
 
-// Rules of one name share their counts.
-static struct repeats *repeats_for(struct loading *loading, const struct tally *tally) {
-    struct ruleset *set = loading->set;
-    struct repeats **link = &set->repeats;
-    while (*link != NULL && (*link)->name != tally->name) {
-        link = &(*link)->next;
-    }
-    if (*link == NULL && (*link = checked(loading, ruleset_allocate(set, sizeof **link))) != NULL) {
-        (*link)->name = tally->name;
-    }
-    for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
-        set->streams[stream] = stream_destination(loading, stream);
-    }
-    return *link;
-}
+// Keys
 
-static void inherit(struct rule *rule, const struct inherited_keys *keys) {
+static void inherit(struct rule *rule, const struct rule *keys) {
     // A library that logs through the application's callback has the application as its printer.
     if (rule->except_library.count == 0 && rule->via == NULL) {
         rule->except_library = keys->except_library;
@@ -209,22 +270,77 @@ static void inherit(struct rule *rule, const struct inherited_keys *keys) {
     rule->dropped = rule->dropped ?: keys->dropped;
     rule->dropped_format = rule->dropped_format ?: keys->dropped_format;
     rule->replay = rule->replay ?: keys->replay;
-    // A `keep` rule is there to protect its lines from later rules, whatever their level.
-    if (rule->except_level == LEVEL_NONE && rule->action != ACTION_KEEP) {
-        rule->except_level = keys->except_level;
+    // A `keep` rule protects its lines from later rules, and either level could end that.
+    if (rule->action != ACTION_KEEP) {
+        rule->except_level = rule->except_level ?: keys->except_level;
+        rule->has_auto_level |= rule->level == LEVEL_NONE && keys->has_auto_level;
+        rule->level = rule->level ?: keys->level;
     }
-    // With `keep`, a level could hide the rule's lines.
-    if (rule->level == LEVEL_NONE && rule->action != ACTION_KEEP) {
-        rule->level = keys->level;
-        rule->has_auto_level = keys->has_auto_level;
+}
+
+static void read_level_or_auto(struct loading *loading, const config_setting_t *setting,
+                               struct rule *rule) {
+    // The levels have their places of enum level, and "auto" that of LEVEL_NONE.
+    static const char *const WORDS[] = {"auto", "error", "warn", "info", "debug", "trace", NULL};
+    if (setting != NULL) {
+        const enum level level = (enum level)read_word(loading, setting, WORDS, LEVEL_INFO);
+        rule->has_auto_level = level == LEVEL_NONE;
+        rule->level = level ?: LEVEL_INFO;
     }
+}
+
+struct rule read_keys_beside_include(struct loading *loading, const config_setting_t *group) {
+    static const char *const INCLUDE_KEYS[] = {
+        "include",        "text",  "via",          "except_library", "dropped",
+        "dropped_format", "level", "except_level", "replay",         NULL};
+    read_keys(loading, group, "key beside include", INCLUDE_KEYS, NULL);
+    struct rule keys = {
+        .via = read_pattern(loading, member(group, "via")),
+        .except_library = read_one_or_more(loading, member(group, "except_library")),
+        .dropped = read_destination(loading, member(group, "dropped")),
+        .dropped_format = read_shared_format(loading, member(group, "dropped_format")),
+        .except_level = read_level(loading, member(group, "except_level")),
+        .replay = read_choice(loading, member(group, "replay")),
+    };
+    read_level_or_auto(loading, member(group, "level"), &keys);
+    return keys;
+}
+
+static void read_block(struct loading *loading, const config_setting_t *group,
+                       struct block_rule *block) {
+    static const char *const BLOCK_KEYS[] = {"lines",  "until",  "while", "open",
+                                             "having", "ending", NULL};
+    if (!config_setting_is_group(group)) {
+        load_fail(loading, line_of(group), "block takes braces; write block = { lines = 3; };");
+        return;
+    }
+    const size_t errors = loading->errors;
+    read_keys(loading, group, "block key", BLOCK_KEYS, NULL);
+    const config_setting_t *lines = member(group, "lines");
+    const config_setting_t *until = member(group, "until");
+    const config_setting_t *during = member(group, "while");
+    const config_setting_t *open = member(group, "open");
+    const int ends = (lines != NULL) + (until != NULL) + (during != NULL);
+    if (ends > 1) {
+        load_fail(loading, line_of(group), "lines, until and while do not go together; keep one");
+    } else if (ends == 0 && loading->errors == errors) {
+        load_fail(loading, line_of(group), "the block has no end; add lines, until or while");
+    } else if (ends == 1 && open != NULL && until == NULL) {
+        load_fail(loading, line_of(open), "open only goes with until; remove it, or use until");
+    }
+    block->kind = until != NULL ? BLOCK_UNTIL : (during != NULL ? BLOCK_WHILE : BLOCK_LINES);
+    block->lines = (uint32_t)read_integer(loading, lines, 1, MAX_COUNT, 1);
+    block->boundary = read_regex(loading, until ?: during, false);
+    block->open = read_regex(loading, open, false);
+    block->having = read_regex(loading, member(group, "having"), false);
+    block->ending = read_regex(loading, member(group, "ending"), false);
 }
 
 static void read_selectors(struct loading *loading, struct rule *rule,
                            const config_setting_t *const *found) {
     const char *name = read_string(loading, found[NAME]);
     if (name != NULL && !loading->source.is_trusted && strpbrk(name, "\r\n") != NULL) {
-        load_fail(loading, line_of(found[NAME]), "name holds a line break; remove it");
+        load_fail(loading, line_of(found[NAME]), "name contains a line break; remove it");
     }
     rule->tally = name != NULL ? tally_named(loading, name) : tally_for_line(loading, rule->line);
     rule->pattern = found[MATCH] != NULL ? read_regex(loading, found[MATCH], false)
@@ -257,16 +373,18 @@ static void read_effects(struct loading *loading, struct rule *rule,
     }
     rule->dropped = read_destination(loading, found[DROPPED]);
     rule->replay = read_choice(loading, found[REPLAY]);
-    rule->level = read_level_or_auto(loading, found[LEVEL], &rule->has_auto_level);
-    rule->first = (uint32_t)read_integer(loading, found[FIRST], 1, MAX_FIRST, 0);
+    read_level_or_auto(loading, found[LEVEL], rule);
+    rule->first = (uint32_t)read_integer(loading, found[FIRST], 1, MAX_COUNT, 0);
     rule->per_ms = read_seconds_as_ms(loading, found[PER]);
     rule->split = read_switch(loading, found[SPLIT]);
     rule->frame = read_switch(loading, found[FRAME]);
-    read_block(loading, found[BLOCK], &rule->block);
+    if (found[BLOCK] != NULL) {
+        read_block(loading, found[BLOCK], &rule->block);
+    }
 }
 
 void read_rule(struct loading *loading, const config_setting_t *group) {
-    struct rule *rule = add_rule(loading, line_of(group));
+    struct rule *rule = add_rule(loading, blank_rule(loading, line_of(group)));
     if (rule == NULL) {
         return;
     }
@@ -292,8 +410,8 @@ void read_rule(struct loading *loading, const config_setting_t *group) {
         check_combinations(loading, rule, found);
     }
     if (rule->action == ACTION_REMEMBER) {
-        static unsigned
-            remember_rules; // of all loads, as their sets may become layers of one stack
+        // Counted over all loads, as their sets may become layers of one stack.
+        static unsigned remember_rules;
         rule->remember_bit = (uint64_t)1 << remember_rules++ % 64;
     }
 }
@@ -310,9 +428,9 @@ static bool wants_replay(const struct rule *rule, enum choice setting) {
     return setting == CHOICE_ON || rule->replay == CHOICE_ON || rule->mute != NULL;
 }
 
-void complete_rule(const struct loading *loading, struct rule *rule) {
-    const struct ruleset *set = loading->set;
-    rule->replay = wants_replay(rule, loading->replay) ? CHOICE_ON : CHOICE_OFF;
+void complete_rule(struct rule *rule) {
+    const struct ruleset *set = rule->set;
+    rule->replay = wants_replay(rule, set->replay) ? CHOICE_ON : CHOICE_OFF;
     rule->dropped = can_drop(rule) ? rule->dropped ?: set->dropped : NULL;
     rule->dropped_format =
         rule->dropped != NULL ? rule->dropped_format ?: set->dropped_format : NULL;
@@ -325,31 +443,88 @@ void complete_rule(const struct loading *loading, struct rule *rule) {
                          names_library(rule->dropped, rule->dropped_format);
 }
 
-static struct rule *add_variables_rule(struct loading *loading, const char *variable) {
+// Rules that variables and `mute` stand for
+
+static struct rule *add_rule_of_variable(struct loading *loading, const char *variable) {
     loading_enter(loading, (struct source_file){.name = variable});
-    struct rule *rule = add_rule(loading, 0);
-    if (rule != NULL) {
-        rule->tally = tally_named(loading, variable);
-        rule->action = ACTION_DROP;
-    }
-    return rule;
+    struct rule rule = blank_rule(loading, 0);
+    rule.tally = tally_named(loading, variable);
+    rule.action = ACTION_DROP;
+    return add_rule(loading, rule);
 }
 
-void add_drop_rule(struct loading *loading, struct text pattern) {
-    struct rule *rule = add_variables_rule(loading, "QUIET_DROP");
-    const char *copy = checked(loading, ruleset_copy(loading->set, pattern));
-    if (rule != NULL && copy != NULL) {
-        advise_on_pattern(loading, 0, "the regex", copy);
-        rule->pattern = compile_or_fail(loading, 0, rule->file, copy, false);
+void add_drop_rule(struct loading *loading, struct text regex) {
+    struct rule *rule = add_rule_of_variable(loading, "QUIET_DROP");
+    if (rule != NULL) {
+        const char *pattern = loading_copy(loading, regex);
+        advise_on_pattern(loading, 0, "the regex", pattern);
+        rule->pattern = compile_or_fail(loading, 0, rule->file, pattern, false);
         examine_pattern(loading, rule, 0);
     }
 }
 
-void add_library_drop_rule(struct loading *loading, const char *glob) {
-    struct rule *rule = add_variables_rule(loading, "QUIET_DROP_LIBRARY");
-    if (rule != NULL) {
-        // Libraries are known by their file names, and a shell completes a whole path.
-        rule->library = basename(glob);
-        advise_on_pattern(loading, 0, "the glob", glob);
+// Libraries are known by their file names, but a shell completes a whole path.
+static const char *library_glob(struct loading *loading, unsigned line, const char *typed) {
+    advise_on_pattern(loading, line, "the glob", typed);
+    return basename(typed + strspn(typed, " "));
+}
+
+void add_library_drop_rules(struct loading *loading, const char *globs) {
+    for (struct text glob; glob_list_next(&globs, &glob);) {
+        struct rule *rule = add_rule_of_variable(loading, "QUIET_DROP_LIBRARY");
+        if (rule != NULL) {
+            rule->library = library_glob(loading, 0, loading_copy(loading, glob));
+        }
     }
+}
+
+void request_mutes(struct loading *loading, unsigned line, const char *values) {
+    static const char PREFIX[] = "via:";
+    for (struct text value; glob_list_next(&values, &value);) {
+        struct rule rule = blank_rule(loading, line);
+        rule.mute = loading_copy(loading, value);
+        rule.action = ACTION_DROP;
+        rule.except_level = LEVEL_ERROR;
+        if (text_starts_with(text_of(rule.mute), PREFIX)) {
+            rule.via = library_glob(loading, line, rule.mute + strlen(PREFIX));
+        } else {
+            rule.library = library_glob(loading, line, rule.mute);
+            rule.only_libraries = strcmp(rule.library, "*") == 0;
+        }
+        if (*(rule.via ?: rule.library) == '\0') {
+            load_fail(loading, line,
+                      "\"%.80s\" names no library; write a glob such as libfoo* or via:libfoo*",
+                      rule.mute);
+        }
+        loading_append(loading, &loading->mutes, &rule, sizeof rule);
+    }
+}
+
+void add_mute_rules(struct loading *loading) {
+    struct rule *mutes = (struct rule *)loading->mutes.bytes;
+    for (size_t i = 0; i < loading->mutes.length / sizeof *mutes; i++) {
+        mutes[i].tally = tally_named(loading, "mute");
+        add_rule(loading, mutes[i]);
+    }
+}
+
+struct tally *unlisted_tally(struct loading *loading, const char *name) {
+    struct tally *tally = loading_allocate(loading, sizeof *tally);
+    if (tally != NULL) {
+        tally->name = name;
+    }
+    return tally;
+}
+
+void add_recording_rule(struct loading *loading, const char *path) {
+    loading_enter(loading, (struct source_file){.name = "QUIET_RECORD"});
+    struct rule rule = blank_rule(loading, 0);
+    rule.tally = unlisted_tally(loading, rule.file);
+    rule.action = ACTION_KEEP;
+    rule.is_fallback = true;
+    add_rule(loading, rule);
+    // The path is given as the folder, in which {pid} is not expanded.
+    const char *copy = loading_copy(loading, text_of(path));
+    loading->set->recording =
+        add_destination(loading, (struct destination){TO_FILE, copy, copy, .path = ""});
 }

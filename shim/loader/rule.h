@@ -1,20 +1,28 @@
-// One rule's keys to a struct rule. Internal to the loader.
+// Adds rules to the set that is being loaded. Internal to the loader.
 #pragma once
 
 #include "loader/values.h"
 
-// Spares growing the list of rules step by step. False if memory ran out.
+// Makes room for more rules in one step. False if memory ran out.
 bool reserve_rules(struct loading *loading, size_t extra);
 
 void read_rule(struct loading *loading, const config_setting_t *group);
-
-// Adds the rule of one regex in QUIET_DROP.
-void add_drop_rule(struct loading *loading, struct text pattern);
-// And that of one glob in QUIET_DROP_LIBRARY, which must live as long as the ruleset.
-void add_library_drop_rule(struct loading *loading, const char *glob);
+// The result is no rule of the set. Its keys are for the included rules that lack them.
+struct rule read_keys_beside_include(struct loading *loading, const config_setting_t *group);
 
 // Fills in what depends on the settings, once all files are read.
-void complete_rule(const struct loading *loading, struct rule *rule);
+void complete_rule(struct rule *rule);
 
-// Adds a rule of the current source for both streams, with no other key. NULL if memory ran out.
-struct rule *add_rule(struct loading *loading, unsigned line);
+// For one regex of QUIET_DROP, and for the list in QUIET_DROP_LIBRARY.
+void add_drop_rule(struct loading *loading, struct text regex);
+void add_library_drop_rules(struct loading *loading, const char *globs);
+
+// Commas separate the values. Their rules come after the presets, when add_mute_rules is called.
+void request_mutes(struct loading *loading, unsigned line, const char *values);
+void add_mute_rules(struct loading *loading);
+
+// For QUIET_RECORD: a rule that takes every line, and leaves it as it is.
+void add_recording_rule(struct loading *loading, const char *path);
+
+// A tally that counts nothing and is in no summary. NULL if memory ran out.
+struct tally *unlisted_tally(struct loading *loading, const char *name);

@@ -1,14 +1,12 @@
 #include "loader/template.h"
 
-#include "base/memory.h"
-#include "engine/remember.h"
-#include "loader/advice.h"
+#include <stdio.h>
 
 static const char CONTEXT_PREFIX[] = "context.";
 static const char JSON_SUFFIX[] = ":json";
 
 struct template {
-    const char *key;
+    const char *key; // what errors call it
     const struct regex *pattern;
     bool is_shared;
     struct source_file source;
@@ -68,9 +66,9 @@ static bool parse_part(struct loading *loading, const struct template *template,
         part->field = FIELD_NAMED;
         *rest += text.length + 2;
     }
-    char *copy = checked(loading, ruleset_copy(loading->set, text));
+    char *copy = ruleset_copy(loading->set, text);
     part->text = copy;
-    return copy != NULL &&
+    return check_memory(loading, copy != NULL) &&
            (part->field == FIELD_FIXED_TEXT || parse_field(loading, template, copy, part));
 }
 
@@ -87,7 +85,7 @@ static const struct format *parse(struct loading *loading, const config_setting_
                                   struct template template, const char *fix) {
     const char *text = config_setting_get_string(setting);
     const size_t size = sizeof(struct format) + max_parts(text) * sizeof(struct format_part);
-    struct format *format = checked(loading, ruleset_allocate(loading->set, size));
+    struct format *format = loading_allocate(loading, size);
     if (format == NULL) {
         return NULL;
     }
@@ -107,10 +105,52 @@ static const struct format *parse(struct loading *loading, const config_setting_
         load_fail(loading, template.line, "%s \"%.60s\" has no field; %s", template.key, text, fix);
         return NULL;
     }
-    // Its key's name does not outlast the file's parse.
-    template.key = loading_join(loading, template.key, "");
-    buffer_append(&loading->templates, (struct text){(const char *)&template, sizeof template});
+    template.key = loading_join(loading, template.key, " field");
+    loading_append(loading, &loading->templates, &template, sizeof template);
     return format;
+}
+
+static bool is_group_of_digits(const struct regex *pattern, const char *name) {
+    char digits[64];
+    char range[64];
+    snprintf(digits, sizeof digits, "<%s>\\d+)", name);
+    snprintf(range, sizeof range, "<%s>[0-9]+)", name);
+    const char *text = pattern != NULL ? regex_pattern(pattern) : "";
+    return strstr(text, digits) != NULL || strstr(text, range) != NULL;
+}
+
+static bool may_hold_any_text(const struct format_part *part, const struct regex *pattern) {
+    switch (part->field) {
+    case FIELD_PROGRAM:
+    case FIELD_LIBRARY:
+    case FIELD_MESSAGE:
+    case FIELD_NUMBERED_GROUP:
+    case FIELD_CONTEXT:
+        return true;
+    case FIELD_NAMED:
+        return !is_group_of_digits(pattern, part->text);
+    default:
+        return false;
+    }
+}
+
+static void warn_of_unescaped_text(struct loading *loading, unsigned line,
+                                   const struct format *format, const struct regex *pattern) {
+    if (loading->request->load_warn == NULL || !format_imitates_json(format)) {
+        return;
+    }
+    for (const struct format_part *part = format->parts; part < format->parts + format->count;
+         part++) {
+        if (!part->as_json && may_hold_any_text(part, pattern)) {
+            const char *prefix = part->field == FIELD_CONTEXT ? "context." : "";
+            load_warn(
+                loading, line,
+                "the template looks like JSON, and a quote in {%s%.60s} would break it; write "
+                "{%s%.60s:json}, with no quotes around it",
+                prefix, part->text, prefix, part->text);
+            return;
+        }
+    }
 }
 
 static const struct format *read_json_or_template(struct loading *loading,
@@ -126,7 +166,7 @@ static const struct format *read_json_or_template(struct loading *loading,
     const struct format *format = parse(
         loading, setting, template, "use \"json\", or a template such as \"{level}: {message}\"");
     if (format != NULL) {
-        advise_on_format(loading, line_of(setting), format, template.pattern);
+        warn_of_unescaped_text(loading, line_of(setting), format, template.pattern);
     }
     return format;
 }
@@ -150,63 +190,62 @@ const struct format *read_by(struct loading *loading, const config_setting_t *se
                  "use \"shape\", or a template such as \"{library}\"");
 }
 
-static bool is_group_of(const struct regex *pattern, const char *name) {
+static void add_name(struct loading *loading, struct buffer *names, const char *name) {
+    loading_append(loading, names, &name, sizeof name);
+}
+
+static void add_group_names(struct loading *loading, struct buffer *names,
+                            const struct regex *pattern) {
     for (uint32_t i = 0; pattern != NULL && i < regex_name_count(pattern); i++) {
-        if (strcmp(regex_name(pattern, i), name) == 0) {
+        add_name(loading, names, regex_name(pattern, i));
+    }
+}
+
+// Makes `names` an array of the fields that the template may use, ending in NULL.
+static void list_fields(struct loading *loading, const struct template *template,
+                        struct buffer *names) {
+    const struct ruleset *set = loading->set;
+    for (size_t i = 0; FIELD_NAMES[i] != NULL; i++) {
+        add_name(loading, names, FIELD_NAMES[i]);
+    }
+    add_group_names(loading, names, template->pattern);
+    for (size_t i = 0; template->is_shared && i < set->count; i++) {
+        add_group_names(loading, names, set->rules[i].pattern);
+    }
+    for (size_t i = 0; i < set->remembered_count; i++) {
+        add_name(loading, names, set->remembered[i].name);
+    }
+    add_name(loading, names, NULL);
+}
+
+static bool check_name(struct loading *loading, const struct template *template,
+                       struct format_part *part, const char *const *names) {
+    if (part->field != FIELD_NAMED) {
+        return true;
+    }
+    for (const char *const *name = names; *name != NULL; name++) {
+        if (strcmp(*name, part->text) == 0) {
             return true;
         }
     }
-    return false;
-}
-
-static bool is_known(const struct ruleset *set, const struct template *template, const char *name) {
-    bool known = is_group_of(template->pattern, name) ||
-                 remember_index_of(set, name) < set->remembered_count;
-    for (size_t i = 0; template->is_shared && !known && i < set->count; i++) {
-        known = is_group_of(set->rules[i].pattern, name);
-    }
-    return known;
-}
-
-static void fail_on_field(struct loading *loading, const struct template *template,
-                          const char *name) {
-    const struct ruleset *set = loading->set;
-    const uint32_t groups = template->pattern != NULL ? regex_name_count(template->pattern) : 0;
-    const size_t max = FIELD_MESSAGE + 2 + groups + set->remembered_count;
-    const char **known = checked(loading, memory_allocate_zeroed(max, sizeof(char *)));
-    if (known == NULL) {
-        return;
-    }
-    size_t count = 0;
-    for (; FIELD_NAMES[count] != NULL; count++) {
-        known[count] = FIELD_NAMES[count];
-    }
-    for (uint32_t i = 0; i < groups; i++) {
-        known[count++] = regex_name(template->pattern, i);
-    }
-    for (size_t i = 0; i < set->remembered_count; i++) {
-        known[count++] = set->remembered[i].name;
+    // {stack} is built in only where no group has that name.
+    if (strcmp(part->text, "stack") == 0) {
+        part->field = FIELD_STACK;
+        return true;
     }
     loading_enter(loading, template->source);
-    fail_on_unknown(loading, template->line, loading_join(loading, template->key, " field"), name,
-                    known);
-    memory_free(known);
+    return fail_on_unknown(loading, template->line, template->key, part->text, names);
 }
 
 static void check_names(struct loading *loading, const struct template *template) {
-    const struct ruleset *set = loading->set;
-    for (size_t i = 0; i < template->format->count; i++) {
-        struct format_part *part = &template->format->parts[i];
-        if (part->field != FIELD_NAMED || is_known(set, template, part->text)) {
-            continue;
-        }
-        // Unlike the other built-in names, this one gives way to a group.
-        if (strcmp(part->text, "stack") != 0) {
-            fail_on_field(loading, template, part->text);
-            return;
-        }
-        part->field = FIELD_STACK;
+    struct buffer names = {0};
+    list_fields(loading, template, &names);
+    bool is_valid = !names.failed;
+    for (size_t i = 0; is_valid && i < template->format->count; i++) {
+        is_valid =
+            check_name(loading, template, &template->format->parts[i], (const char **)names.bytes);
     }
+    buffer_free(&names);
 }
 
 void check_template_names(struct loading *loading) {

@@ -48,6 +48,23 @@ static void unfinished_chatter_does_not_take_the_applications_line(void **state)
     assert_output(play("QUIET_DROP_LIBRARY=libprinter*", NULL, steps), "own\n", "");
 }
 
+static void slow_error_keeps_its_details(void **state) {
+    (void)state;
+    const char *const *steps =
+        LIST("begin_line:Error: no disk", "sleep_ms:300",
+             "print_by_stdio:for:", "print_by_stdio:/data", "print_by_stdio:chatter");
+    assert_output(play("QUIET_MUTE=libprinter*", NULL, joined(LIST("unbuffer"), steps)),
+                  "Error: no disk for:\n/data\n", "");
+}
+
+static void failed_assertion_is_an_error(void **state) {
+    (void)state;
+    const Result result = play("QUIET_REPLAY=0", "mute = \"libnone*, libprinter*\";",
+                               LIST("print_by_write:chatter", "fail_assertion"));
+    assert_text(result.out, "");
+    assert_matches(result.err, "^script: .*Assertion .* failed.\n$");
+}
+
 static void assert_star_spares(const char *const *argv) {
     const char *preload =
         formatted("LD_PRELOAD=%s:%s", LIBQUIET, library("banner.c", "libbanner.so"));
@@ -79,6 +96,15 @@ static void star_spares_what_java_prints(void **state) {
                            "  System.out.println(\"out\");"
                            "  new java.io.FileOutputStream(java.io.FileDescriptor.err).getChannel()"
                            "    .write(java.nio.ByteBuffer.wrap(\"err\\n\".getBytes())); } }")));
+}
+
+// The state is the command, which not every machine has.
+static void star_spares_what_an_interpreter_prints(void **state) {
+    const char *const *argv = *state;
+    if (run((Command){.shell = formatted("command -v %s", argv[0])}).status != 0) {
+        skip_because("the interpreter is not installed");
+    }
+    assert_star_spares(argv);
 }
 
 // How often each record comes, as "COUNT level library message" with N for any number.
@@ -119,8 +145,17 @@ int main(void) {
         E2E_TEST(only_via_takes_a_callbacks_lines),
         E2E_TEST(muting_switches_the_default_rules_off),
         E2E_TEST(unfinished_chatter_does_not_take_the_applications_line),
+        E2E_TEST(slow_error_keeps_its_details),
+        E2E_TEST(failed_assertion_is_an_error),
         E2E_TEST(star_spares_what_python_perl_and_node_print),
         E2E_TEST(star_spares_what_java_prints),
+        row_test("star_spares_ruby", star_spares_what_an_interpreter_prints,
+                 LIST("ruby", "--disable-gems", "-e", "puts 'out'; warn 'err'")),
+        row_test("star_spares_php", star_spares_what_an_interpreter_prints,
+                 LIST("php", "-n", "-r", "echo \"out\\n\"; error_log('err');")),
+        row_test(
+            "star_spares_r", star_spares_what_an_interpreter_prints,
+            LIST("Rscript", "--default-packages=base", "-e", "writeLines('out'); message('err')")),
         E2E_TEST(json_wrap_gives_a_threaded_server_only_records),
         E2E_TEST(json_wrap_takes_the_errors_that_mute_leaves),
     };

@@ -241,9 +241,9 @@ static void a_recording_says_which_rule_took_each_message(void **state) {
     scene_print_as(&FROM_CALLBACK, "a\nb\nslow");
     engine_release(&recorder->engine);
     assert_holds(&recorder->stream, "b\nslow");
-    assert_holds(&recorder->routed, "41 stdout 1 app/libvendor.so.1//a\r\n"
-                                    "41 stdout 0 app/libvendor.so.1//b\r\n"
-                                    "41 stdout 0 app/libvendor.so.1//slow\r\n");
+    assert_holds(&recorder->routed, "41 stdout 1,0,0,1,1,0 app/libvendor.so.1//a\r\n"
+                                    "41 stdout 0,0,0,1,1,0 app/libvendor.so.1//b\r\n"
+                                    "41 stdout 0,0,1,1,1,0 app/libvendor.so.1//slow\r\n");
 }
 
 int main(void) {

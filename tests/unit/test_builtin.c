@@ -2,9 +2,8 @@
 // done here.
 #include "base/memory.h"
 #include "loader/builtin.h"
-#include "loader/libconfig_support.h"
 #include "loader/loader.h"
-#include "loader/prepare.h"
+#include "loader/syntax.h"
 #include "unit.h"
 
 static bool is_example(const config_setting_t *setting) {
@@ -39,15 +38,12 @@ static void assert_same_tree(const config_setting_t *actual, const config_settin
 
 static void check_tree(const struct builtin_file *file) {
     struct loading loading = {.request = &(struct load_request){0}, .source.text = file->text};
-    struct prepared prepared = {0};
-    assert_true(prepare_text(&loading, &prepared));
     config_t config;
-    assert_int_equal(libconfig_parse(&config, prepared.text.bytes), PARSED);
+    assert_true(parse_source(&loading, &config));
     config_setting_t *tree = builtin_tree_create(file);
     assert_same_tree(tree, config_root_setting(&config));
     memory_free(tree);
     libconfig_finish();
-    buffer_free(&prepared.text);
 }
 
 static void settings_are_those_that_libconfig_reads(void **state) {

@@ -1,5 +1,7 @@
 // A library that prints by itself, as libavutil does for libavcodec.
+#include <assert.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +17,19 @@ void print_by_write(const char *text) {
 
 void begin_line(const char *text) {
     printf("%s ", text);
+}
+
+void unbuffer(const char *unused) {
+    (void)unused;
+    setvbuf(stdout, NULL, _IONBF, 0);
+}
+
+void sleep_ms(const char *text) {
+    usleep(1000 * (useconds_t)atoi(text));
+}
+
+void fail_assertion(const char *text) {
+    assert(text == NULL);
 }
 
 // The host prints, while this library is further out on the stack.

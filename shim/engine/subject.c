@@ -1,4 +1,7 @@
-#include "engine/own_level.h"
+// A message's own level is that of its marker. A line without one takes the level of the line
+// before, if the same thread and library printed both, and it came in the same output call, is
+// indented, or follows a colon.
+#include "engine/subject.h"
 
 #include "engine/level.h"
 
@@ -24,9 +27,6 @@ static bool continues_previous(const struct engine *engine, struct subject *subj
 }
 
 void own_level_find(const struct engine *engine, struct subject *subject) {
-    if (!engine->rules->needs_level) {
-        return;
-    }
     subject->own_level = level_of_line(subject->text);
     if (subject->own_level == LEVEL_NONE && continues_previous(engine, subject)) {
         subject->own_level = previous_line(engine)->level;

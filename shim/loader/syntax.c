@@ -1,4 +1,7 @@
-#include "loader/prepare.h"
+// The text is scanned before libconfig gets it. That makes it read the same on every libconfig
+// version, and catches the errors that libconfig would ignore, crash on, or only call a syntax
+// error. Lines keep their numbers.
+#include "loader/syntax.h"
 
 // libconfig compares each key of a group with all before it.
 enum {
@@ -14,11 +17,12 @@ struct bracket {
 
 struct scanner {
     struct loading *loading;
-    struct prepared *prepared;
     struct text rest;
+    struct buffer prepared; // the text for libconfig
     unsigned line;
-    char last_token;   // its first character
-    size_t last_comma; // its place in the prepared text
+    unsigned first_long_string; // the line where a string first ran over a line end, or 0
+    char last_token;            // its first character
+    size_t last_comma;          // its place in the prepared text
     size_t depth;
     struct bracket open[MAX_NESTING + 1]; // the first stands for the file itself
 };
@@ -44,7 +48,7 @@ static void skip(struct scanner *scanner, size_t count) {
 }
 
 static void copy(struct scanner *scanner, size_t count) {
-    buffer_append(&scanner->prepared->text, text_slice(scanner->rest, 0, count));
+    buffer_append(&scanner->prepared, text_slice(scanner->rest, 0, count));
     skip(scanner, count);
 }
 
@@ -59,7 +63,7 @@ static bool starts_with_curly_quote(struct text text) {
     return utf8 || (text.length > 0 && is_one_of(text.bytes[0], "\x91\x92\x93\x94"));
 }
 
-bool fail_on_open_string(struct loading *loading, unsigned line) {
+static bool fail_on_open_string(struct loading *loading, unsigned line) {
     return load_fail(loading, line,
                      "a string is not closed; end it with a straight \" (not a curly quote), "
                      "and write \\\" for a quote inside it");
@@ -68,8 +72,8 @@ bool fail_on_open_string(struct loading *loading, unsigned line) {
 // After a missing quote, strings and the text between them change places. So a string that ran
 // over a line end is the likely cause of whatever goes wrong later.
 static bool refuse(const struct scanner *scanner, unsigned line, const char *message) {
-    if (scanner->prepared->first_long_string != 0) {
-        return fail_on_open_string(scanner->loading, scanner->prepared->first_long_string);
+    if (scanner->first_long_string != 0) {
+        return fail_on_open_string(scanner->loading, scanner->first_long_string);
     }
     return load_fail(scanner->loading, line, "%s", message);
 }
@@ -88,7 +92,7 @@ static bool scan_block_comment(struct scanner *scanner) {
         }
     }
     skip(scanner, 2);
-    buffer_append_byte(&scanner->prepared->text, ' ');
+    buffer_append_byte(&scanner->prepared, ' ');
     return true;
 }
 
@@ -108,7 +112,6 @@ static size_t plain_length(struct text text) {
 }
 
 static bool scan_string(struct scanner *scanner) {
-    struct prepared *prepared = scanner->prepared;
     const unsigned first_line = scanner->line;
     copy(scanner, 1);
     while (scanner->rest.length > 0 && scanner->rest.bytes[0] != '"') {
@@ -116,10 +119,10 @@ static bool scan_string(struct scanner *scanner) {
         if (rest.bytes[0] == '\\' && rest.length > 1 && is_one_of(rest.bytes[1], "\\\"tnrf")) {
             copy(scanner, 2);
         } else if (rest.bytes[0] == '\\') {
-            buffer_append_byte(&prepared->text, '\\');
+            buffer_append_byte(&scanner->prepared, '\\');
             copy(scanner, 1);
         } else if (rest.bytes[0] == '\n') {
-            prepared->first_long_string = prepared->first_long_string ?: first_line;
+            scanner->first_long_string = scanner->first_long_string ?: first_line;
             copy_newline(scanner);
         } else if (rest.bytes[0] == '\r') {
             skip(scanner, 1);
@@ -128,7 +131,7 @@ static bool scan_string(struct scanner *scanner) {
         }
     }
     if (scanner->rest.length == 0) {
-        return fail_on_open_string(scanner->loading, prepared->first_long_string ?: first_line);
+        return fail_on_open_string(scanner->loading, scanner->first_long_string ?: first_line);
     }
     copy(scanner, 1);
     return true;
@@ -166,10 +169,10 @@ static bool scan_word(struct scanner *scanner) {
     if (is_bare_value(scanner, word)) {
         return refuse(scanner, scanner->line,
                       scanner->open[scanner->depth].opener == '('
-                          ? "a list holds rules in braces, or strings in quotes; "
+                          ? "a list contains rules in braces, or strings in quotes; "
                             "write rules = ( { ... }, { ... } );"
                           : "a value has no quotes; put text in double quotes, as in "
-                            "action = \"drop\"; a switch is true or false");
+                            "action = \"drop\"; true and false need none");
     }
     copy(scanner, word.length);
     return true;
@@ -184,7 +187,7 @@ static bool scan_opener(struct scanner *scanner, char opener) {
     }
     if (opener == '{' && scanner->open[scanner->depth].opener == '[') {
         return refuse(scanner, scanner->open[scanner->depth].line,
-                      "rules stand in round brackets; write rules = ( { ... } );");
+                      "rules go in round brackets; write rules = ( { ... } );");
     }
     scanner->open[++scanner->depth] = (struct bracket){opener, scanner->line, 0};
     copy(scanner, 1);
@@ -207,8 +210,8 @@ static bool scan_closer(struct scanner *scanner, char closer) {
         return fail_on_open_bracket(scanner);
     }
     // libconfig 1.5 refuses a comma after the last item.
-    if (scanner->last_token == ',' && !scanner->prepared->text.failed) {
-        scanner->prepared->text.bytes[scanner->last_comma] = ' ';
+    if (scanner->last_token == ',' && !scanner->prepared.failed) {
+        scanner->prepared.bytes[scanner->last_comma] = ' ';
     }
     scanner->depth--;
     copy(scanner, 1);
@@ -220,7 +223,8 @@ static const char *describe_stray(struct text rest) {
         return "a curly quote; use the straight double quote \"";
     }
     if (text_starts_with(rest, "@include")) {
-        return "@include is not supported; list several files in QUIET_CONFIG, separated by ':'";
+        return "@include is not supported; use { include = \"FILE\"; } as a rule, or list several "
+               "files in QUIET_CONFIG";
     }
     if (rest.bytes[0] == '\'') {
         return "a single quote; strings take double quotes";
@@ -251,7 +255,7 @@ static bool scan_token(struct scanner *scanner) {
     if (is_one_of(first, "=:") && ++scanner->open[scanner->depth].keys > MAX_KEYS) {
         return refuse(scanner, scanner->line, "too many keys in one place; remove unknown ones");
     }
-    scanner->last_comma = scanner->prepared->text.length;
+    scanner->last_comma = scanner->prepared.length;
     copy(scanner, 1);
     return true;
 }
@@ -273,7 +277,7 @@ static bool scan_next(struct scanner *scanner) {
     const size_t blank = blank_length(rest);
     if (blank > 0) {
         skip(scanner, blank);
-        buffer_append_byte(&scanner->prepared->text, ' ');
+        buffer_append_byte(&scanner->prepared, ' ');
     } else if (rest.bytes[0] == '\n') {
         copy_newline(scanner);
     } else if (rest.bytes[0] == '#' || text_starts_with(rest, "//")) {
@@ -288,20 +292,46 @@ static bool scan_next(struct scanner *scanner) {
     return true;
 }
 
-bool prepare_text(struct loading *loading, struct prepared *prepared) {
-    struct scanner scanner = {loading, prepared, loading->source.text, .line = 1};
-    if (memchr(scanner.rest.bytes, '\0', scanner.rest.length) != NULL) {
-        return load_fail(loading, 1, "the file holds NUL bytes, as UTF-16 does; save it as UTF-8");
+static bool scan_all(struct scanner *scanner) {
+    if (text_contains(scanner->rest, '\0')) {
+        return refuse(scanner, 1, "the file contains NUL bytes, as UTF-16 does; save it as UTF-8");
     }
-    buffer_reserve(&prepared->text, scanner.rest.length + 2);
-    while (scanner.rest.length > 0) {
-        if (!scan_next(&scanner)) {
+    buffer_reserve(&scanner->prepared, scanner->rest.length + 2);
+    while (scanner->rest.length > 0) {
+        if (!scan_next(scanner)) {
             return false;
         }
     }
-    if (scanner.depth > 0) {
-        return fail_on_open_bracket(&scanner);
+    if (scanner->depth > 0) {
+        return fail_on_open_bracket(scanner);
     }
-    buffer_append_byte(&prepared->text, '\0');
-    return checked(loading, prepared->text.failed ? NULL : prepared) != NULL;
+    buffer_append_byte(&scanner->prepared, '\0');
+    return check_memory(scanner->loading, !scanner->prepared.failed);
+}
+
+static bool parse(const struct scanner *scanner, config_t *config) {
+    const enum parse_result result = libconfig_parse(config, scanner->prepared.bytes);
+    if (result != PARSE_REFUSED) {
+        return check_memory(scanner->loading, result == PARSED);
+    }
+    const unsigned line = (unsigned)config_error_line(config);
+    const char *error = config_error_text(config) ?: "error";
+    if (scanner->first_long_string != 0 && scanner->first_long_string <= line) {
+        return fail_on_open_string(scanner->loading, scanner->first_long_string);
+    }
+    if (strstr(error, "duplicate") != NULL) {
+        return load_fail(scanner->loading, line,
+                         "a duplicate key; keep one of the two, and put all rules in one list");
+    }
+    return load_fail(scanner->loading, line,
+                     "%s; write a setting as key = value; and rules as "
+                     "rules = ( { match = \"...\"; action = \"drop\"; }, { ... } );",
+                     error);
+}
+
+bool parse_source(struct loading *loading, config_t *config) {
+    struct scanner scanner = {loading, loading->source.text, .line = 1};
+    const bool is_parsed = scan_all(&scanner) && parse(&scanner, config);
+    buffer_free(&scanner.prepared);
+    return is_parsed;
 }
