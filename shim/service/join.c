@@ -188,7 +188,7 @@ static const char *try_to_join(struct joiner *joiner, struct membership *members
 const char *join_service(const char *name, const struct rule_inputs *inputs,
                          struct membership *membership) {
     if (!probe_joining_is_safe()) {
-        return "a seccomp filter forbids shared memory, or a child process to try it in";
+        return "its seccomp filter may not allow shared memory (if it does, set QUIET_ALLOW_SHM=1)";
     }
     struct joiner joiner = {.name = name, .inputs = inputs};
     const char *why = REMOVED;

@@ -179,11 +179,13 @@ static void tail_that_stalls_holds_nothing_up(void **state) {
 }
 
 // The filter is installed before the library is loaded, as by systemd or a container runtime.
-static Result run_under_filter(const char *call, const char *action, const char *program) {
+// `words` go to env: any variables, and then the program.
+static Result run_under_filter(const char *call, const char *action, const char *words) {
     Command command = member_command(ONLY_NOISE_RULE);
     command.shim = false;
-    command.argv = LIST(build_host("service/without_shm.c", NULL), call, action, "env",
-                        ("LD_PRELOAD=" LIBQUIET), "sh", "-c", program);
+    command.argv = NULL;
+    command.shell = formatted("exec '%s' %s %s env LD_PRELOAD=$LIBQUIET %s",
+                              build_host("service/without_shm.c", NULL), call, action, words);
     const Result result = run(command);
     if (WEXITSTATUS(result.status) == 77) {
         skip_because("it needs seccomp");
@@ -193,7 +195,8 @@ static Result run_under_filter(const char *call, const char *action, const char 
     return result;
 }
 
-static const char TWO_PROGRAMS[] = "/bin/echo NOISE; /bin/echo kept";
+static const char ONE_PROGRAM[] = "printf 'NOISE\\nkept\\n'";
+static const char TWO_PROGRAMS[] = "sh -c '/bin/echo NOISE; /bin/echo kept'";
 
 static void system_that_refuses_the_memory_gives_one_warning(void **state) {
     (void)state;
@@ -209,10 +212,10 @@ static void filter_from_before_the_start_never_kills_for_joining(void **state) {
     (void)state;
     static const char *const FILTERS[][2] = {
         {"shmget", "kill"}, {"shmget", "trap"},  {"shmat", "kill"},   {"shmctl", "kill"},
-        {"shmdt", "kill"},  {"madvise", "kill"}, {"clone", "refuse"},
+        {"shmdt", "kill"},  {"madvise", "kill"}, {"clone", "refuse"}, {"wait4", "kill"},
     };
     for (size_t i = 0; i < COUNT_OF(FILTERS); i++) {
-        assert_matches(run_under_filter(FILTERS[i][0], FILTERS[i][1], "echo NOISE; echo kept").err,
+        assert_matches(run_under_filter(FILTERS[i][0], FILTERS[i][1], ONE_PROGRAM).err,
                        "^quiet: service [^\n]*seccomp[^\n]*on its own\n$");
         assert_has(quiet_on_service("status").err, "no service");
     }
@@ -222,6 +225,32 @@ static void service_works_under_an_ordinary_filter(void **state) {
     (void)state;
     assert_text(run_under_filter("reboot", "kill", TWO_PROGRAMS).err, "");
     assert_counts("noise", 1, 1, 0, 0);
+}
+
+static void variable_allows_joining_without_a_child(void **state) {
+    (void)state;
+    const char *words = formatted("QUIET_ALLOW_SHM=1 %s", ONE_PROGRAM);
+    assert_text(run_under_filter("clone", "kill", words).err, "");
+    assert_counts("noise", 1, 1, 0, 0);
+}
+
+// SIGCHLD is blocked from the start, so one that was sent would still be pending.
+static void application_gets_no_sign_of_the_trial_child(void **state) {
+    (void)state;
+    write_file("host.py", "import os, signal\n"
+                          "assert not signal.sigpending()\n"
+                          "try: os.waitpid(-1, os.WNOHANG | 0x40000000) # __WALL\n"
+                          "except ChildProcessError: print('kept')\n");
+    const char *words = "env --block-signal=CHLD /usr/bin/python3 -S host.py";
+    assert_text(run_under_filter("reboot", "kill", words).err, "");
+}
+
+// A trial child would be PID 1 of the new namespace, and its end would make every fork fail.
+static void new_pid_namespace_is_left_to_the_application(void **state) {
+    (void)state;
+    require_namespaces();
+    const char *words = "unshare --pid sh -c '/bin/echo kept; true'";
+    assert_has(run_under_filter("reboot", "kill", words).err, "QUIET_ALLOW_SHM");
 }
 
 static void child_under_a_filter_that_kills_stays_out(void **state) {
@@ -335,6 +364,9 @@ int main(void) {
         SERVICE_TEST(system_that_refuses_the_memory_gives_one_warning),
         SERVICE_TEST(filter_from_before_the_start_never_kills_for_joining),
         SERVICE_TEST(service_works_under_an_ordinary_filter),
+        SERVICE_TEST(variable_allows_joining_without_a_child),
+        SERVICE_TEST(application_gets_no_sign_of_the_trial_child),
+        SERVICE_TEST(new_pid_namespace_is_left_to_the_application),
         SERVICE_TEST(child_under_a_filter_that_kills_stays_out),
         SERVICE_TEST(other_user_can_neither_read_nor_control),
         SERVICE_TEST(other_users_service_of_the_same_name_stays_apart),

@@ -14,7 +14,7 @@ static const struct {
     unsigned number;
 } CALLS[] = {
     {"shmget", SYS_shmget}, {"shmat", SYS_shmat},     {"shmctl", SYS_shmctl}, {"shmdt", SYS_shmdt},
-    {"clone", SYS_clone},   {"madvise", SYS_madvise}, {"reboot", SYS_reboot},
+    {"clone", SYS_clone},   {"madvise", SYS_madvise}, {"reboot", SYS_reboot}, {"wait4", SYS_wait4},
 };
 
 static unsigned action_named(const char *name) {
