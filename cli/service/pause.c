@@ -14,7 +14,6 @@ static void set_paused(const struct service *service, bool paused) {
         if (command_decode(control->command, &command)) {
             command.paused = paused;
             control_set_command(control, command);
-            control->paused_by_command = paused;
         }
         control_unlock(control, key);
     }
@@ -31,11 +30,9 @@ int command_pause(const struct options *options) {
     return EXIT_SUCCESS;
 }
 
-// An ended service can be resumed too, or it would start paused.
 int command_resume(const struct options *options) {
     const struct service service = service_from_operand("resume", options, true);
-    if (!service_is_valid(&service) ||
-        (!service.shards[0].control->paused_by_command && !service_is_running(&service))) {
+    if (!service_is_valid(&service) || !service_is_running(&service)) {
         return EXIT_FAILURE;
     }
     set_paused(&service, false);

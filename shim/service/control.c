@@ -62,10 +62,6 @@ void control_unlock(struct control *control, uint32_t key) {
 }
 
 void control_start_run(struct control *control, const char *name, uint64_t token, bool paused) {
-    if (control_check(control, name) != CONTROL_VALID) {
-        control->paused_by_command = false;
-    }
-    paused |= control->paused_by_command != 0;
     control->magic = 0;
     control->layout = SERVICE_LAYOUT;
     memcpy(control->name, name, strlen(name) + 1);

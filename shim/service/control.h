@@ -43,7 +43,6 @@ struct control {
     uint64_t token; // the secret by which members' descendants show where they belong
     int64_t started_ms;
     _Atomic uint32_t reload_failures;
-    _Atomic uint32_t paused_by_command; // unlike QUIET_PAUSED, `quiet pause` outlasts a restart
 
     alignas(64) _Atomic uint64_t command; // the one word that members poll
 

@@ -89,7 +89,7 @@ static void start_run(struct control *control, const struct shard *own) {
     }
     control_start_run(control, own->name, token, paused);
     if (own->user == 0 && own->token != 0) {
-        restart_workers_shards(own, token, paused || control->paused_by_command);
+        restart_workers_shards(own, token, paused);
     }
 }
 

@@ -42,10 +42,12 @@ static void counts_start_afresh_only_when_none_is_running(void **state) {
     order(&first, "noise 3");
     run_member(NULL, "noise 4\n");
     assert_counts("noise", 7, 7, 0, 0);
+    send_command("pause");
     finish_member(&first);
 
     run_member(NULL, "noise 2\n");
     assert_counts("noise", 2, 2, 0, 0);
+    assert_int_equal(count_text(send_command("tail"), "\n"), 9);
 }
 
 static void crash(Member *member) {
@@ -76,17 +78,6 @@ static void limits_start_afresh_at_a_restart(void **state) {
         assert_text(run_member(RULES, "say banner\nsay banner\nnoise 1\n").out,
                     "banner\nNOISE 0\n");
     }
-}
-
-static void pause_outlasts_a_restart_until_resume(void **state) {
-    (void)state;
-    Member member = start_member(member_command(ONLY_NOISE_RULE));
-    send_command("pause");
-    crash(&member);
-    run_member(NULL, "");
-    assert_text(run_member(NULL, "say NOISE\n").out, "NOISE\n");
-    send_command("resume");
-    assert_text(run_member(NULL, "say NOISE\n").out, "");
 }
 
 static void pause_by_the_variable_ends_with_its_run(void **state) {
@@ -412,7 +403,6 @@ int main(void) {
         SERVICE_TEST(counts_start_afresh_only_when_none_is_running),
         SERVICE_TEST(tail_from_before_a_crash_outlasts_a_restart),
         SERVICE_TEST(limits_start_afresh_at_a_restart),
-        SERVICE_TEST(pause_outlasts_a_restart_until_resume),
         SERVICE_TEST(pause_by_the_variable_ends_with_its_run),
         SERVICE_TEST(tail_of_a_worker_of_another_user_outlasts_a_restart),
         SERVICE_TEST(status_names_a_process_with_quiet_show),
