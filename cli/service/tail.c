@@ -37,8 +37,10 @@ static void advance(struct source *source) {
 // A block is one line too, with its inner newlines escaped.
 static void print_message(const struct source *source) {
     printf("%s %d ", format_time(source->note.wall_us / 1000), source->note.pid);
-    const struct row *row = &source->shard->counts->rows[source->note.row % MAX_ROWS];
-    printable_write(stdout, (struct text){row->name, strnlen(row->name, sizeof row->name)});
+    const struct counts *counts = source->shard->counts;
+    const struct row *row = &counts->rows[source->note.row % MAX_ROWS];
+    const struct text name = {row->name, strnlen(row->name, sizeof row->name)};
+    printable_write(stdout, source->note.wall_us < counts->rows_freed_us ? text_of("?") : name);
     fputs(": ", stdout);
     struct text text = buffer_text(&source->text);
     const size_t missing = source->length - text.length;
@@ -90,7 +92,7 @@ static bool print_new_messages(const struct service *service, bool follows) {
 }
 
 // Ends once nobody reads, as in `quiet tail -f api | head`. The service is looked up each time, as
-// a restart may replace its memory.
+// it may get further shards, or be forgotten and started again.
 static void follow(const char *name, uid_t user) {
     bool has_warned = false;
     struct pollfd out = {.fd = STDOUT_FILENO};

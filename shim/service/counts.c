@@ -1,6 +1,7 @@
 #include "service/counts.h"
 
 #include "base/hash.h"
+#include "loader/request.h"
 
 #include <time.h>
 
@@ -161,14 +162,17 @@ static void describe(struct row *row, const struct ruleset *rules, const struct 
     row->position = (uint32_t)(rule - rules->rules);
 }
 
-// It writes only to pages that are in use already.
-bool counts_start_run(struct counts *counts) {
-    if (counts->row_ids[MAX_ROWS / 8] != 0) {
-        return false;
-    }
+// It writes only to pages that are in use already. Rows keep their names for the sake of earlier
+// messages, unless they are so many that this run's rules might find no room.
+void counts_start_run(struct counts *counts) {
+    const bool frees_rows = counts->row_ids[MAX_ROWS - MAX_RULES] != 0;
     size_t used = 0;
     for (; used < MAX_ROWS && counts->row_ids[used] != 0; used++) {
         memset(&counts->rows[used], 0, offsetof(struct row, name));
+    }
+    if (frees_rows) {
+        memset(counts->row_ids, 0, used * sizeof *counts->row_ids);
+        counts->rows_freed_us = now_us();
     }
     for (size_t i = 0; i < counts_stripes_in_use(counts); i++) {
         memset(counts->stripes[i].cells, 0, used * sizeof(struct cell));
@@ -176,7 +180,6 @@ bool counts_start_run(struct counts *counts) {
     if (atomic_exchange(&counts->has_keys, false)) {
         memset(counts->keys, 0, sizeof counts->keys);
     }
-    return true;
 }
 
 bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads) {

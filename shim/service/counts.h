@@ -45,15 +45,15 @@ struct counts {
     _Atomic uint64_t magic;
     _Atomic uint64_t stripes_taken;
     _Atomic uint64_t has_keys;          // whether `keys` has been used in this run
+    _Atomic int64_t rows_freed_us;      // the row of an older message may now be another rule's
     _Atomic uint64_t row_ids[MAX_ROWS]; // hashes of the names, taken from the front
     struct row rows[MAX_ROWS];
     struct key_window keys[KEY_SETS][KEY_WAYS];
     struct stripe stripes[STRIPE_COUNT];
 };
 
-// Zeroes the counts and limits, and keeps the dropped messages. No member may be running. False if
-// earlier runs have used up so many rows that the segment should be replaced instead.
-bool counts_start_run(struct counts *counts);
+// Zeroes the counts and limits, and keeps the dropped messages. No member may be running.
+void counts_start_run(struct counts *counts);
 
 // Says where this process counts, and under which PID. It must come before the first message.
 void counts_set_process(struct counts *counts, pid_t pid);

@@ -66,13 +66,9 @@ static void pass_token_on(const char *name, uint64_t token) {
 static void restart_workers_shards(const struct shard *own, uint64_t token, bool paused) {
     struct segment_cursor cursor = {0};
     for (struct shard shard; shard_next(own->name, &cursor, true, &shard); shard_close(&shard)) {
-        if (shard.control == NULL || !shard_belongs_to(&shard, own->token)) {
-            continue;
-        }
-        if (counts_start_run(shard.counts)) {
+        if (shard.control != NULL && shard_belongs_to(&shard, own->token)) {
+            counts_start_run(shard.counts);
             control_start_run(shard.control, shard.name, token, paused);
-        } else {
-            segment_remove_all(shard.name, shard.user);
         }
     }
 }
@@ -83,8 +79,10 @@ static void start_run(struct control *control, const struct shard *own) {
         token = 0;
     }
     const bool paused = environment_is_on("QUIET_PAUSED");
-    // The dropped messages of earlier runs stay if they can, as they may tell why the last ended.
-    if (own->counts == NULL || !counts_start_run(own->counts)) {
+    // The dropped messages of earlier runs stay, as they may tell why the last one ended.
+    if (own->state == CONTROL_VALID) {
+        counts_start_run(own->counts);
+    } else {
         segment_remove(own->name, own->user, SEGMENT_COUNTS);
     }
     control_start_run(control, own->name, token, paused);

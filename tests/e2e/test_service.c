@@ -69,6 +69,21 @@ static void tail_from_before_a_crash_outlasts_a_restart(void **state) {
     assert_lacks(send_command("status --json"), "\"noise\"");
 }
 
+// The service has no room for the names of both runs.
+static void tail_outlasts_a_restart_with_thousands_of_new_rule_names(void **state) {
+    (void)state;
+    for (int round = 0; round < 2; round++) {
+        Buffer rules = {0};
+        for (int i = 0; i < 6500; i++) {
+            append_text(&rules, formatted(",{name=\"r%d-%d\";contains=\"<%d>\";action=\"drop\";}",
+                                          round, i, i));
+        }
+        run_member(formatted("rules = (%s);", rules.bytes.data + 1), "say <6499>\n");
+    }
+    assert_matches(send_command("tail"), " \\?: <6499>\n[^\n]* r1-6499: <6499>\n$");
+    assert_counts("r1-6499", 1, 1, 0, 0);
+}
+
 static void limits_start_afresh_at_a_restart(void **state) {
     (void)state;
     static const char RULES[] =
@@ -402,6 +417,7 @@ int main(void) {
         SERVICE_TEST(counts_are_exact_across_threads_and_killed_workers),
         SERVICE_TEST(counts_start_afresh_only_when_none_is_running),
         SERVICE_TEST(tail_from_before_a_crash_outlasts_a_restart),
+        SERVICE_TEST(tail_outlasts_a_restart_with_thousands_of_new_rule_names),
         SERVICE_TEST(limits_start_afresh_at_a_restart),
         SERVICE_TEST(pause_by_the_variable_ends_with_its_run),
         SERVICE_TEST(tail_of_a_worker_of_another_user_outlasts_a_restart),
