@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 import os
 from functools import partial
+from typing import TypeVar
 
 from . import _captures, _install, _layers, _native, _rules
 from ._blocks import Block, Context
 from ._messages import Message, NativeWarning
-from ._native import RuleError
+from ._native import RuleError, available
 from ._rules import Level, Patterns, Strings, Threads
 
 __version__ = "0.1.0"
@@ -28,21 +29,31 @@ __all__ = [
     "uninstall",
 ]
 
-
-def available() -> bool:
-    """Whether filtering works in this process. If not, blocks and `install` do nothing."""
-    return _native.is_available()
+_Value = TypeVar("_Value")
 
 
-def silence(
-    *,
-    library: Strings | None = None,
-    match: Patterns | None = None,
-    presets: Strings | None = None,
-    via: Strings | None = None,
-    except_level: Level | None = None,
-    threads: Threads = "all",
-) -> Block[None]:
+class _Selection(Block[_Value]):
+    """A block that takes the lines that its arguments select."""
+
+    _layer = _layers.Layer
+
+    def __init__(
+        self,
+        *,
+        library: Strings | None = None,
+        match: Patterns | None = None,
+        presets: Strings | None = None,
+        via: Strings | None = None,
+        except_level: Level | None = None,
+        threads: Threads = "all",
+    ) -> None:
+        drops = _rules.drops(type(self).__name__, library, via, match, presets is None)
+        flags = _rules.thread_flags(threads)
+        rules = _rules.compose(drops + _rules.presets(presets), except_level, flags)
+        super().__init__(partial(self._layer, rules))
+
+
+class silence(_Selection[None]):
     """A block that drops lines. Use it in `with`, as a decorator, or by `start()` and `stop()`.
 
     It takes the lines that `library` (a glob over the file that printed), `via` (a glob over any
@@ -50,8 +61,18 @@ def silence(
     none of these it takes all that native code prints, and nothing that Python prints. Lines that
     are marked with `except_level` or a more severe level stay.
     """
-    rules = _rules.for_block("silence", library, via, match, presets, except_level, threads)
-    return Block(partial(_layers.Layer, rules))
+
+
+class capture(_Selection[list[Message]]):
+    """Like `silence`, but gives a list of the messages, which is complete when the block ends."""
+
+    _layer = _captures.Capture
+
+
+class as_warnings(_Selection[list[Message]]):
+    """Like `capture`, and as the block ends each message becomes a NativeWarning in the caller."""
+
+    _layer = _captures.Warnings
 
 
 def mute(
@@ -66,35 +87,8 @@ def mute(
     Without `library` and `via` it applies to every library. If an exception leaves the block, the
     latest hidden lines become a note of that exception.
     """
-    return Block(partial(_layers.Mute, _rules.for_mute(library, via, except_level, threads)))
-
-
-def capture(
-    *,
-    library: Strings | None = None,
-    match: Patterns | None = None,
-    presets: Strings | None = None,
-    via: Strings | None = None,
-    except_level: Level | None = None,
-    threads: Threads = "all",
-) -> Block[list[Message]]:
-    """Like `silence`, but gives a list of the messages, which is complete when the block ends."""
-    rules = _rules.for_block("capture", library, via, match, presets, except_level, threads)
-    return Block(partial(_captures.Capture, rules))
-
-
-def as_warnings(
-    *,
-    library: Strings | None = None,
-    match: Patterns | None = None,
-    presets: Strings | None = None,
-    via: Strings | None = None,
-    except_level: Level | None = None,
-    threads: Threads = "all",
-) -> Block[list[Message]]:
-    """Like `capture`, and as the block ends each message becomes a NativeWarning in the caller."""
-    rules = _rules.for_block("as_warnings", library, via, match, presets, except_level, threads)
-    return Block(partial(_captures.Warnings, rules))
+    rules = _rules.compose(_rules.mutes(library, via), except_level, _rules.thread_flags(threads))
+    return Block(partial(_layers.Mute, rules))
 
 
 def context(**values: object) -> Block[None]:
@@ -120,9 +114,14 @@ def install(
     """
     if logger is not None and not isinstance(logger, logging.Logger):
         raise TypeError(f"logger takes what logging.getLogger returns, not {logger!r}")
-    is_logged = logger is not None
-    rules = _rules.for_install(library, via, drop, presets, except_level, config, is_logged)
-    _install.install(rules, logger)
+    takes_all = presets is None and config is None and (logger, except_level) != (None, None)
+    # The rules come in the order of `quiet run -d -c -p`.
+    rules = _rules.drops("drop", library, via, drop, takes_all)
+    rules += [] if config is None else [_rules.file(config)]
+    rules += _rules.presets(presets)
+    if logger is not None:
+        rules = list(map(_rules.without_handlers_output, rules))
+    _install.install(_rules.compose(rules, except_level, _native.BEHIND), logger)
 
 
 def uninstall() -> None:

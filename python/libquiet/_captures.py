@@ -151,27 +151,20 @@ class Capture(Layer):
                 left -= len(records)
 
 
-def _caller() -> tuple[str, int, dict[str, Any]]:
-    """The file, line and globals of the code that is opening a block."""
-    frame = sys._getframe()
-    while frame.f_back is not None and (
-        frame.f_globals.get("__package__") == __package__ or frame.f_globals is vars(contextlib)
-    ):
-        frame = frame.f_back
-    return frame.f_code.co_filename, frame.f_lineno, frame.f_globals
-
-
 class Warnings(Capture):
-    _warns_in = 0  # this process, until it has done so; a forked child must not repeat them
-
     def open(self, is_temporary: bool) -> None:
-        self._caller, self._warns_in = _caller(), os.getpid()
+        frame = sys._getframe()
+        while frame.f_back and (
+            frame.f_globals.get("__package__") == __package__ or frame.f_globals is vars(contextlib)
+        ):
+            frame = frame.f_back
+        self._caller = frame.f_code.co_filename, frame.f_lineno, frame.f_globals
         super().open(is_temporary)
 
     def close(self, error: BaseException | None) -> None:
+        was_open = self in _open  # not in a forked child, nor if it is closed again
         super().close(error)
-        if self._warns_in == os.getpid():
-            self._warns_in = 0
+        if was_open:
             warn(self.value, *self._caller, error)
 
 

@@ -58,7 +58,6 @@ def log_waiting_messages() -> None:
 
 def _close_logs() -> None:
     """At exit. Rules without a logger stay, for what libraries print as they are unloaded."""
-    _for_each_log(lambda log: setattr(log, "survives", (Exception, SystemExit)))
     _for_each_log(_remove)
 
 

@@ -45,8 +45,6 @@ def _log(logger: logging.Logger, message: Message) -> None:
 
 class Log(Layer):
     flags = _native.COLLECT
-    # What a handler may raise in the application's threads, and only have it reported.
-    survives: tuple[type[BaseException], ...] = (Exception,)
 
     def __init__(self, rules: Rules, logger: logging.Logger, needs_handler: bool) -> None:
         super().__init__(rules)
@@ -74,14 +72,15 @@ class Log(Layer):
         if self.handle.value <= 0 or sys.is_finalizing():
             return
         is_background = threading.current_thread() is self._thread
-        survives = (BaseException,) if is_background else self.survives
         with self._lock, Block(functools.partial(Context, {_IN_HANDLER: "1"})):
             left = _native.wait(self.handle, 0)
             while left > 0 and (record := _native.read(self.handle, 0)):
                 left -= len(record)
                 try:
                     self._handle(self._parser.parse(record)[0])
-                except survives as error:
+                except BaseException as error:
+                    if isinstance(error, KeyboardInterrupt) and not is_background:
+                        raise
                     sys.excepthook(type(error), error, error.__traceback__)
 
     def _handle(self, message: Message) -> None:

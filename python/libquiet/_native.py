@@ -8,6 +8,7 @@ import functools
 import glob
 import os
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -55,15 +56,13 @@ def is_loaded() -> bool:
     return _library.cache_info().currsize > 0 and not isinstance(_library(), _NoLibrary)
 
 
-def is_available() -> bool:
-    probe = Request("", COLLECT | TEMPORARY, ctypes.c_int())
-    try:
-        start(probe)
-    except RuleError:
-        return False
+def available() -> bool:
+    """Whether filtering works in this process. If not, blocks and `install` do nothing."""
+    probe = ctypes.c_int()
+    _push(Request("", COLLECT | TEMPORARY, probe))
     # Under QUIET_OFF the push succeeds, but leaves no layer.
-    has_layer = probe.handle.value > 0 and wait(probe.handle, 0) == 0
-    stop(probe.handle)
+    has_layer = probe.value > 0 and wait(probe, 0) == 0
+    stop(probe)
     return has_layer
 
 
@@ -82,15 +81,23 @@ def _error() -> str:
     return re.sub(r"^quiet: (text(:\d+)?: )?", "", why)
 
 
-def start(request: Request) -> None:
-    if "\0" in request.text:
-        raise RuleError(r"a rule holds a NUL character; in a regex, write \x00 in a raw string")
+def _push(request: Request) -> None:
     # `handle.value = push(...)` would lose the handle to a KeyboardInterrupt that is raised as the
     # call returns. With `map`, no bytecode runs between the call and the assignment.
     pushing = map(_library().quiet_push, [_encode(request.text)], [request.flags])
     next(map(setattr, [request.handle], ["value"], pushing))
+
+
+def start(request: Request) -> None:
+    if "\0" in request.text:
+        raise RuleError(r"a rule holds a NUL character; in a regex, write \x00 in a raw string")
+    _push(request)
     if request.handle.value < 0:
-        raise RuleError(_error())
+        why = _error()
+        if available():
+            raise RuleError(why)
+        # The rules are not at fault, and the application can go on without them.
+        warnings.warn(f"libquiet filters nothing: {why}", RuntimeWarning, stacklevel=1)
 
 
 def stopper(handle: ctypes.c_int) -> Callable[[object], object]:

@@ -50,16 +50,16 @@ def _regex(pattern: Pattern) -> str:
 
 
 def _regexes(patterns: Patterns) -> list[str]:
-    if isinstance(patterns, str) or not isinstance(patterns, Iterable):
+    if isinstance(patterns, (str, bytes)) or not isinstance(patterns, Iterable):
         patterns = [patterns]
     return _listed([_regex(pattern) for pattern in patterns])
 
 
-def _presets(names: Strings | None) -> list[Rule]:
+def presets(names: Strings | None) -> list[Rule]:
     return [{"include": f"@{name}"} for name in _listed(names)]
 
 
-def _file(config: str | os.PathLike[str]) -> Rule:
+def file(config: str | os.PathLike[str]) -> Rule:
     """The text is read here, so that workers get the rules that their parent has."""
     path = Path(os.path.expanduser(os.fsdecode(config)))
     try:
@@ -81,10 +81,24 @@ def _native_only(rule: Rule) -> Rule:
     return rule if "via" in rule else {**rule, "except_library": _native.interpreter_objects()}
 
 
-def _drops(
-    name: str, library: Strings | None, via: Strings | None, match: Patterns | None
+def without_handlers_output(rule: Rule) -> Rule:
+    """What a logging handler prints, in whichever thread, must not match and be logged again.
+
+    For a preset, `via` leaves that out and still takes a library's callback, unless every stack has
+    greenlet's library on it."""
+    is_preset = "include" in rule and "text" not in rule
+    if is_preset and not _native.has_green_threads():
+        return {**rule, "via": "*"}
+    return _native_only(rule)
+
+
+def drops(
+    name: str, library: Strings | None, via: Strings | None, match: Patterns | None, or_all: bool
 ) -> list[Rule]:
-    """One rule for each combination of the values."""
+    """One rule for each combination of the values. `or_all` says whether no values at all stand for
+    all native output, or for nothing."""
+    if library is None and via is None and match is None:
+        library = "*" if or_all else []
     rules: list[Rule] = [{"name": name, "action": "drop"}]
     if via is not None:
         rules = [{**rule, "via": glob} for glob in _listed(via) for rule in rules]
@@ -97,6 +111,16 @@ def _drops(
     return rules
 
 
+def mutes(library: Strings | None, via: Strings | None) -> list[Rule]:
+    values = ["*"] if library is None and via is None else _listed(library)
+    # As on the command line, "via:GLOB" may stand among the libraries, and a path for its file.
+    vias = _listed(via) + [value[len("via:") :] for value in values if value.startswith("via:")]
+    libraries = [os.path.basename(value) for value in values if not value.startswith("via:")]
+    rules = drops("mute", libraries, None, None, False)
+    rules += drops("mute", None, map(os.path.basename, vias), None, False)
+    return [{**rule, "replay": True} for rule in rules]
+
+
 def _value(value: str | bool | list[str]) -> str:
     if isinstance(value, bool):
         return str(value).lower()
@@ -106,12 +130,10 @@ def _value(value: str | bool | list[str]) -> str:
     return '"' + escaped.replace("\n", r"\n").replace("\r", r"\r") + '"'
 
 
-def _compose(rules: list[Rule], except_level: Level | None, flags: int) -> Rules:
+def compose(rules: list[Rule], except_level: Level | None, flags: int) -> Rules:
     if except_level is not None:
-        level = _listed([except_level])[0]
-        rules = [
-            {**rule, "except_level": "warn" if level == "warning" else level} for rule in rules
-        ]
+        level = str(except_level).lower().replace("warning", "warn")
+        rules = [{**rule, "except_level": level} for rule in rules]
     entries = [" ".join([f"{key} = {_value(rule[key])};" for key in rule]) for rule in rules]
     # Notebooks and test runners point stdout at files of their own. Children never get this text.
     text = (
@@ -122,64 +144,7 @@ def _compose(rules: list[Rule], except_level: Level | None, flags: int) -> Rules
     return Rules(text, flags, sees_python, "via" in keys or "include" in keys, "via" in keys)
 
 
-def _block_flags(threads: Threads) -> int:
+def thread_flags(threads: Threads) -> int:
     if threads not in ("all", "current"):
         raise ValueError(f'threads takes "all" or "current", not {threads!r}')
     return _native.THIS_THREAD if threads == "current" else 0
-
-
-def for_block(
-    name: str,
-    library: Strings | None,
-    via: Strings | None,
-    match: Patterns | None,
-    presets: Strings | None,
-    except_level: Level | None,
-    threads: Threads,
-) -> Rules:
-    if library is None and via is None and match is None:
-        rules = _drops(name, "*", None, None) if presets is None else []
-    else:
-        rules = _drops(name, library, via, match)
-    return _compose(rules + _presets(presets), except_level, _block_flags(threads))
-
-
-def for_mute(
-    library: Strings | None, via: Strings | None, except_level: Level | None, threads: Threads
-) -> Rules:
-    if library is None:
-        library = "*" if via is None else []
-    # As on the command line, "via:GLOB" may stand among the libraries.
-    values = _listed(library)
-    libraries = [value for value in values if not value.startswith("via:")]
-    vias = _listed(via) + [value[len("via:") :] for value in values if value.startswith("via:")]
-    drops = _drops("mute", libraries, None, None) + _drops("mute", None, vias, None)
-    rules: list[Rule] = [{**rule, "replay": True} for rule in drops]
-    return _compose(rules, except_level, _block_flags(threads))
-
-
-def for_install(
-    library: Strings | None,
-    via: Strings | None,
-    drop: Patterns | None,
-    presets: Strings | None,
-    except_level: Level | None,
-    config: str | os.PathLike[str] | None,
-    is_logged: bool,
-) -> Rules:
-    """The rules come in the order of `quiet run -d -c -p`."""
-    if library is not None or via is not None or drop is not None:
-        rules = _drops("drop", library, via, drop)
-    elif presets is None and config is None and (is_logged or except_level is not None):
-        rules = _drops("drop", "*", None, None)
-    else:
-        rules = []
-    rules += [] if config is None else [_file(config)]
-    preset_rules = _presets(presets)
-    if is_logged:
-        # A handler's output, in whichever thread, must not match and be logged again. `via` leaves
-        # it out and still takes a library's callback, unless every stack has greenlet's library.
-        if not _native.has_green_threads():
-            preset_rules = [{**rule, "via": "*"} for rule in preset_rules]
-        rules, preset_rules = list(map(_native_only, rules)), list(map(_native_only, preset_rules))
-    return _compose(rules + preset_rules, except_level, _native.BEHIND)

@@ -34,20 +34,17 @@ class Tap:
             return self._write(text)
         if self._is_descriptor:
             length = self._write(text)
-            if "\n" in text:
-                self._flush()
+            self._flush()
             return length
         stack = [name for name in _native.stack() if not name.startswith(_PYTHONS_OWN)]
         thread = threading.get_ident()
         if "\0" in text or _native.filter_text(self._descriptor, stack, b"") is None:
             self._release(thread)
             return self._write(text)
-        lines, newline, rest = text.rpartition("\n")
-        if newline:
-            self._unfinished.setdefault(thread, (stack, []))[1].append(lines + newline)
+        # A rule for several lines needs them together, and `print` sends the last newline apart.
+        self._unfinished.setdefault(thread, (stack, []))[1].append(text)
+        if text.endswith("\n"):
             self._release(thread)
-        if rest:
-            self._unfinished.setdefault(thread, (stack, []))[1].append(rest)
         return len(text)
 
     def flush(self) -> Any:

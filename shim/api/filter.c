@@ -1,6 +1,5 @@
 #include "api/filter.h"
 
-#include "api/results.h"
 #include "base/clock.h"
 #include "base/signals.h"
 #include "output/thread.h"
@@ -17,19 +16,15 @@ enum {
 struct filter_run {
     struct active_rules *rules;
     struct caller caller;
-    struct buffer kept;
+    struct buffer *kept;
 };
 
-const char *filter_stack(void) {
+void filter_list_stack(struct buffer *names) {
     const struct caller *caller = stack_caller(true);
-    struct buffer names = {0};
     for (size_t i = 0; caller != NULL && i < caller->count_with_outer; i++) {
-        buffer_append_string(&names, i > 0 ? "/" : "");
-        buffer_append_string(&names, caller->objects[i]);
+        buffer_append_string(names, i > 0 ? "/" : "");
+        buffer_append_string(names, caller->objects[i]);
     }
-    const char *result = result_string(buffer_text(&names));
-    buffer_free(&names);
-    return result ?: "";
 }
 
 static bool has_via_for(const struct ruleset *rules, const struct caller *caller) {
@@ -45,7 +40,7 @@ static bool has_via_for(const struct ruleset *rules, const struct caller *caller
 }
 
 static bool emit(void *run, struct text text) {
-    return buffer_append(&((struct filter_run *)run)->kept, text);
+    return buffer_append(((struct filter_run *)run)->kept, text);
 }
 
 static size_t pass(void *run, struct text input) {
@@ -97,10 +92,6 @@ static void run_engine(struct filter_run *run, enum stream stream, struct text t
         .callbacks = &CALLBACKS,
         .context = run,
     };
-    if (engine.workspace == NULL) {
-        emit(run, text);
-        return;
-    }
     sigset_t previous;
     signals_block_all(&previous);
     engine_feed(&engine, text);
@@ -109,25 +100,23 @@ static void run_engine(struct filter_run *run, enum stream stream, struct text t
     linebuf_free(&linebuf);
 }
 
-const char *filter_text(int descriptor, const char *stack, const char *text) {
-    // The names serve only `via`. The printer stays unknown, so that `library` never takes the
-    // text.
+bool filter_text(int descriptor, const char *stack, const char *text, struct buffer *kept) {
+    // The names serve only `via`. The printer stays unknown, so `library` never takes the text.
     const char *names[MAX_NAMES];
-    struct filter_run run = {.rules = current_rules_ref(), .caller.objects = names};
+    struct filter_run run = {.rules = current_rules_ref(), .caller.objects = names, .kept = kept};
     char *copy = strdup(stack);
     for (char *rest = copy;
          rest != NULL && *rest != '\0' && run.caller.count_with_outer < MAX_NAMES;) {
         names[run.caller.count_with_outer++] = strsep(&rest, "/");
     }
     run.caller.has_library = run.caller.count_with_outer > 0;
-    const char *result = NULL;
-    if (run.rules != NULL && has_via_for(run.rules->rules, &run.caller)) {
+    const bool applies = run.rules != NULL && thread_workspace() != NULL &&
+                         has_via_for(run.rules->rules, &run.caller);
+    if (applies) {
         run_engine(&run, descriptor == STDOUT_FILENO ? STREAM_STDOUT : STREAM_STDERR,
                    text_of(text));
-        result = run.kept.failed ? NULL : result_string(buffer_text(&run.kept));
     }
-    buffer_free(&run.kept);
     free(copy);
     active_rules_unref(run.rules);
-    return result;
+    return applies;
 }

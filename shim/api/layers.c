@@ -1,12 +1,13 @@
 // Layers with equal texts share one loaded ruleset, called a group here, so that a line is matched
-// once however many of them are open. Recent groups are kept for the next push. What a group
-// collects goes to the latest of its layers that the printing thread pushed, or else to its latest.
+// once however many of them are open. What a group collects goes to the latest of its layers that
+// the printing thread pushed, or else to its latest.
 //
-// Rules that count or remember must start afresh, so they are loaded for each layer. Only layers
-// that collect at the same time share those too, so that each thread still gets its own messages.
+// Rules that count or remember must start afresh, so such a group has only one layer. Layers that
+// collect share even those, so that each thread still gets its own messages.
 #include "api/layers.h"
 
 #include "api/record.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "engine/replay.h"
 #include "output/finish.h"
@@ -20,18 +21,16 @@
 #include <quiet.h>
 
 enum {
-    HANDLE_BUCKETS = 1024,
-    CACHED_GROUPS = 32,
-    GROUP_FLAGS = QUIET_THIS_THREAD | QUIET_COLLECT | QUIET_OWN_REPLAY,
+    BUCKETS = 1024
 };
 
 // It is allocated in its ruleset, and so lives for as long as any thread filters with that.
 struct group {
-    struct active_rules *rules; // each layer and the cache have a ref
+    struct active_rules *rules; // each layer has a ref
     const char *text;
-    unsigned flags;
-    bool is_stateless;
+    uint64_t key;              // a hash of the text, the flags and the thread that it is for
     LIST_HEAD(, layer) layers; // the latest first
+    LIST_ENTRY(group) in_bucket;
 };
 
 struct layer {
@@ -49,13 +48,13 @@ struct layer {
 };
 
 static struct {
-    // A change takes both locks. A thread that prints takes only the second, and a fork holds only
-    // the first, so that neither waits for the other.
+    // A change takes both locks. A thread that prints takes only the second, and a fork or a reader
+    // only the first, so that they do not wait for each other.
     struct lock changing;
     struct lock lock;
     int latest_handle;
-    LIST_HEAD(, layer) buckets[HANDLE_BUCKETS];
-    struct group *cache[CACHED_GROUPS]; // the most recently used first
+    LIST_HEAD(, layer) layers[BUCKETS]; // by handle
+    LIST_HEAD(, group) groups[BUCKETS]; // by key; those that have layers
 } all;
 
 static bool lock_layers(void) {
@@ -80,7 +79,7 @@ static uint64_t own_thread_number(void) {
 }
 
 static struct layer *find_layer(int handle) {
-    struct layer *layer = LIST_FIRST(&all.buckets[(unsigned)handle % HANDLE_BUCKETS]);
+    struct layer *layer = LIST_FIRST(&all.layers[(unsigned)handle % BUCKETS]);
     while (layer != NULL && layer->handle != handle) {
         layer = LIST_NEXT(layer, in_bucket);
     }
@@ -160,15 +159,14 @@ static struct group *load_group(const char *text, const struct layer *layer, str
         return NULL;
     }
     struct group *group = ruleset_allocate(rules, sizeof *group);
-    const char *copy = ruleset_copy(rules, text_of(text));
-    if (group == NULL || copy == NULL) {
+    if (group == NULL || (group->text = ruleset_copy(rules, text_of(text))) == NULL) {
         ruleset_free(rules);
         return NULL;
     }
-    *group = (struct group){
-        .text = copy, .flags = layer->flags & GROUP_FLAGS, .is_stateless = is_stateless(rules)};
     rules->thread = (layer->flags & QUIET_THIS_THREAD) != 0 ? layer->thread : 0;
-    if ((layer->flags & (QUIET_COLLECT | QUIET_OWN_REPLAY)) != 0) {
+    const uint64_t kind = hash_combine(layer->flags & ~QUIET_TEMPORARY, rules->thread);
+    group->key = hash_more(kind, text_of(text));
+    if (layer->queue != NULL || layer->replay != NULL) {
         ruleset_set_collector(rules, collect, group);
     }
     struct active_rules *active = current_rules_activate(rules);
@@ -179,35 +177,16 @@ static struct group *load_group(const char *text, const struct layer *layer, str
     return group;
 }
 
-static void move_to_front(size_t index, struct group *group) {
-    memmove(&all.cache[1], &all.cache[0], index * sizeof(struct group *));
-    all.cache[0] = group;
-}
-
-static struct group *find_cached_group(const char *text, const struct layer *layer) {
-    for (size_t i = 0; i < CACHED_GROUPS && all.cache[i] != NULL; i++) {
-        struct group *group = all.cache[i];
-        const uint64_t thread = group->rules->rules->thread;
-        if (group->flags == (layer->flags & GROUP_FLAGS) && !group->rules->rules->is_retired &&
-            (thread == 0 || thread == layer->thread) && strcmp(group->text, text) == 0) {
-            move_to_front(i, group);
-            return group;
-        }
+// An open group that can stand in for the one that was loaded for this layer, or else that one.
+static struct group *group_to_join(struct group *loaded, const struct layer *layer) {
+    if (layer->queue == NULL && !is_stateless(loaded->rules->rules)) {
+        return loaded;
     }
-    return NULL;
-}
-
-// It takes the place of the oldest group without layers, if there is one.
-static void cache_group(struct group *group) {
-    size_t index = CACHED_GROUPS - 1;
-    while (index > 0 && all.cache[index] != NULL && !LIST_EMPTY(&all.cache[index]->layers)) {
-        index--;
+    struct group *group = LIST_FIRST(&all.groups[loaded->key % BUCKETS]);
+    while (group != NULL && (group->key != loaded->key || strcmp(group->text, loaded->text) != 0)) {
+        group = LIST_NEXT(group, in_bucket);
     }
-    if (all.cache[index] != NULL) {
-        active_rules_unref(all.cache[index]->rules);
-    }
-    active_rules_ref(group->rules);
-    move_to_front(index, group);
+    return group != NULL ? group : loaded;
 }
 
 // Pushing and popping
@@ -238,24 +217,24 @@ static struct layer *create_layer(unsigned flags) {
     return layer;
 }
 
-static bool add_layer(struct layer *layer, struct group *group) {
-    // Lines have gone by unseen while the group had no layer, so `after` must start afresh.
-    for (size_t stream = 0; stream < STREAM_COUNT && LIST_EMPTY(&group->layers); stream++) {
-        group->rules->rules->previous[stream] = NULL;
-    }
+// Returns the handle, or -1.
+static int add_layer(struct layer *layer, struct group *group) {
     layer->place.rules = group->rules;
     if (!current_rules_add(&layer->place, (layer->flags & QUIET_BEHIND) != 0)) {
-        return false;
+        return -1;
     }
     layer->group = group;
     active_rules_ref(group->rules);
+    if (LIST_EMPTY(&group->layers)) {
+        LIST_INSERT_HEAD(&all.groups[group->key % BUCKETS], group, in_bucket);
+    }
+    LIST_INSERT_HEAD(&group->layers, layer, in_group);
     do {
         all.latest_handle = all.latest_handle % INT_MAX + 1;
     } while (find_layer(all.latest_handle) != NULL);
     layer->handle = all.latest_handle;
-    LIST_INSERT_HEAD(&all.buckets[layer->handle % HANDLE_BUCKETS], layer, in_bucket);
-    LIST_INSERT_HEAD(&group->layers, layer, in_group);
-    return true;
+    LIST_INSERT_HEAD(&all.layers[layer->handle % BUCKETS], layer, in_bucket);
+    return layer->handle;
 }
 
 // Frees a popped layer whose queue is empty, and returns whether it has.
@@ -275,7 +254,10 @@ static void remove_layer(struct layer *layer) {
     }
     LIST_REMOVE(layer, in_group);
     layer->group = NULL;
-    group->rules->rules->is_retired = !group->is_stateless && LIST_EMPTY(&group->layers);
+    if (LIST_EMPTY(&group->layers)) {
+        LIST_REMOVE(group, in_bucket);
+        group->rules->rules->is_retired = true;
+    }
     active_rules_unref(group->rules);
     if (layer->queue != NULL) {
         host_queue_wake(layer->queue);
@@ -299,9 +281,8 @@ static void after_fork_in_child(void) {
         return;
     }
     const uint64_t thread = own_thread_number();
-    for (size_t i = 0; i < HANDLE_BUCKETS; i++) {
-        for (struct layer *layer = LIST_FIRST(&all.buckets[i]), *next; layer != NULL;
-             layer = next) {
+    for (size_t i = 0; i < BUCKETS; i++) {
+        for (struct layer *layer = LIST_FIRST(&all.layers[i]), *next; layer != NULL; layer = next) {
             next = LIST_NEXT(layer, in_bucket);
             if ((layer->flags & (QUIET_TEMPORARY | QUIET_THIS_THREAD)) != 0 &&
                 layer->thread != thread) {
@@ -316,37 +297,23 @@ static void register_fork_handlers(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-// Adds the layer to a cached group, or else to `loaded`, which may be NULL. Returns its handle, or
-// -1. The cache goes first because another thread may have loaded the same text meanwhile.
-static int try_to_add(struct layer *layer, const char *text, struct group *loaded) {
-    if (!lock_layers()) {
-        return -1;
-    }
-    struct group *group = find_cached_group(text, layer) ?: loaded;
-    if (group != NULL && group == loaded && (group->is_stateless || layer->queue != NULL)) {
-        cache_group(group);
-    }
-    const int handle = group != NULL && add_layer(layer, group) ? layer->handle : -1;
-    unlock_layers();
-    return handle;
-}
-
 int layer_push(const char *text, unsigned flags, struct buffer *why) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_fork_handlers);
     barrier_layer(NULL);
     struct layer *layer = create_layer(flags);
-    int handle = layer != NULL ? try_to_add(layer, text, NULL) : -1;
-    struct group *loaded = layer != NULL && handle < 0 ? load_group(text, layer, why) : NULL;
-    if (loaded != NULL) {
-        handle = try_to_add(layer, text, loaded);
-        active_rules_unref(loaded->rules);
+    if (layer == NULL) {
+        return -1;
     }
-    if (handle < 0 && layer != NULL) {
+    struct group *loaded = load_group(text, layer, why);
+    int handle = -1;
+    if (loaded != NULL && lock_layers()) {
+        handle = add_layer(layer, group_to_join(loaded, layer));
+        unlock_layers();
+    }
+    active_rules_unref(loaded != NULL ? loaded->rules : NULL);
+    if (handle < 0) {
         free_layer(layer);
-    }
-    if (handle < 0 && why->length == 0) {
-        buffer_append_string(why, "quiet: out of memory");
     }
     return handle;
 }
@@ -379,7 +346,7 @@ void layer_pop(int handle) {
 // Reading
 
 ssize_t layer_read(int handle, char *out, size_t size) {
-    if (!lock_layers()) {
+    if (!lock_acquire(&all.changing, LOCK_TIMEOUT_MS)) {
         return 0;
     }
     struct layer *layer = find_layer(handle);
@@ -390,18 +357,18 @@ ssize_t layer_read(int handle, char *out, size_t size) {
     } else if (layer != NULL && layer->replay != NULL) {
         length = record_take_replay(layer->replay, out, size);
     }
-    unlock_layers();
+    lock_release(&all.changing);
     return (ssize_t)length;
 }
 
 static ssize_t poll_layer(void *handle) {
-    if (!lock_layers()) {
+    if (!lock_acquire(&all.changing, LOCK_TIMEOUT_MS)) {
         return 0;
     }
     struct layer *layer = find_layer(*(int *)handle);
     const bool may_have_more = layer != NULL && layer->queue != NULL && !free_if_finished(layer);
     const ssize_t bytes = may_have_more ? (ssize_t)host_queue_poll(layer->queue) : -1;
-    unlock_layers();
+    lock_release(&all.changing);
     return bytes;
 }
 

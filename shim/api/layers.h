@@ -1,11 +1,11 @@
 // The layers of quiet_push: their handles, their rules, and the messages that they collect.
 #pragma once
 
-#include "engine/rules.h"
+#include "base/buffer.h"
 
 #include <sys/types.h>
 
-// Returns a handle, or -1 with a line in `why`.
+// Returns a handle, or -1. `why` then gets a line, unless memory ran out.
 int layer_push(const char *text, unsigned flags, struct buffer *why);
 // Lets out what the layer's rules hold, and takes it away.
 void layer_pop(int handle);

@@ -15,45 +15,32 @@ struct symbols object_symbols(const struct dl_phdr_info *object) {
     return symbols_read(object->dlpi_addr, dynamic);
 }
 
-enum access {
-    NEVER_WRITABLE,
-    WRITABLE,
-    SEALED_AFTER_RELOCATION
-};
-
-static enum access access_to(const struct dl_phdr_info *object, uintptr_t address) {
-    const struct page_range sealed = relro_pages(object);
-    if (address >= sealed.start && address < sealed.end) {
-        return SEALED_AFTER_RELOCATION;
-    }
-    enum access access = NEVER_WRITABLE;
+static bool is_in_writable_segment(const struct dl_phdr_info *object, uintptr_t address) {
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &object->dlpi_phdr[i];
         const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-        const uintptr_t end = start + segment->p_memsz;
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) != 0 && address >= start &&
-            address < end) {
-            access = WRITABLE;
+        if (segment->p_type == PT_LOAD && address >= start && address < start + segment->p_memsz) {
+            return (segment->p_flags & PF_W) != 0;
         }
     }
-    return access;
+    return false;
 }
 
 int object_replace_word(const struct dl_phdr_info *object, uintptr_t address, uintptr_t expected,
                         uintptr_t value) {
-    const size_t page_size = (size_t)getpagesize();
-    const uintptr_t page_mask = ~(page_size - 1);
-    void *page = pointer_at(address & page_mask);
-    const enum access access = access_to(object, address);
-    if (access == NEVER_WRITABLE) {
+    const struct page_range sealed = relro_pages(object);
+    const bool is_sealed = address >= sealed.start && address < sealed.end;
+    if (!is_sealed && !is_in_writable_segment(object, address)) {
         return 0;
     }
-    if (access == SEALED_AFTER_RELOCATION && mprotect(page, page_size, PROT_READ | PROT_WRITE)) {
+    const size_t page_size = (size_t)getpagesize();
+    void *page = pointer_at(address & ~(page_size - 1));
+    if (is_sealed && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) {
         return errno;
     }
     _Atomic uintptr_t *word = pointer_at(address);
     atomic_compare_exchange_strong(word, &expected, value);
-    if (access == SEALED_AFTER_RELOCATION) {
+    if (is_sealed) {
         mprotect(page, page_size, PROT_READ);
     }
     return 0;
