@@ -22,6 +22,7 @@ import sysconfig
 import tarfile
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -76,12 +77,9 @@ def _missing_packages() -> list[str]:
     return missing
 
 
-def _modules() -> dict[str, bytes]:
-    paths = [*sorted(PACKAGE.glob("*.py")), PACKAGE / "py.typed"]
-    return {f"libquiet/{path.name}": path.read_bytes() for path in paths}
-
-
-def _command(build: Path) -> dict[str, bytes]:
+def _command(build: Path | None) -> dict[str, bytes]:
+    if build is None:
+        return {}
     # The command is installed as it is, since a Python launcher would pass its ignored signals and
     # its locale on to the program. It looks for the library in ../lib.
     paths = {
@@ -119,15 +117,22 @@ def _write_wheel(contents: dict[str, bytes], platform_tag: str, folder: Path) ->
     return wheel.name
 
 
-def write_wheel(build: Path, platform_tag: str, folder: Path) -> str:
-    """Packs what `make` has built."""
-    library = {"libquiet/libquiet.so": (build / "libquiet.so").read_bytes()}
-    return _write_wheel({**_modules(), **library, **_command(build)}, platform_tag, folder)
+def write_wheel(build: Path | None, platform_tag: str, folder: Path) -> str:
+    """Packs the modules, and what `make` has built if `build` names its folder."""
+    paths = [*sorted(PACKAGE.glob("*.py")), PACKAGE / "py.typed"]
+    paths += [] if build is None else [build / "libquiet.so"]
+    contents = {f"libquiet/{path.name}": path.read_bytes() for path in paths}
+    return _write_wheel({**contents, **_command(build)}, platform_tag, folder)
 
 
-def write_pure_wheel(folder: Path) -> str:
-    """The wheel for systems on which the library does not run."""
-    return _write_wheel(_modules(), "any", folder)
+def write_editable_wheel(build: Path | None, platform_tag: str, folder: Path) -> str:
+    """The modules stay in the checkout, and the library is put beside them."""
+    if build is not None:
+        # Writing over the file would crash a process that has it loaded.
+        (PACKAGE / "libquiet.so").unlink(missing_ok=True)
+        shutil.copy(build / "libquiet.so", PACKAGE)
+    contents = {"libquiet.pth": os.fsencode(PACKAGE.parent) + b"\n"}
+    return _write_wheel({**contents, **_command(build)}, platform_tag, folder)
 
 
 def _make(build: Path) -> None:
@@ -143,38 +148,24 @@ def _make(build: Path) -> None:
         sys.exit("libquiet: make failed; its messages are above")
 
 
-def _can_run_here() -> bool:
-    return sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
-
-
-def _platform_tag() -> str:
-    return sysconfig.get_platform().replace("-", "_")
+def _build(write: Callable[[Path | None, str, Path], str], folder: str) -> str:
+    if sys.platform != "linux" or platform.libc_ver()[0] != "glibc":
+        return write(None, "any", Path(folder))
+    with tempfile.TemporaryDirectory() as build:
+        _make(Path(build))
+        return write(Path(build), sysconfig.get_platform().replace("-", "_"), Path(folder))
 
 
 def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: object = None
 ) -> str:
-    if not _can_run_here():
-        return write_pure_wheel(Path(wheel_directory))
-    with tempfile.TemporaryDirectory() as build:
-        _make(Path(build))
-        return write_wheel(Path(build), _platform_tag(), Path(wheel_directory))
+    return _build(write_wheel, wheel_directory)
 
 
 def build_editable(
     wheel_directory: str, config_settings: object = None, metadata_directory: object = None
 ) -> str:
-    """The modules stay in the checkout, and the library is put beside them."""
-    contents = {"libquiet.pth": os.fsencode(PACKAGE.parent) + b"\n"}
-    if not _can_run_here():
-        return _write_wheel(contents, "any", Path(wheel_directory))
-    with tempfile.TemporaryDirectory() as build:
-        _make(Path(build))
-        # Writing over the file would crash a process that has it loaded.
-        (PACKAGE / "libquiet.so").unlink(missing_ok=True)
-        shutil.copy(Path(build) / "libquiet.so", PACKAGE)
-        contents.update(_command(Path(build)))
-    return _write_wheel(contents, _platform_tag(), Path(wheel_directory))
+    return _build(write_editable_wheel, wheel_directory)
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
@@ -195,7 +186,7 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
 
 if __name__ == "__main__":
     if len(sys.argv) == 2:
-        print(Path(sys.argv[1]) / write_pure_wheel(Path(sys.argv[1])))
+        print(Path(sys.argv[1]) / write_wheel(None, "any", Path(sys.argv[1])))
     elif len(sys.argv) == 4:
         print(Path(sys.argv[3]) / write_wheel(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3])))
     else:

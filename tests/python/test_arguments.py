@@ -26,6 +26,16 @@ def test_via_takes_a_callbacks_prints_though_python_buffers_them(python):
     assert python(script) == ("mine\nalso mine\n['logged', 'flushed']\n", "")
 
 
+def test_via_leaves_the_applications_unfinished_lines(python):
+    script = """
+        with libquiet.silence(via="vendor*"):
+            print("loading ", end="")
+            vendor.call_back(lambda: print("noise"))
+            print("done")
+    """
+    assert python(script) in [("loading done\n", ""), ("loading noise\ndone\n", "")]
+
+
 def test_via_reaches_streams_that_are_no_descriptors(python):
     script = r"""
         import contextlib, io
@@ -62,6 +72,9 @@ def test_preset_with_via_reaches_a_notebooks_stream(python):
         lightgbm = library.PyInit_vendor()
         with contextlib.redirect_stderr(io.StringIO()) as cell:
             with libquiet.silence(presets="lightgbm"):
+                lightgbm.sys_err("[LightGBM] [Info] Auto-choosing row-wise multi-threading, x\\n"
+                                 "You can set `force_row_wise=true`")
+                lightgbm.sys_err("\\n")  # apart, as from `print`
                 lightgbm.sys_err("[LightGBM] [Info] Total Bins 18\\n[LightGBM] [Fatal] no data\\n")
         print(cell.getvalue(), end="")
     """
@@ -181,6 +194,8 @@ def test_mute_keeps_errors_and_print_and_forgets_the_rest(python):
             vendor.call_back(lambda: print("mine", flush=True))
         with libquiet.mute("other*"):
             vendor.err("not muted")
+        with libquiet.mute(vendor.__file__):
+            vendor.err("named by its path")
         with libquiet.mute(via="vendor*"):
             vendor.call_back(lambda: print("logged"))
             ctypes.CDLL(None).puts(b"another library")

@@ -297,10 +297,12 @@ def test_handler_that_exits_stops_no_later_record(python):
         for text in "ab":
             vendor.err(text)
             assert seen.acquire(timeout=60)
+        vendor.err("flushed")
+        libquiet.flush()
         vendor.err("at exit")
     """
     out, err = python(script)
-    assert (out, err.count("SystemExit: 3")) == ("a\nb\nat exit\n", 3)
+    assert (out, err.count("SystemExit: 3")) == ("a\nb\nflushed\nat exit\n", 4)
 
 
 def test_slow_handler_leaves_a_bounded_queue_that_survives_a_crash(python, tmp_path):

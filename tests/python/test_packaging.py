@@ -28,9 +28,9 @@ QUICK_BUILD = {"CFLAGS": "-O0", "LTO": "", "PYTHONPATH": ""}
 def backend(run, tmp_path):
     """Calls a function of the build backend, and returns the path of the file that it wrote."""
 
-    def backend(call):
+    def backend(call, root=ROOT):
         script = f"from build_backend import *; print({call})"
-        name = run(sys.executable, "-B", "-c", script, PYTHONPATH=str(ROOT / "python"))[0]
+        name = run(sys.executable, "-B", "-c", script, PYTHONPATH=str(root / "python"))[0]
         return tmp_path / name.strip()
 
     return backend
@@ -46,10 +46,15 @@ def checkout(backend, tmp_path):
 
 
 @pytest.fixture
-def wheel(backend):
-    """A wheel of the library under test."""
+def built():
+    """The arguments for a wheel of the library under test. Compiling it again would be slow."""
     subprocess.run(["make", "-s", f"BUILD={BUILD}", BUILD / "notices"], cwd=ROOT, check=True)
-    return backend(f"write_wheel(Path({str(BUILD)!r}), 'linux_{os.uname().machine}', Path())")
+    return f"Path({str(BUILD)!r}), 'linux_{os.uname().machine}', Path()"
+
+
+@pytest.fixture
+def wheel(backend, built):
+    return backend(f"write_wheel({built})")
 
 
 def install_in_venv(run, *what):
@@ -73,8 +78,8 @@ def test_installed_from_git_it_works_without_the_checkout(run, checkout):
     assert_package_and_command_work(run, "venv/bin/python", "venv/bin/quiet")
 
 
-def test_editable_install_follows_the_checkout(run, checkout):
-    install_in_venv(run, "-e", checkout)
+def test_editable_install_follows_the_checkout(run, backend, built, checkout):
+    install_in_venv(run, backend(f"write_editable_wheel({built})", checkout))
     assert_package_and_command_work(run, "venv/bin/python", "venv/bin/quiet")
     with open(checkout / "python/libquiet/__init__.py", "a") as module:
         module.write("print('edited')")
@@ -100,7 +105,7 @@ def test_installed_as_links_into_an_unpacked_wheel(run, wheel, tmp_path):
 
 
 def test_wheel_without_the_library_does_nothing(run, backend):
-    wheel = backend("write_pure_wheel(Path())")
+    wheel = backend("write_wheel(None, 'any', Path())")
     assert wheel.name.endswith("-py3-none-any.whl")
     run(sys.executable, *PIP_INSTALL, "--target", "target", wheel, PYTHONPATH="")
     script = """if True:

@@ -8,6 +8,9 @@ import textwrap
 import pytest
 from conftest import ROOT
 
+MANUAL = (ROOT / "docs/python.md").read_text("utf-8")
+SCRIPT, NOTEBOOK, SUITE, LIBRARY = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+
 LSODA = """
     import warnings
     from scipy.integrate import odeint
@@ -93,12 +96,14 @@ def test_notebook_loses_the_noise_and_keeps_print(python):
                 f"libquiet.install(drop='noise'); {both}",
                 "print(len(subprocess.check_output(['echo', 'noise'])), flush=True)",
                 f"libquiet.uninstall(); {both}",
+                # RDKit makes this call by itself in a notebook, if it is able to draw.
                 f"from rdkit import Chem, rdBase; rdBase.LogToPythonStderr(); {rdkit}",
                 f"with libquiet.silence(): {rdkit}",
                 f"with libquiet.silence(via='libRDKit*'): {rdkit}",
                 f"with libquiet.capture(via='libRDKit*') as got: {rdkit}\n"
                 "print(got[0].text, flush=True)",
                 f"libquiet.install(via='*'); {rdkit}; libquiet.uninstall()",
+                sys.argv[1] + rdkit,
             ]
             with open("cells.json", "w") as file:
                 json.dump([run_cell(cell) for cell in cells], file)
@@ -108,11 +113,11 @@ def test_notebook_loses_the_noise_and_keeps_print(python):
         print(open("cells.json").read())
     """
     noisy = ["mine", "noise", "noise"]
-    shown = json.loads(python(script)[0].splitlines()[-1])
+    shown = json.loads(python(script, NOTEBOOK)[0].splitlines()[-1])
     assert shown[:6] == [noisy, ["mine"], ["2", "mine"], ["mine"], ["6"], noisy]
     rdkit = [["kekulize" if "kekulize" in line else line for line in cell] for cell in shown[6:]]
     both = ["kekulize", "mine"]
-    assert rdkit == [both, both, ["mine"], both, ["mine"]]
+    assert rdkit == [both, both, ["mine"], both, ["mine"], ["mine"]]
 
 
 FORTRAN = """
@@ -221,15 +226,13 @@ def test_under_pytest(run, tmp_path, capturing):
     assert "noise" not in out + err
 
 
-def test_recipes_of_the_manual_run_and_remove_their_noise(run, tmp_path):
-    manual = (ROOT / "docs/python.md").read_text("utf-8")
-    script, notebook, suite, library = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    # As in a notebook, sys.stderr is no descriptor.
-    cell = f"import io, sys; sys.stderr = io.StringIO()\n{notebook}"
-    cell += "print(sys.stderr.getvalue(), end='')"
-    for recipe in (script, cell, library):
-        assert run(sys.executable, "-c", recipe) == ("", "")
-        assert run(sys.executable, "-c", recipe, QUIET_OFF="1") != ("", "")
-    (tmp_path / "test_recipe.py").write_text(suite)
-    options = re.search("`pytest (--native-warnings.*?)`", manual)[1].split()
+@pytest.mark.parametrize("recipe", [SCRIPT, LIBRARY], ids=["script", "library"])
+def test_recipe_of_the_manual_removes_its_noise(run, recipe):
+    out, err = run(sys.executable, "-c", f"{recipe}cv2.imread('afterwards.png')")
+    assert (out, re.findall(r"\w+\.png", err)) == ("", ["afterwards.png"])
+
+
+def test_recipe_for_a_test_suite_passes(run, tmp_path):
+    (tmp_path / "test_recipe.py").write_text(SUITE)
+    options = re.search("`pytest (--native-warnings.*?)`", MANUAL)[1].split()
     assert "1 passed" in run(sys.executable, "-m", "pytest", *options, "test_recipe.py")[0]

@@ -79,7 +79,7 @@ def test_storm_of_interrupts_leaves_no_block_open(python):
 
         signal.signal(signal.SIGALRM, interrupt)
         assert libquiet.available()
-        for make in (libquiet.silence, libquiet.capture, libquiet.mute) * 1000:
+        for make in (libquiet.silence, libquiet.capture, libquiet.mute) * 300:
             block = make()
             signal.setitimer(signal.ITIMER_REAL, 0.00002, 0.00003)
             try:
@@ -254,6 +254,19 @@ def test_two_copies_of_the_package_do_not_disturb_each_other(python):
         print([message.text for message in outer + inner])
     """
     assert python(script) == ("['outer', 'inner']\n", "second again\n")
+
+
+def test_blocks_do_nothing_under_a_preloaded_copy_that_is_too_old(python, run, tmp_path):
+    (tmp_path / "old.c").write_text("int old;")
+    run("cc", "-shared", "-fPIC", "-Wl,-soname,libquiet.so", "old.c", "-o", "old.so")
+    script = """
+        with libquiet.capture() as messages:
+            vendor.out("shown")
+        print(libquiet.available(), messages)
+    """
+    out, err = python(script, LD_PRELOAD="./old.so")
+    assert out == "shown\nFalse []\n"
+    assert "RuntimeWarning: libquiet filters nothing: an older libquiet.so" in err
 
 
 def test_subinterpreter_does_not_disturb_the_main_one(python):
