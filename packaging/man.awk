@@ -1,6 +1,6 @@
 # awk -v section=N -v version=V -f man.awk PAGE.md
 # Turns a page of the manual into a man page. It knows only the Markdown that those pages use:
-# headings, paragraphs, bullets, fenced code, code spans, links, and tables of two columns.
+# headings, paragraphs, bullets, fenced code, code spans, emphasis, links, and tables of two columns.
 
 BEGIN {
     ESCAPES["\\"] = "\\e"
@@ -21,7 +21,7 @@ function code(text,    out, i) {
     return "\\&" out
 }
 
-function prose(text,    out, i, character, in_span) {
+function prose(text,    out, i, character, in_span, in_emphasis) {
     while (match(text, /\[[^]]*\]\(([a-z]*\.md|([a-z]*\.md)?#[-a-z0-9_]*)\)/)) {
         out = substr(text, RSTART + 1, index(substr(text, RSTART), "]") - 2)
         text = substr(text, 1, RSTART - 1) out substr(text, RSTART + RLENGTH)
@@ -31,6 +31,8 @@ function prose(text,    out, i, character, in_span) {
         character = substr(text, i, 1)
         if (character == "`")
             out = out ((in_span = !in_span) ? "\\fB" : "\\fR")
+        else if (character == "*" && !in_span)
+            out = out ((in_emphasis = !in_emphasis) ? "\\fI" : "\\fR")
         else
             out = out escaped(character)
     }

@@ -8,6 +8,7 @@
 #include "cli/relay/supervisor.h"
 #include "cli/relay/witness.h"
 #include "cli/report.h"
+#include "engine/notice.h"
 #include "engine/replay.h"
 #include "service/rule_source.h"
 #include "sinks/active_rules.h"
@@ -25,7 +26,7 @@ struct relayed_stream {
 static struct relayed_stream streams[STREAM_COUNT];
 static enum stream error_stream; // carries the child's stderr: stdout, if there is only one pipe
 static struct active_rules *newest;
-static bool may_replay = true;
+static bool is_child_running = true;
 
 // Following a service
 
@@ -115,9 +116,15 @@ static bool is_needed(int fd) {
            (fd == STDOUT_FILENO && !streams[STREAM_STDOUT].has_ended) ||
            (fd == STDERR_FILENO && !streams[error_stream].has_ended) ||
            (fd == STDERR_FILENO && outbox_has_lost(STREAM_STDOUT)) ||
-           (fd == stream_descriptor(error_stream) && rules->has_replay && may_replay);
+           (fd == stream_descriptor(error_stream) && rules->has_replay && is_child_running);
 }
 
+static bool holds_text(const struct relayed_stream *stream) {
+    const struct linebuf *linebuf = &stream->filter.offline.linebuf;
+    return linebuf_unfinished_length(linebuf) > 0 || linebuf_has_block(linebuf);
+}
+
+// Pending "N more like" notices go out first, as their stream may be the one that closes.
 static void close_unneeded_streams(void) {
     for (enum stream stream = STREAM_STDOUT; stream < STREAM_COUNT; stream++) {
         if (outbox_error(stream) == 0 && !is_needed(stream_descriptor(stream))) {
@@ -132,7 +139,13 @@ static void end(void *context) {
     struct relayed_stream *stream = context;
     STREAM_FILTER_CONSUMER.end(context);
     stream->has_ended = true;
-    close_unneeded_streams();
+    // The streams of an exiting child end in any order, and a notice must not overtake held text.
+    const bool is_too_early =
+        is_child_running && notices_may_be_pending() &&
+        (holds_text(&streams[STREAM_STDOUT]) || holds_text(&streams[error_stream]));
+    if (!is_too_early) {
+        close_unneeded_streams();
+    }
 }
 
 // The run
@@ -219,7 +232,7 @@ int relay(struct ruleset *rules, char *const *argv) {
 
     const int status = child_attend(&child);
     replay_after_failure(basename(argv[0]), status);
-    may_replay = false;
+    is_child_running = false;
     close_unneeded_streams();
     if (pump_remainder(child.outputs, child.count) || !hand_over_to_background()) {
         pump(child.outputs, child.count, -1);

@@ -235,6 +235,15 @@ static void full_disk_does_not_kill_the_command(void **state) {
     assert_matches(result.err, "^alive\n[^\n]*No space left on device\n$");
 }
 
+static void notice_follows_the_last_text_when_stderr_closes_first(void **state) {
+    (void)state;
+    Command command = {.argv =
+                           RELAY("sh", "-c", "printf 'a 1\\na 2\\nlast'; exec 2>&-; sleep 0.05"),
+                       .rules = "hold_ms = 1000; rules = ({ name = \"r\"; action = \"keep\"; by = "
+                                "\"shape\"; first = 1; });"};
+    assert_output(run(command), "a 1\nlast\nquiet: r: 1 more like: a 2\n", "");
+}
+
 static void descriptors_that_the_rules_write_to_stay_open(void **state) {
     (void)state;
     Command command = {
@@ -431,6 +440,7 @@ int main(void) {
         E2E_TEST(record_lock_is_held_while_the_command_runs),
         E2E_TEST(closed_streams_stay_closed),
         E2E_TEST(full_disk_does_not_kill_the_command),
+        E2E_TEST(notice_follows_the_last_text_when_stderr_closes_first),
         E2E_TEST(descriptors_that_the_rules_write_to_stay_open),
         SERVICE_TEST(relay_is_one_process_of_its_service),
         E2E_TEST(activated_sockets_are_the_commands),
