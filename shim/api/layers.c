@@ -144,7 +144,7 @@ static bool collect(void *group, const struct engine *engine, const struct recor
 // A file counts as state, since it may change.
 static bool is_stateless(const struct ruleset *rules) {
     for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
-        const bool is_from_file = strcmp(rule->file, "text") != 0 && *rule->file != PRESET_MARK;
+        const bool is_from_file = strcmp(rule->file, "text") != 0 && !rule->is_from_preset;
         if (rule->first != 0 || rule->action == ACTION_REMEMBER || is_from_file) {
             return false;
         }
@@ -345,6 +345,18 @@ void layer_pop(int handle) {
 
 // Reading
 
+struct room {
+    char *next;
+    size_t left;
+};
+
+static void fill_room(void *context, struct text text) {
+    struct room *room = context;
+    const size_t length = text.length < room->left ? text.length : room->left;
+    room->next = length > 0 ? mempcpy(room->next, text.bytes, length) : room->next;
+    room->left -= length;
+}
+
 ssize_t layer_read(int handle, char *out, size_t size) {
     if (!lock_acquire(&all.changing, LOCK_TIMEOUT_MS)) {
         return 0;
@@ -355,7 +367,9 @@ ssize_t layer_read(int handle, char *out, size_t size) {
         length = host_queue_read(layer->queue, out, size, SIZE_MAX);
         free_if_finished(layer);
     } else if (layer != NULL && layer->replay != NULL) {
-        length = record_take_replay(layer->replay, out, size);
+        struct room room = {out, size};
+        replay_write(layer->replay, text_of(""), fill_room, &room);
+        length = size - room.left;
     }
     lock_release(&all.changing);
     return (ssize_t)length;

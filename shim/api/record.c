@@ -65,34 +65,3 @@ struct text record_describe(const struct engine *engine, const struct record *re
     append_text(out, engine, record);
     return out->failed ? text_of("") : buffer_text(out);
 }
-
-struct replay_text {
-    struct buffer lines;
-    uint64_t count;
-};
-
-static void append_replayed(void *context, const struct replayed *message) {
-    struct replay_text *text = context;
-    buffer_append(&text->lines, message->bytes);
-    buffer_append_string(&text->lines, text_ends_with(message->bytes, '\n') ? "" : "\n");
-    text->count++;
-}
-
-size_t record_take_replay(struct replay *replay, char *out, size_t size) {
-    struct replay_text text = {0};
-    const uint64_t hidden = replay_read(replay, append_replayed, &text);
-    struct buffer all = {0};
-    buffer_append_string(&all, "quiet: the last ");
-    buffer_append_number(&all, text.count);
-    buffer_append_string(&all, " of ");
-    buffer_append_number(&all, hidden);
-    buffer_append_string(&all, " hidden messages:\n");
-    buffer_append(&all, buffer_text(&text.lines));
-    const size_t length = text.count == 0 ? 0 : all.length < size ? all.length : size;
-    if (length > 0) {
-        memcpy(out, all.bytes, length);
-    }
-    buffer_free(&all);
-    buffer_free(&text.lines);
-    return length;
-}

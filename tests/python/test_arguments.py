@@ -32,8 +32,11 @@ def test_via_leaves_the_applications_unfinished_lines(python):
             print("loading ", end="")
             vendor.call_back(lambda: print("noise"))
             print("done")
+            vendor.call_back(lambda: print("...", end=""))
+            print("mine")
     """
-    assert python(script) in [("loading done\n", ""), ("loading noise\ndone\n", "")]
+    out, err = python(script)
+    assert (out.replace("noise\n", ""), err) == ("loading done\nmine\n", "")
 
 
 def test_via_reaches_streams_that_are_no_descriptors(python):
