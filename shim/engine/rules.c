@@ -151,6 +151,15 @@ void ruleset_select_program(struct ruleset *set, const char *program) {
     note_rules_in_force(set);
 }
 
+bool ruleset_leaves_callers_to_children(const struct ruleset *set) {
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->rules[i].action == ACTION_DROP && rule_selects_by_caller(&set->rules[i])) {
+            return program_is_launcher(set->program);
+        }
+    }
+    return false;
+}
+
 void ruleset_set_collector(struct ruleset *set, message_collector *collect, void *context) {
     set->collect = collect;
     set->collector = context;

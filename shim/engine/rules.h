@@ -274,6 +274,10 @@ char *ruleset_copy(struct ruleset *set, struct text text);
 // The name must outlive the set.
 void ruleset_select_program(struct ruleset *set, const char *program);
 
+// Whether the program is a launcher such as mpirun, and some rule drops lines by who printed them.
+// Only the launcher's children know that.
+bool ruleset_leaves_callers_to_children(const struct ruleset *set);
+
 // Hands `collect` each message that a rule without `dropped` drops, with its caller, groups and own
 // level at hand. The replay gets none of them. Call it before the set is used.
 void ruleset_set_collector(struct ruleset *set, message_collector *collect, void *context);
