@@ -30,10 +30,14 @@ struct snapshot {
 // in another container, and an editor may have replaced the file since they read it.
 static bool is_services_file(const struct config *config, const char *path) {
     const struct location here = location_of(path);
-    struct location at_start;
-    const bool was_read = configs_find_location(config, path, &at_start);
-    if (was_read && file_id_equals(here.file, at_start.file)) {
-        return true;
+    struct location at_start = {0};
+    const struct text recorded = find_packed_file(config->locations, path);
+    const bool was_read = recorded.length == sizeof at_start;
+    if (was_read) {
+        memcpy(&at_start, recorded.bytes, sizeof at_start);
+        if (file_id_equals(here.file, at_start.file)) {
+            return true;
+        }
     }
     struct process_set users = {0};
     process_set_add(&users, &config->refcount);
@@ -48,14 +52,15 @@ static bool is_services_file(const struct config *config, const char *path) {
 
 static void keep_file(void *context, const struct rule_file *file) {
     struct snapshot *snapshot = context;
-    if (!snapshot->has_foreign_file && !has_packed_file(snapshot->roots_files, file->path) &&
+    const bool is_roots = find_packed_file(snapshot->roots_files, file->path).bytes != NULL;
+    if (!snapshot->has_foreign_file && !is_roots &&
         !is_services_file(&snapshot->config, file->path)) {
         report_error("%s is not the file that the service has at this path; run this command in "
                      "the service's container or mount namespace",
                      file->path);
         snapshot->has_foreign_file = true;
     }
-    if (!has_packed_file(buffer_text(&snapshot->files), file->path)) {
+    if (find_packed_file(buffer_text(&snapshot->files), file->path).bytes == NULL) {
         pack_file(file, &snapshot->files);
         require_memory(!snapshot->files.failed);
     }

@@ -73,7 +73,7 @@ static bool read_inputs(int memory, struct rule_inputs *inputs, struct remote *r
     char is_active = true; // stays so in a relay, which has no flag to read
     if (!fetch(memory, &inputs->request) || !fetch(memory, &inputs->files) ||
         !fetch(memory, &inputs->variables) ||
-        !unpack_setup(buffer_text(&inputs->request), &remote->request) ||
+        !unpack_request(buffer_text(&inputs->request), &remote->request) ||
         !unpack_files(buffer_text(&inputs->files), &array, &remote->request) ||
         (inputs->is_active != NULL &&
          pread(memory, &is_active, 1, (off_t)(uintptr_t)inputs->is_active) != 1)) {

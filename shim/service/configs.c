@@ -98,19 +98,5 @@ bool configs_read(const struct control *control, uid_t user, size_t index, struc
     config->locations = (struct text){config->packed, listed.length};
     config->refcount = configs_refcount(control, user, index);
     struct text request;
-    return unpack_item(&config->locations, &request) && unpack_setup(request, &config->request);
-}
-
-bool configs_find_location(const struct config *config, const char *path,
-                           struct location *location) {
-    const size_t path_size = strlen(path) + 1;
-    struct text list = config->locations;
-    for (struct text item; unpack_item(&list, &item);) {
-        if (item.length == path_size + sizeof *location &&
-            memcmp(item.bytes, path, path_size) == 0) {
-            memcpy(location, item.bytes + path_size, sizeof *location);
-            return true;
-        }
-    }
-    return false;
+    return unpack_item(&config->locations, &request) && unpack_request(request, &config->request);
 }

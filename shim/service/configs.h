@@ -37,7 +37,3 @@ struct config {
 
 // False if the slot is empty or damaged.
 bool configs_read(const struct control *control, uid_t user, size_t index, struct config *config);
-
-// Where the path led when the config's processes started. False if they did not read it.
-bool configs_find_location(const struct config *config, const char *path,
-                           struct location *location);

@@ -103,95 +103,81 @@ static void *obtain_and_attach(const char *name, enum segment_kind kind, size_t 
     return is_obtained ? segment_attach(&segment, kind == SEGMENT_COUNTS) : NULL;
 }
 
-// What a process joins with.
-struct joiner {
-    const char *name;
-    const struct rule_inputs *inputs;
-    struct segment segment;  // the control segment
-    struct control *control; // attached for writing
-};
-
-static const char *attach_all(const struct joiner *joiner, struct membership *membership) {
-    const char *name = joiner->name;
+static const char *attach_all(const char *name, const struct segment *segment,
+                              struct control *control, struct membership *membership) {
     struct counts *counts = obtain_and_attach(name, SEGMENT_COUNTS, sizeof *counts);
-    const struct control *read_only =
-        counts != NULL ? segment_attach(&joiner->segment, false) : NULL;
+    const struct control *read_only = counts != NULL ? segment_attach(segment, false) : NULL;
     const void *presence = read_only != NULL ? obtain_and_attach(name, SEGMENT_PRESENCE, 1) : NULL;
     uint64_t config = 0;
-    if (presence == NULL || !configs_register(joiner->control, joiner->inputs, &config)) {
+    if (presence == NULL || !configs_register(control, &rule_inputs, &config)) {
         const char *why = refusal();
         segment_detach(counts);
         segment_detach(read_only);
         segment_detach(presence);
         return why;
     }
-    uint64_t unused = 0;
-    atomic_compare_exchange_strong(&counts->magic, &unused, SERVICE_MAGIC);
+    counts->magic = SERVICE_MAGIC;
     // A core dump of these segments would fill in every page.
     madvise(counts, sizeof *counts, MADV_DONTDUMP);
     madvise((void *)read_only, sizeof *read_only, MADV_DONTDUMP);
     *membership = (struct membership){read_only, counts, config};
+    pass_token_on(name, control->token);
     return NULL;
 }
 
-static const char *join_under_lock(const struct joiner *joiner, struct membership *membership) {
+// `control` is `segment`, attached for writing.
+static const char *join_under_lock(const char *name, const struct segment *segment,
+                                   struct control *control, struct membership *membership) {
     struct shard own;
-    if (segment_is_removed(&joiner->segment) ||
-        !shard_open(joiner->name, &joiner->segment, true, &own)) {
+    if (segment_is_removed(segment) || !shard_open(name, segment, true, &own)) {
         return REMOVED;
     }
     const bool starts_run = run_is_over(&own);
     if (starts_run) {
-        start_run(joiner->control, &own);
+        start_run(control, &own);
     }
     shard_close(&own);
     if (!starts_run && own.state != CONTROL_VALID) {
         return own.state == CONTROL_DAMAGED ? "its shared memory is damaged"
                                             : "it is running with another version of libquiet";
     }
-    const char *why = attach_all(joiner, membership);
+    const char *why = attach_all(name, segment, control, membership);
     if (why != NULL && own.state != CONTROL_VALID) {
-        segment_remove_all(joiner->name, own.user);
+        segment_remove_all(name, own.user);
     }
     return why;
 }
 
-static const char *try_to_join(struct joiner *joiner, struct membership *membership) {
-    const char *name = joiner->name;
-    struct segment *segment = &joiner->segment;
-    if (!segment_find(name, geteuid(), SEGMENT_CONTROL, segment)) {
+static const char *try_to_join(const char *name, struct membership *membership) {
+    struct segment segment;
+    if (!segment_find(name, geteuid(), SEGMENT_CONTROL, &segment)) {
         shards_evict_ended();
     }
-    if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), segment)) {
+    if (!segment_obtain(name, SEGMENT_CONTROL, sizeof(struct control), &segment)) {
         return refusal();
     }
-    joiner->control = segment_attach(segment, true);
-    if (joiner->control == NULL) {
+    struct control *control = segment_attach(&segment, true);
+    if (control == NULL) {
         const char *why = errno == EINVAL || errno == EIDRM ? REMOVED : refusal();
-        if (segment->status.shm_atime == 0) {
-            shmctl(segment->id, IPC_RMID, NULL);
+        if (segment.status.shm_atime == 0) {
+            shmctl(segment.id, IPC_RMID, NULL);
         }
         return why;
     }
-    const uint32_t key = control_lock(joiner->control);
-    const char *why = join_under_lock(joiner, membership);
-    if (why == NULL) {
-        pass_token_on(name, joiner->control->token);
-    }
-    control_unlock(joiner->control, key);
-    segment_detach(joiner->control);
+    const uint32_t key = control_lock(control);
+    const char *why = join_under_lock(name, &segment, control, membership);
+    control_unlock(control, key);
+    segment_detach(control);
     return why;
 }
 
-const char *join_service(const char *name, const struct rule_inputs *inputs,
-                         struct membership *membership) {
+const char *join_service(const char *name, struct membership *membership) {
     if (!probe_joining_is_safe()) {
         return "its seccomp filter may not allow shared memory (if it does, set QUIET_ALLOW_SHM=1)";
     }
-    struct joiner joiner = {.name = name, .inputs = inputs};
     const char *why = REMOVED;
     for (int attempt = 0; attempt < ATTEMPTS && why == REMOVED; attempt++) {
-        why = try_to_join(&joiner, membership);
+        why = try_to_join(name, membership);
     }
     return why;
 }

@@ -3,7 +3,6 @@
 
 #include "service/control.h"
 #include "service/counts.h"
-#include "service/inputs.h"
 
 // The memory stays attached for good, and forked children are members too.
 struct membership {
@@ -12,9 +11,8 @@ struct membership {
     uint64_t config; // the bit of this process's config
 };
 
-// Returns NULL, or why the process must count on its own.
-const char *join_service(const char *name, const struct rule_inputs *inputs,
-                         struct membership *membership);
+// Joins with the config of rule_inputs. Returns NULL, or why the process must count on its own.
+const char *join_service(const char *name, struct membership *membership);
 
 // The service of this process's parent, or of the program that it was before. Needs room for
 // MAX_SERVICE_NAME_LENGTH bytes and a NUL.

@@ -1,6 +1,6 @@
 #include "service/packing.h"
 
-// In a setup each ends in a NUL, and is empty if it is unset.
+// In a packed request, each ends in a NUL, and is empty if it is unset.
 static const size_t VARIABLES[] = {
     offsetof(struct load_request, config),       offsetof(struct load_request, drop),
     offsetof(struct load_request, drop_library), offsetof(struct load_request, level),
@@ -28,27 +28,27 @@ static const char *unpack_string(struct text *rest) {
     return string;
 }
 
-void pack_setup(const struct load_request *request, struct buffer *setup) {
+void pack_request(const struct load_request *request, struct buffer *packed) {
     for (size_t i = 0; i < VARIABLE_COUNT; i++) {
         const char *const *value = (const void *)((const char *)request + VARIABLES[i]);
-        pack_string(*value != NULL ? *value : "", setup);
+        pack_string(*value != NULL ? *value : "", packed);
     }
     const bool takes_defaults = request->text.bytes == NULL || request->defaults_after_text;
-    buffer_append_byte(setup, takes_defaults ? 1 : 0);
+    buffer_append_byte(packed, takes_defaults ? 1 : 0);
 }
 
-bool unpack_setup(struct text setup, struct load_request *request) {
+bool unpack_request(struct text packed, struct load_request *request) {
     *request = (struct load_request){.text = text_of("")};
     for (size_t i = 0; i < VARIABLE_COUNT; i++) {
         const char **value = (void *)((char *)request + VARIABLES[i]);
-        const char *string = unpack_string(&setup);
+        const char *string = unpack_string(&packed);
         if (string == NULL) {
             return false;
         }
         *value = *string != '\0' ? string : NULL;
     }
-    request->defaults_after_text = text_ends_with(setup, 1);
-    return setup.length == 1;
+    request->defaults_after_text = text_ends_with(packed, 1);
+    return packed.length == 1;
 }
 
 static void pack_length(size_t length, struct buffer *list) {
@@ -81,13 +81,14 @@ void pack_file(const struct rule_file *file, struct buffer *list) {
     buffer_append(list, file->text);
 }
 
-bool has_packed_file(struct text list, const char *path) {
+struct text find_packed_file(struct text list, const char *path) {
     for (struct text item; unpack_item(&list, &item);) {
-        if (strcmp(item.bytes, path) == 0) {
-            return true;
+        const char *name = unpack_string(&item);
+        if (name != NULL && strcmp(name, path) == 0) {
+            return item;
         }
     }
-    return false;
+    return (struct text){0};
 }
 
 bool unpack_files(struct text list, struct buffer *array, struct load_request *request) {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "engine/remember.h"
+#include "service/inputs.h"
 #include "service/join.h"
 #include "service/packing.h"
 
@@ -90,7 +91,7 @@ static void keep_request(struct load_request request) {
     if (request.config == NULL && unpack_item(&files, &first) && strchr(first.bytes, ':') == NULL) {
         request.config = first.bytes;
     }
-    pack_setup(&request, &rule_inputs.request);
+    pack_request(&request, &rule_inputs.request);
 }
 
 struct ruleset *rule_source_load(const struct load_request *request) {
@@ -148,7 +149,8 @@ static void describe_first_error(void *context, const struct load_error *load_er
 
 static void keep_included_file(void *context, const struct rule_file *file) {
     const struct later_load *load = context;
-    if (load->files == NULL || !has_packed_file(buffer_text(load->files), file->path)) {
+    if (load->files == NULL ||
+        find_packed_file(buffer_text(load->files), file->path).bytes == NULL) {
         pack_file(file, &load->given->files);
     }
 }
@@ -158,7 +160,7 @@ static struct ruleset *load_again(struct later_load *load) {
     struct load_request request = {0};
     struct buffer array = {0};
     bool is_ready =
-        load->files == NULL || (unpack_setup(buffer_text(&rule_inputs.request), &request) &&
+        load->files == NULL || (unpack_request(buffer_text(&rule_inputs.request), &request) &&
                                 unpack_files(buffer_text(load->files), &array, &request));
     is_ready = is_ready && unpack_files(buffer_text(&given->files), &array, &request);
     if (request.folder == NULL && given->folder.length > 0) {
@@ -230,7 +232,7 @@ struct ruleset *rule_source_load_with_text(struct text text, struct ruleset *old
 
 struct ruleset *rule_source_load_layer(struct text text, struct buffer *why) {
     struct load_request first = {0};
-    unpack_setup(buffer_text(&rule_inputs.request), &first);
+    unpack_request(buffer_text(&rule_inputs.request), &first);
     struct ruleset *rules = load_rules(&(struct load_request){
         .text = text,
         .level = rule_inputs.has_error ? NULL : first.level,
@@ -252,7 +254,7 @@ void rule_source_join(struct ruleset *rules, struct buffer *warning) {
     }
     service.has_tried = true;
     memcpy(service.name, rules->service, strlen(rules->service) + 1);
-    const char *why = join_service(service.name, &rule_inputs, &service.membership);
+    const char *why = join_service(service.name, &service.membership);
     if (why != NULL) {
         warn(warning, why, "this process filters and counts on its own");
         return;

@@ -57,7 +57,7 @@ bool shard_open(const char *name, const struct segment *control, bool writable,
     } else if (!read_name(control, shard->name)) {
         return false;
     }
-    if (!segment_is(control, name != NULL ? name : shard->name, SEGMENT_CONTROL)) {
+    if (!segment_is(control, name ?: shard->name, SEGMENT_CONTROL)) {
         return false;
     }
     if (!segment_find(shard->name, shard->user, SEGMENT_PRESENCE, &shard->presence)) {
