@@ -1,4 +1,5 @@
-// The real rsyslogd and systemd-journald, each on sockets in the test's own scratch folder.
+// The real rsyslogd, systemd-journald and BusyBox syslogd, each on sockets in the test's own
+// scratch folder.
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -127,8 +128,7 @@ static void restarted_rsyslogd_is_found_again(void **state) {
 }
 
 static void rsyslogd_adds_the_time(void **state) {
-    (void)state;
-    Process *daemon = start_rsyslogd(DATAGRAMS, "%timereported:::date-unixtimestamp%%msg%");
+    Process *daemon = start_rsyslogd(*state, "%timereported:::date-unixtimestamp%%msg%");
     Command command = routing("syslog:socket", "", "NOISE\n");
     const time_t before = time(NULL);
     assert_output(run(command), "", "");
@@ -194,12 +194,32 @@ static void journald_gets_the_fields_and_a_large_block_whole(void **state) {
     assert_text(await_journal("^end", fields), block);
 }
 
-static void journald_reads_the_tag_and_pid_of_a_syslog_message(void **state) {
+static void journald_reads_a_syslog_message_and_adds_the_time(void **state) {
     (void)state;
     start_journald();
+    const time_t before = time(NULL);
     const pid_t pid = route("syslog:" JOURNAL_SOCKETS "dev-log", "", "NOISE\n");
-    const char *fields = formatted("-o cat SYSLOG_IDENTIFIER=tee SYSLOG_PID=%d", pid);
-    assert_text(await_journal("NOISE", fields), "NOISE\n");
+    const char *fields = formatted("-o short-unix SYSLOG_IDENTIFIER=tee SYSLOG_PID=%d", pid);
+    const Bytes entry = await_journal("NOISE", fields);
+    assert_matches(entry, "^[0-9.]+ [^ ]+ tee\\[[0-9]+\\]: NOISE\n$");
+    assert_in_range(strtoll(entry.data, NULL, 10), before, time(NULL) + 1);
+}
+
+// BusyBox's syslogd listens only on /dev/log, so it gets the test's folder as its /dev.
+static void busybox_syslogd_adds_the_time(void **state) {
+    (void)state;
+    if (run((Command){.shell = NAMESPACES " busybox syslogd --help"}).status != 0) {
+        skip_because("it needs busybox and namespaces");
+    }
+    make_folder("dev");
+    Process *daemon = start((Command){
+        .shell = NAMESPACES " sh -c 'mount -n --bind dev /dev && exec busybox syslogd -n -O -'",
+        .timeout_seconds = 30});
+    await_out(daemon, "syslogd started");
+    const pid_t pid = route("syslog:dev/log", "", "NOISE\n");
+    const char *time = "[A-Z][a-z]{2} [ 1-3][0-9] [0-9:]{8}";
+    assert_matches(await_out(daemon, "NOISE\n"),
+                   formatted("\n%s [^ ]+ user.info tee\\[%d\\]: NOISE\n$", time, pid));
 }
 
 #define ON_BOTH_SOCKETS(test)                                                                      \
@@ -212,13 +232,14 @@ int main(void) {
         ON_BOTH_SOCKETS(long_message_reaches_rsyslogd_in_marked_parts),
         ON_BOTH_SOCKETS(stopped_rsyslogd_is_waited_for_once),
         ON_BOTH_SOCKETS(restarted_rsyslogd_is_found_again),
-        E2E_TEST(rsyslogd_adds_the_time),
+        ON_BOTH_SOCKETS(rsyslogd_adds_the_time),
         E2E_TEST(host_still_chooses_its_own_time_zone),
         row_test("burst_reaches_journald", burst_reaches_journald,
                  "journal:" JOURNAL_SOCKETS "socket"),
         row_test("burst_reaches_journald_as_syslog", burst_reaches_journald,
                  "syslog:" JOURNAL_SOCKETS "dev-log"),
-        E2E_TEST(journald_reads_the_tag_and_pid_of_a_syslog_message),
+        E2E_TEST(journald_reads_a_syslog_message_and_adds_the_time),
+        E2E_TEST(busybox_syslogd_adds_the_time),
         E2E_TEST(journald_gets_the_fields_and_a_large_block_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
