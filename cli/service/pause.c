@@ -39,7 +39,7 @@ int command_resume(const struct options *options) {
     const struct service_stats stats = stats_collect(&service);
     const bool has_exceptions = stats.without_rules.count > 0 || stats.with_show.count > 0;
     use_unfiltered_stdout();
-    printf("%s: the rules apply%s\n", service.label, has_exceptions ? ", except:" : "");
+    printf("%s: the rules apply%s\n", service.label, has_exceptions ? ", but:" : "");
     print_exceptions(&stats);
     return EXIT_SUCCESS;
 }

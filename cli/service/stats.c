@@ -76,7 +76,7 @@ static int compare_places(const void *left, const void *right) {
     return compare_names(one, other);
 }
 
-static void add_rule_files(struct string_list *rule_files, const struct load_request *request) {
+void add_rule_files(struct string_list *rule_files, const struct load_request *request) {
     for (const char *rest = request->config ?: ""; *(rest += strspn(rest, ":")) != '\0';) {
         const int length = (int)strcspn(rest, ":");
         const bool is_relative = *rest != '/' && *rest != PRESET_MARK && request->folder != NULL;

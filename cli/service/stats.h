@@ -30,6 +30,9 @@ struct service_stats {
     struct rule_stats *rules; // in their order, and no two with one name
 };
 
+// Appends the presets and the files, by their absolute paths, that the request names.
+void add_rule_files(struct string_list *rule_files, const struct load_request *request);
+
 // The service must be valid. The result is never freed.
 struct service_stats stats_collect(const struct service *service);
 

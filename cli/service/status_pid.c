@@ -5,8 +5,8 @@
 #include "cli/printable.h"
 #include "cli/service/commands.h"
 #include "cli/service/output.h"
-#include "cli/service/proc.h"
 #include "cli/service/remote.h"
+#include "cli/service/stats.h"
 #include "cli/service/strings.h"
 #include "service/configs.h"
 #include "service/packing.h"
@@ -57,8 +57,8 @@ static const char *why_not_loaded(pid_t pid, bool is_preloaded) {
         break;
     }
     if (runs_setuid(pid)) {
-        return "it is setuid, setgid or has capabilities, so LD_PRELOAD is ignored; use `quiet "
-               "run`";
+        return "it is setuid, setgid or has capabilities, so LD_PRELOAD is ignored; "
+               "use `quiet run`";
     }
     return is_preloaded ? "LD_PRELOAD names the library, but it could not be loaded"
                         : "the library is not loaded: no LD_PRELOAD names it";
@@ -123,7 +123,7 @@ static bool enter_root(pid_t pid, const struct load_request *request) {
         return true;
     }
     if (has_file && !file_id_equals(file_id_of(&there), file_id_at(path))) {
-        report_warning("the process has other rule files than this command sees; run it as root");
+        report_warning("the process sees different rule files; run this command as root");
     }
     return false;
 }
@@ -166,6 +166,7 @@ static void check_files(struct diagnosis *found) {
     request.note_file = note_file;
     request.report = note_error;
     request.context = found;
+    add_rule_files(&found->rule_files, &request);
     ruleset_free(load_rules(&request));
     for (size_t i = 0; i < loaded->file_count; i++) {
         if (access(loaded->files[i].path, F_OK) != 0) {
@@ -183,6 +184,9 @@ static void add_notes(struct diagnosis *found) {
         strings_append(&found->notes, "only its C libraries are filtered, as Go's own writes "
                                       "bypass libc; `quiet run` filters both");
     }
+    if (load_request_wants_default(&found->remote.request) && found->rule_files.count == 0) {
+        strings_append(&found->notes, "it has the built-in default rules");
+    }
     if (!found->remote.is_exact) {
         strings_append(&found->notes,
                        "inferred from its environment, which a server may overwrite");
@@ -197,6 +201,10 @@ static void diagnose(pid_t pid, struct diagnosis *found) {
     if (found->is_relays_remote) {
         pid = found->relay;
         remote_read(pid, true, remote);
+        // A relay has the option --drop only in its arguments.
+        if (remote->request.drop != NULL) {
+            setenv("QUIET_DROP", remote->request.drop, true);
+        }
     }
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         // QUIET_MEMBER holds the service's secret.
@@ -217,7 +225,7 @@ static void diagnose(pid_t pid, struct diagnosis *found) {
     }
     const bool has_old_error = found->errors.count > 0 && found->changed_files.count == 0;
     if (remote->is_exact ? remote->has_error : has_old_error) {
-        found->reason = "it has no rules, because of an error in them when it started";
+        found->reason = "its rules had an error when it started";
     }
     add_notes(found);
 }
@@ -258,7 +266,8 @@ static void print_as_text(const struct diagnosis *found) {
     for (size_t i = 0; i < found->rule_files.count; i++) {
         const char *path = found->rule_files.items[i];
         const bool is_changed = strings_have(found->changed_files, path);
-        print_fact("rule file", path, is_changed ? " (changed since it was loaded)" : "");
+        print_fact(*path == PRESET_MARK ? "preset" : "rule file", path,
+                   is_changed ? " (changed since it was loaded)" : "");
     }
     print_facts("error", found->errors);
     print_facts("variable", found->variables);
@@ -297,7 +306,7 @@ int command_status_of_process(const struct options *options) {
         return EXIT_USAGE;
     }
     if (options->operands[0] != NULL || options->prometheus) {
-        report_error("--pid goes with neither a service nor --prometheus");
+        report_error("--pid cannot be combined with a service name or --prometheus");
         return EXIT_USAGE;
     }
     if (open(proc_path((pid_t)pid, "maps").text, O_RDONLY | O_CLOEXEC) < 0) {

@@ -91,7 +91,7 @@ static void print_processes(const char *before, struct process_set set) {
 
 void print_exceptions(const struct service_stats *stats) {
     if (stats->without_rules.count > 0) {
-        fputs("  no rules, because of an error in them, in ", stdout);
+        fputs("  an error in the rules turned filtering off in ", stdout);
         print_process_count(stats->without_rules.count);
         print_processes(": ", stats->without_rules);
     }

@@ -128,7 +128,7 @@ static void status_names_a_process_with_quiet_show(void **state) {
     const pid_t pid = pid_of(start_member(command).process);
     const char *line = formatted("  QUIET_SHOW=* lets lines pass in 1 process: member %d\n", pid);
     assert_has(send_command("status"), line);
-    assert_has(send_command("resume"), formatted("the rules apply, except:\n%s", line));
+    assert_has(send_command("resume"), formatted("the rules apply, but:\n%s", line));
     assert_has(send_command("status --json"), formatted("\"pids_with_show\": [%d]", pid));
 }
 

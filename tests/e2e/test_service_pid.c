@@ -127,10 +127,21 @@ static void library_file_that_was_replaced(void **state) {
 static void program_under_the_relay(void **state) {
     (void)state;
     write_file("rules.conf", ONLY_NOISE_RULE);
-    const long pid = start_waiter(
-        (Command){.argv = LIST((QUIET_COMMAND), "run", "-c", "rules.conf", static_waiter())});
-    assert_matches(assert_filtered(pid),
-                   "the relay, process [0-9]+\n  rule file  /[^\n]*/rules.conf\n");
+    const long pid =
+        start_waiter((Command){.argv = LIST((QUIET_COMMAND), "run", "-c", "rules.conf", "-p",
+                                            "alsa", "-d", "^noise", static_waiter())});
+    assert_matches(assert_filtered(pid), "the relay, process [0-9]+\n"
+                                         "  rule file  /[^\n]*/rules.conf\n"
+                                         "  preset     @alsa\n"
+                                         "  variable   QUIET_DROP=\\^noise\n");
+}
+
+static void built_in_rules_are_named(void **state) {
+    (void)state;
+    Command command = {.argv = LIST(waiter()), .shim = true};
+    assert_has(assert_filtered(start_waiter(command)), "built-in default rules");
+    command.env = LIST("QUIET_DROP=noise");
+    assert_lacks(assert_filtered(start_waiter(command)), "built-in");
 }
 
 static void says_why_a_process_is_not_filtered(void **state) {
@@ -225,6 +236,7 @@ int main(void) {
         SERVICE_TEST(library_that_the_application_opens),
         SERVICE_TEST(library_file_that_was_replaced),
         SERVICE_TEST(program_under_the_relay),
+        SERVICE_TEST(built_in_rules_are_named),
         SERVICE_TEST(says_why_a_process_is_not_filtered),
         SERVICE_TEST(musl_program),
         SERVICE_TEST(setuid_program),

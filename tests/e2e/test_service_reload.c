@@ -78,7 +78,7 @@ static void worker_without_rules_shows_until_a_reload_or_its_end(void **state) {
     const pid_t broken = pid_of(start_member(member_command("rules = (")).process);
     assert_metric("quiet_config_ok", 0);
     assert_has(send_command("status"),
-               formatted("because of an error in them, in 1 process: member %d\n", broken));
+               formatted("turned filtering off in 1 process: member %d\n", broken));
     assert_has(send_command("status --json"), formatted("\"pids_without_rules\": [%d]", broken));
     assert_exited(quiet_on_service("reload"), 1);
     assert_metric("quiet_reload_failures_total", 1);
