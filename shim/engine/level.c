@@ -119,15 +119,22 @@ static bool is_letter(char byte) {
     return to_lower(byte) >= 'a' && to_lower(byte) <= 'z';
 }
 
-static bool is_in_token(char byte) {
-    static const bool TABLE[256] = {
-        ['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true};
-    return TABLE[(unsigned char)byte];
+enum byte_kind {
+    PUNCTUATION = 0,
+    LOWER = 1,
+    UPPER = 2,
+    DIGIT = 4,
+    UNDERSCORE = 8,
+};
+
+static unsigned kind_of(char byte) {
+    static const uint8_t KINDS[256] = {
+        ['0' ... '9'] = DIGIT, ['A' ... 'Z'] = UPPER, ['a' ... 'z'] = LOWER, ['_'] = UNDERSCORE};
+    return KINDS[(unsigned char)byte];
 }
 
-static bool is_in_plain_word(char byte) {
-    static const bool TABLE[256] = {['a' ... 'z'] = true, ['_'] = true};
-    return TABLE[(unsigned char)byte];
+static bool is_in_token(char byte) {
+    return kind_of(byte) != PUNCTUATION;
 }
 
 static bool is_one_of(char byte, const char *set) {
@@ -447,11 +454,13 @@ static unsigned number_of(struct text token) {
     return token.length > 0 ? number : UINT_MAX;
 }
 
-// Readers. Each moves `scan->end` past what starts at `scan->start`.
+static struct level_marker marker_at_token(const struct scan *scan, enum level level) {
+    return (struct level_marker){level, text_slice(scan->line, scan->start, scan->end)};
+}
 
 // The value of a record's level field. Numbers count only in JSON: in text, "level=3" is as likely
 // to be a level of compression or of a grid.
-static enum level read_value(struct scan *scan, size_t index, bool is_json) {
+static struct level_marker marker_of_value(const struct scan *scan, size_t index, bool is_json) {
     const size_t start = skip(scan, index, is_space);
     const struct text value = token_at(scan, start + (at(scan, start) == '"'));
     const struct level_word *word = find_level_word(value);
@@ -464,27 +473,16 @@ static enum level read_value(struct scan *scan, size_t index, bool is_json) {
     } else if (number <= 60 && number % 10 == 0) { // Bunyan and pino: 10 is trace, and 60 fatal
         level = number >= 50 ? LEVEL_ERROR : LEVEL_COUNT - number / 10;
     }
-    if (level != LEVEL_NONE) {
-        scan->start = (size_t)(value.bytes - scan->line.bytes);
-        scan->end = scan->start + value.length;
-    }
-    return level;
+    return (struct level_marker){level, value};
 }
 
-// `word` is the token's entry in WORDS, or NULL.
-static enum level level_of_word(struct scan *scan, const struct level_word *word) {
+// For a word that does not name a level by itself.
+static enum level level_of_other_word(const struct scan *scan) {
     const struct text token = text_slice(scan->line, scan->start, scan->end);
     const char after = at(scan, scan->end);
-    if (word != NULL) {
-        return is_word_marker(scan, word) ? word->level : LEVEL_NONE;
-    }
     if (token.length == 1) {
         const enum level level = level_of_letter(token.bytes[0]);
         return level != LEVEL_NONE && is_letter_marker(scan) ? level : LEVEL_NONE;
-    }
-    if (after == '=') {
-        const bool is_key = scan->words <= 1 && is_listed(token, LEVEL_KEYS);
-        return is_key ? read_value(scan, scan->end + 1, false) : LEVEL_NONE;
     }
     const char first = token.bytes[0];
     const char last = token.bytes[token.length - 1];
@@ -514,38 +512,35 @@ static enum level level_of_number(const struct scan *scan) {
     return is_marker ? level_of_priority(priority) : LEVEL_NONE;
 }
 
-static enum level read_number(struct scan *scan) {
-    const char after = at(scan, scan->end);
-    if (after == ':' || (after == '.' && scan->words == 0)) {
-        scan->after_time |= has_shape(scan, scan->end, after == ':' ? ":99" : ".999");
-    }
-    scan->words = 0;
-    return after == '>' || after == '|' ? level_of_number(scan) : LEVEL_NONE;
-}
+// These two take a copy, so that the compiler can keep the main loop's scan in registers.
 
-// Every token of every muted line comes here, so the usual ones are ruled out first.
-static inline enum level read_token(struct scan *scan) {
-    const size_t start = scan->start;
-    const size_t plain_end = skip(scan, start + 1, is_in_plain_word);
-    const char after_plain = at(scan, plain_end);
-    const size_t end = is_in_token(after_plain) ? skip(scan, plain_end, is_in_token) : plain_end;
-    scan->end = end;
-    if (!is_letter(scan->line.bytes[start])) {
-        return read_number(scan);
+// `word` is the token's entry in WORDS, or NULL.
+__attribute__((noinline)) static struct level_marker
+marker_of_token(struct scan scan, const struct level_word *word) {
+    const struct text token = text_slice(scan.line, scan.start, scan.end);
+    if (!is_letter(token.bytes[0])) {
+        return marker_at_token(&scan, level_of_number(&scan));
     }
-    const struct level_word *word = find_level_word(text_slice(scan->line, start, end));
-    const bool is_plain = word == NULL && end == plain_end && end > start + 1 &&
-                          after_plain != '=' && after_plain != ':';
-    const enum level level = is_plain ? LEVEL_NONE : level_of_word(scan, word);
-    scan->words++;
-    if (scan->after_time && at(scan, end) == ' ' && at(scan, start - 1) == ' ') {
-        scan->after_time = false;
+    if (word != NULL) {
+        return marker_at_token(&scan, is_word_marker(&scan, word) ? word->level : LEVEL_NONE);
     }
-    return level;
+    if (at(&scan, scan.end) == '=' && scan.words <= 1 && is_listed(token, LEVEL_KEYS)) {
+        return marker_of_value(&scan, scan.end + 1, false);
+    }
+    return marker_at_token(&scan, level_of_other_word(&scan));
 }
 
 // Quoted text within a line holds no marker, but may be the key of a JSON record's level.
-static enum level read_string(struct scan *scan) {
+__attribute__((noinline)) static struct level_marker marker_of_string(struct scan scan) {
+    const size_t colon = skip(&scan, scan.end, is_space);
+    const bool is_key = at(&scan, colon) == ':' &&
+                        is_listed(text_slice(scan.line, scan.start + 1, scan.end - 1), LEVEL_KEYS);
+    return is_key ? marker_of_value(&scan, colon + 1, true) : (struct level_marker){0};
+}
+
+// Each of these two moves `scan->end` past what starts at `scan->start`.
+
+static inline struct level_marker read_string(struct scan *scan) {
     size_t close = scan->start + 1;
     while (close < scan->line.length && scan->line.bytes[close] != '"') {
         close += scan->line.bytes[close] == '\\' ? 2 : 1;
@@ -553,35 +548,66 @@ static enum level read_string(struct scan *scan) {
     const bool is_whole_line = scan->start == 0 && close + 1 == scan->line.length; // as from qDebug
     scan->end = is_whole_line ? 1 : close + 1;
     scan->words = 0;
-    const size_t colon = skip(scan, scan->end, is_space);
-    const bool is_key = at(scan, colon) == ':' &&
-                        is_listed(text_slice(scan->line, scan->start + 1, close), LEVEL_KEYS);
-    return is_key ? read_value(scan, colon + 1, true) : LEVEL_NONE;
+    return is_whole_line ? (struct level_marker){0} : marker_of_string(*scan);
+}
+
+// Every token of every muted line comes here, so the usual ones are ruled out first.
+static inline struct level_marker read_token(struct scan *scan) {
+    const char *bytes = scan->line.bytes;
+    const size_t start = scan->start;
+    size_t end = start + 1;
+    unsigned later_kinds = 0;
+    while (end < scan->line.length && is_in_token(bytes[end])) {
+        later_kinds |= kind_of(bytes[end++]);
+    }
+    scan->end = end;
+    const char after = at(scan, end);
+    struct level_marker marker = {0};
+    if (!is_letter(bytes[start])) {
+        if (after == '>' || after == '|') {
+            marker = marker_of_token(*scan, NULL);
+        } else if (!scan->after_time && (after == ':' || (after == '.' && scan->words == 0))) {
+            scan->after_time = has_shape(scan, end + 1, after == ':' ? "99" : "999");
+        }
+        scan->words = 0;
+        return marker;
+    }
+    const struct level_word *word = find_level_word(text_slice(scan->line, start, end));
+    const bool is_plain =
+        later_kinds == LOWER || (later_kinds == (LOWER | UNDERSCORE) && after != ':');
+    if (word != NULL || !is_plain || after == '=') {
+        marker = marker_of_token(*scan, word);
+    }
+    scan->words++;
+    if (scan->after_time && after == ' ' && at(scan, start - 1) == ' ') {
+        scan->after_time = false;
+    }
+    return marker;
 }
 
 struct level_marker level_marker_of_line(struct text line) {
     const size_t limit = text_starts_with(line, "{") ? MAX_RECORD_BYTES : MAX_HEADER_BYTES;
     struct scan scan = {.line = text_slice(line, 0, line.length < limit ? line.length : limit)};
     unsigned run = 0; // tokens in a row, from a word on
-    for (size_t index = 0; index < scan.line.length;) {
+    for (size_t index = 0; index < scan.line.length; index++) {
         const char byte = line.bytes[index];
+        if (byte == ' ') {
+            continue;
+        }
         if (run > MAX_HEADER_WORDS && !is_upper(byte)) {
             break;
         }
         if (!is_in_token(byte) && byte != '"') {
-            if (byte != ' ') {
-                run = scan.words = 0;
-            }
-            index++;
+            run = scan.words = 0;
             continue;
         }
         scan.start = index;
-        const enum level level = byte == '"' ? read_string(&scan) : read_token(&scan);
-        run = byte == '"' ? 0 : run + (run > 0 || scan.words > 0);
-        index = skip(&scan, scan.end, is_space);
-        if (level != LEVEL_NONE) {
-            return (struct level_marker){level, text_slice(line, scan.start, scan.end)};
+        const struct level_marker marker = byte == '"' ? read_string(&scan) : read_token(&scan);
+        if (marker.level != LEVEL_NONE) {
+            return marker;
         }
+        run = byte == '"' ? 0 : run + (run > 0 || scan.words > 0);
+        index = skip(&scan, scan.end, is_space) - 1;
     }
     return (struct level_marker){LEVEL_NONE, text_slice(line, 0, 0)};
 }

@@ -103,31 +103,6 @@ static void forget(struct replay *replay) {
     replay->kept_bytes = 0;
 }
 
-// Visits and forgets the messages. `introduce` comes first, unless there are none or it is NULL.
-static uint64_t drain(struct replay *replay,
-                      void (*introduce)(void *context, uint64_t kept, uint64_t added),
-                      void (*visit)(void *context, const struct replayed *message), void *context) {
-    const bool is_locked = lock_acquire(&replay->lock, REPLAY_TIMEOUT_MS);
-    const uint64_t added = replay->added;
-    const uint64_t oldest = replay->oldest;
-    if (introduce != NULL && oldest < added) {
-        introduce(context, added - oldest, added);
-    }
-    for (uint64_t number = oldest; number < added; number++) {
-        visit(context, message_at(replay, number));
-    }
-    if (is_locked) {
-        forget(replay);
-        lock_release(&replay->lock);
-    }
-    return added;
-}
-
-uint64_t replay_read(struct replay *replay,
-                     void (*visit)(void *context, const struct replayed *message), void *context) {
-    return drain(replay ?: &of_process, NULL, visit, context);
-}
-
 struct report {
     struct ruleset *rules;
     struct text what;
@@ -167,8 +142,7 @@ static bool wants_json(const struct report *report) {
     return report->rules != NULL && report->rules->writes_json;
 }
 
-static void write_message(void *context, const struct replayed *message) {
-    struct report *report = context;
+static void write_message(struct report *report, const struct replayed *message) {
     if (wants_json(report)) {
         write_as_json(report, message, LEVEL_NONE);
         return;
@@ -191,8 +165,7 @@ static char *put_with_commas(char *out, uint64_t number) {
 }
 
 // It takes no memory from the allocator, which a crash may have damaged.
-static void write_heading(void *context, uint64_t kept, uint64_t added) {
-    struct report *report = context;
+static void write_heading(struct report *report, uint64_t kept, uint64_t added) {
     char heading[256];
     const struct text what = utf8_cut(report->what, sizeof heading / 2);
     char *end = mempcpy(stpcpy(heading, "quiet: "), what.bytes, what.length);
@@ -207,18 +180,35 @@ static void write_heading(void *context, uint64_t kept, uint64_t added) {
     }
 }
 
+// The messages are written even without the lock, which a thread that has crashed may hold.
+static void write_and_forget(struct replay *replay, struct report *report) {
+    const bool is_locked = lock_acquire(&replay->lock, REPLAY_TIMEOUT_MS);
+    const uint64_t added = replay->added;
+    const uint64_t oldest = replay->oldest;
+    if (oldest < added) {
+        write_heading(report, added - oldest, added);
+    }
+    for (uint64_t number = oldest; number < added; number++) {
+        write_message(report, message_at(replay, number));
+    }
+    if (is_locked) {
+        forget(replay);
+        lock_release(&replay->lock);
+    }
+}
+
 void replay_write(struct replay *replay, struct text what, replay_output *write, void *context) {
     struct report report = {.what = what, .write = write, .context = context};
-    drain(replay, write_heading, write_message, &report);
+    write_and_forget(replay, &report);
 }
 
 void replay_report(struct ruleset *rules, struct text what, struct stamp now, replay_output *write,
                    void *context) {
     struct report report = {rules, what, now, write, context};
-    drain(&of_process, write_heading, write_message, &report);
+    write_and_forget(&of_process, &report);
     if (lock_acquire(&list_lock, REPLAY_TIMEOUT_MS)) {
         for (struct replay *other = of_process.next; other != &of_process; other = other->next) {
-            drain(other, write_heading, write_message, &report);
+            write_and_forget(other, &report);
         }
         lock_release(&list_lock);
     }

@@ -1,5 +1,5 @@
-// Remembers the latest dropped messages in fixed memory, to show them if the program fails. Where a
-// function takes a replay, NULL stands for the process's own. Any thread may call these, and so may
+// Remembers the latest dropped messages in fixed memory, to show them if the program fails. For
+// replay_add, NULL stands for the process's own. Any thread may call these, and so may
 // the handler of a crash.
 #pragma once
 
@@ -27,10 +27,6 @@ void replay_add(struct replay *replay, const struct replayed *message);
 
 // Whether this process has ever added a message to any replay.
 bool replay_is_pending(void);
-
-// Visits the messages, oldest first, and forgets them. Returns how many had been added.
-uint64_t replay_read(struct replay *replay,
-                     void (*visit)(void *context, const struct replayed *message), void *context);
 
 typedef void replay_output(void *context, struct text text);
 

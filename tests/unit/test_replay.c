@@ -91,8 +91,12 @@ static void every_live_replay_is_reported_but_none_after_a_fork(void **state) {
     replay_free(live);
 }
 
-static void append_message(void *context, const struct replayed *message) {
-    buffer_append(context, message->bytes);
+// The report of the replay, without its heading. It is then freed.
+static struct text messages_of(struct replay *replay) {
+    buffer_free(&report);
+    replay_write(replay, text_of(""), append_text, &report);
+    replay_free(replay);
+    return text_from(buffer_text(&report), line_first(buffer_text(&report)).bytes.length);
 }
 
 // The messages that fit are the longest run of latest ones within both limits.
@@ -111,18 +115,17 @@ static void check_seed(uint64_t seed) {
         assert_true(buffer_reserve(&all, length));
         memset(all.bytes + all.length, 'a' + (int)(i % 26), length);
         all.length += length;
+        all.bytes[all.length - 1] = '\n';
         replay_add(replay, &(struct replayed){.bytes = text_from(buffer_text(&all), starts[i])});
     }
     size_t first = COUNT - REPLAY_MAX_MESSAGES;
     while (all.length - starts[first] > REPLAY_MAX_BYTES) {
         first++;
     }
-    struct buffer kept = {0};
-    assert_int_equal(replay_read(replay, append_message, &kept), COUNT);
-    assert_texts_equal(buffer_text(&kept), text_from(buffer_text(&all), starts[first]));
-    buffer_free(&kept);
+    assert_texts_equal(messages_of(replay), text_from(buffer_text(&all), starts[first]));
+    assert_mentions(&report, "quiet: the last ");
+    assert_mentions(&report, " of 300 hidden messages:\n");
     buffer_free(&all);
-    replay_free(replay);
 }
 
 static void the_latest_messages_that_fit_are_kept_whole(void **state) {
@@ -135,13 +138,13 @@ static void the_latest_messages_that_fit_are_kept_whole(void **state) {
 static void of_a_huge_message_the_start_is_kept(void **state) {
     (void)state;
     struct buffer huge = {0};
-    struct buffer kept = {0};
+    struct replay *replay = replay_create();
     buffer_repeat(&huge, "0123456789", REPLAY_MAX_BYTES);
-    replay_add(NULL, &(struct replayed){.bytes = buffer_text(&huge)});
-    replay_read(NULL, append_message, &kept);
-    assert_texts_equal(buffer_text(&kept), text_slice(buffer_text(&huge), 0, REPLAY_MAX_BYTES));
+    replay_add(replay, &(struct replayed){.bytes = buffer_text(&huge)});
+    huge.bytes[REPLAY_MAX_BYTES] = '\n';
+    assert_texts_equal(messages_of(replay),
+                       text_slice(buffer_text(&huge), 0, REPLAY_MAX_BYTES + 1));
     buffer_free(&huge);
-    buffer_free(&kept);
 }
 
 int main(void) {
