@@ -57,17 +57,22 @@ static void status_reads_grow_in_step_with_the_services(void **state) {
     assert_in_range(noted_number(result.out, "many"), 40, 4 * noted_number(result.out, "few"));
 }
 
-static void services_are_listed_under_gvisor(void **state) {
+static void services_work_under_gvisor(void **state) {
     (void)state;
     const char *gvisor =
         formatted("runsc --root '%s' --network=none --ignore-cgroups do", scratch_path("state"));
     if (run((Command){.shell = formatted("%s true", gvisor)}).status != 0) {
         skip_because("runsc is missing, or cannot run here");
     }
+    write_file("new.conf", ONLY_NOISE_RULE);
     const Result result = run_script(
         formatted("%s --cwd '%s'", gvisor, scratch_folder()),
-        "job one; job two; $QUIET run --service three -- sh -c '\"$0\" status; true' $QUIET");
+        "job one; job two; echo >r.conf\n"
+        "$QUIET run --service three -c r.conf -- sh -c '\"$0\" status; \"$0\" status --pid $$\n"
+        "    cp new.conf r.conf; \"$0\" reload three; echo NOISE; \"$0\" tail three' $QUIET");
     assert_matches(result.out, "^one: ended.*\nthree: [12] process.*\n  sh [0-9]+.*\ntwo: ended");
+    assert_matches(result.out, "\\(sh\\): filtered by the library.*\n  service    three\n");
+    assert_matches(result.out, "\nthree: reloaded[^\n]*\n[^\n]* noise: NOISE\n$");
 }
 
 int main(void) {
@@ -75,7 +80,7 @@ int main(void) {
         E2E_TEST(ended_services_leave_room_for_others),
         E2E_TEST(only_the_latest_ended_services_are_kept),
         E2E_TEST(status_reads_grow_in_step_with_the_services),
-        E2E_TEST(services_are_listed_under_gvisor),
+        E2E_TEST(services_work_under_gvisor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
