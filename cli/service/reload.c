@@ -6,7 +6,6 @@
 #include "cli/service/find.h"
 #include "cli/service/output.h"
 #include "cli/service/proc.h"
-#include "loader/builtin.h"
 #include "service/configs.h"
 #include "service/packing.h"
 
@@ -82,11 +81,6 @@ static struct ruleset *load_into(struct snapshot *snapshot, struct load_request 
     return rules;
 }
 
-static bool is_from_preset(const struct rule *rule) {
-    const struct builtin_file *preset = builtin_preset_named(rule->file);
-    return preset != NULL && preset->name == rule->file;
-}
-
 // Runs the examples on the files alone: what a process's variables overrule is no error in them.
 static bool examples_hold(struct snapshot *snapshot) {
     struct load_request request = snapshot->config.request;
@@ -97,7 +91,7 @@ static bool examples_hold(struct snapshot *snapshot) {
     struct ruleset *rules = load_into(snapshot, request);
     size_t failures = rules == NULL;
     for (size_t i = 0; rules != NULL && i < rules->count; i++) {
-        failures += is_from_preset(&rules->rules[i]) ? 0 : examples_run(rules, &rules->rules[i]);
+        failures += rules->rules[i].is_from_preset ? 0 : examples_run(rules, &rules->rules[i]);
     }
     ruleset_free(rules);
     return failures == 0;
