@@ -1,9 +1,10 @@
 #include "exec/foreign.h"
 
-#include "base/buffer.h"
 #include "base/decimal.h"
+#include "base/environment.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "exec/inherit.h"
 #include "loader/relayed.h"
 
@@ -12,6 +13,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <paths.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const char ASSIGNMENT[] = "LD_PRELOAD=";
@@ -42,23 +44,15 @@ static _Thread_local void *large_copy;
 static const char *own_name = USUAL_NAME;
 static const char *own_path = ""; // absolute, or empty
 
-static const char *made_absolute(const char *path) {
-    struct buffer whole = {0};
-    if (!buffer_append_working_folder(&whole)) {
-        buffer_free(&whole);
-        return "";
-    }
-    buffer_append(&whole, (struct text){path, strlen(path) + 1});
-    return whole.failed ? "" : whole.bytes;
-}
-
 // dladdr takes the loader's lock, so this cannot wait until a child is started.
 static void learn_own_path(void) {
+    static char resolved[PATH_MAX];
     Dl_info self;
     if (dladdr(&own_name, &self) != 0) {
-        const char *path = *self.dli_fname == '/' ? self.dli_fname : made_absolute(self.dli_fname);
+        const char *path =
+            *self.dli_fname == '/' ? self.dli_fname : realpath(self.dli_fname, resolved);
         own_name = basename(self.dli_fname);
-        own_path = strpbrk(path, SEPARATORS) == NULL ? path : "";
+        own_path = path != NULL && strpbrk(path, SEPARATORS) == NULL ? path : "";
     }
 }
 
@@ -208,7 +202,22 @@ static void copy_variables(char *const *variables, size_t count, enum spelling s
     *copy = NULL;
 }
 
-static int launch_with(launch_function *start, struct launch *launch, enum spelling spelling) {
+static enum spelling spelling_for_launch(const struct launch *launch, bool searches_path) {
+    if (!names_the_library(launch->variables)) {
+        return SPELLING_UNCHANGED;
+    }
+    const int saved_errno = errno;
+    const bool is_descriptor =
+        (launch->flags & AT_EMPTY_PATH) != 0 && launch->path != NULL && *launch->path == '\0';
+    const enum spelling spelling = searches_path   ? spelling_for_command(launch->path)
+                                   : is_descriptor ? spelling_for_descriptor(launch->folder)
+                                                   : spelling_for(launch->folder, launch->path);
+    errno = saved_errno;
+    return spelling;
+}
+
+static int launch_with(launch_function *start, const struct launch *launch,
+                       enum spelling spelling) {
     if (spelling == SPELLING_UNCHANGED) {
         return start(launch);
     }
@@ -238,26 +247,11 @@ static int launch_with(launch_function *start, struct launch *launch, enum spell
 }
 
 int foreign_launch(launch_function *start, struct launch launch) {
-    if (!names_the_library(launch.variables)) {
-        return start(&launch);
-    }
-    const int saved_errno = errno;
-    const bool is_descriptor =
-        (launch.flags & AT_EMPTY_PATH) != 0 && launch.path != NULL && *launch.path == '\0';
-    const enum spelling spelling = is_descriptor ? spelling_for_descriptor(launch.folder)
-                                                 : spelling_for(launch.folder, launch.path);
-    errno = saved_errno;
-    return launch_with(start, &launch, spelling);
+    return launch_with(start, &launch, spelling_for_launch(&launch, false));
 }
 
 int foreign_launch_from_path(launch_function *start, struct launch launch) {
-    if (!names_the_library(launch.variables)) {
-        return start(&launch);
-    }
-    const int saved_errno = errno;
-    const enum spelling spelling = spelling_for_command(launch.path);
-    errno = saved_errno;
-    return launch_with(start, &launch, spelling);
+    return launch_with(start, &launch, spelling_for_launch(&launch, true));
 }
 
 // The change lasts, as other threads may be starting programs too. It suits those as well.
@@ -265,7 +259,7 @@ void foreign_prepare_for_shell(void) {
     const int saved_errno = errno;
     if (names_the_library(environ) &&
         spelling_for(AT_FDCWD, _PATH_BSHELL) == SPELLING_FOR_GLIBC_ONLY) {
-        respell_in_place(inherit_preload_slot(), SPELLING_FOR_GLIBC_ONLY);
+        respell_in_place(environment_slot("LD_PRELOAD"), SPELLING_FOR_GLIBC_ONLY);
     }
     errno = saved_errno;
 }
@@ -274,14 +268,13 @@ void foreign_prepare_for_shell(void) {
 __attribute__((constructor)) static void provide_for_unseen_children(void) {
     const int saved_errno = errno;
     learn_own_path();
-    char **slot = inherit_preload_slot();
-    if (slot != NULL && preloads_us(*slot) && is_beside_relay()) {
-        // The relay serves them, and no spelling is silent in a 32-bit child.
-        respell_in_place(inherit_preload_slot_for_go(), SPELLING_REMOVED);
-        respell_in_place(slot, SPELLING_REMOVED);
-    } else if (slot != NULL && preloads_us(*slot)) {
-        respell_in_place(inherit_preload_slot_for_go(), SPELLING_FOR_GLIBC_ONLY);
-        respell_in_place(inherit_preload_slot(), SPELLING_PLAIN);
+    if (names_the_library(environ)) {
+        // The relay serves the children of its program, and no spelling is silent in a 32-bit one.
+        const bool is_relayed = is_beside_relay();
+        respell_in_place(inherit_preload_slot_for_go(),
+                         is_relayed ? SPELLING_REMOVED : SPELLING_FOR_GLIBC_ONLY);
+        respell_in_place(environment_slot("LD_PRELOAD"),
+                         is_relayed ? SPELLING_REMOVED : SPELLING_PLAIN);
     }
     errno = saved_errno;
 }

@@ -52,10 +52,6 @@ static void set_variable(const char *name, struct buffer *value) {
     }
 }
 
-char **inherit_preload_slot(void) {
-    return environment_slot(PRELOAD_VARIABLE);
-}
-
 static bool move_to_a_copy_of_the_environment(void) {
     size_t count = 0;
     while (environ[count] != NULL) {
@@ -71,7 +67,7 @@ static bool move_to_a_copy_of_the_environment(void) {
 char **inherit_preload_slot_for_go(void) {
     static char **original;
     if (original == NULL) {
-        char **slot = inherit_preload_slot();
+        char **slot = environment_slot(PRELOAD_VARIABLE);
         original = slot != NULL && move_to_a_copy_of_the_environment() ? slot : NULL;
     }
     return original;

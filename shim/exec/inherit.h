@@ -13,8 +13,6 @@ void inherit_rule_files(const char *list);
 // False if a parent has already printed this line. Children will know that it is printed.
 bool inherit_is_new_warning(struct text line);
 
-// The place of LD_PRELOAD in `environ`, or NULL.
-char **inherit_preload_slot(void);
-
-// Its place in the array that the kernel made, which from here on only Go reads. Or NULL.
+// The place of LD_PRELOAD in the array that the kernel made, or NULL. From here on `environ` is a
+// copy, and only Go reads that array.
 char **inherit_preload_slot_for_go(void);
