@@ -167,8 +167,10 @@ def interpreter_objects() -> list[str]:
     if not os.path.exists(_PATH):
         return []
     program = os.path.basename(os.path.realpath("/proc/self/exe"))
-    # A preloaded library may stand between the interpreter and libc's write.
+    # A preloaded library may stand between the interpreter and libc's write. Without one, the name
+    # changes as libquiet attaches, and equal blocks must have equal rules.
     names = {program, _object_that_defines("Py_IsInitialized"), _object_that_defines("write")}
-    globs = [glob.escape(name).replace("\\", "\\\\") for name in sorted(names - {""})]
+    names -= {"", "libc.so.6", "libquiet.so"}
+    globs = [glob.escape(name).replace("\\", "\\\\") for name in sorted(names)]
     # The prompts of input() and pdb come through a line editor.
     return [*globs, "libreadline*", "libedit*"]

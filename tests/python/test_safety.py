@@ -69,28 +69,26 @@ def test_pending_interrupt_at_the_end_closes_the_block_and_fills_its_list(python
 
 def test_storm_of_interrupts_leaves_no_block_open(python):
     script = """
-        import signal
+        import random, signal
+        random.seed(1)
         sys.unraisablehook = id
-        armed = False
 
-        def interrupt(*_):
-            if armed:
+        def interrupt(_, frame):
+            if frame.f_code.co_name not in ("<module>", "interrupt"):
                 raise KeyboardInterrupt
+
+        def use(block):
+            with block:
+                pass
 
         signal.signal(signal.SIGALRM, interrupt)
         assert libquiet.available()
-        for make in (libquiet.silence, libquiet.capture, libquiet.mute) * 300:
-            block = make()
-            signal.setitimer(signal.ITIMER_REAL, 0.00002, 0.00003)
+        for block in (libquiet.silence(), libquiet.capture(), libquiet.mute()) * 300:
+            signal.setitimer(signal.ITIMER_REAL, 0.00001 + random.random() / 10_000, 0.00003)
             try:
-                try:
-                    armed = True
-                    with block:
-                        pass
-                finally:
-                    armed = False
+                use(block)
             except KeyboardInterrupt:
-                armed = False
+                pass
         signal.setitimer(signal.ITIMER_REAL, 0)
         vendor.err("after")
     """
