@@ -61,10 +61,13 @@ static int run_under(struct ruleset *rules, const struct options *options) {
     const bool loads_shim = inspect_loads_the_shim(argv[0]);
     // Mute has a warning of its own.
     const bool skips_rules = wants_shim && !loads_shim && !any_rule(rules, is_mute);
-    report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
-                skips_rules ? ", where rules with `library` do not apply" : "");
+    // Under json-wrap, a line that is not JSON is worth it only if something does not work.
+    if (!rules->writes_json || skips_rules) {
+        report_note("%s, so a preload cannot see its output; filtering through pipes%s", obstacle,
+                    skips_rules ? ", where rules with `library` do not apply" : "");
+    }
     free(obstacle);
-    if (environment_get("NOTIFY_SOCKET") != NULL) {
+    if (!rules->writes_json && environment_get("NOTIFY_SOCKET") != NULL) {
         report_note("it runs as a child, so systemd hears from it only with NotifyAccess=all");
     }
     return wants_shim && loads_shim ? relay_with_shim(rules, options) : relay_alone(rules, argv);

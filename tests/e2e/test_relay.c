@@ -378,6 +378,10 @@ static void json_wrap_makes_every_line_a_record(void **state) {
                                         "'echo {}; echo NOISE; printf \"ERROR: a\"; sleep 0.3;"
                                         "echo b; exit 1' 2>&1 | jq -r .message | tr -d '\\n'";
     assert_matches(run((Command){.shell = script}).out, "^nullERROR: abquiet: sh exited .*:NOISE$");
+
+    const char *host = build_host("cli/greeter.c", "-static");
+    Result result = run((Command){.argv = LIST((QUIET_COMMAND), "run", "-p", "json-wrap", host)});
+    assert_matches(result.err, "^(\\{[^\n]*\\}\n)+$");
 }
 
 static void mute_says_that_it_cannot_apply(void **state) {
