@@ -228,11 +228,15 @@ bool reach_warn(const struct ruleset *rules, const struct rule *rule) {
     if (cover == NULL || rules_may_overlap(cover, rule)) {
         return false;
     }
+    char line[16] = ""; // a rule from a variable has none
+    if (cover->line != 0) {
+        snprintf(line, sizeof line, ":%u", cover->line);
+    }
     // Mutes come after all rules, wherever they are written.
     report_on_rule(rule, false, rule->mute ?: pattern,
-                   "rule %s can never apply: rule %s (%s:%u) takes its lines first; %s that rule, "
+                   "rule %s can never apply: rule %s (%s%s) takes its lines first; %s that rule, "
                    "or remove it",
-                   name, cover->tally->name, cover->file, cover->line,
+                   name, cover->tally->name, cover->file, line,
                    rule->mute != NULL ? "narrow" : "move it above");
     return true;
 }

@@ -64,7 +64,7 @@ struct engine_callbacks {
     // Optional. Who is printing the present input, or NULL. The result must stay valid for good.
     const struct caller *(*caller)(void *context);
     // Optional. Whether another process filters this line too, so that only a rule that
-    // drops may act on it. It can be asked several times about one line.
+    // drops or remembers may act on it. It can be asked several times about one line.
     bool (*was_filtered)(void *context, struct text line);
     // Optional. The last word before a rule acts: false lets the line pass.
     bool (*confirm)(void *context);

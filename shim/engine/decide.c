@@ -148,7 +148,8 @@ static bool applies(const struct engine *engine, struct rule *rule, struct subje
         subject->is_exempt = result == REGEX_GAVE_UP;
         return false;
     }
-    subject->is_exempt = rule->action != ACTION_DROP && was_filtered(engine, subject);
+    const bool is_harmless_twice = rule->action == ACTION_DROP || rule->action == ACTION_REMEMBER;
+    subject->is_exempt = !is_harmless_twice && was_filtered(engine, subject);
     return !subject->is_exempt;
 }
 

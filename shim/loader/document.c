@@ -67,16 +67,21 @@ static bool load_if_requested(struct loading *loading, const char *name) {
     return true;
 }
 
-// Each of the two presets would take all lines from the other. So the rule of floods moves ahead of
-// the last of json-wrap, which wraps lines, and wraps those that it lets through.
-static void wrap_floods(struct rule *wrap, struct rule *floods) {
-    floods->except_json = wrap->except_json;
-    floods->format = wrap->format;
-    floods->level = wrap->level;
-    floods->has_auto_level = wrap->has_auto_level;
-    const struct rule last = *wrap;
-    *wrap = *floods;
-    *floods = last;
+// json-wrap never sees a line that an earlier rule keeps, so the presets' rules that show only some
+// of their lines must wrap those themselves.
+static void wrap_what_presets_keep(struct ruleset *set) {
+    for (struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+        if (!rule->is_from_preset || rule->action != ACTION_KEEP) {
+            continue;
+        }
+        if (rule->first > 0) {
+            rule->except_json = rule->has_auto_level = true;
+            rule->level = LEVEL_INFO;
+        }
+        if (rule->level != LEVEL_NONE) {
+            rule->format = &FORMAT_JSON;
+        }
+    }
 }
 
 void load_fallback_presets(struct loading *loading) {
@@ -84,8 +89,15 @@ void load_fallback_presets(struct loading *loading) {
     const size_t first = set->count;
     const bool has_json_wrap = load_if_requested(loading, JSON_WRAP);
     const bool has_floods = load_if_requested(loading, FLOODS);
+    if (has_json_wrap) {
+        wrap_what_presets_keep(set);
+    }
+    // The last rule of json-wrap would take all lines from the rule of floods, so they change
+    // places.
     if (has_json_wrap && has_floods && loading->errors == 0) {
-        wrap_floods(&set->rules[set->count - 2], &set->rules[set->count - 1]);
+        const struct rule floods = set->rules[set->count - 1];
+        set->rules[set->count - 1] = set->rules[set->count - 2];
+        set->rules[set->count - 2] = floods;
     }
     for (size_t i = first; i < set->count; i++) {
         set->rules[i].is_fallback = true;

@@ -155,8 +155,21 @@ static void with_floods_lines_are_wrapped_and_capped_in_either_order(void **stat
     }
 }
 
+static void what_another_preset_shows_once_is_a_record_too(void **state) {
+    (void)state;
+    static const char LINE[] =
+        "Warning: Xing stream size off by more than 1%, fuzzy seeking may be "
+        "even more fuzzy than by design!\n";
+    const struct recorder *recorder = start_with_presets("@json-wrap:@mpg123");
+    scene_print(LINE);
+    scene_print(LINE);
+    assert_members(&recorder->stream, "rule", "mpg123-stream-size|");
+    assert_members(&recorder->stream, "level", "warn|");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_another_preset_shows_once_is_a_record_too),
         cmocka_unit_test(only_valid_objects_count),
         cmocka_unit_test(an_object_that_nests_too_deeply_does_not_count),
         cmocka_unit_test(stray_lines_of_every_level_become_records),
