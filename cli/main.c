@@ -63,11 +63,11 @@ static const struct command {
      "Checks the service's rule files. If they have no error, every process applies\n"
      "them from its next line. Otherwise nothing changes."},
     {"pause", command_pause, "SERVICE",
-     "Lets every line pass until `quiet resume`, even after a restart. The rules go\n"
-     "on counting what they match."},
+     "Lets every line pass until `quiet resume` or a restart. The rules go on\n"
+     "counting what they match."},
     {"resume", command_resume, "SERVICE", "Ends a pause, so that the rules apply again."},
     {"forget", command_forget, "SERVICE",
-     "Frees the counts, messages and pause of a service that has ended."},
+     "Frees the counts and messages of a service that has ended."},
 };
 
 // NULL after reporting that there is none.
