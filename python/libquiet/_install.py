@@ -64,7 +64,7 @@ def _close_logs() -> None:
 @functools.cache
 def _register_handlers() -> None:
     # Ours run ahead of logging's own, which were registered when it was imported.
-    atexit.register(_close_logs)
+    atexit.register(uninstall if _native.is_subinterpreter() else _close_logs)
     os.register_at_fork(
         before=functools.partial(_for_each_log, Log.before_fork),
         after_in_parent=functools.partial(_for_each_log, Log.after_fork_in_parent),

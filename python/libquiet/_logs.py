@@ -98,8 +98,8 @@ class Log(Layer):
             self.log_waiting()
 
     def _start_thread(self) -> None:
-        self._thread = threading.Thread(target=self._run, name="libquiet", daemon=True)
         try:
+            self._thread = threading.Thread(target=self._run, name="libquiet", daemon=True)
             self._thread.start()
         except RuntimeError:  # threads are refused, so records come only with flush() and at exit
             self._thread = None

@@ -71,6 +71,12 @@ def has_green_threads() -> bool:
     return _thread.start_new_thread.__module__ != "_thread"
 
 
+def is_subinterpreter() -> bool:
+    call = ctypes.PYFUNCTYPE(ctypes.c_void_p)
+    own, main = (call((f"PyInterpreterState_{each}", ctypes.pythonapi)) for each in ("Get", "Main"))
+    return bool(own() != main())
+
+
 def _encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 

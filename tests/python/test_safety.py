@@ -283,11 +283,13 @@ def test_subinterpreter_does_not_disturb_the_main_one(python):
                     assert len(inner) == 1
                 ctypes.CDLL(None).puts(b"sub")
             ''')
+            assert 0 == _testcapi.run_in_subinterp("import libquiet; libquiet.install(drop='^sub')")
+            vendor.err("sub has ended")
             vendor.err("line outer")
         vendor.err("noise")
         print([message.text for message in outer])
     """
-    assert python(script) == ("['line outer']\n", "logged sub\n")
+    assert python(script) == ("['line outer']\n", "logged sub\nsub has ended\n")
 
 
 def test_crash_shows_the_messages_of_nested_captures_in_order(python):
