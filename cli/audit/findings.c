@@ -1,100 +1,15 @@
 #include "cli/audit/findings.h"
 
-#include "cli/check/reach.h"
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "cli/suggest/merge.h"
-#include "cli/suggest/pattern.h"
 #include "engine/json.h"
-#include "loader/builtin.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     SHOWN_GROUPS = 5, // of each library
     SHOWN_LINES = 3,  // of each message
 };
-
-struct audit_findings *findings_create(const struct ruleset *rules) {
-    struct audit_findings *findings = calloc(1, sizeof *findings);
-    require_memory(findings != NULL);
-    findings->rules = rules;
-    findings->is_used = calloc(rules->count + 1, sizeof *findings->is_used);
-    findings->unused.items = calloc(rules->count + 1, sizeof *findings->unused.items);
-    require_memory(findings->is_used != NULL && findings->unused.items != NULL);
-    for (size_t i = 0; i < STREAM_COUNT; i++) {
-        findings->messages[i].table = &findings->table;
-    }
-    return findings;
-}
-
-void findings_free(struct audit_findings *findings) {
-    template_table_free(&findings->table);
-    free(findings->is_used);
-    free(findings->unused.items);
-    free(findings);
-}
-
-void findings_add(void *context, const struct recorded_line *line) {
-    struct audit_findings *findings = context;
-    const struct ruleset *rules = findings->rules;
-    bool is_known = line->rule_from_end > 0;
-    // A higher number is that of a rule which the application has added.
-    if (is_known && line->rule_from_end <= rules->count) {
-        const size_t index = rules->count - line->rule_from_end;
-        findings->is_used[index] = true;
-        is_known = !rules->rules[index].is_fallback;
-    }
-    struct messages *messages = &findings->messages[line->origin->stream];
-    if (is_known || line->is_repeat || !origin_shows_library(line->origin)) {
-        messages_finish(messages);
-    } else {
-        line->origin->emitter->lines += line->text.length > 0;
-        messages_add(messages, line->origin, line->text);
-    }
-}
-
-// Returns what the user typed for a rule that has no name of its own, or else its name.
-static const char *label_of(const struct rule *rule) {
-    if (rule->mute != NULL) {
-        return rule->mute;
-    }
-    if (strcmp(rule->file, "QUIET_DROP") == 0) {
-        return regex_pattern(rule->pattern);
-    }
-    return strcmp(rule->file, "QUIET_DROP_LIBRARY") == 0 ? rule->library : rule->tally->name;
-}
-
-// Rules of one name count as one, and are reported at the first of them.
-static bool is_unused(const struct audit_findings *findings, const struct rule *rule) {
-    const struct ruleset *rules = findings->rules;
-    if (rule_is_from_preset(rule) || rule->file == builtin_default.name ||
-        rule->action == ACTION_REMEMBER) {
-        return false;
-    }
-    for (size_t i = 0; i < rules->count; i++) {
-        const struct rule *other = &rules->rules[i];
-        if (other->tally == rule->tally && (findings->is_used[i] || other < rule) &&
-            strcmp(label_of(other), label_of(rule)) == 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
-void findings_finish(struct audit_findings *findings) {
-    for (size_t i = 0; i < STREAM_COUNT; i++) {
-        messages_finish(&findings->messages[i]);
-    }
-    merge_groups(&findings->table);
-    findings->libraries = origin_libraries();
-    for (size_t i = 0; i < findings->rules->count; i++) {
-        if (is_unused(findings, &findings->rules->rules[i])) {
-            findings->unused.items[findings->unused.count++] = label_of(&findings->rules->rules[i]);
-        }
-    }
-}
 
 static bool is_message_of(const struct group *group, const struct emitter *library) {
     return group->count > 0 && group->origin->emitter == library;
@@ -107,7 +22,7 @@ static void print_group(FILE *out, const struct group *group) {
             LEVEL_NAMES[group->level ?: LEVEL_INFO], colour_code(colours, COLOUR_NONE));
     size_t shown = 0;
     for (size_t i = 0; i < group->line_count && shown < SHOWN_LINES; i++) {
-        const struct text line = group_line_at(group, i).text;
+        const struct text line = group_line(group, i);
         if (line.length > 0) {
             fprintf(out, "%*s", shown++ > 0 ? indent : 0, "");
             printable_write_line(out, line);
@@ -136,19 +51,21 @@ static void print_library(FILE *out, const struct template_table *table,
     if (groups > SHOWN_GROUPS) {
         fprintf(out, "           and %zu more, which --json lists\n", groups - SHOWN_GROUPS);
     }
-    fprintf(out, "    To hide: --mute '%s'\n", library->mute);
+    if (errors < groups) {
+        fprintf(out, "    To hide: --mute '%s'%s\n", library->mute,
+                library->prints_for_others ? " (this hides what others print through it too)" : "");
+    }
     if (errors > 0) {
-        fputs("    That leaves its errors. For a rule that takes one, use `quiet suggest --only "
-              "TEXT`.\n",
+        fputs("    A mute leaves errors. For a rule that hides one: quiet suggest --only TEXT -- "
+              "CMD\n",
               out);
     }
 }
 
-void findings_print(FILE *out, const struct audit_findings *findings) {
-    fputs(findings->libraries != NULL
-              ? "\nquiet: new output from libraries, which no rule took:\n"
-              : "quiet: libraries printed nothing that the rules do not know\n",
-          out);
+void findings_print(FILE *out, const struct findings *findings) {
+    if (findings->libraries != NULL) {
+        fputs("\nquiet: new output from libraries, which no rule took:\n", out);
+    }
     for (const struct emitter *library = findings->libraries; library != NULL;
          library = library->next_library) {
         print_library(out, &findings->table, library);
@@ -174,7 +91,7 @@ static void print_json_string(FILE *out, const char *before, struct text text) {
     buffer_free(&escaped);
 }
 
-void findings_print_json(FILE *out, const struct audit_findings *findings, int status) {
+void findings_print_json(FILE *out, const struct findings *findings, int status) {
     fprintf(out, "{\"status\": %d, \"unused\": [", status);
     for (size_t i = 0; i < findings->unused.count; i++) {
         print_json_string(out, i > 0 ? ", " : "", text_of(findings->unused.items[i]));

@@ -5,33 +5,30 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+enum {
+    MAX_CHOICES = 8,
+    CHOICE_BYTES = 160, // for all of them
+};
+
 static bool is_digit_at(struct text text, size_t at) {
     return at < text.length && isdigit((unsigned char)text.bytes[at]);
 }
 
-size_t number_length(struct text text) {
-    size_t length = 0;
-    while (is_digit_at(text, length) ||
-           (length > 0 && is_digit_at(text, length + 1) && text.bytes[length] == '.')) {
-        length++;
+size_t end_of_number(struct text value, size_t at) {
+    const bool has_sign = at > 0 && is_digit_at(value, at + 1) && value.bytes[at] == '-' &&
+                          is_one_of(value.bytes[at - 1], BEFORE_INNER_SIGN);
+    size_t end = at + has_sign;
+    while (is_digit_at(value, end) ||
+           (end > at && is_digit_at(value, end + 1) && value.bytes[end] == '.')) {
+        end++;
     }
-    return length;
+    return end;
 }
 
 struct text choices_next(const char **choices) {
     const struct text choice = {*choices, strcspn(*choices, "\n")};
     *choices += choice.length + 1;
     return choice;
-}
-
-bool is_inner_sign(struct text text, size_t at) {
-    return at > 0 && is_digit_at(text, at + 1) && text.bytes[at] == '-' &&
-           is_one_of(text.bytes[at - 1], BEFORE_INNER_SIGN);
-}
-
-static size_t end_of_number(struct text text, size_t at) {
-    const bool has_sign = is_inner_sign(text, at);
-    return at + has_sign + number_length(text_from(text, at + has_sign));
 }
 
 static bool differ_only_in_numbers(struct text one, struct text other) {
@@ -52,7 +49,7 @@ static bool differ_only_in_numbers(struct text one, struct text other) {
 
 static void add_choice(struct column *column, struct text text) {
     if (column->choices == NULL) {
-        column->choices = calloc(1, COLUMN_CHOICE_BYTES);
+        column->choices = calloc(1, CHOICE_BYTES);
         require_memory(column->choices != NULL);
     }
     size_t count = 0;
@@ -65,7 +62,7 @@ static void add_choice(struct column *column, struct text text) {
         }
     }
     const size_t used = (size_t)(rest - column->choices);
-    if (count == COLUMN_MAX_CHOICES || used + text.length + 1 >= COLUMN_CHOICE_BYTES) {
+    if (count == MAX_CHOICES || used + text.length + 1 >= CHOICE_BYTES) {
         column->has_too_many = true;
         return;
     }
@@ -79,26 +76,15 @@ static void note_choice(struct column *column, enum form form, struct text text)
     }
 }
 
-uint16_t bit_of_mark(char mark) {
-    const char *found = strchr(VALUE_MARKS, mark);
-    return (uint16_t)(found != NULL && mark != '\0' ? 1U << (found - VALUE_MARKS) : 0);
-}
-
 static void note_spelling(struct column *column, enum form form, struct text text) {
     column->forms |= (uint16_t)(1U << form);
-    const bool is_numeric = form == FORM_NUMBER || form == FORM_HEX;
-    const bool has_sign = is_numeric && is_one_of(text.bytes[0], "-+");
-    column->has_sign |= has_sign;
-    for (size_t i = has_sign; i < text.length; i++) {
+    for (size_t i = 0; i < text.length; i++) {
         const char byte = text.bytes[i];
-        if (ispunct((unsigned char)byte) || (form == FORM_NUMBER && !is_digit_at(text, i))) {
-            column->marks |= bit_of_mark(byte);
-            column->has_sign |= !is_numeric && is_inner_sign(text, i);
-
-            column->has_bracket |= byte == ']';
-            column->has_fraction |=
-                byte == '.' && is_digit_at(text, i - 1) && is_digit_at(text, i + 1);
+        const bool is_mark = form == FORM_NUMBER || ispunct((unsigned char)byte);
+        if (is_mark && is_one_of(byte, VALUE_MARKS)) {
+            column->marks |= (uint16_t)(1U << (strchr(VALUE_MARKS, byte) - VALUE_MARKS));
         }
+        column->has_fraction |= byte == '.' && is_digit_at(text, i - 1) && is_digit_at(text, i + 1);
     }
 }
 
@@ -144,13 +130,6 @@ void column_merge(struct column *column, struct text example, const struct colum
     column->gap_was_absent |= other->gap_was_absent;
     column->has_varied |= other->has_varied;
     column->letters_varied |= other->letters_varied;
-    column->has_sign |= other->has_sign;
     column->has_fraction |= other->has_fraction;
-
-    column->has_bracket |= other->has_bracket;
     column->has_too_many |= other->has_too_many;
-}
-
-void column_free(struct column *column) {
-    free(column->choices);
 }

@@ -42,17 +42,11 @@ void dry_run_lines(struct dry_run *dry_run, const struct origin *origin, struct 
     buffer_append(&dry_run->input, lines);
     buffer_append_byte(&dry_run->input, '\n');
     require_memory(!dry_run->input.failed);
-    if (dry_run->offline.engine.rules == NULL) {
-        observe(dry_run, NULL, VERDICT_PASS, buffer_text(&dry_run->input));
-    } else {
-        engine_feed(&dry_run->offline.engine, buffer_text(&dry_run->input));
-    }
+    engine_feed(&dry_run->offline.engine, buffer_text(&dry_run->input));
 }
 
 void dry_run_finish(struct dry_run *dry_run) {
-    if (dry_run->offline.engine.rules != NULL) {
-        engine_finish(&dry_run->offline.engine);
-    }
+    engine_finish(&dry_run->offline.engine);
 }
 
 void dry_run_free(struct dry_run *dry_run) {

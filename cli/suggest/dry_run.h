@@ -23,7 +23,7 @@ struct dry_run {
     void *context;
 };
 
-// `rules` may be NULL. The dry run must stay where it is from here on.
+// The dry run must stay where it is from here on.
 void dry_run_begin(struct dry_run *dry_run, struct ruleset *rules, enum stream stream,
                    decision_handler *handle, void *context);
 

@@ -13,6 +13,12 @@ enum {
     FEWEST_OTHER_WORDS = 2,
 };
 
+enum {
+    MAX_OPTIONAL_TOKENS = 4,
+    FEWEST_OF_EACH_SHAPE = 2, // what came once may be the line that matters
+    MAX_PAIRED_GROUPS = 500,  // only the noisiest are compared, which bounds the time
+};
+
 // A group that may join others which differ from it at one place.
 struct candidate {
     uint64_t hash; // of all but the place
@@ -28,10 +34,10 @@ static bool is_fixed_word(const struct column *column) {
     return column->token.form == FORM_WORD && !holds_values(column);
 }
 
-// A column of words that has varied counts as a value.
-static uint64_t hash_of_column(const struct group *group, size_t place) {
-    struct token token = group->columns[place].token;
-    token.form = holds_values(&group->columns[place]) ? FORM_NAME : token.form;
+// The hash that the column would have at `place`. A column of words that has varied is a value.
+static uint64_t hash_at(const struct group *group, size_t column, size_t place) {
+    struct token token = group->columns[column].token;
+    token.form = holds_values(&group->columns[column]) ? FORM_NAME : token.form;
     return token_hash(&token, group->example, place);
 }
 
@@ -41,24 +47,20 @@ static bool may_hold_name(const struct group *group, size_t place) {
            (holds_values(column) || column->token.form == FORM_WORD);
 }
 
-static bool is_mark_at(const struct group *group, size_t place, const char *marks) {
-    return place < group->column_count &&
-           token_is_mark(group->example, &group->columns[place].token, marks);
-}
-
 // In syslog, a program's name comes before its PID: "cron[7]" and "su(pam)[7]".
 static bool is_program(const struct group *group, size_t place) {
-    const size_t open = place + (is_mark_at(group, place + 1, "(") ? 4 : 1);
-    return is_mark_at(group, open, "[") && group->columns[open + 1].token.label == LABEL_PER_RUN;
+    const size_t open = place + (group_has_mark(group, place + 1, "(") ? 4 : 1);
+    return group_has_mark(group, open, "[") &&
+           group->columns[open + 1].token.label == LABEL_PER_RUN;
 }
 
 // A logger's or a thread's name follows the level: "INFO app.db" and "INFO [main]".
 static bool is_logger(const struct group *group, size_t place) {
     const struct text word = token_text(group->example, &group->columns[place].token);
-    const bool is_bracketed = is_mark_at(group, place - 1, "[");
+    const bool is_bracketed = group_has_mark(group, place - 1, "[");
     const size_t back = is_bracketed ? 2 : 1;
     return place >= back && group->columns[place - back].token.label == LABEL_LEVEL &&
-           (is_bracketed || memchr(word.bytes, '.', word.length) != NULL);
+           (is_bracketed || text_contains(word, '.'));
 }
 
 // Between a time and a level stand a thread, a host or a component, and never the message.
@@ -85,7 +87,7 @@ static size_t words_needed(const struct group *group, size_t place) {
         return NEVER_ENOUGH;
     }
     const struct token *before = place > 0 ? &group->columns[place - 1].token : NULL;
-    if (is_mark_at(group, place - 1, "=\"'`[<@") ||
+    if (group_has_mark(group, place - 1, "=\"'`[<@") ||
         (before != NULL && before->meaning == MEANS_RELATION)) {
         return ENOUGH_WHERE_EXPECTED;
     }
@@ -93,11 +95,15 @@ static size_t words_needed(const struct group *group, size_t place) {
     return starts_message && other_words <= FEWEST_OTHER_WORDS ? NEVER_ENOUGH : ENOUGH_ANYWHERE;
 }
 
+// The other group lacks the optional columns.
 static void join(struct group *group, struct group *other) {
+    const struct column *others = other->columns;
     for (size_t i = 0; i < group->column_count; i++) {
-        group->hash -= hash_of_column(group, i);
-        column_merge(&group->columns[i], group->example, &other->columns[i], other->example);
-        group->hash += hash_of_column(group, i);
+        if (!group->columns[i].is_optional) {
+            group->hash -= hash_at(group, i, i);
+            column_merge(&group->columns[i], group->example, others++, other->example);
+            group->hash += hash_at(group, i, i);
+        }
     }
     group->count += other->count;
     group->after_errors += other->after_errors;
@@ -149,7 +155,7 @@ static void merge_at(struct template_table *table, size_t place, struct candidat
         struct group *group = table->groups[i];
         if (group->count > 0 && place < group->column_count && may_hold_name(group, place)) {
             candidates[count++] =
-                (struct candidate){group->hash - hash_of_column(group, place), i, group};
+                (struct candidate){group->hash - hash_at(group, place, place), i, group};
         }
     }
     qsort(candidates, count, sizeof *candidates, compare_candidates);
@@ -160,6 +166,51 @@ static void merge_at(struct template_table *table, size_t place, struct candidat
         if (end - start > 1) {
             join_if_names(candidates + start, end - start, place);
         }
+    }
+}
+
+// Returns the start of the extra columns that are all that sets the longer group apart, or 0. They
+// must hold a value, and no word or status.
+static size_t start_of_extra(const struct group *longer, const struct group *shorter) {
+    const size_t extra = longer->column_count - shorter->column_count;
+    size_t start = 0;
+    while (start < shorter->column_count - 1 &&
+           hash_at(longer, start, start) == hash_at(shorter, start, start)) {
+        start++;
+    }
+    for (size_t i = start; i < shorter->column_count; i++) {
+        if (hash_at(longer, i + extra, i) != hash_at(shorter, i, i)) {
+            return 0;
+        }
+    }
+    bool has_value = false;
+    for (size_t i = start; i < start + extra; i++) {
+        if (column_is_status(&longer->columns[i]) || is_fixed_word(&longer->columns[i])) {
+            return 0;
+        }
+        has_value |= token_is_value(&longer->columns[i].token);
+    }
+    return has_value ? start : 0;
+}
+
+static bool may_be_paired(const struct group *group) {
+    return group->line_count == 1 && group->count >= FEWEST_OF_EACH_SHAPE && !group->has_optional;
+}
+
+// Joins "cache filled (2)" with "cache filled".
+static void join_if_optional(struct group *longer, struct group *shorter) {
+    const size_t extra = longer->column_count - shorter->column_count;
+    if (longer->family != shorter->family || extra == 0 || extra > MAX_OPTIONAL_TOKENS ||
+        !may_be_paired(longer) || !may_be_paired(shorter)) {
+        return;
+    }
+    const size_t start = start_of_extra(longer, shorter);
+    if (start > 0) {
+        for (size_t i = start; i < start + extra; i++) {
+            longer->columns[i].is_optional = true;
+        }
+        longer->has_optional = true;
+        join(longer, shorter);
     }
 }
 
@@ -178,6 +229,13 @@ void merge_groups(struct template_table *table) {
             merge_at(table, place, candidates);
         }
     }
-    template_table_sort(table);
     free(candidates);
+    template_table_sort(table);
+    const size_t paired = table->count < MAX_PAIRED_GROUPS ? table->count : MAX_PAIRED_GROUPS;
+    for (size_t i = 0; i < paired; i++) {
+        for (size_t j = 0; j < paired; j++) {
+            join_if_optional(table->groups[i], table->groups[j]);
+        }
+    }
+    template_table_sort(table);
 }

@@ -1,4 +1,4 @@
-// Joins groups that are one message, and differ only in a name that it was filled in with.
+// Joins groups that are one message, and differ only in a name or in a value that some lack.
 #pragma once
 
 #include "cli/suggest/template_table.h"

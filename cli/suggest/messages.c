@@ -5,7 +5,7 @@ enum {
     LONGEST_PARAGRAPH = 8,
 };
 
-static const struct parsed_line *line_at(const struct messages *messages, size_t index) {
+static struct parsed_line *line_at(struct messages *messages, size_t index) {
     return &messages->window[(messages->first + index) % MESSAGES_WINDOW];
 }
 
@@ -38,8 +38,7 @@ static bool is_only_heading(const struct parsed_line *line) {
     const struct token *last = &line->tokens[line->count - 2];
     return token_is_mark(line->text, last, ":") ||
            (last->form == FORM_NUMBER && text_equals(token_text(line->text, last - 1), "line")) ||
-           (is_source_file(token_text(line->text, last)) &&
-            text_contains(token_text(line->text, last), ':'));
+           matches(SOURCE_FILE "\\d", token_text(line->text, last));
 }
 
 // java.util.logging prints "Mar 2, 2026 9:15:02 AM Class method", and then "INFO: text".
@@ -60,9 +59,18 @@ static bool is_indented_below(const struct parsed_line *line, const struct parse
     return expects_more || next->tokens[0].gap > 1 || next->text.bytes[0] == '\t';
 }
 
+// Parsers quote a line of their input below a message, and point into it with a caret.
+static bool is_caret(const struct parsed_line *line) {
+    return line->count == 2 && token_is_mark(line->text, line->tokens, "^");
+}
+
+static bool is_quoted(const struct parsed_line *line) {
+    return line->tokens[0].form == FORM_REST && line->text.length < TOKENS_MAX_BYTES;
+}
+
 static bool goes_on(const struct parsed_line *line, const struct parsed_line *next) {
-    return is_indented_below(line, next) || is_java_pair(line, next) ||
-           (!has_header(next) && !is_blank(next) && is_only_heading(line));
+    return is_indented_below(line, next) || is_java_pair(line, next) || is_quoted(next) ||
+           is_caret(next) || (!has_header(next) && !is_blank(next) && is_only_heading(line));
 }
 
 // Each `end_of` function returns the index after a message that starts at `start`. The first two
@@ -70,7 +78,7 @@ static bool goes_on(const struct parsed_line *line, const struct parsed_line *ne
 
 // A box lies between two equal rulers. The second ruler heads the next message instead, if the same
 // word follows both.
-static size_t end_of_box(const struct messages *messages, size_t start) {
+static size_t end_of_box(struct messages *messages, size_t start) {
     const struct parsed_line *top = line_at(messages, start);
     size_t bottom = start + 1;
     while (is_ruler(top) && bottom < messages->count && !line_at(messages, bottom)->has_time &&
@@ -89,7 +97,7 @@ static size_t end_of_box(const struct messages *messages, size_t start) {
 }
 
 // A paragraph is a line with a level, more lines without one, and a blank line.
-static size_t end_of_paragraph(const struct messages *messages, size_t start) {
+static size_t end_of_paragraph(struct messages *messages, size_t start) {
     if (line_at(messages, start)->level == LEVEL_NONE) {
         return 0;
     }
@@ -102,7 +110,7 @@ static size_t end_of_paragraph(const struct messages *messages, size_t start) {
     return 0;
 }
 
-static size_t end_of_continued_line(const struct messages *messages, size_t start) {
+static size_t end_of_continued_line(struct messages *messages, size_t start) {
     size_t end = start + 1;
     while (end < messages->count && goes_on(line_at(messages, end - 1), line_at(messages, end))) {
         end++;
@@ -110,7 +118,7 @@ static size_t end_of_continued_line(const struct messages *messages, size_t star
     return end;
 }
 
-static size_t end_of_text(const struct messages *messages, size_t start) {
+static size_t end_of_text(struct messages *messages, size_t start) {
     const size_t box_end = end_of_box(messages, start);
     if (box_end > 0) {
         return box_end;
@@ -125,8 +133,8 @@ static size_t end_of_text(const struct messages *messages, size_t start) {
 
 // Blank lines around the text are part of the message where a library is known to have printed
 // them. A message that starts with one leaves the last that follows it to the next message.
-static size_t length_of_message(const struct messages *messages) {
-    const bool takes_blanks = origin_shows_library(messages->origin);
+static size_t length_of_message(struct messages *messages) {
+    const bool takes_blanks = origin_shows_library(line_at(messages, 0)->origin);
     const size_t start =
         takes_blanks && messages->count > 1 && is_blank(line_at(messages, 0)) ? 1 : 0;
     if (is_blank(line_at(messages, start)) || (start == 0 && is_indented(line_at(messages, 0)))) {
@@ -172,26 +180,40 @@ const char *first_contained(struct string_list texts, struct text line) {
 
 static void count_first_message(struct messages *messages) {
     const struct parsed_line *lines[MESSAGE_MAX_LINES] = {line_at(messages, 0)};
-    struct log_message message = {messages->origin, length_of_message(messages), lines, false};
+    struct log_message message = {length_of_message(messages), lines, false};
     bool is_wanted = messages->only.count == 0;
+    enum level level = LEVEL_NONE;
     for (size_t i = 0; i < message.count; i++) {
         lines[i] = line_at(messages, i);
+        level = level ?: lines[i]->level;
         is_wanted |= first_contained(messages->only, lines[i]->text) != NULL;
     }
     if (is_wanted && (message.count > 1 || !is_blank(lines[0]))) {
-        message.follows_error = follows_error(messages, lines[0]);
+        const bool continues_error =
+            messages->is_below_error || lines[0]->origin->level == LEVEL_ERROR;
+        message.follows_error =
+            follows_error(messages, lines[0]) || (level == LEVEL_NONE && continues_error);
         template_table_add(messages->table, &message);
     }
+    messages->is_below_error = level == LEVEL_ERROR && origin_shows_library(lines[0]->origin);
     messages->first = (messages->first + message.count) % MESSAGES_WINDOW;
     messages->count -= message.count;
 }
 
 void messages_add(struct messages *messages, const struct origin *origin, struct text line) {
-    if (messages->count > 0 && !origins_are_alike(origin, messages->origin)) {
+    if (messages->count > 0 && !origins_are_alike(origin, line_at(messages, 0)->origin)) {
         messages_finish(messages);
     }
-    messages->origin = origin;
-    parse_line(&messages->window[(messages->first + messages->count++) % MESSAGES_WINDOW], line);
+    struct parsed_line *parsed = line_at(messages, messages->count++);
+    parse_line(parsed, line);
+    parsed->origin = origin;
+    // The quoted line above a caret may hold any text.
+    if (is_caret(parsed) && messages->count > 2 &&
+        !has_header(line_at(messages, messages->count - 2))) {
+        struct parsed_line *quoted = line_at(messages, messages->count - 2);
+        quoted->tokens[0] = (struct token){.form = FORM_REST};
+        quoted->count = 1;
+    }
     if (messages->count == MESSAGES_WINDOW) {
         count_first_message(messages);
     }
@@ -204,4 +226,5 @@ void messages_finish(struct messages *messages) {
     messages->unsearched_head_length = 0;
     messages->head_has_time = false;
     messages->head_is_error = false;
+    messages->is_below_error = false;
 }

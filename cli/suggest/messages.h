@@ -13,7 +13,6 @@ struct messages {
     struct template_table *table;
     struct string_list only; // if it is not empty, only messages that contain one of these count
 
-    const struct origin *origin;
     size_t first;
     size_t count;
     struct parsed_line window[MESSAGES_WINDOW]; // a ring of the lines that are not counted yet
@@ -24,6 +23,7 @@ struct messages {
     size_t unsearched_head_length;
     bool head_has_time;
     bool head_is_error;
+    bool is_below_error; // the latest message was a library's, and had the level of an error
 };
 
 void messages_add(struct messages *messages, const struct origin *origin, struct text line);

@@ -3,15 +3,16 @@
 #include "base/glob.h"
 #include "base/hash.h"
 #include "cli/report.h"
+#include "cli/suggest/vocabulary.h"
 #include "engine/runtimes.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
     MAX_ORIGINS = 4096,
     BUCKETS = 1024,
-    WHEEL_HASH_DIGITS = 8,
     SHORTEST_OPEN_STEM = sizeof "libfoo" - 1,
 };
 
@@ -23,6 +24,13 @@ static const char *const GO_BETWEENS[] = {
     "libboost_log*", "libabsl_*log*", "libglib-2*", "libQt?Core*",
     "libncurses*",   "libtinfo*",     NULL,
 };
+
+// The lines that those print about themselves.
+static const char OWN_MESSAGE[] =
+    "\\bGLib-(?:[A-Z]+|Message)\\b"
+    "|^Q[A-Z]\\w+:[: ]|^qt\\.[\\w.]+: "
+    "|InitGoogleLogging\\(|absl::InitializeLog\\(|^Could not create log"
+    "|^(?:libgomp|OMP|TBB Warning|log4c\\w+):|^\\[\\*\\*\\* LOG ERROR";
 
 // Other launchers are recognised by the lines that they repeat. These may start programs on other
 // machines, whose lines are not recorded.
@@ -50,27 +58,13 @@ static bool is_among(const char *name, const char *const *globs) {
     return *globs != NULL;
 }
 
-static bool is_shared_object(const char *name) {
-    return glob_matches("*.so", name) || glob_matches("*.so.*", name) ||
-           glob_matches("*.node", name);
-}
-
-// Returns the length of the name without its version, its Python ABI tag and a wheel's hash.
-static size_t stem_length(const char *name) {
-    size_t length = 1 + strcspn(name + 1, ".-");
-    while (name[length] == '-' && !isdigit((unsigned char)name[length + 1]) &&
-           strspn(name + length + 1, "0123456789abcdef") < WHEEL_HASH_DIGITS) {
-        length += 1 + strcspn(name + length + 1, ".-");
-    }
-    return length;
-}
-
-// "libfoo-1a2b3c4d.so.2" gives "libfoo*". A short stem or a Python module's keeps the mark after
-// it, as "libz*" would match libzmq, and "solver*" a program of that name.
+// "libfoo-1a2b3c4d.so.2" gives "libfoo*", without the version, a wheel's hash or Python's ABI tag.
+// A short stem or a Python module's keeps what follows it, as "libz*" would match libzmq, and
+// "solver*" a program of that name.
 static char *mute_value(enum emitter_kind kind, const char *name) {
-    size_t length = stem_length(name);
+    size_t length = first_match("^.+?(?=\\.|-\\d|-[\\da-f]{8}|$)", text_of(name)).length;
     if (length < SHORTEST_OPEN_STEM || !text_starts_with(text_of(name), "lib")) {
-        length++;
+        length += text_starts_with(text_of(name + length), ".so") ? strlen(".so") : 1;
     }
     char *value = NULL;
     require_memory(asprintf(&value, "%s%.*s*", kind == EMITTER_CALLBACK ? VIA_PREFIX : "",
@@ -92,7 +86,8 @@ static struct emitter *emitter_named(enum emitter_kind kind, const char *name) {
     if (*place == NULL) {
         struct emitter *emitter = malloc(sizeof *emitter);
         require_memory(emitter != NULL);
-        *emitter = (struct emitter){kind, name, .is_known_launcher = is_among(name, LAUNCHERS)};
+        *emitter = (struct emitter){kind, name, .is_known_launcher = is_among(name, LAUNCHERS),
+                                    .prints_for_others = is_among(name, GO_BETWEENS)};
         if (kind >= EMITTER_LIBRARY) {
             emitter->mute = mute_value(kind, name);
             emitter->glob = emitter->mute + (kind == EMITTER_CALLBACK ? strlen(VIA_PREFIX) : 0);
@@ -102,36 +97,21 @@ static struct emitter *emitter_named(enum emitter_kind kind, const char *name) {
     return *place;
 }
 
-static struct emitter *emitter_of(const char *const *objects, size_t count) {
-    const char *application = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const enum object_kind kind = object_kind_of(objects[i]);
-        if (!is_shared_object(objects[i]) || kind == OBJECT_LANGUAGE) {
-            application = application ?: objects[i];
-        } else if (application != NULL && is_among(objects[i], FRAMEWORKS)) {
+// The innermost library on the stack, unless the line is the application's.
+static struct emitter *emitter_of(const struct caller *caller) {
+    bool is_callback = !caller_is_library(caller);
+    for (size_t i = is_callback; caller->has_library && i < caller->count_with_outer; i++) {
+        const char *name = caller->objects[i];
+        const bool is_language = object_kind_of(name) == OBJECT_LANGUAGE;
+        is_callback |= is_language || i >= caller->count;
+        if (is_callback && is_among(name, FRAMEWORKS)) {
             break;
-        } else if (kind == OBJECT_LIBRARY && !is_among(objects[i], GO_BETWEENS)) {
-            return emitter_named(application == NULL ? EMITTER_LIBRARY : EMITTER_CALLBACK,
-                                 objects[i]);
+        }
+        if (!is_language && !is_among(name, GO_BETWEENS)) {
+            return emitter_named(is_callback ? EMITTER_CALLBACK : EMITTER_LIBRARY, name);
         }
     }
-    return emitter_named(EMITTER_APPLICATION, application ?: "");
-}
-
-// The main program is left out of a stack unless it comes first, so `library` is given all of it.
-static struct caller caller_of(struct text stack) {
-    char *names = strndup(stack.bytes, stack.length);
-    const char **objects = calloc(stack.length + 1, sizeof *objects);
-    require_memory(names != NULL && objects != NULL);
-    size_t count = 0;
-    while (names != NULL) {
-        objects[count++] = strsep(&names, "/");
-    }
-    const bool starts_in_program = !is_shared_object(objects[0]);
-    return (struct caller){.count = starts_in_program ? 1 : count,
-                           .objects = objects,
-                           .count_with_outer = count,
-                           .starts_in_program = starts_in_program};
+    return emitter_named(EMITTER_APPLICATION, caller->objects[0]);
 }
 
 const struct emitter *origin_libraries(void) {
@@ -150,37 +130,69 @@ const struct emitter *origin_libraries(void) {
 }
 
 const struct origin *origin_unknown(enum stream stream) {
-    static const struct origin unknown[STREAM_COUNT] = {
-        {.emitter = &unknown_emitter, .stream = STREAM_STDOUT, .stack = ""},
-        {.emitter = &unknown_emitter, .stream = STREAM_STDERR, .stack = ""},
+    static struct origin unknown[STREAM_COUNT] = {
+        {&unknown_emitter, .stream = STREAM_STDOUT, .as_forwarded = &unknown[STREAM_STDOUT]},
+        {&unknown_emitter, .stream = STREAM_STDERR, .as_forwarded = &unknown[STREAM_STDERR]},
     };
     return &unknown[stream];
 }
 
-const struct origin *origin_of(struct text stack, enum stream stream, bool is_forwarded) {
+static struct origin *copy_of(const struct origin *origin) {
+    struct origin *copy = malloc(sizeof *copy);
+    require_memory(copy != NULL);
+    *copy = *origin;
+    return copy;
+}
+
+static size_t take_number(char **fields) {
+    return strtoul(strsep(fields, ", ") ?: "", NULL, 10);
+}
+
+static struct origin *create_origin(struct text description, enum stream stream) {
+    // The description is stored twice, as reading it cuts it into pieces.
+    char *copies = calloc(2, description.length + 1);
+    const char **objects = calloc(description.length + 1, sizeof *objects);
+    require_memory(copies != NULL && objects != NULL);
+    struct origin origin = {.stream = stream,
+                            .description = memcpy(copies, description.bytes, description.length)};
+    char *rest = memcpy(copies + description.length + 1, description.bytes, description.length);
+    struct caller *caller = &origin.caller;
+    origin.level = (enum level)(take_number(&rest) % LEVEL_COUNT);
+    origin.is_piece = take_number(&rest) != 0;
+    const size_t inner_count = take_number(&rest);
+    caller->has_library = take_number(&rest) != 0;
+    caller->starts_in_program = take_number(&rest) == 0;
+    for (caller->objects = objects; rest != NULL && *rest != '\0';) {
+        objects[caller->count_with_outer++] = strsep(&rest, "/");
+    }
+    caller->count = inner_count < caller->count_with_outer ? inner_count : caller->count_with_outer;
+    origin.emitter = caller->count > 0 ? emitter_of(caller) : &unknown_emitter;
+
+    origin.as_forwarded = copy_of(&origin);
+    origin.as_forwarded->is_forwarded = true;
+    if (origin.emitter->kind == EMITTER_APPLICATION && origin.emitter->prints_for_others) {
+        origin.as_own_message = copy_of(&origin);
+        origin.as_own_message->emitter = emitter_named(EMITTER_LIBRARY, objects[0]);
+    }
+    return copy_of(&origin);
+}
+
+const struct origin *origin_of(struct text description, enum stream stream, struct text line) {
     static struct origin *buckets[BUCKETS];
     static size_t count;
-    struct origin **bucket = &buckets[hash_text(stack) % BUCKETS];
-    for (const struct origin *origin = *bucket; origin != NULL; origin = origin->next) {
-        if (origin->stream == stream && origin->is_forwarded == is_forwarded &&
-            text_equals(stack, origin->stack)) {
-            return origin;
+    struct origin **place = &buckets[hash_text(description) % BUCKETS];
+    while (*place != NULL &&
+           ((*place)->stream != stream || !text_equals(description, (*place)->description))) {
+        place = &(*place)->next;
+    }
+    if (*place == NULL) {
+        if (count == MAX_ORIGINS) {
+            return origin_unknown(stream);
         }
+        count++;
+        *place = create_origin(description, stream);
     }
-    if (stack.length == 0 || count == MAX_ORIGINS) {
-        return origin_unknown(stream);
-    }
-    struct origin *origin = malloc(sizeof *origin);
-    char *copy = strndup(stack.bytes, stack.length);
-    require_memory(origin != NULL && copy != NULL);
-    const struct caller caller = caller_of(stack);
-    *origin = (struct origin){emitter_of(caller.objects, caller.count_with_outer),
-                              caller,
-                              stream,
-                              is_forwarded,
-                              copy,
-                              *bucket};
-    count++;
-    *bucket = origin;
-    return origin;
+    // GLib and libgomp print a blank line before a warning.
+    const struct origin *own = (*place)->as_own_message;
+    return own != NULL && (line.length == 0 || matches(OWN_MESSAGE, line)) ? own : *place;
 }

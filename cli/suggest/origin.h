@@ -18,9 +18,10 @@ struct emitter {
     const char *glob; // matches other builds and releases of the library too
     const char *mute; // the value for --mute
     bool is_known_launcher;
-    uint64_t recorded; // lines in the recording
-    uint64_t repeated; // those of them that another process had printed before
-    uint64_t lines;    // that no rule took, and that a `library` or `via` rule could
+    bool prints_for_others; // so muting it would hide its callers' lines too
+    uint64_t recorded;      // lines in the recording
+    uint64_t repeated;      // those of them that another process had printed before
+    uint64_t lines;         // that no rule took, and that a `library` or `via` rule could
     struct emitter *next;
     struct emitter *next_library; // see origin_libraries
 };
@@ -30,14 +31,19 @@ struct origin {
     struct emitter *emitter;
     struct caller caller;
     enum stream stream;
+    enum level level; // the line's own, or that of the line which it continues
+    bool is_piece;    // the line was let out unfinished, as its end was slow to come
     // The line came from a child's stdout, which rules do not see until a launcher prints it again.
     bool is_forwarded;
-    const char *stack;
+
+    const char *description;
+    struct origin *as_forwarded;   // the same with `is_forwarded`
+    struct origin *as_own_message; // the same with the printer as emitter, if it prints for others
     struct origin *next;
 };
 
-// `stack` is the value of the template field {stack}.
-const struct origin *origin_of(struct text stack, enum stream stream, bool is_forwarded);
+// `description` is the part of a record from its level to its stack: see engine/format.h.
+const struct origin *origin_of(struct text description, enum stream stream, struct text line);
 
 // The origin of a saved log's lines, and of those that the shim did not see.
 const struct origin *origin_unknown(enum stream stream);

@@ -7,11 +7,22 @@
 #include <sys/utsname.h>
 
 enum {
-    FARTHEST_KEY = 4,      // tokens between a word and its value, as in "status": "0"
-    SHORTEST_POINTER = 11, // more than 32 bits, which a status or a mask would fit in
-    SHORTEST_HEX_ID = 12,
+    FARTHEST_KEY = 4,   // tokens between a word and its value, as in "status": "0"
     HEADER_TOKENS = 24, // a header's time and PID come no later
 };
+
+static const char TIME[] = "^\\d{2,}:\\d\\d|\\d:\\d\\d:\\d\\d"                // not "log2.c:12"
+                           "|\\d{4}[-.]\\d\\d[-.]\\d\\d|\\d\\d/\\d\\d/\\d\\d" // a date
+                           "|^1\\d{9}(?:\\d{3})?\\b";                         // since the epoch
+
+static const char ADDRESS[] = "^\\d+(?:\\.\\d+){3}(?::\\d+)?$" // IPv4
+                              "|^0x\\w{9,}$" // more than 32 bits, so no status or mask
+                              "|^(?=.*[-:])[\\da-fA-F:-]{12,}$"; // a UUID, a MAC or IPv6
+
+static const char WHOLE_NUMBER[] = "^\\d+$";
+static const char HTTP_STATUS[] = "^[1-5]\\d\\d$";
+static const char SUCCESS[] = "^(?:(?:0x)?0+|[1-3]\\d\\d)$";
+static const char NAME_WITH_PRIORITY[] = "^[A-Z_]+-[0-7]-[A-Z_]+$"; // as in "%LINK-5-CHANGED"
 
 static struct text text_at(const struct parsed_line *parsed, size_t index) {
     return token_text(parsed->text, &parsed->tokens[index]);
@@ -26,48 +37,11 @@ static bool has_form(const struct parsed_line *parsed, size_t index, enum form f
     return index < parsed->count && parsed->tokens[index].form == form;
 }
 
-// Whether the text contains `shape`, in which 9 stands for any digit.
-static bool has_shape(struct text text, const char *shape) {
-    const size_t length = strlen(shape);
-    for (size_t start = 0; start + length <= text.length; start++) {
-        size_t same = 0;
-        while (same < length &&
-               (shape[same] == '9' ? isdigit((unsigned char)text.bytes[start + same])
-                                   : text.bytes[start + same] == shape[same])) {
-            same++;
-        }
-        if (same == length) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static size_t leading_digits(struct text text) {
-    size_t count = 0;
-    while (count < text.length && isdigit((unsigned char)text.bytes[count])) {
-        count++;
-    }
-    return count;
-}
-
-static bool is_whole_number(struct text text) {
-    return text.length > 0 && leading_digits(text) == text.length;
-}
-
 static void note_error_sign(struct parsed_line *parsed, struct text sign) {
     if (parsed->error_sign[0] == '\0' && sign.length > 0) {
         snprintf(parsed->error_sign, sizeof parsed->error_sign, "%.*s", (int)sign.length,
                  sign.bytes);
     }
-}
-
-static size_t count_of(struct text text, char byte) {
-    size_t count = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        count += text.bytes[i] == byte;
-    }
-    return count;
 }
 
 // Returns the word that says what a token is, such as "exited" in "exited with 0", or NULL.
@@ -87,18 +61,8 @@ static const struct token *key_of(const struct parsed_line *parsed, size_t index
     return NULL;
 }
 
-static enum meaning meaning_of_key(const struct parsed_line *parsed, const struct token *key) {
-    if (key == NULL) {
-        return MEANS_NOTHING;
-    }
-    return key->meaning ?: meaning_of_ending(token_text(parsed->text, key));
-}
-
 bool could_be_name(struct text word, enum meaning meaning) {
-    const char *end = word.bytes + word.length;
-    const bool is_verb = word.length >= strlen("ended") &&
-                         (memcmp(end - 2, "ed", 2) == 0 || memcmp(end - 3, "ing", 3) == 0);
-    return meaning == MEANS_NOTHING && word.length > 1 && !is_verb &&
+    return meaning == MEANS_NOTHING && word.length > 1 && !matches("...ed$|..ing$", word) &&
            error_words_in(word).length == 0;
 }
 
@@ -131,7 +95,7 @@ static void label_word(struct parsed_line *parsed, size_t index) {
     struct token *token = &parsed->tokens[index];
     const struct token *key = key_of(parsed, index);
     if (key != NULL && (key->meaning == MEANS_STATUS || key->meaning == MEANS_STATE)) {
-        token->label = LABEL_STATE;
+        token->label = LABEL_STATUS;
     } else if (is_name(parsed, index, key)) {
         token->form = FORM_NAME;
     }
@@ -139,17 +103,10 @@ static void label_word(struct parsed_line *parsed, size_t index) {
 
 static bool is_time(const struct parsed_line *parsed, size_t index) {
     const struct text text = text_at(parsed, index);
-    const size_t digits = leading_digits(text);
-    const bool is_epoch = text.bytes[0] == '1' && (digits == 10 || digits == 13);
-    const bool is_uptime = index == 1 && has_mark(parsed, 0, "[") && has_shape(text, "9.999");
-    const bool is_number = has_form(parsed, index, FORM_NUMBER);
-    if (is_number && (is_epoch || is_uptime)) {
-        return true;
-    }
-    // The file and line in "log2.c:12" are no time.
-    return text.length >= strlen("00:00") &&
-           (has_shape(text, is_number ? "9:99" : "9:99:99") || has_shape(text, "9999-99-99") ||
-            has_shape(text, "99/99/99") || has_shape(text, "9999.99.99"));
+    const bool is_uptime =
+        index == 1 && has_mark(parsed, 0, "[") && matches("^\\d+\\.\\d{3}", text);
+    return (has_form(parsed, index, FORM_NUMBER) || has_form(parsed, index, FORM_ID)) &&
+           (is_uptime || matches(TIME, text));
 }
 
 // A PID follows a word such as "pid", or ends a tag: "cron[7]", "I/Tag( 7):", "(app:7):" and
@@ -159,45 +116,13 @@ static bool is_pid(const struct parsed_line *parsed, size_t index, enum meaning 
                           (has_mark(parsed, index - 1, ":") ||
                            (has_mark(parsed, index - 1, "[(") && has_mark(parsed, index + 2, ":") &&
                             (has_mark(parsed, index - 1, "[") || parsed->level != LEVEL_NONE)));
-    return is_whole_number(text_at(parsed, index)) && (key == MEANS_PROCESS || ends_tag);
-}
-
-// "1.2.3.4" alone is as likely a version.
-static bool is_ip_address(struct text text, enum meaning key) {
-    return count_of(text, '.') == 3 &&
-           (key != MEANS_NOTHING || count_of(text, ':') == 1 || leading_digits(text) > 1);
-}
-
-static bool varies_between_runs(const struct parsed_line *parsed, size_t index, enum meaning key) {
-    const struct token *token = &parsed->tokens[index];
-    const struct text text = text_at(parsed, index);
-    switch (token->form) {
-    case FORM_NUMBER:
-        return is_pid(parsed, index, key) || is_ip_address(text, key);
-    case FORM_POINTER:
-        return text.length >= SHORTEST_POINTER;
-    case FORM_HEX:
-        return text.length >= SHORTEST_HEX_ID && count_of(text, '-') + count_of(text, ':') > 0;
-    default:
-        return false;
-    }
-}
-
-static bool is_http_status(struct text text) {
-    return text.length == 3 && is_whole_number(text) && text.bytes[0] >= '1' &&
-           text.bytes[0] <= '5';
-}
-
-static bool tells_of_success(struct text status) {
-    const struct text digits = text_from(status, text_starts_with(status, "0x") ? 2 : 0);
-    return count_of(digits, '0') == digits.length ||
-           (is_http_status(status) && status.bytes[0] <= '3');
+    return (key == MEANS_PROCESS || ends_tag) && matches(WHOLE_NUMBER, text_at(parsed, index));
 }
 
 static void set_status(struct parsed_line *parsed, size_t index, const struct token *from) {
     struct token *token = &parsed->tokens[index];
     token->label = LABEL_STATUS;
-    if (!tells_of_success(text_at(parsed, index))) {
+    if (!matches(SUCCESS, text_at(parsed, index))) {
         note_error_sign(
             parsed, text_slice(parsed->text, from->start, (size_t)token->start + token->length));
     }
@@ -205,49 +130,51 @@ static void set_status(struct parsed_line *parsed, size_t index, const struct to
 
 static void label_value(struct parsed_line *parsed, size_t index) {
     struct token *token = &parsed->tokens[index];
+    const struct text text = text_at(parsed, index);
     const struct token *key = key_of(parsed, index);
-    const enum meaning meaning = meaning_of_key(parsed, key);
-    const bool is_numeric = token->form == FORM_NUMBER || token->form == FORM_POINTER;
-    const bool is_count = is_numeric && count_of(text_at(parsed, index), '.') == 0;
-    if ((token->form == FORM_NUMBER || token->form == FORM_ID) && is_time(parsed, index)) {
+    const enum meaning meaning =
+        key == NULL ? MEANS_NOTHING : meaning_of_ending(token_text(parsed->text, key));
+    const bool is_integer =
+        (token->form == FORM_NUMBER || token->form == FORM_POINTER) && !text_contains(text, '.');
+    if (is_time(parsed, index)) {
         token->label = LABEL_PER_RUN;
         parsed->has_time |= index < HEADER_TOKENS;
-
-    } else if (is_count && meaning == MEANS_STATUS) {
-        set_status(parsed, index, key);
-    } else if (is_count && meaning == MEANS_STATE) {
-        token->label = LABEL_STATE;
-        if (is_http_status(text_at(parsed, index)) || parsed->text.bytes[token->start] == '-') {
+    } else if (is_integer && (meaning == MEANS_STATUS || meaning == MEANS_STATE)) {
+        token->label = LABEL_STATUS;
+        // No state is known to be good or bad, unless it is negative or HTTP's.
+        if (meaning == MEANS_STATUS || text.bytes[0] == '-' || matches(HTTP_STATUS, text)) {
             set_status(parsed, index, key);
         }
-    } else if (varies_between_runs(parsed, index, meaning)) {
+    } else if (is_pid(parsed, index, meaning) || matches(ADDRESS, text)) {
         token->label = LABEL_PER_RUN;
+    } else if (token->form == FORM_ID && matches(NAME_WITH_PRIORITY, text)) {
+        token->label = LABEL_STATUS;
     }
     if (token->form == FORM_ID || token->form == FORM_PATH) {
-        note_error_sign(parsed, error_words_in(text_at(parsed, index)));
+        note_error_sign(parsed, error_words_in(text));
     }
 }
 
-// An access log names no key: its status is the first number that could be one.
+// An access log names no key. Its status is the first number after the request that could be one,
+// or else the last before it.
 static void find_http_status(struct parsed_line *parsed) {
     bool is_request = false;
-    size_t found = parsed->count;
-    for (size_t i = parsed->count; i-- > 0;) {
+    size_t found = 0;
+    for (size_t i = 0; i < parsed->count; i++) {
         const struct token *token = &parsed->tokens[i];
-        if (token->label == LABEL_STATUS) {
-            return;
-        }
-        is_request |=
-            token->meaning == MEANS_METHOD && isupper((unsigned char)text_at(parsed, i).bytes[1]);
-        is_request |= text_starts_with(text_at(parsed, i), "HTTP/");
-        const bool is_before_request = is_request && found < parsed->count;
-        if (token->label == LABEL_NONE && is_http_status(text_at(parsed, i)) &&
-            !is_before_request) {
-            found = i;
+        const struct text text = text_at(parsed, i);
+        is_request |= text_starts_with(text, "HTTP/") ||
+                      (token->meaning == MEANS_METHOD && isupper((unsigned char)text.bytes[1]));
+        if (token->length == strlen("200") && token->label != LABEL_PER_RUN &&
+            token->form == FORM_NUMBER && matches(HTTP_STATUS, text)) {
+            found = i + 1;
+            if (is_request) {
+                break;
+            }
         }
     }
-    if (is_request && found < parsed->count) {
-        set_status(parsed, found, &parsed->tokens[found]);
+    if (is_request && found > 0) {
+        set_status(parsed, found - 1, &parsed->tokens[found - 1]);
     }
 }
 
@@ -287,55 +214,43 @@ static void find_rest_of_times(struct parsed_line *parsed) {
     }
 }
 
-// Returns the bracket that closes the one at `open`, or 0 if none does before a level or a status.
-static size_t end_of_field(const struct parsed_line *parsed, size_t open) {
-    size_t depth = 0;
-    for (size_t i = open; i < parsed->count; i++) {
-        const enum label label = parsed->tokens[i].label;
-        if (label != LABEL_NONE && label != LABEL_PER_RUN) {
-            break;
-        }
-        depth += has_mark(parsed, i, "[");
-        depth -= has_mark(parsed, i, "]");
-        if (depth == 0) {
-            return i > open ? i : 0;
+// Makes one token of what stands in the brackets that open at `open`, unless that holds a level or
+// a status.
+static void join_bracketed(struct parsed_line *parsed, size_t open) {
+    size_t close = open + 1;
+    for (int depth = 0; depth > 0 || !has_mark(parsed, close, "]"); close++) {
+        const struct token *token = &parsed->tokens[close];
+        depth += has_mark(parsed, close, "[") - has_mark(parsed, close, "]");
+        if (token_ends_line(token) || token->label == LABEL_LEVEL || token->label == LABEL_STATUS) {
+            return;
         }
     }
-    return 0;
+    if (close > open + 2) {
+        struct token *field = &parsed->tokens[open + 1];
+        const struct token *last = &parsed->tokens[close - 1];
+        *field = (struct token){field->start, (uint16_t)(last->start + last->length - field->start),
+                                field->gap, .form = FORM_FIELD};
+        memmove(field + 1, last + 1, (parsed->count - close) * sizeof *field);
+        parsed->count -= (size_t)(last - field);
+        note_error_sign(parsed, error_words_in(token_text(parsed->text, field)));
+    }
 }
 
-// Returns the opening bracket of a "[pool 2 worker]" between the time and the level, or 0.
-static size_t start_of_field_before(const struct parsed_line *parsed, size_t level) {
-    const size_t close = level - (has_mark(parsed, level - 1, "[") ? 2 : 1);
-    if (!has_mark(parsed, close, "]")) {
-        return 0;
-    }
-    for (size_t i = close; i > 0 && parsed->tokens[i].label == LABEL_NONE; i--) {
-        if (has_mark(parsed, i, "[") && end_of_field(parsed, i) == close) {
-            return i;
-        }
-    }
-    return 0;
-}
-
-// The brackets beside a level name a thread, as in "INFO [pool 2 worker]". Their content becomes
-// one token, as it has any number of words.
+// The brackets beside a level name a thread, as in "INFO [pool 2 worker]". They hold any number of
+// words. Brackets around the time are not those.
 static void join_thread_field(struct parsed_line *parsed, size_t level) {
-    const bool has_logger = count_of(text_at(parsed, level + 1), '.') > 0;
-    const size_t after = level + 1 + has_logger;
-    const size_t open = has_mark(parsed, after, "[") ? after : start_of_field_before(parsed, level);
-    const size_t close = end_of_field(parsed, open);
-    if (open == 0 || close <= open + 2) {
-        return;
+    const bool has_logger = text_contains(text_at(parsed, level + 1), '.');
+    size_t open = level + 1 + has_logger;
+    if (!has_mark(parsed, open, "[")) {
+        open = 1;
+        while (open < level &&
+               !(has_mark(parsed, open, "[") && parsed->tokens[open + 1].label == LABEL_NONE)) {
+            open++;
+        }
     }
-    struct token *field = &parsed->tokens[open + 1];
-    const struct token *last = &parsed->tokens[close - 1];
-    *field = (struct token){field->start, (uint16_t)(last->start + last->length - field->start),
-                            field->gap,   FORM_FIELD,
-                            LABEL_NONE,   MEANS_NOTHING};
-    memmove(field + 1, last + 1, (parsed->count - close) * sizeof *field);
-    parsed->count -= (size_t)(last - field);
-    note_error_sign(parsed, error_words_in(token_text(parsed->text, field)));
+    if (has_mark(parsed, open, "[")) {
+        join_bracketed(parsed, open);
+    }
 }
 
 void parse_line(struct parsed_line *parsed, struct text line) {
@@ -347,8 +262,7 @@ void parse_line(struct parsed_line *parsed, struct text line) {
     }
     struct level_marker marker = level_marker_of_line(line);
     // In glog's "W0312", only the letter is the level, and the digits are the date.
-    if (marker.text.length > 1 && is_whole_number(text_from(marker.text, 1)) &&
-        isalpha((unsigned char)marker.text.bytes[0])) {
+    if (marker.level != LEVEL_NONE && matches("^[A-Za-z]\\d+$", marker.text)) {
         marker.text.length = 1;
     }
     parsed->count = tokens_of(line, marker.text, parsed->tokens);
@@ -360,8 +274,12 @@ void parse_line(struct parsed_line *parsed, struct text line) {
     }
     size_t level_index = SIZE_MAX;
     for (size_t i = 0; i < parsed->count; i++) {
-        const struct token *token = &parsed->tokens[i];
-        if (token->label == LABEL_LEVEL) {
+        struct token *token = &parsed->tokens[i];
+        if (token->label == LABEL_LEVEL && isdigit((unsigned char)marker.text.bytes[0])) {
+            // One rule can list several priorities, such as "<6>" and "<7>".
+            token->form = FORM_NUMBER;
+            token->label = LABEL_STATUS;
+        } else if (token->label == LABEL_LEVEL) {
             level_index = i;
         } else if (token->form == FORM_WORD) {
             label_word(parsed, i);

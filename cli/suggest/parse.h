@@ -9,7 +9,8 @@ enum {
 };
 
 struct parsed_line {
-    struct text text; // the start of the line, kept in `bytes`
+    const struct origin *origin; // parse_line leaves this to its caller
+    struct text text;            // the start of the line, kept in `bytes`
     size_t count;
     struct token tokens[MAX_TOKENS];
     bool has_time;

@@ -24,6 +24,7 @@ struct first_print {
     uint64_t hash;
     const struct origin *origin;
     pid_t pid;
+    uint32_t length;
     uint16_t prefix;  // the length of what launchers have put before the text
     bool is_repeated; // by a launcher
     uint64_t serial;  // among the lines of its origin's stream
@@ -140,6 +141,7 @@ static bool note_print(struct recording *recording, pid_t pid, const struct orig
         print = (struct first_print){.origin = origin, .pid = pid};
     }
     print.hash = hash_of(text);
+    print.length = (uint32_t)text.length;
     print.serial = recording->recent->recorded[origin->stream]++;
     recording->recent->in_order[origin->stream][print.serial % RECENT_IN_ORDER] = print;
     *place_of(recording, print.hash) = print;
@@ -155,21 +157,20 @@ static bool cut_at(struct text *text, const char *separator, struct text *before
     return found != NULL;
 }
 
-// A record is "PID STREAM RULE STACK//MESSAGE". The lines of a block are joined by '\n'.
+// engine/format.h has a record's format. The lines of a block are joined by '\n'.
 static void read_record(struct recording *recording, struct text text) {
     struct text pid;
-    struct text stream;
+    struct text stream_name;
     struct text rule;
-    struct text stack;
-    if (!cut_at(&text, " ", &pid) || !cut_at(&text, " ", &stream) || !cut_at(&text, " ", &rule) ||
-        !cut_at(&text, "//", &stack)) {
+    struct text description;
+    if (!cut_at(&text, " ", &pid) || !cut_at(&text, " ", &stream_name) ||
+        !cut_at(&text, ",", &rule) || !cut_at(&text, "//", &description)) {
         return;
     }
-    const bool is_stdout = text_equals(stream, STREAM_NAMES[STREAM_STDOUT]);
-    struct recorded_line line = {
-        .origin = origin_of(stack, is_stdout ? STREAM_STDOUT : STREAM_STDERR, false),
-        .rule_from_end = strtoul(rule.bytes, NULL, 10),
-    };
+    const enum stream stream =
+        text_equals(stream_name, STREAM_NAMES[STREAM_STDOUT]) ? STREAM_STDOUT : STREAM_STDERR;
+    struct recorded_line line = {.origin = origin_of(description, stream, text),
+                                 .rule_from_end = strtoul(rule.bytes, NULL, 10)};
     for (bool has_more = true; has_more;) {
         line.text = text;
         has_more = cut_at(&text, "\n", &line.text);
@@ -214,16 +215,21 @@ const struct origin *recording_find(struct recording *recording, struct text *li
     const struct first_print *print = place_of(recording, hash);
     const struct first_print *next =
         &recent->in_order[stream][recent->expected[stream] % RECENT_IN_ORDER];
-    if (next->origin != NULL && next->hash == hash && !print->is_repeated) {
+    // Of a line that came slowly, only the first piece has a record.
+    const bool is_slow = next->origin != NULL && next->origin->is_piece &&
+                         next->length <= line->length &&
+                         next->hash == hash_of(text_slice(*line, 0, next->length));
+    if (is_slow || (next->origin != NULL && next->hash == hash && !print->is_repeated)) {
         print = next;
     }
-    if (print->origin == NULL || print->hash != hash || print->prefix > line->length) {
+    if (print->origin == NULL || (print->hash != hash && !is_slow) ||
+        print->prefix > line->length) {
         recording->unrecorded += line->length > 0;
         return origin_unknown(stream);
     }
     recent->expected[print->origin->stream] = print->serial + 1;
     if (print->is_repeated && print->origin->stream == STREAM_STDOUT) {
-        return origin_of(text_of(print->origin->stack), STREAM_STDOUT, true);
+        return print->origin->as_forwarded;
     }
     *line = text_from(*line, print->prefix);
     return print->origin;

@@ -2,7 +2,6 @@
 
 #include "cli/printable.h"
 #include "cli/report.h"
-#include "cli/suggest/pattern.h"
 #include "loader/builtin.h"
 #include "match/line.h"
 
@@ -15,31 +14,26 @@ static const char INTRODUCTION[] =
     "# If the program fails, show the last messages that were hidden.\n"
     "replay = true;\n";
 
-// Each follows "it would take".
-static const char *const UNSAFE_REASONS[] = {
-    [LOOKS_LIKE_ERROR] = "what looks like an error",
-    [FOLLOWS_ERROR] = "what seems to be part of an error",
-    [FROM_APPLICATION] = "the application's own lines",
-    [FROM_UNKNOWN_CODE] = "lines that may be the application's own",
-    [FROM_LAUNCHER] = "what a launcher prints for other programs",
-    [LOOKS_LIKE_RECORD] = "JSON, which is likely the application's own",
-    [LOOKS_LIKE_RESULT] = "what may be results, on stdout",
-    [HAS_OPEN_STATUS] = "any status, as there were too many to list",
-    [TOO_BROAD] = "more than noise, having no fixed word",
-};
+static const char HOLD_SETTING[] =
+    "\n"
+    "# Some lines came in slow pieces, and a rule needs the whole line. Wait this long for it.\n"
+    "hold_ms = 10000;\n";
 
-static void print_presets(FILE *out, const struct analysis *analysis) {
-    const char *before = "\npresets = [ ";
+static void print_presets(FILE *out, const struct preset_use *uses) {
+    size_t count = 0;
     for (size_t i = 0; i < builtin_preset_count; i++) {
-        if (analysis->preset_applies[i]) {
-            fprintf(out, "%s\"%s\"", before, builtin_presets[i].name);
-            before = ", ";
+        if (uses[i].applies) {
+            fprintf(out, "%s# The preset %s takes %" PRIu64 " line%s.\n", count++ == 0 ? "\n" : "",
+                    builtin_presets[i].name, uses[i].lines, plural_s(uses[i].lines));
         }
     }
-    if (*before == ',') {
-        fprintf(out, " ];  # %" PRIu64 " line%s\n", analysis->preset_lines,
-                plural_s(analysis->preset_lines));
+    for (size_t i = 0, printed = 0; i < builtin_preset_count; i++) {
+        if (uses[i].applies) {
+            fprintf(out, "%s\"%s\"", printed++ == 0 ? "presets = [ " : ", ",
+                    builtin_presets[i].name);
+        }
     }
+    fputs(count > 0 ? " ];\n" : "", out);
 }
 
 // Two libraries have the same glob if they are builds of one.
@@ -52,38 +46,41 @@ static bool repeats_earlier_mute(const struct emitter *library) {
 }
 
 static void print_mutes(FILE *out, bool are_active) {
-    const struct emitter *first = origin_libraries();
-    if (first == NULL) {
-        return;
-    }
-    fputs("\n# In place of its rules, `mute` hides all that a library prints, except its errors.\n",
-          out);
-    fputs(are_active ? "mute = [" : "# mute = [", out);
-    for (const struct emitter *library = first; library != NULL; library = library->next_library) {
-        if (!repeats_earlier_mute(library)) {
-            fprintf(out, "%s \"%s\"", library != first ? "," : "", library->mute);
+    size_t count = 0;
+    for (const struct emitter *library = origin_libraries(); library != NULL;
+         library = library->next_library) {
+        if (library->prints_for_others || repeats_earlier_mute(library)) {
+            continue;
         }
+        if (count == 0) {
+            fputs("\n# In place of its rules, `mute` hides all that a library prints, except its "
+                  "errors.\n",
+                  out);
+            fputs(are_active ? "mute = [" : "# mute = [", out);
+        }
+        fprintf(out, "%s \"%s\"", count++ > 0 ? "," : "", library->mute);
     }
-    fputs(" ];\n", out);
+    fputs(count > 0 ? " ];\n" : "", out);
 }
 
-static void print_lines_from(FILE *out, uint64_t count, const char *unit,
-                             const struct emitter *emitter) {
+static void print_heading(FILE *out, uint64_t count, const char *unit,
+                          const struct emitter *emitter, bool from_command) {
     static const char *const KINDS[] = {
-        [EMITTER_UNKNOWN] = "",
+        [EMITTER_UNKNOWN] = " from code that could not be told from the application",
         [EMITTER_APPLICATION] = " from the application itself, ",
         [EMITTER_LIBRARY] = " from the library ",
         [EMITTER_CALLBACK] = " from the application, when called by ",
     };
-    fprintf(out, "\n  # %" PRIu64 " %s%s%s", count, unit, plural_s(count), KINDS[emitter->kind]);
+    fprintf(out, "\n  # %" PRIu64 " %s%s%s", count, unit, plural_s(count),
+            from_command ? KINDS[emitter->kind] : "");
     printable_write(out, text_of(emitter->name));
     fputs(".\n", out);
 }
 
 static void print_unsafe_reason(FILE *out, const struct suggestion *suggestion) {
     fprintf(out, "  # %s take %s", suggestion->is_active ? "Beware: it will" : "Off, as it would",
-            UNSAFE_REASONS[suggestion->unsafe_reason]);
-    if (suggestion->unsafe_reason == LOOKS_LIKE_ERROR) {
+            suggestion->unsafe_reason);
+    if (suggestion->unsafe_group->error_sign[0] != '\0') {
         fputs(" (\"", out);
         printable_write(out, text_of(suggestion->unsafe_group->error_sign));
         fputs("\")", out);
@@ -92,16 +89,16 @@ static void print_unsafe_reason(FILE *out, const struct suggestion *suggestion) 
         fputs(".\n", out);
     } else {
         fputs(":\n  #   ", out);
-        printable_write_line(out, group_line_at(suggestion->unsafe_group, 0).text);
+        printable_write_line(out, group_line(suggestion->unsafe_group, 0));
     }
 }
 
 // Leaves the rule's last line open.
 static void print_rule(FILE *out, const struct suggestion *suggestion) {
-    if (suggestion->unsafe_reason != SAFE) {
+    if (suggestion->unsafe_reason != NULL) {
         print_unsafe_reason(out, suggestion);
     }
-    for (struct text rest = buffer_text(&suggestion->text); rest.length > 0;) {
+    for (struct text rest = text_of(suggestion->text); rest.length > 0;) {
         const struct text line = line_first(rest).bytes;
         fprintf(out, "%s%.*s", suggestion->is_active ? "  " : "  # ", (int)line.length, line.bytes);
         rest = text_from(rest, line.length);
@@ -121,7 +118,7 @@ static void print_rules_of(FILE *out, const struct emitter *library,
             continue;
         }
         if (!has_heading) {
-            print_lines_from(out, library->lines, "line", library);
+            print_heading(out, library->lines, "line", library, true);
             has_heading = true;
         }
         print_rule(out, &suggestions->items[i]);
@@ -129,7 +126,7 @@ static void print_rules_of(FILE *out, const struct emitter *library,
     }
 }
 
-static void print_rules(FILE *out, const struct suggestions *suggestions) {
+static void print_rules(FILE *out, const struct suggestions *suggestions, bool from_command) {
     fputs("\nrules = (", out);
     for (const struct emitter *library = origin_libraries(); library != NULL;
          library = library->next_library) {
@@ -138,8 +135,8 @@ static void print_rules(FILE *out, const struct suggestions *suggestions) {
     for (size_t i = 0; i < suggestions->count; i++) {
         const struct group *group = suggestions->items[i].group;
         if (!is_listed_under_library(group->origin)) {
-            print_lines_from(out, group->count, group->line_count > 1 ? "message" : "line",
-                             group->origin->emitter);
+            print_heading(out, group->count, group->line_count > 1 ? "message" : "line",
+                          group->origin->emitter, from_command);
             print_rule(out, &suggestions->items[i]);
             fputc('\n', out);
         }
@@ -152,18 +149,19 @@ void render_rule_file(FILE *out, const struct analysis *analysis,
     const struct options *options = analysis->options;
     const bool offers_mutes = options->only.count == 0;
     fputs(INTRODUCTION, out);
-    print_presets(out, analysis);
+    fputs(suggestions->has_slow_lines ? HOLD_SETTING : "", out);
+    print_presets(out, analysis->preset_uses);
     if (offers_mutes) {
         print_mutes(out, options->all);
     }
-    print_rules(out, suggestions);
+    print_rules(out, suggestions, options->after_dashes);
     if (suggestions->left_out > 0) {
         fprintf(
             out,
             "# No rule is written for %zu more kind%s of message. To get one, use --only TEXT.\n",
             suggestions->left_out, plural_s(suggestions->left_out));
     }
-    if (analysis->given != NULL) {
+    if (analysis->given_lines > 0) {
         fprintf(out,
                 "# The rules that were given take %" PRIu64 " line%s, and are not repeated here.\n",
                 analysis->given_lines, plural_s(analysis->given_lines));

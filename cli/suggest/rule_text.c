@@ -7,10 +7,10 @@
 #include <ctype.h>
 
 enum {
-    MAX_NAME_BYTES = 28,
+    MAX_NAME_LENGTH = 28,
     MAX_TAG_WORDS = 2,
-    // `match`, `having` and `ending` can each spell out one line.
-    MAX_COUNTED_LINES = 3,
+    FEWEST_SENTENCE_WORDS = 5, // a shorter text may well turn up inside another message
+    MAX_COUNTED_LINES = 3,     // `match`, `having` and `ending` can each spell out one line
 };
 
 // Returns the column after the time, the level and the "[thread]" or "program[7]" beside them.
@@ -19,130 +19,163 @@ static size_t end_of_header(const struct group *group) {
     size_t words = 0; // since `end`
     for (size_t i = 0; !token_ends_line(&group->columns[i].token) && words <= MAX_TAG_WORDS; i++) {
         const struct token *token = &group->columns[i].token;
+        words += token->form == FORM_WORD;
         if (token->label == LABEL_LEVEL || (token->label == LABEL_PER_RUN && words == 0) ||
-            (end > 0 && token_is_mark(group->example, token, "]"))) {
+            (end > 0 && group_has_mark(group, i, "]"))) {
             end = i + 1;
             words = 0;
-        } else {
-            words += token->form == FORM_WORD;
         }
     }
     return end;
 }
 
-static void append_to_name(struct text word, struct buffer *name) {
-    bool needs_dash = true;
-    for (size_t i = 0; i < word.length; i++) {
-        const unsigned char byte = (unsigned char)word.bytes[i];
-        if (isalnum(byte)) {
-            buffer_append_string(name, needs_dash && name->length > 0 ? "-" : "");
-            buffer_append_byte(name, (char)tolower(byte));
-        }
-        needs_dash = !isalnum(byte);
-    }
-}
-
-void rule_text_write_name(const struct group *group, struct buffer *name) {
+void rule_text_name(const struct group *group, char name[RULE_NAME_BYTES]) {
+    size_t length = 0;
     for (size_t i = end_of_header(group); i < group->column_count; i++) {
         const struct token *token = &group->columns[i].token;
-        if (token->form != FORM_WORD || group->columns[i].has_varied || token->length <= 2 ||
-            token->meaning == MEANS_FILLER) {
+        const struct text word = token_text(group->example, token);
+        if (token->form != FORM_WORD || token->meaning == MEANS_FILLER ||
+            group->columns[i].has_varied || !matches("^[A-Za-z][\\w-]{2,26}$", word)) {
             continue;
         }
-        if (name->length + token->length < MAX_NAME_BYTES) {
-            append_to_name(token_text(group->example, token), name);
-        } else if (name->length > 0) {
+        if (length + word.length > MAX_NAME_LENGTH) {
             break;
         }
+        for (size_t at = 0; at < word.length; at++) {
+            name[length++] = (char)tolower(word.bytes[at]);
+        }
+        name[length++] = '-';
     }
-    buffer_append_string(name, name->length == 0 ? "line" : "");
+    if (length > 0) {
+        name[length - 1] = '\0';
+    } else {
+        snprintf(name, RULE_NAME_BYTES, "line");
+    }
 }
 
-static void write_string(struct text text, struct buffer *rule) {
-    buffer_append_byte(rule, '"');
+static void write_string(FILE *out, struct text text) {
+    fputc('"', out);
     for (size_t i = 0; i < text.length; i++) {
-        buffer_append_string(rule, is_one_of(text.bytes[i], "\"\\\n") ? "\\" : "");
-        buffer_append(rule, text.bytes[i] == '\n' ? text_of("n") : text_slice(text, i, i + 1));
+        fputs(is_one_of(text.bytes[i], "\"\\\n") ? "\\" : "", out);
+        fputc(text.bytes[i] == '\n' ? 'n' : text.bytes[i], out);
     }
     // An example's last line, if it is empty, needs its own ending.
-    buffer_append_string(rule, text_ends_with(text, '\n') ? "\\n\"" : "\"");
+    fputs(text_ends_with(text, '\n') ? "\\n\"" : "\"", out);
 }
 
-// Where a library's name or the text of --only narrows a rule down, its values can all be
-// wildcards. The text may lie in such a value, and is then required by a lookahead.
-static void write_line(const struct rule_plan *plan, size_t index, struct buffer *rule) {
-    const struct line_template line = group_line_at(plan->group, index);
-    struct buffer pattern = {0};
-    struct buffer required = {0};
-    pattern_write(line, origin_shows_library(plan->group->origin) || plan->only.count > 0,
-                  &pattern);
-    pattern_write_literal(text_of(first_contained(plan->only, line.text) ?: ""), &required);
-    if (required.length > 0 && memmem(buffer_text(&pattern).bytes, pattern.length, required.bytes,
-                                      required.length) == NULL) {
-        buffer_append_string(rule, "(?=.*");
-        buffer_append(rule, buffer_text(&required));
-        buffer_append_byte(rule, ')');
+// Where a library's name or the text of --only narrows a rule down, all values can be wildcards.
+static bool widens(const struct rule_plan *plan) {
+    return origin_shows_library(plan->group->origin) || plan->only.count > 0;
+}
+
+// What follows the text of --only is often a name or a title, of any number of words. Returns where
+// in the example the regex can stop: after that text, and after any level, status or error word.
+static size_t end_of_required(const struct group *group, struct text line, const char *required) {
+    const char *found = memmem(line.bytes, line.length, required, strlen(required));
+    size_t end = (size_t)(found - group->example.bytes) + strlen(required);
+    for (size_t i = 0; i < group->column_count; i++) {
+        const struct token *token = &group->columns[i].token;
+        const struct text text = token_text(group->example, token);
+        if (token->start >= end && text.bytes < line.bytes + line.length &&
+            (token->label == LABEL_LEVEL || token->label == LABEL_STATUS ||
+             matches("\\b" ERROR_WORD_START, text))) {
+            end = (size_t)token->start + token->length;
+        }
     }
-    buffer_append(rule, buffer_text(&pattern));
-    rule->failed |= pattern.failed || required.failed;
-    buffer_free(&pattern);
-    buffer_free(&required);
+    return end;
 }
 
-static void write_regex_key(const struct rule_plan *plan, const char *key, size_t index,
-                            struct buffer *rule) {
-    buffer_append_string(rule, key);
-    buffer_append_string(rule, " = \"^");
-    write_line(plan, index, rule);
-    buffer_append_string(rule, "\";");
-}
-
-// Writes the regexes of the lines from the second up to `end` as alternatives, one below the other.
-static void write_later_lines(const struct rule_plan *plan, size_t end, struct buffer *rule) {
-    for (size_t i = 1; i < end; i++) {
-        buffer_append_string(rule, i > 1 ? "\"\n      \"|" : "");
-        write_line(plan, i, rule);
+// The text of --only gets a lookahead, as a wildcard may stand for a part of it.
+static void write_line(FILE *out, const struct rule_plan *plan, size_t index) {
+    const struct text line = group_line(plan->group, index);
+    const char *required = first_contained(plan->only, line);
+    if (required != NULL) {
+        fputs("(?=.*", out);
+        pattern_write_literal(out, text_of(required));
+        fputc(')', out);
     }
-    buffer_append_string(rule, ")\";");
+    pattern_write(out, plan->group, index, widens(plan),
+                  required != NULL ? end_of_required(plan->group, line, required) : SIZE_MAX);
+}
+
+static void write_regex_key(FILE *out, const struct rule_plan *plan, const char *key,
+                            size_t index) {
+    fprintf(out, "%s = \"^", key);
+    write_line(out, plan, index);
+    fputs("\";", out);
 }
 
 // Returns the inner line that a block must have: one with the text of --only, or else the longest.
 static size_t most_telling_line(const struct rule_plan *plan) {
     size_t longest = 1;
     for (size_t i = 1; i < plan->group->line_count - 1; i++) {
-        const struct text line = group_line_at(plan->group, i).text;
+        const struct text line = group_line(plan->group, i);
         if (first_contained(plan->only, line) != NULL) {
             return i;
         }
-        longest = line.length > group_line_at(plan->group, longest).text.length ? i : longest;
+        longest = line.length > group_line(plan->group, longest).length ? i : longest;
     }
     return longest;
 }
 
+// Such a line would keep a `while` or an `until` from ever ending.
+static bool has_line_of_any_text(const struct group *group) {
+    for (size_t i = 1; i < group->column_count; i++) {
+        if (group->columns[i].token.form == FORM_REST &&
+            token_ends_line(&group->columns[i - 1].token)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Every line is spelt out, so that the block takes no message that only starts and ends alike.
-static void write_block(const struct rule_plan *plan, struct buffer *rule) {
+static void write_block(FILE *out, const struct rule_plan *plan) {
     const size_t count = plan->group->line_count;
-    buffer_append_string(rule, "\n  block = { ");
-    if (count <= MAX_COUNTED_LINES) {
-        buffer_append_string(rule, "lines = ");
-        buffer_append_number(rule, count);
-        buffer_append_byte(rule, ';');
+    if (count <= MAX_COUNTED_LINES || has_line_of_any_text(plan->group)) {
+        fprintf(out, "\n  block = { lines = %zu;", count);
     } else {
-        buffer_append_string(rule, plan->uses_while ? "while = \"^(?:" : "until = \"^(?!");
-        write_later_lines(plan, plan->uses_while ? count : count - 1, rule);
+        fprintf(out, "\n  block = { %s", plan->is_second_try ? "while = \"^(?:" : "until = \"^(?!");
+        for (size_t i = 1; i < (plan->is_second_try ? count : count - 1); i++) {
+            fputs(i > 1 ? "\"\n      \"|" : "", out);
+            write_line(out, plan, i);
+        }
+        fputs(")\";\n   ", out);
     }
     if (count > 2) {
-        write_regex_key(plan, count > MAX_COUNTED_LINES ? "\n    having" : " having",
-                        most_telling_line(plan), rule);
+        write_regex_key(out, plan, " having", most_telling_line(plan));
     }
-    write_regex_key(plan, " ending", count - 1, rule);
-    buffer_append_string(rule, " };");
+    write_regex_key(out, plan, " ending", count - 1);
+    fputs(" };", out);
+}
+
+// Returns the line after its time, if that is a fixed sentence with a level; or else an empty text.
+// After "Loading the model" or "status 0" there may be more to come, so those are none.
+static struct text fixed_sentence(const struct group *group) {
+    size_t start = 0;
+    while (group->columns[start].token.label == LABEL_PER_RUN) {
+        start++;
+    }
+    size_t words = 0;
+    for (const struct column *column = &group->columns[start]; column->token.form != FORM_END;
+         column++) {
+        if (column->has_varied || column->gap_varied || column->is_optional ||
+            column->token.label == LABEL_PER_RUN || column->token.form == FORM_REST) {
+            return text_of("");
+        }
+        words += column->token.form == FORM_WORD;
+    }
+    const struct text text = text_from(group->example, group->columns[start].token.start);
+    const bool is_sentence = group->line_count == 1 && group->level != LEVEL_NONE &&
+                             words >= FEWEST_SENTENCE_WORDS && !matches("ing |[^ -~]", text) &&
+                             matches("[a-z][.!]?$", text);
+    return is_sentence ? text : text_of("");
 }
 
 // A rule file's string has no escapes for bytes that cannot be printed.
 static bool has_printable_example(const struct group *group) {
     for (size_t i = 0; i < group->line_count; i++) {
-        if (!printable_throughout(group_line_at(group, i).text)) {
+        if (!printable_throughout(group_line(group, i))) {
             return false;
         }
     }
@@ -150,26 +183,30 @@ static bool has_printable_example(const struct group *group) {
 }
 
 // A job may have a hundred rules for its libraries, so those take one line and have no example.
-void rule_text_write(const struct rule_plan *plan, struct buffer *rule) {
+void rule_text_write(FILE *out, const struct rule_plan *plan) {
     const struct group *group = plan->group;
     const struct emitter *emitter = group->origin->emitter;
     const bool has_library = origin_shows_library(group->origin);
-    buffer_append_string(rule, "{ name = \"");
-    buffer_append_string(rule, plan->name);
-    buffer_append_string(rule, "\"; action = \"drop\";");
+    const struct text sentence = fixed_sentence(group);
+    fprintf(out, "{ name = \"%s\"; action = \"drop\";", plan->name);
     if (has_library) {
-        buffer_append_string(rule, emitter->kind == EMITTER_CALLBACK ? " via = " : " library = ");
-        write_string(text_of(emitter->glob), rule);
-        buffer_append_byte(rule, ';');
+        fprintf(out, " %s = \"%s\";", emitter->kind == EMITTER_CALLBACK ? "via" : "library",
+                emitter->glob);
     }
-    write_regex_key(plan, has_library ? " match" : "\n  match", 0, rule);
+    if (sentence.length > 0 && !widens(plan) && !plan->is_second_try) {
+        fputs("\n  contains = ", out);
+        write_string(out, sentence);
+        fputc(';', out);
+    } else {
+        write_regex_key(out, plan, has_library ? " match" : "\n  match", 0);
+    }
     if (group->line_count > 1) {
-        write_block(plan, rule);
+        write_block(out, plan);
     }
     if (!has_library && has_printable_example(group)) {
-        buffer_append_string(rule, "\n  examples = [ ");
-        write_string(group->example, rule);
-        buffer_append_string(rule, " ];");
+        fputs("\n  examples = [ ", out);
+        write_string(out, group->example);
+        fputs(" ];", out);
     }
-    buffer_append_string(rule, " },");
+    fputs(" },", out);
 }

@@ -4,10 +4,8 @@
 #include "cli/report.h"
 #include "cli/run/inspect.h"
 #include "cli/run/preload.h"
-#include "cli/suggest/line_reader.h"
 #include "cli/suggest/merge.h"
 #include "cli/suggest/render.h"
-#include "loader/builtin.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,17 +17,14 @@ static const char *const CONTROL_VARIABLES[] = {
     "QUIET_OFF", "QUIET_SHOW", "QUIET_LEVEL", "QUIET_MUTE", "QUIET_SERVICE",
 };
 
-// These presets would apply to any log, as they move or cap whatever is printed.
-static const char GENERAL_PRESETS[] = "@floods:@json-stdout:@json-wrap:@jsonrpc:";
-
 static int read_logs(char *const *paths, struct analysis *analysis) {
     for (; *paths != NULL; paths++) {
-        struct line_reader reader = {.analysis = analysis, .stream = STREAM_STDERR};
-        const bool is_read = pump_log(*paths, &LINE_READER_CONSUMER, &reader);
+        const bool is_read =
+            pump_log(*paths, &ANALYSIS_CONSUMER, &analysis->streams[STREAM_STDERR]);
         if (!is_read && inspect_is_command(*paths)) {
             report_note("to run it, use `quiet suggest -- %s ...`", *paths);
         }
-        if (!is_read || reader.has_refused) {
+        if (!is_read || analysis->has_refused) {
             return EXIT_FAILURE;
         }
     }
@@ -45,18 +40,15 @@ static void note_ending(const char *command, int status) {
     }
 }
 
-static int read_output(char *const *argv, struct analysis *analysis, struct recording *recording) {
+static int read_output(char *const *argv, struct analysis *analysis) {
     struct child child;
     const int failure = child_start(&child, argv, false);
     if (failure != 0) {
         return failure;
     }
-    struct line_reader readers[STREAM_COUNT];
-    for (enum stream i = STREAM_STDOUT; i < STREAM_COUNT; i++) {
-        readers[i] =
-            (struct line_reader){.analysis = analysis, .stream = i, .recording = recording};
-        child.outputs[i].consumer = &LINE_READER_CONSUMER;
-        child.outputs[i].context = &readers[i];
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        child.outputs[i].consumer = &ANALYSIS_CONSUMER;
+        child.outputs[i].context = &analysis->streams[i];
     }
     const int status = child_attend(&child);
     for (size_t i = 0; i < STREAM_COUNT; i++) {
@@ -65,10 +57,11 @@ static int read_output(char *const *argv, struct analysis *analysis, struct reco
         }
     }
     note_ending(argv[0], status);
-    if (recording->unrecorded > 0) {
+    const uint64_t unrecorded = analysis->recording->unrecorded;
+    if (unrecorded > 0) {
         report_note("the preload did not see %" PRIu64 " line%s whole; for lines of the dynamic "
                     "loader or a static program, use `quiet run --relay`",
-                    recording->unrecorded, plural_s(recording->unrecorded));
+                    unrecorded, plural_s(unrecorded));
     }
     return EXIT_SUCCESS;
 }
@@ -79,7 +72,8 @@ static int read_command(char *const *argv, struct analysis *analysis) {
         report_note("%s, so its own lines cannot be told from a library's", obstacle);
         free(obstacle);
     }
-    struct recording recording = {0};
+    static struct recording recording;
+    analysis->recording = &recording;
     int status = EXIT_NOT_STARTED;
     if (recording_open(&recording) && preload_prepare("", "")) {
         // An empty list drops nothing, and keeps the default rule file from being read.
@@ -87,45 +81,10 @@ static int read_command(char *const *argv, struct analysis *analysis) {
         for (size_t i = 0; i < sizeof CONTROL_VARIABLES / sizeof *CONTROL_VARIABLES; i++) {
             unsetenv(CONTROL_VARIABLES[i]);
         }
-        status = read_output(argv, analysis, &recording);
+        status = read_output(argv, analysis);
     }
     recording_close(&recording);
     return status;
-}
-
-// Only the options count, and neither the variables nor the default files. Returns false after
-// reporting an error.
-static bool load_given_rules(const struct options *options, struct ruleset **rules) {
-    const struct load_request request = {
-        .config = options->config.bytes,
-        .drop = options->drop,
-        .drop_library = options->drop_library.bytes,
-        .mute = options->mute.bytes,
-        .home = getenv("HOME"),
-        .program = options->after_dashes ? basename(options->operands[0]) : NULL,
-        .report = report_load_error,
-    };
-    if (request.config == NULL && request.drop == NULL && request.drop_library == NULL &&
-        request.mute == NULL) {
-        return true;
-    }
-    *rules = load_rules(&request);
-    return *rules != NULL;
-}
-
-static struct ruleset *load_library_presets(void) {
-    struct buffer list = {0};
-    for (size_t i = 0; i < builtin_preset_count; i++) {
-        char *entry = NULL;
-        require_memory(asprintf(&entry, "%c%s:", PRESET_MARK, builtin_presets[i].name) >= 0);
-        buffer_append_string(&list, strstr(GENERAL_PRESETS, entry) == NULL ? entry : "");
-        free(entry);
-    }
-    require_memory(buffer_append_byte(&list, '\0') && !list.failed);
-    struct ruleset *presets = load_rules(&(struct load_request){.config = list.bytes});
-    require_memory(presets != NULL);
-    buffer_free(&list);
-    return presets;
 }
 
 // The rule file has gone to stdout, which the user has most likely redirected.
@@ -140,11 +99,9 @@ static void report_outcome(const struct analysis *analysis, const struct suggest
                     options->min_count ?: DEFAULT_MIN_COUNT,
                     analysis->lines - analysis->given_lines);
     } else {
-        report_note(
-            "%" PRIu64 " of %" PRIu64
-            " lines would be dropped; rules: %zu, and %zu commented out; read them before use",
-            removed, analysis->lines, suggestions->active,
-            suggestions->count - suggestions->active);
+        report_note("%" PRIu64 " of %" PRIu64
+                    " lines would be dropped; read the file before you use it",
+                    removed, analysis->lines);
     }
 }
 
@@ -153,13 +110,10 @@ int command_suggest(const struct options *options) {
         report_error("name a log, or a command as in `quiet suggest -- app > my.conf`");
         return EXIT_USAGE;
     }
-    struct ruleset *given = NULL;
-    if (!load_given_rules(options, &given)) {
+    struct analysis *analysis = analysis_create(options);
+    if (analysis == NULL) {
         return EXIT_FAILURE;
     }
-    // A preset would take more than the messages of --only.
-    struct ruleset *presets = options->only.count == 0 ? load_library_presets() : NULL;
-    struct analysis *analysis = analysis_create(options, given, presets);
     const int status = options->after_dashes ? read_command(options->operands, analysis)
                                              : read_logs(options_logs(options), analysis);
     if (status == EXIT_SUCCESS) {

@@ -1,9 +1,8 @@
 // Chooses the groups that get a rule, and tries each rule on an example of every group.
 #pragma once
 
-#include "base/buffer.h"
 #include "cli/options.h"
-#include "cli/suggest/unsafe_reason.h"
+#include "cli/suggest/rule_text.h"
 
 enum {
     DEFAULT_MIN_COUNT = 3,
@@ -12,19 +11,19 @@ enum {
 
 struct suggestion {
     const struct group *group;
-    enum unsafe_reason unsafe_reason;
+    const char *unsafe_reason;        // words that follow "it would take", or NULL
     const struct group *unsafe_group; // `group` itself, or another whose lines the rule would take
     bool is_active;
-    struct buffer name;
-    struct buffer text;
+    char name[RULE_NAME_BYTES];
+    char *text;
 };
 
 // The items are in the order in which the rules must be tried.
 struct suggestions {
     size_t count;
-    size_t active;
     size_t left_out;      // groups that were seen often enough, but got no rule
     uint64_t lines_taken; // by the active rules
+    bool has_slow_lines;  // among those
     struct suggestion items[MAX_SUGGESTIONS];
 };
 

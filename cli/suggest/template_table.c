@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "cli/report.h"
+#include "match/line.h"
 
 #include <stdlib.h>
 
@@ -10,16 +11,18 @@ enum {
     LASTING_SHARE = 16
 };
 
-static uint64_t mixed(uint64_t number) {
-    number = (number ^ number >> 31) * 0x9E3779B97F4A7C15;
-    return (number ^ number >> 29) * 0xBF58476D1CE4E5B9;
+uint64_t token_hash(const struct token *token, struct text text, size_t place) {
+    const uint64_t own = token_is_value(token) ? token->label == LABEL_STATUS
+                                               : hash_text(token_text(text, token)) + token->form;
+    return hash_combine(own, place);
 }
 
-uint64_t token_hash(const struct token *token, struct text text, size_t place) {
-    const bool is_status = token->label == LABEL_STATUS || token->label == LABEL_STATE;
-    const uint64_t own = token_is_value(token) ? (uint64_t)FORM_NUMBER + is_status
-                                               : hash_text(token_text(text, token)) + token->form;
-    return mixed(mixed(own) + place);
+struct text group_line(const struct group *group, size_t index) {
+    struct text rest = group->example;
+    for (; index > 0; index--) {
+        rest = text_from(rest, line_first(rest).bytes.length);
+    }
+    return text_slice(rest, 0, line_first(rest).body);
 }
 
 static const char *error_sign_of(const struct log_message *message) {
@@ -31,19 +34,21 @@ static const char *error_sign_of(const struct log_message *message) {
     return "";
 }
 
-static uint64_t hash_of(const struct template_table *table, const struct log_message *message,
-                        size_t *column_count) {
-    const bool is_set_apart = !table->mixes_errors && *error_sign_of(message) != '\0';
-    uint64_t hash = mixed(
-        mixed((uintptr_t)message->origin->emitter + message->origin->is_forwarded) + is_set_apart);
-    *column_count = 0;
+// In a run, the shim has also given a level to the lines that continue a marked one.
+static enum level level_of(const struct log_message *message) {
+    enum level level = LEVEL_NONE;
     for (size_t i = 0; i < message->count; i++) {
-        const struct parsed_line *line = message->lines[i];
-        for (size_t at = 0; at < line->count; at++) {
-            hash += token_hash(&line->tokens[at], line->text, (*column_count)++);
-        }
+        level = level ?: message->lines[i]->level;
     }
-    return hash;
+    return level ?: message->lines[0]->origin->level;
+}
+
+// An audit reports each group's level, so a library's messages of different levels stay apart.
+static uint64_t family_of(const struct template_table *table, const struct log_message *message) {
+    const struct origin *origin = message->lines[0]->origin;
+    uint64_t hash = hash_combine((uintptr_t)origin->emitter, origin->is_forwarded);
+    hash = hash_combine(hash, origin_shows_library(origin) ? level_of(message) : LEVEL_NONE);
+    return hash_combine(hash, !table->mixes_errors && *error_sign_of(message) != '\0');
 }
 
 static struct group **place_of(struct template_table *table, uint64_t hash, size_t column_count) {
@@ -82,7 +87,7 @@ static void forget_last(struct template_table *table) {
     struct group *group = table->groups[--table->count];
     table->bytes -= size_of(group->column_count, group->example.length);
     for (size_t i = 0; i < group->column_count; i++) {
-        column_free(&group->columns[i]);
+        free(group->columns[i].choices);
     }
     free(group);
 }
@@ -113,13 +118,14 @@ static struct group *create_group(const struct log_message *message, size_t colu
     struct group *group = calloc(1, size_of(column_count, length) + 1);
     require_memory(group != NULL);
     char *const example = (char *)(group->columns + column_count);
-    *group = (struct group){
-        .origin = message->origin, .example = {example, length}, .line_count = message->count};
+    *group = (struct group){.origin = message->lines[0]->origin,
+                            .level = level_of(message),
+                            .example = {example, length},
+                            .line_count = message->count};
     char *next = example;
     for (size_t i = 0; i < message->count; i++) {
         const struct parsed_line *line = message->lines[i];
         const size_t offset = (size_t)(next - example);
-        group->level = group->level ?: line->level;
         next = mempcpy(next, line->text.bytes, line->text.length);
         *next++ = '\n';
         for (size_t at = 0; at < line->count; at++) {
@@ -136,33 +142,40 @@ static void add_to_group(struct group *group, const struct log_message *message)
     struct column *column = group->columns;
     for (size_t i = 0; i < message->count; i++) {
         const struct parsed_line *line = message->lines[i];
+        group->is_slow |= line->origin->is_piece;
         for (size_t at = 0; at < line->count; at++) {
             column_add(column++, group->example, &line->tokens[at], line->text);
         }
     }
+    group->count++;
+    group->own_count++;
+    group->after_errors += message->follows_error;
 }
 
 void template_table_add(struct template_table *table, const struct log_message *message) {
     if (table->count == TEMPLATE_TABLE_MAX_GROUPS || table->bytes > TEMPLATE_TABLE_MAX_BYTES) {
         forget_half(table);
     }
+    const uint64_t family = family_of(table, message);
+    uint64_t hash = family;
     size_t column_count = 0;
-    const uint64_t hash = hash_of(table, message, &column_count);
+    for (size_t i = 0; i < message->count; i++) {
+        const struct parsed_line *line = message->lines[i];
+        for (size_t at = 0; at < line->count; at++) {
+            hash += token_hash(&line->tokens[at], line->text, column_count++);
+        }
+    }
     struct group **place = place_of(table, hash, column_count);
     if (*place == NULL) {
         *place = create_group(message, column_count);
+        (*place)->family = family;
         (*place)->hash = hash;
         (*place)->serial = table->messages;
         table->bytes += size_of(column_count, (*place)->example.length);
         table->groups[table->count++] = *place;
-    } else {
-        add_to_group(*place, message);
     }
-    struct group *group = *place;
-    group->count++;
-    group->own_count++;
-    group->after_errors += message->follows_error;
-    group->latest = table->messages++;
+    add_to_group(*place, message);
+    (*place)->latest = table->messages++;
 }
 
 void template_table_free(struct template_table *table) {

@@ -27,16 +27,13 @@ enum form {
     FORM_NAME,    // a word where a user's or a host's name stands
     FORM_FIELD,   // all that stands between the brackets of a header's "[thread]"
     FORM_CALENDAR,
-    FORM_DASH,  // a lone "-", for a value that is absent
-    FORM_EMPTY, // the inside of "()"
 };
 
 // What a token's position in the line says about it. parse.c sets all but the level.
 enum label {
     LABEL_NONE,
     LABEL_LEVEL,
-    LABEL_STATUS,  // a number that is 0 when all is well
-    LABEL_STATE,   // one of a few values, of which none is known to be good
+    LABEL_STATUS,  // one of a few values, such as an exit code, which a rule must list
     LABEL_PER_RUN, // a time, a PID or an address, which the next run will print differently
 };
 
@@ -46,15 +43,15 @@ struct token {
     uint16_t gap; // the blanks before it
     enum form form : 8;
     enum label label : 8;
-    enum meaning meaning : 8; // of a word, or of a measure's unit
+    enum meaning meaning : 8; // of a word
 };
 
 // Returns the number of tokens. The last is FORM_END or FORM_REST. `level_marker` is empty, or the
 // part of the line that gives its level. That part is always one word, so no wildcard covers it.
 size_t tokens_of(struct text line, struct text level_marker, struct token tokens[MAX_TOKENS]);
 
-// Whether a value is like "solver.cc", with or without a line number.
-bool is_source_file(struct text value);
+// Matches a value such as "solver.cc", with or without a line number.
+#define SOURCE_FILE "\\.(?:c|cc|cpp|cxx|h|hpp|py|rs|go|js)(?::|$)"
 
 static inline struct text token_text(struct text line, const struct token *token) {
     return text_slice(line, token->start, (size_t)token->start + token->length);
@@ -68,15 +65,8 @@ static inline bool token_ends_line(const struct token *token) {
     return token->form == FORM_END || token->form == FORM_REST;
 }
 
-// The sets are so short that calling strchr would take a third of the time.
 static inline bool is_one_of(char byte, const char *set) {
-#pragma GCC unroll 16
-    for (size_t i = 0; i < strlen(set); i++) {
-        if (byte == set[i]) {
-            return true;
-        }
-    }
-    return false;
+    return byte != '\0' && strchr(set, byte) != NULL;
 }
 
 static inline bool token_is_mark(struct text line, const struct token *token, const char *marks) {

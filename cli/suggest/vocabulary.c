@@ -1,12 +1,13 @@
 #include "cli/suggest/vocabulary.h"
 
 #include "base/buffer.h"
-#include "base/hash.h"
 #include "cli/report.h"
 #include "match/regex.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
+#include <search.h>
 
 static const char *const WORDS[] = {
     [MEANS_OUTCOME] = "ok good pass success successful successfully done complete ready healthy "
@@ -27,36 +28,21 @@ static const char *const WORDS[] = {
                        "april june july august september october november december mon tue wed "
                        "thu fri sat sun monday tuesday wednesday thursday friday saturday sunday "
                        "am pm",
-    [MEANS_SIZE_UNIT] = "b byte bytes kb mb gb tb kib mib gib tib",
-    [MEANS_TIME_UNIT] = "ns us µs ms s sec secs second seconds msec usec millisecond milliseconds "
-                        "microseconds min mins minute minutes hour hours",
 };
 
 enum {
-    LONGEST_WORD = 15,
+    MAX_WORD_LENGTH = 15, // more than any of WORDS has
     PLACES = 2048,
+    MAX_PATTERNS = 64,
 };
 
-static struct entry {
-    struct text word;
-    enum meaning meaning;
-} entries[PLACES];
-
-static struct entry *place_of(struct text word) {
-    for (uint64_t place = hash_text(word) >> 32;; place++) {
-        struct entry *entry = &entries[place % PLACES];
-        if (entry->meaning == MEANS_NOTHING || text_same(entry->word, word)) {
-            return entry;
-        }
-    }
-}
-
 static void index_words(void) {
+    require_memory(hcreate(PLACES) != 0);
     for (size_t meaning = MEANS_OUTCOME; meaning < sizeof WORDS / sizeof *WORDS; meaning++) {
-        for (const char *at = WORDS[meaning]; *at != '\0'; at += strspn(at, " ")) {
-            const struct text word = {at, strcspn(at, " ")};
-            *place_of(word) = (struct entry){word, (enum meaning)meaning};
-            at += word.length;
+        char *rest = strdup(WORDS[meaning]);
+        require_memory(rest != NULL);
+        while (rest != NULL) {
+            hsearch((ENTRY){strsep(&rest, " "), (void *)&WORDS[meaning]}, ENTER);
         }
     }
 }
@@ -67,29 +53,38 @@ enum meaning meaning_of(struct text word) {
         index_words();
         is_indexed = true;
     }
-    if (word.length > LONGEST_WORD) {
-        return MEANS_NOTHING;
-    }
-    char lower[LONGEST_WORD];
-    for (size_t i = 0; i < word.length; i++) {
+    char lower[MAX_WORD_LENGTH + 1] = "";
+    for (size_t i = 0; i < word.length && i < MAX_WORD_LENGTH; i++) {
         lower[i] = (char)tolower((unsigned char)word.bytes[i]);
     }
-    return place_of((struct text){lower, word.length})->meaning;
+    const ENTRY *entry = hsearch((ENTRY){.key = lower}, FIND);
+    return entry != NULL ? (enum meaning)((const char *const *)entry->data - WORDS) : MEANS_NOTHING;
 }
 
 enum meaning meaning_of_ending(struct text word) {
-    size_t start = word.length;
-    while (start > 0 && islower((unsigned char)word.bytes[start - 1])) {
-        start--;
+    return meaning_of(first_match("(?:[A-Z]?[a-z]+|[A-Z]+)$", word));
+}
+
+struct text first_match(const char *pattern, struct text text) {
+    static const char *patterns[MAX_PATTERNS];
+    static struct regex *compiled[MAX_PATTERNS];
+    static struct regex_scratch scratch;
+    size_t i = 0;
+    while (patterns[i] != pattern && patterns[i] != NULL) {
+        i++;
     }
-    const bool is_upper_case = start == word.length;
-    while (start > 0 && isupper((unsigned char)word.bytes[start - 1])) {
-        start--;
-        if (!is_upper_case) {
-            break;
-        }
+    if (patterns[i] == NULL) {
+        assert(i < MAX_PATTERNS - 1);
+        patterns[i] = pattern;
+        compiled[i] = regex_compile(pattern, false, &(struct regex_error){0});
+        require_memory(compiled[i] != NULL);
     }
-    return meaning_of(text_from(word, start));
+    regex_begin_line(&scratch);
+    const enum regex_result result = regex_match(compiled[i], text, &scratch);
+    if (result == REGEX_MATCH) {
+        return regex_group(&scratch, text, 0);
+    }
+    return result == REGEX_NO_MATCH ? text_of("") : text;
 }
 
 static const char ERROR_WORDS[] =
@@ -114,29 +109,16 @@ static const char ERROR_WORDS[] =
     "\\[X\\]|\\blevel=[0-3]\\b|^[0-3],\\d+,\\d+,-;|\\b[A-Z]+-[0-3]-[A-Z]+\\b|\\.\\w+ A ";
 
 // The texts that perror prints count too. Half of them have no error word: "Read-only file system".
-static struct regex *compile_error_words(void) {
-    static struct buffer pattern; // the regex refers to it
-    buffer_append_string(&pattern, ERROR_WORDS);
-    for (int number = EPERM; number <= EHWPOISON; number++) {
-        buffer_append_string(&pattern, number > EPERM ? "\\E|\\Q" : "|(?i)\\b(?:\\Q");
-        buffer_append_string(&pattern, strerror(number));
-    }
-    buffer_append_string(&pattern, "\\E)\\b");
-    require_memory(buffer_append_byte(&pattern, '\0') && !pattern.failed);
-    struct regex_error error;
-    struct regex *regex = regex_compile(pattern.bytes, false, &error);
-    require_memory(regex != NULL);
-    return regex;
-}
-
 struct text error_words_in(struct text text) {
-    static struct regex *words;
-    static struct regex_scratch scratch;
-    words = words ?: compile_error_words();
-    regex_begin_line(&scratch);
-    const enum regex_result result = regex_match(words, text, &scratch);
-    if (result == REGEX_MATCH) {
-        return regex_group(&scratch, text, 0);
+    static struct buffer pattern;
+    if (pattern.length == 0) {
+        buffer_append_string(&pattern, ERROR_WORDS);
+        for (int number = EPERM; number <= EHWPOISON; number++) {
+            buffer_append_string(&pattern, number > EPERM ? "\\E|\\Q" : "|(?i)\\b(?:\\Q");
+            buffer_append_string(&pattern, strerror(number));
+        }
+        buffer_append_string(&pattern, "\\E)\\b");
+        require_memory(buffer_append_byte(&pattern, '\0') && !pattern.failed);
     }
-    return result == REGEX_NO_MATCH ? text_of("") : text;
+    return first_match(pattern.bytes, text);
 }

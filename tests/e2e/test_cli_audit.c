@@ -5,7 +5,7 @@
 
 #define QUIET(...) LIST((QUIET_COMMAND), __VA_ARGS__)
 #define PYTHON "/usr/bin/python3"
-#define NOTHING_NEW "quiet: libraries printed nothing that the rules do not know\n"
+#define NOTHING_NEW "quiet: no new output from libraries\n"
 
 static const char *ask(void) {
     return build_host("suggest/ask.c", "-ldl");
@@ -45,9 +45,8 @@ static void report_lists_the_noisiest_library_first(void **state) {
                                       "  libbar.so: 2 lines\n"
                                       "        1  error  ERROR: \"x\"\n"
                                       "                    is gone\n"
-                                      "    To hide: --mute 'libbar*'\n"
-                                      "    That leaves its errors. For a rule that takes one, use "
-                                      "`quiet suggest --only TEXT`.\n"));
+                                      "    A mute leaves errors. For a rule that hides one: "
+                                      "quiet suggest --only TEXT -- CMD\n"));
     const char *script = "import json; report = json.load(open('report.json')); "
                          "print(report['status'], report['unused'], len(report['new']), "
                          "report['new'][0], report['new'][2]['example'])";
@@ -166,15 +165,51 @@ static void flags_in_the_report_silence_real_libraries(void **state) {
         build_host("suggest/three_libraries.c", "-I/usr/include/libxml2 -lasound -lxml2 -ltiff");
     const Result first = audit(QUIET("audit", app));
     assert_exited(first, 1);
-    assert_matches(first.err,
-                   "libtiff[.so0-9]*: 20 lines.*'libtiff\\*'.*'libxml2\\*'.*'libasound\\*'");
+    assert_matches(
+        first.err,
+        "libtiff[.so0-9]*: 20 lines.*'libtiff\\*'.*libxml2[.so0-9]*: 3 lines.*'libasound\\*'");
     assert_int_equal(count_text(first.err, "app: "), 1);
 
     const Result rules =
         run((Command){.argv = QUIET("suggest", "--only", "parser error", "--", app)});
     const Result second = audit(QUIET("audit", "-c", write_file_bytes("my.conf", rules.out),
-                                      "--mute", "libtiff*,libxml2*,libasound*", app));
+                                      "--mute", "libtiff*,libasound*", app));
     assert_output(second, "app: after\n", "app: before\n" NOTHING_NEW);
+}
+
+static void logging_library_is_blamed_only_for_its_own_messages(void **state) {
+    (void)state;
+    const char *app = build_host("suggest/glib_app.c", "$(pkg-config --cflags --libs glib-2.0)");
+    const Result first = audit(QUIET("audit", app));
+    assert_exited(first, 1);
+    assert_matches(first.err, "took:\n\n  libglib-2.0.so.0: 1 line\n[^\n]*warn [^\n]*GLib-WARNING"
+                              "[^\n]*\n    To hide: --mute 'libglib\\*' \\(this[^\n]*\n$");
+    const Result rules = run((Command){.argv = QUIET("suggest", "--only", "GLib-W", "--", app)});
+    const Result second = audit(QUIET("audit", "-c", write_file_bytes("my.conf", rules.out), app));
+    assert_matches(second.err, "^[^\n]*own message\n" NOTHING_NEW "$");
+}
+
+static void callback_that_uses_a_logging_library_needs_via(void **state) {
+    (void)state;
+    const char *app = build_host("suggest/glib_app.c", "$(pkg-config --cflags --libs glib-2.0)");
+    const char *foo = library("libfoo.so.2");
+    assert_has(audit(QUIET("audit", app, foo)).err, "--mute 'via:libfoo*'");
+    assert_output(audit(QUIET("audit", "--mute", "via:libfoo*", app, foo)), "", NOTHING_NEW);
+}
+
+static void plugin_is_a_library_whatever_its_name(void **state) {
+    (void)state;
+    const char *plugin = library("solve.mexa64");
+    assert_has(audit(QUIET("audit", ask(), plugin, "hello\n")).err, "--mute 'solve.*'");
+    assert_output(audit(QUIET("audit", "--mute", "solve.*", ask(), plugin, "hello\n")), "",
+                  NOTHING_NEW);
+}
+
+static void static_program_gets_no_all_clear(void **state) {
+    (void)state;
+    const Result result = audit(QUIET("audit", build_host("cli/greeter.c", "-static")));
+    assert_has(result.err, "neither filtered nor audited");
+    assert_lacks(result.err, NOTHING_NEW);
 }
 
 static void text_that_pytest_captured_is_new(void **state) {
@@ -257,6 +292,10 @@ int main(void) {
         E2E_TEST(ctrl_c_still_gives_the_report),
         E2E_TEST(command_keeps_its_terminal_and_its_data),
         E2E_TEST(flags_in_the_report_silence_real_libraries),
+        E2E_TEST(logging_library_is_blamed_only_for_its_own_messages),
+        E2E_TEST(callback_that_uses_a_logging_library_needs_via),
+        E2E_TEST(plugin_is_a_library_whatever_its_name),
+        E2E_TEST(static_program_gets_no_all_clear),
         E2E_TEST(text_that_pytest_captured_is_new),
         E2E_TEST(launcher_is_not_blamed_for_its_children),
         E2E_TEST(mpirun_is_not_blamed_for_its_ranks),

@@ -134,6 +134,49 @@ static void librarys_blank_lines_go_with_their_message(void **state) {
     }
 }
 
+static void what_continues_an_error_gets_no_active_rule(void **state) {
+    (void)state;
+    const char *foo = library("libfoo.so");
+    // Each text is one output call.
+    const char *const cases[][3] = {
+        {"a.xml:2: parser error : odd tag\n", "some text</b>\n", "        ^\n"},
+        {"ERROR: no device\nsee the manual\n", "", ""},
+        {"ERROR: no device\n", "see the manual\n", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *const *texts = cases[i];
+        const Bytes rules = suggest(QUIET("suggest", "--", ask(), foo, texts[0], foo, texts[1], foo,
+                                          texts[2], foo, "INFO: cache is cold\n"))
+                                .out;
+        assert_int_equal(count_text(rules, ACTIVE_RULE), 1);
+        assert_has(rules, ACTIVE_RULE "\"cache-cold\"");
+    }
+}
+
+static void quoted_input_goes_with_its_message(void **state) {
+    (void)state;
+    const char *today = "a.xml:2: parser error : odd tag\nsome text</b>\n        ^\n";
+    suggest(QUIET("suggest", "--only", "odd tag", "--", ask(), library("libfoo.so"), today));
+    const char *other = "b.xml:7: parser error : odd name\n<c>\n ^\n";
+    assert_text(
+        left_of("libfoo.so", formatted("b.xml:9: parser error : odd tag\n<i>\n^\n%s", other)),
+        other);
+}
+
+static void line_that_comes_in_slow_pieces_gets_a_rule(void **state) {
+    (void)state;
+    const char *foo = library("libfoo.so");
+    const char *const cases[][2] = {{"loading tables ... ", "done\n"}, {"\rstep 1", "\rstep 2\n"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *job = formatted("%s %s '%s' sleep 0.3 %s '%s' - 'own line\n'", ask(), foo,
+                                    cases[i][0], foo, cases[i][1]);
+        assert_lacks(suggest(QUIET("suggest", "--", "sh", "-c", job)).err, "did not see");
+        const Result result =
+            run((Command){.argv = QUIET("run", "-c", "my.conf", "sh", "-c", job)});
+        assert_text(result.err, "own line\n");
+    }
+}
+
 static void hidden_lines_are_replayed_after_a_failure(void **state) {
     (void)state;
     const char *text = "certificate expired\n";
@@ -163,7 +206,7 @@ static void only_takes_the_named_message_whole(void **state) {
     (void)state;
     const char *form = "==============\n*** Babel %s  in Parse\n  %s\n\n";
     const char *warning = formatted(form, "Warning", "Failed to kekulize (title is ligand1)");
-    const char *next = formatted(form, "Warning", "Failed to kekulize (title is pocket-20)");
+    const char *next = formatted(form, "Warning", "Failed to kekulize (title is acetic acid)");
     const char *others = formatted("%s%sslow path\n", formatted(form, "Error", "Problems reading"),
                                    formatted(form, "Warning", "Odd charge"));
     const char *today = formatted("%s%s%s", warning, others, warning);
@@ -173,6 +216,14 @@ static void only_takes_the_named_message_whole(void **state) {
     assert_text(left_of("libfoo.so", tomorrow), others);
     suggest(QUIET("suggest", "--only", "Failed to kek", write_file("log", today)));
     assert_text(filtered(bytes_of(tomorrow)), others);
+}
+
+static void only_takes_no_other_status_and_no_new_failure(void **state) {
+    (void)state;
+    write_file("log", "sync of a ended with status 0\nloading tables of red\n");
+    suggest(QUIET("suggest", "--only", "sync of", "--only", "loading tables", "log"));
+    const char *others = "sync of a ended with status 1\nloading tables of red failed\n";
+    assert_text(filtered(bytes_of(formatted("loading tables for blue\n%s", others))), others);
 }
 
 static void only_keeps_its_text_and_offers_nothing_else(void **state) {
@@ -218,8 +269,7 @@ static void lines_of_a_static_program_get_no_active_rule(void **state) {
     const char *host = build_host("cli/greeter.c", "-static");
     Result result = suggest(QUIET("suggest", "--", "sh", "-c", "\"$0\"; \"$0\"", host));
     assert_has(result.err, "sh exited with status 7");
-    assert_has(result.out,
-               "# 4 lines.\n  # Off, as it would take lines that may be the application's own.");
+    assert_has(result.out, "4 lines from code that could not be told from the application");
     assert_has(result.err, "`quiet run --relay`");
     assert_lacks(result.out, ACTIVE_RULE);
     assert_has(suggest(QUIET("suggest", "--", host)).err, "is statically linked");
@@ -315,6 +365,12 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
          "view.offset:nan set"},
         {{"got r6---sn-a.example.com", "got t1.example.com"}, "got r7---b.example.org", "got none"},
         {{"show org.mail/.Inbox", "show org.maps/.ui.Route"}, "show a.b/.C", "show nothing"},
+        // A value that only some lines have is optional.
+        {{"a.exe *64 - sent 1", "b.exe - sent 2"}, "c.exe - sent 3", "a.exe *32 - sent 1"},
+        {{"10:00:00 77 INFO poll", "10:00:01 INFO poll"}, "10:00:02 8 INFO poll", "10:00:02 poll"},
+        {{"the cache was filled again (2)", "the cache was filled again"},
+         "the cache was filled again",
+         "the cache was filled again (-1)"},
         // A level is told from a letter or a number like it.
         {{"[I312 09:15:02.120 a.cpp:12] poll", "[I313 09:15:03.120 a.cpp:12] poll"},
          "[I1130 23:00:00.000 a.cpp:12] poll",
@@ -323,7 +379,10 @@ static void rules_hold_tomorrow_and_take_no_other_message(void **state) {
          "2027-12-31T23:00:00Z stderr F poll",
          "2026-03-02T10:15:42Z stderr F halt"},
         {{"10:15:42 app: A client came"}, "23:00:00 app: A client came", "10:15:42 app: A crash"},
-        {{"app: <6>poll"}, "app: <6>poll", "app: <3>poll"},
+        {{"app: <6>poll", "app: <7>poll"}, "app: <6>poll", "app: <3>poll"},
+        {{"%LINK-5-POLL: port 1", "%LINK-6-POLL: port 2"},
+         "%LINK-5-POLL: port 9",
+         "%LINK-3-POLL: port 1"},
         // A status is listed.
         {{"GET /a 200 3ms", "GET /b 304 4ms"}, "GET /c 200 90ms", "GET /a 500 3ms"},
         {{"job.status:0 in 1", "job.status:0 in 2"}, "job.status:0 in 3", "job.status:1 in 1"},
@@ -409,6 +468,19 @@ static void word_among_all_kinds_of_paths_is_a_name(void **state) {
     assert_text(filtered(bytes_of(formatted("%swill run late\n", log))), "will run late\n");
 }
 
+static void status_or_value_that_came_once_is_not_optional(void **state) {
+    (void)state;
+    const char *const cases[][2] = {
+        {"job over\n", "job over -1\n"},
+        {"job state\n", "job state 4\njob state 4\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Bytes log = bytes_of(formatted("%s%s", repeated(cases[i][0], 3), cases[i][1]));
+        suggest_for(log);
+        assert_text(filtered(log), cases[i][1]);
+    }
+}
+
 static void stray_space_ties_no_line_to_the_one_above(void **state) {
     (void)state;
     const Bytes log = bytes_of(repeated("tick\n steps 7\ntock\n steps 7\ntick\n", 3));
@@ -468,11 +540,21 @@ static void file_is_written_for_people(void **state) {
     const char *line = "10:15:42 INFO [main] store: the fallback allocator is in use\n";
     const Bytes log = bytes_of(formatted("%s%sdone\n", png, repeated(line, 3)));
     const Bytes rules = suggest_for(log);
-    assert_has(rules, "\nreplay = true;\n\npresets = [ \"libpng\" ];  # 1 line\n\nrules = (");
+    assert_has(rules, "\nreplay = true;\n");
+    assert_has(rules, "# The preset libpng takes 1 line.\npresets = [ \"libpng\" ];\n\nrules = (");
     assert_has(rules, "name = \"store-fallback-allocator-use\"");
-    assert_has(rules, " INFO \\[main\\] store: the fallback allocator is in use$\";");
+    assert_has(rules, "contains = \"INFO [main] store: the fallback allocator is in use\";");
     assert_matches(rules, "\n# The active rules remove 4 of 5 lines \\(80%\\)\\.\n$");
     assert_text(filtered(log), "done\n");
+}
+
+static void sentence_inside_another_line_is_anchored(void **state) {
+    (void)state;
+    const char *line = "INFO the fallback allocator is in use";
+    const char *longer = formatted("%s by nobody\n", line);
+    const Bytes log = bytes_of(formatted("%s%s", repeated(formatted("%s\n", line), 3), longer));
+    assert_lacks(suggest_for(log), "contains = ");
+    assert_text(filtered(log), longer);
 }
 
 static void options_choose_the_lines_and_the_rules(void **state) {
@@ -711,9 +793,13 @@ int main(void) {
         E2E_TEST(banner_and_callback_go_and_results_stay),
         E2E_TEST(librarys_rules_hold_for_the_next_input_and_release),
         E2E_TEST(librarys_blank_lines_go_with_their_message),
+        E2E_TEST(what_continues_an_error_gets_no_active_rule),
+        E2E_TEST(quoted_input_goes_with_its_message),
+        E2E_TEST(line_that_comes_in_slow_pieces_gets_a_rule),
         E2E_TEST(hidden_lines_are_replayed_after_a_failure),
         E2E_TEST(job_with_ten_libraries_gives_a_short_file),
         E2E_TEST(only_takes_the_named_message_whole),
+        E2E_TEST(only_takes_no_other_status_and_no_new_failure),
         E2E_TEST(only_keeps_its_text_and_offers_nothing_else),
         E2E_TEST(launcher_is_not_taken_for_its_children),
         E2E_TEST(command_sees_its_childrens_output_unmarked),
@@ -725,12 +811,13 @@ int main(void) {
         E2E_TEST(rule_that_would_take_a_rare_error_is_commented_out),
         E2E_TEST(names_that_vary_make_one_rule_and_outcomes_do_not),
         E2E_TEST(word_among_all_kinds_of_paths_is_a_name),
-
+        E2E_TEST(status_or_value_that_came_once_is_not_optional),
         E2E_TEST(stray_space_ties_no_line_to_the_one_above),
         E2E_TEST(messages_of_several_lines_go_or_stay_whole),
         E2E_TEST(block_comes_before_the_rule_for_its_first_line),
         E2E_TEST(many_blocks_with_one_heading_remove_what_the_file_says),
         E2E_TEST(file_is_written_for_people),
+        E2E_TEST(sentence_inside_another_line_is_anchored),
         E2E_TEST(options_choose_the_lines_and_the_rules),
         E2E_TEST(rule_with_many_wildcards_does_not_give_up),
         E2E_TEST(noisiest_come_first_and_rare_lines_get_no_rule),

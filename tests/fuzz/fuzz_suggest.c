@@ -13,28 +13,28 @@ static const struct origin *origin_for(const struct options *options, struct tex
     if (!options->after_dashes) {
         return origin_unknown(STREAM_STDERR);
     }
-    const char *stack = text_starts_with(line, ">") ? "app" : "libfoo.so.2/app";
-    return origin_of(text_of(text_starts_with(line, "<") ? "app/libfoo.so.2" : stack),
-                     STREAM_STDERR, false);
+    const char *description = text_starts_with(line, ">")   ? "0,0,1,0,0 app"
+                              : text_starts_with(line, "<") ? "0,1,1,1,0 app/libfoo.so.2"
+                                                            : "0,0,1,1,1 libfoo.so.2";
+    return origin_of(text_of(description), STREAM_STDERR, line);
 }
 
 static void add_log(struct analysis *analysis, struct text log) {
-    struct buffer scratch = {0};
+    struct stream_analysis *stream = &analysis->streams[STREAM_STDERR];
     while (log.length > 0) {
         const struct line line = line_first(log);
-        const struct text text = line_text(line, &scratch);
-        analysis_add(analysis, STREAM_STDERR, origin_for(analysis->options, text), text);
+        const struct text text = line_text(line, &stream->scratch);
+        dry_run_lines(&stream->given, origin_for(analysis->options, text), text);
         log = text_from(log, line.bytes.length);
     }
-    analysis_end_stream(analysis, STREAM_STDERR);
-    buffer_free(&scratch);
+    ANALYSIS_CONSUMER.end(stream);
 }
 
 // The caller frees the result.
 static char *suggested_file(const struct options *options, struct text log) {
     static struct suggestions suggestions;
     suggestions = (struct suggestions){0};
-    struct analysis *analysis = analysis_create(options, NULL, NULL);
+    struct analysis *analysis = analysis_create(options);
     add_log(analysis, log);
     merge_groups(&analysis->table);
     suggestions_make(&analysis->table, options, &suggestions);
@@ -60,6 +60,7 @@ static void require_that_check_passes(const char *file) {
                                                               .report = report_load_error,
                                                               .load_warn = refuse_warning});
     require(rules != NULL, "the file loads");
+    reach_prepare(rules);
     for (size_t i = 0; i < rules->count; i++) {
         struct rule *rule = &rules->rules[i];
         require(!reach_warn(rules, rule), "every rule can apply");

@@ -18,10 +18,11 @@ static void assert_pattern(const char *log, bool widens, const char *expected) {
     messages_finish(&messages);
     merge_groups(&table);
     assert_int_equal(table.groups[0]->count, table.messages);
-    struct buffer regex = {0};
-    pattern_write(group_line_at(table.groups[0], 0), widens, &regex);
-    assert_holds(&regex, expected);
-    buffer_free(&regex);
+    char regex[200] = "";
+    FILE *out = fmemopen(regex, sizeof regex, "w");
+    pattern_write(out, table.groups[0], 0, widens, SIZE_MAX);
+    fclose(out);
+    assert_string_equal(regex, expected);
     template_table_free(&table);
     table = (struct template_table){0};
 }
@@ -35,10 +36,11 @@ static void what_never_varied_stays_literal(void **state) {
 static void what_varied_gets_the_narrowest_wildcard(void **state) {
     (void)state;
     assert_pattern("read 4 rows\nread 15 rows", false, "read \\d+ rows$");
-    assert_pattern("gain -4\ngain 1.5", false, "gain [-+]?[\\d.]+$");
+    assert_pattern("gain -4\ngain 1.5", false, "gain [\\d.-]+$");
     assert_pattern("freed id_12\nfreed id_-7", false, "freed id_-?\\d+$");
     assert_pattern("open /a/b\nopen c.tif", false, "open (?=\\S*[/.]\\S)\\S+$");
     assert_pattern("row  1\nrow 22", false, "row\\s+\\d+$");
+    assert_pattern("sent (2)\nsent (3)\nsent\nsent", false, "sent(?: \\(\\d+\\))?$");
     assert_pattern("link state 2\nlink state 3", false, "link state (?:2|3)$");
     assert_pattern("job came from red\njob came from blue\njob came from teal", false,
                    "job came from (?:red|blue|teal)$");
@@ -60,27 +62,36 @@ static void widening_keeps_levels_statuses_and_names_of_code(void **state) {
 
 static void literal_reads_the_same_in_a_rule_file(void **state) {
     (void)state;
-    struct buffer regex = {0};
-    pattern_write_literal(BYTES("\"a\\b\" [é]\0\xff\xc2\xa0"), &regex);
-    assert_holds(&regex, "\\\"a\\x5cb\\\" \\[é\\]\\x00\\xff\\xc2\\xa0");
-    buffer_free(&regex);
+    char regex[200] = "";
+    FILE *out = fmemopen(regex, sizeof regex, "w");
+    pattern_write_literal(out, BYTES("\"a\\b\" [é]\0\xff\xc2\xa0"));
+    fclose(out);
+    assert_string_equal(regex, "\\\"a\\x5cb\\\" \\[é\\]\\x00\\xff\\xc2\\xa0");
 }
 
-static void mute_value_fits_other_builds_of_the_library(void **state) {
+static void mute_value_names_the_library_and_fits_other_builds(void **state) {
     (void)state;
-    static const char *const cases[][2] = {
-        {"libfoo.so.2/app", "libfoo*"},
-        {"libfoo-1a2b3c4d.so.1.2/app", "libfoo*"},
-        {"libfoo-core-2.0.so.0/app", "libfoo-core*"},
-        {"libz.so.1/app", "libz.*"},
-        {"_solver.cpython-311-x86_64-linux-gnu.so/python3", "_solver.*"},
-        {"libglog.so.1/libfoo.so/app", "libfoo*"},
-        {"app/libfoo.so.2", "via:libfoo*"},
-        {"lib\"a,b\" [c].so/app", "lib?a?b???c]*"},
+    // Each starts as a record does: level, piece, inner objects, has a library, starts in one.
+    static const char *const cases[][3] = {
+        {"0,0,1,1,1 libfoo.so.2", "x", "libfoo*"},
+        {"0,0,1,1,1 libfoo-1a2b3c4d.so.1.2", "x", "libfoo*"},
+        {"0,0,1,1,1 libfoo-core-2.0.so.0", "x", "libfoo-core*"},
+        {"0,0,1,1,1 libz.so.1", "x", "libz.so*"},
+        {"0,0,1,1,1 _solver.cpython-311-x86_64-linux-gnu.so", "x", "_solver.*"},
+        {"0,0,1,1,1 lib\"a,b\" [c].so", "x", "lib?a?b???c]*"},
+        {"0,0,1,1,0 app/libfoo.so.2", "x", "via:libfoo*"},
+        {"0,0,2,1,1 libglog.so.1/libfoo.so", "x", "libfoo*"},
+        {"0,0,1,1,1 libglog.so.1/libfoo.so", "x", "via:libfoo*"},
+        {"0,0,1,1,1 libglog.so.1", "WARNING: Logging before InitGoogleLogging()", "libglog*"},
+        {"0,0,1,1,1 libQt5Core.so.5", "QObject::connect: No such slot", "libQt5Core*"},
+        {"0,0,1,1,1 libQt5Core.so.5", "Query sent", "none"},
+        {"0,0,1,1,1 libglib-2.0.so.0/libgobject-2.0.so.0", "clicked", "none"},
+        {"0,0,2,0,0 libpython3.11.so.1.0/_json.cpython-311.so", "x", "none"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        const struct origin *origin = origin_of(text_of(cases[i][0]), STREAM_STDERR, false);
-        assert_string_equal(origin->emitter->mute, cases[i][1]);
+        const struct origin *origin =
+            origin_of(text_of(cases[i][0]), STREAM_STDERR, text_of(cases[i][1]));
+        assert_string_equal(origin->emitter->mute ?: "none", cases[i][2]);
     }
 }
 
@@ -91,7 +102,7 @@ int main(void) {
         cmocka_unit_test(widening_frees_every_value),
         cmocka_unit_test(widening_keeps_levels_statuses_and_names_of_code),
         cmocka_unit_test(literal_reads_the_same_in_a_rule_file),
-        cmocka_unit_test(mute_value_fits_other_builds_of_the_library),
+        cmocka_unit_test(mute_value_names_the_library_and_fits_other_builds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,13 +7,12 @@ static const char *const FORM_NAMES[] = {
     [FORM_REST] = "rest",         [FORM_NUMBER] = "number",   [FORM_HEX] = "hex",
     [FORM_POINTER] = "pointer",   [FORM_MEASURE] = "measure", [FORM_ID] = "id",
     [FORM_PATH] = "path",         [FORM_NAME] = "name",       [FORM_FIELD] = "field",
-    [FORM_CALENDAR] = "calendar", [FORM_DASH] = "dash",       [FORM_EMPTY] = "empty",
+    [FORM_CALENDAR] = "calendar",
 };
 
 static const char *const LABEL_NAMES[] = {
     [LABEL_LEVEL] = "level",
     [LABEL_STATUS] = "status",
-    [LABEL_STATE] = "state",
     [LABEL_PER_RUN] = "per-run",
 };
 
@@ -42,12 +41,12 @@ static void values_are_whole_and_have_their_form(void **state) {
     assert_tokens("sent 12 KB in 3ms", "sent measure<12 KB> in measure<3ms>");
     assert_tokens("freed blk_-7 on rack-4.", "freed id<blk_-7> on id<rack-4> .");
     assert_tokens("read ../a/b.c and news.txt:", "read path<../a/b.c> and path<news.txt> :");
-    assert_tokens("peer () - gone", "peer ( empty<> ) dash<-> gone");
+    assert_tokens("get http://a.b/c?d=1 size:12", "get path<http://a.b/c?d=1> size : number<12>");
 }
 
 static void joined_words_are_no_values(void **state) {
     (void)state;
-    assert_tokens("a well-known and/or größer thing...", "a well-known and / or größer thing ...");
+    assert_tokens("a well-known and/or größer thing...", "a well-known and/or größer thing ...");
 }
 
 static void level_is_a_token_of_its_own(void **state) {
@@ -55,7 +54,7 @@ static void level_is_a_token_of_its_own(void **state) {
     assert_tokens("libpng warning: x", "libpng level<warning> : x");
     assert_tokens("W0312 09:15:02.120 77 a.cc:12] x",
                   "level<W> per-run<0312> per-run<09:15:02.120> per-run<77> id<a.cc:12> ] x");
-    assert_tokens("<4>x", "< level<4> > x");
+    assert_tokens("<4>x", "< status<4> > x");
     assert_int_equal(parsed.level, LEVEL_WARN);
     assert_tokens("no warning today", "no warning today");
     assert_int_equal(parsed.level, LEVEL_NONE);
@@ -67,7 +66,7 @@ static void times_and_addresses_differ_in_each_run(void **state) {
                   "per-run<Mar> per-run<12> per-run<10:15:42> name<db> cron [ per-run<7> ] : x");
     assert_tokens("from 10.0.0.1 at 0x7f3a5c001230",
                   "from per-run<10.0.0.1> at per-run<0x7f3a5c001230>");
-    assert_tokens("version 1.2.3.4", "version number<1.2.3.4>");
+    assert_tokens("version 1.2.3", "version number<1.2.3>");
 }
 
 static void status_other_than_success_is_a_sign_of_error(void **state) {
