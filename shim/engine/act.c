@@ -133,9 +133,10 @@ static enum verdict limit_by_key(struct engine *engine, const struct record *rec
     return verdict;
 }
 
-// A block's later lines have replaced the groups of its first.
-static bool has_groups_at_hand(const struct engine *engine, struct rule *rule,
-                               const struct subject *subject) {
+// Matching a block's later lines has overwritten the groups of its first. False if they are needed
+// and cannot be had again.
+static bool match_first_line_again(const struct engine *engine, struct rule *rule,
+                                   const struct subject *subject) {
     const bool uses_groups = rule->format != NULL || rule->by != NULL ||
                              rule->dropped_format != NULL || rule->has_level_group ||
                              rule->set->collect != NULL;
@@ -148,7 +149,7 @@ static enum verdict carry_out(struct engine *engine, struct rule *rule, struct s
     if (rule_is_shown(engine, rule)) {
         return VERDICT_SHOW;
     }
-    if (!has_groups_at_hand(engine, rule, subject)) {
+    if (!match_first_line_again(engine, rule, subject)) {
         return VERDICT_PASS;
     }
     const struct record record = {

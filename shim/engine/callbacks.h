@@ -66,7 +66,7 @@ struct engine_callbacks {
     // Optional. Whether another process filters this line too, so that only a rule that
     // drops or remembers may act on it. It can be asked several times about one line.
     bool (*was_filtered)(void *context, struct text line);
-    // Optional. The last word before a rule acts: false lets the line pass.
+    // Optional. Called just before a rule acts. False lets the line pass.
     bool (*confirm)(void *context);
     // Optional. Gets the verdict on every byte, a message at a time. `rule` may be NULL.
     void (*observe)(void *context, const struct rule *rule, enum verdict verdict,

@@ -85,7 +85,7 @@ static bool previous_agrees(const struct engine *engine, const struct rule *rule
     return previous != NULL && glob_matches(rule->after, previous->tally->name);
 }
 
-static bool is_spared(const struct rule *rule, const struct caller *caller) {
+static bool is_excepted(const struct rule *rule, const struct caller *caller) {
     for (size_t i = 0; i < rule->except_library.count; i++) {
         if (caller->count == 0 || glob_matches(rule->except_library.items[i], caller->objects[0])) {
             return true;
@@ -95,7 +95,7 @@ static bool is_spared(const struct rule *rule, const struct caller *caller) {
 }
 
 bool decide_by_caller(const struct rule *rule, const struct caller *caller) {
-    if (caller == NULL || is_spared(rule, caller)) {
+    if (caller == NULL || is_excepted(rule, caller)) {
         return false;
     }
     if (rule->only_libraries) {
@@ -217,7 +217,7 @@ static bool could_apply_in(const struct engine *engine, const struct ruleset *ru
                            struct text text, bool only_with_caller) {
     for (size_t i = 0; i < rules->count; i++) {
         const struct rule *rule = &rules->rules[i];
-        // What a split leaves over can be any rule's business.
+        // Any rule may apply to what a split leaves over.
         if (!is_in_force(engine, rule) ||
             (only_with_caller && !rule->needs_caller && !rule->split)) {
             continue;

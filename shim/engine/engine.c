@@ -2,7 +2,6 @@
 #include "engine/engine.h"
 
 #include "base/utf8.h"
-#include "engine/held_lines.h"
 
 // A line is tried for early release only while it is this short, or a long one that arrives byte
 // by byte would be tried at every byte.
@@ -45,7 +44,7 @@ static enum linebuf_mode mode_after_passing(struct text bytes) {
 
 // Comes before anything that cannot be undone, so that after a short write the application can
 // offer the rest again and nothing happens twice.
-static bool catch_up(struct feed *feed) {
+static bool write_passed_input(struct feed *feed) {
     struct engine *engine = feed->engine;
     if (feed->done == feed->at) {
         return true;
@@ -71,7 +70,7 @@ static void consume(struct feed *feed, size_t length) {
 // Cuts an open block short, and lets the unfinished line and the rest of it pass unfiltered.
 static void let_pass(struct engine *engine) {
     struct linebuf *linebuf = engine->linebuf;
-    held_lines_cut_block(engine);
+    engine_cut_block(engine);
     const struct text unfinished = linebuf_held(linebuf);
     linebuf->start = linebuf->finished = linebuf->held.length;
     if (unfinished.length > 0) {
@@ -124,7 +123,7 @@ static void act_in_place(struct feed *feed, struct rule *rule, struct subject *s
     struct engine *engine = feed->engine;
     const struct text bytes = subject->line.bytes;
     const bool plain = act_is_plain_pass(engine, rule);
-    if (!plain && !catch_up(feed)) {
+    if (!plain && !write_passed_input(feed)) {
         return;
     }
     if (!plain && !act_is_allowed(engine)) {
@@ -155,7 +154,7 @@ static void filter_in_place(struct feed *feed, struct line line) {
         pass(feed, line.bytes);
     } else if (!needs_linebuf) {
         act_in_place(feed, rule, &subject);
-    } else if (catch_up(feed) && hold(feed, line)) {
+    } else if (write_passed_input(feed) && hold(feed, line)) {
         const struct caller *caller = subject_of_unfinished(engine->linebuf).caller;
         linebuf_set_origin(engine->linebuf, (struct line_origin){caller, subject.own_level});
         held_lines_resume(engine, (struct resumption){subject.rule_number, subject.remembered_now});
@@ -175,7 +174,7 @@ static void add_to_held(struct feed *feed, struct line line, bool finishes) {
     struct engine *engine = feed->engine;
     struct linebuf *linebuf = engine->linebuf;
     const size_t before = linebuf_unfinished_length(linebuf);
-    if (!catch_up(feed) || !hold(feed, line)) {
+    if (!write_passed_input(feed) || !hold(feed, line)) {
         return;
     }
     if (finishes) {
@@ -253,7 +252,7 @@ static void take_long_line(struct feed *feed, struct line line) {
     const struct text part = utf8_cut(line.bytes, LINE_LIMIT - held.length);
     if (!engine->rules->writes_json || may_be_json_object(engine, held.length > 0 ? held : part)) {
         give_up_on_line(feed, line);
-    } else if (catch_up(feed) && hold(feed, line_first(part))) {
+    } else if (write_passed_input(feed) && hold(feed, line_first(part))) {
         engine_release(engine);
     }
 }
@@ -311,7 +310,7 @@ size_t engine_feed(struct engine *engine, struct text input) {
     while (feed.at < input.length && !engine->stopped) {
         take_next(&feed);
     }
-    catch_up(&feed);
+    write_passed_input(&feed);
     return feed.done;
 }
 
@@ -340,7 +339,7 @@ size_t engine_filter_lines(struct engine *engine, struct text lines) {
             pass(&feed, line.bytes);
         }
     }
-    catch_up(&feed);
+    write_passed_input(&feed);
     return feed.done;
 }
 
@@ -384,10 +383,6 @@ bool engine_hides_unfinished(const struct engine *engine) {
     return rule != NULL && rule_needs_no_text(rule) && !rule_is_shown(engine, rule) &&
            (rule->action == ACTION_DROP || rule_selects_by_caller(rule) ||
             caller_is_library(subject_of_unfinished(linebuf).caller));
-}
-
-void engine_cut_block(struct engine *engine) {
-    held_lines_cut_block(engine);
 }
 
 void engine_finish(struct engine *engine) {

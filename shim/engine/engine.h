@@ -1,9 +1,10 @@
 // Bytes in, verdicts out. The engine does no I/O: it asks its callbacks for the time and the
-// caller, and hands it what is to be written.
+// caller, and hands them what is to be written.
 #pragma once
 
 #include "engine/act.h"
 #include "engine/decide.h"
+#include "engine/held_lines.h"
 
 // Filters the lines that `input` finishes, and holds the rest. Returns how much of the input is
 // dealt with: all of it, unless a callback ended the feed.
@@ -36,6 +37,3 @@ bool engine_hides_unfinished(const struct engine *engine);
 void engine_release(struct engine *engine);
 // The same for a prompt, which is not dropped.
 void engine_release_prompt(struct engine *engine);
-
-// Cuts an open block short. The unfinished line stays held.
-void engine_cut_block(struct engine *engine);

@@ -15,8 +15,8 @@ static bool only_drops(const struct rule *rule) {
            !rule->split && rule->set->collect == NULL;
 }
 
-static enum fast_result weigh(const struct ruleset *rules, enum stream stream,
-                              struct rule_numbers candidates) {
+static enum fast_result result_for_rules(const struct ruleset *rules, enum stream stream,
+                                         struct rule_numbers candidates) {
     enum fast_result fast_result = FAST_MATCH_PASSES;
     for (size_t i = 0; i < candidates.count && fast_result != FAST_MATCH_NEEDS_ENGINE; i++) {
         const struct rule *rule = &rules->rules[candidates.numbers[i]];
@@ -27,9 +27,10 @@ static enum fast_result weigh(const struct ruleset *rules, enum stream stream,
     return fast_result;
 }
 
-__attribute__((noinline)) static enum fast_result weigh_start(const struct ruleset *rules,
-                                                              enum stream stream, struct text start,
-                                                              struct regex_scratch *scratch) {
+__attribute__((noinline)) static enum fast_result result_for_start(const struct ruleset *rules,
+                                                                   enum stream stream,
+                                                                   struct text start,
+                                                                   struct regex_scratch *scratch) {
     const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
     enum fast_result fast_result = FAST_MATCH_PASSES;
     for (size_t i = 0; i < unindexed.count && fast_result != FAST_MATCH_NEEDS_ENGINE; i++) {
@@ -43,14 +44,14 @@ __attribute__((noinline)) static enum fast_result weigh_start(const struct rules
 }
 
 // Rules without a literal, such as ^$, are mostly ruled out by a line's first byte.
-static enum fast_result recall_start(struct ruleset *rules, enum stream stream, struct line line,
-                                     struct regex_scratch *scratch) {
+static enum fast_result cached_result_for_start(struct ruleset *rules, enum stream stream,
+                                                struct line line, struct regex_scratch *scratch) {
     const unsigned char first = (unsigned char)line.bytes.bytes[0];
     const bool may_be_empty = line.body == 0 || first == '\0';
     _Atomic uint8_t *known = &rules->fast_results[stream][may_be_empty ? 0 : first];
     if (*known == 0) {
         const struct text start = text_slice(line.bytes, 0, may_be_empty ? 0 : 1);
-        *known = (uint8_t)weigh_start(rules, stream, start, scratch);
+        *known = (uint8_t)result_for_start(rules, stream, start, scratch);
     }
     return (enum fast_result) * known;
 }
@@ -65,19 +66,20 @@ static enum fast_result match_in_layer(struct ruleset *rules, enum stream stream
                                        struct regex_scratch *scratch,
                                        struct fast_match *fast_match) {
     const struct rule_numbers unindexed = prefilter_unindexed(rules->prefilter);
-    const bool has_unindexed = weigh(rules, stream, unindexed) != FAST_MATCH_PASSES;
+    const bool has_unindexed = result_for_rules(rules, stream, unindexed) != FAST_MATCH_PASSES;
     if (unindexed.numbers == NULL || (has_unindexed && !is_one_plain_line(lines, fast_match))) {
         return FAST_MATCH_NEEDS_ENGINE;
     }
     const enum fast_result by_start =
-        has_unindexed ? recall_start(rules, stream, fast_match->line, scratch) : FAST_MATCH_PASSES;
+        has_unindexed ? cached_result_for_start(rules, stream, fast_match->line, scratch)
+                      : FAST_MATCH_PASSES;
     if (by_start == FAST_MATCH_NEEDS_ENGINE) {
         return FAST_MATCH_NEEDS_ENGINE;
     }
     struct candidates *candidates = &fast_match->candidates;
     prefilter_search(rules->prefilter, lines, candidates);
-    const enum fast_result by_literals =
-        weigh(rules, stream, (struct rule_numbers){candidates->count, candidates->found});
+    const enum fast_result by_literals = result_for_rules(
+        rules, stream, (struct rule_numbers){candidates->count, candidates->found});
     if (by_literals == FAST_MATCH_NEEDS_ENGINE || candidates->overflowed) {
         return FAST_MATCH_NEEDS_ENGINE;
     }

@@ -1,5 +1,4 @@
-// A first look at some finished lines, which needs no engine and gives no verdict. For most lines
-// it is the only one.
+// A quick test of finished lines that needs no engine. Most lines pass on its result alone.
 #pragma once
 
 #include "engine/subject.h"

@@ -230,7 +230,7 @@ static void split(struct round *round, struct rule *rule, struct subject *subjec
     }
 }
 
-static void settle_block(struct round *round, struct rule *rule, enum block_state state) {
+static void end_block_unless_open(struct round *round, struct rule *rule, enum block_state state) {
     struct linebuf *linebuf = round->linebuf;
     const struct text bytes = text_slice(linebuf_held(linebuf), 0, linebuf->block.length);
     if (state == BLOCK_OPEN) {
@@ -256,7 +256,7 @@ static void begin_block(struct round *round, struct rule *rule, const struct sub
         (rule == linebuf->failed_rule && linebuf->start < linebuf->failed_until)) {
         round->resumption.first_rule = first->rule_number + 1;
     } else {
-        settle_block(round, rule, block_begin(round->engine, rule, first));
+        end_block_unless_open(round, rule, block_begin(round->engine, rule, first));
     }
 }
 
@@ -265,7 +265,7 @@ static void extend_block(struct round *round, struct rule *rule) {
     const struct line line = line_at(linebuf, linebuf->start + linebuf->block.length);
     linebuf->scan_credit -= (int64_t)line.bytes.length + SCAN_OVERHEAD;
     regex_begin_line(&round->engine->workspace->regex);
-    settle_block(round, rule, block_offer(round->engine, line));
+    end_block_unless_open(round, rule, block_offer(round->engine, line));
 }
 
 // Held lines that follow would have been part of the frame, so only the last one can begin it.
@@ -307,7 +307,7 @@ static void filter_finished_lines(struct round round, bool cut_blocks) {
         } else if (linebuf->start + linebuf->block.length < linebuf->finished) {
             extend_block(&round, open_rule);
         } else if (cut_blocks) {
-            settle_block(&round, open_rule, block_cut_short(round.engine));
+            end_block_unless_open(&round, open_rule, block_cut_short(round.engine));
         } else {
             break;
         }
@@ -340,7 +340,7 @@ void held_lines_resume(struct engine *engine, struct resumption resumption) {
     filter_finished_lines(begin_round(engine, resumption), false);
 }
 
-void held_lines_cut_block(struct engine *engine) {
+void engine_cut_block(struct engine *engine) {
     filter_finished_lines(begin_round(engine, (struct resumption){0}), true);
 }
 

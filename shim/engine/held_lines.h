@@ -1,5 +1,5 @@
 // Filters the lines that a line buffer holds: those that came in pieces, blocks, and split lines.
-// Internal to the engine.
+// Only engine_cut_block is for use outside the engine.
 #pragma once
 
 #include "engine/subject.h"
@@ -15,8 +15,8 @@ void held_lines_finish(struct engine *engine);
 // The same for a line that has its origin, and that the earlier rules have seen.
 void held_lines_resume(struct engine *engine, struct resumption resumption);
 
-// Cuts an open block short, and filters the lines that it held.
-void held_lines_cut_block(struct engine *engine);
+// Cuts an open block short, and filters the lines that it held. The unfinished line stays held.
+void engine_cut_block(struct engine *engine);
 
 // The rule that would decide the unfinished line if it were released now, or NULL. No block may be
 // open.

@@ -8,7 +8,7 @@ enum {
     SLOT_BITS = 14,
     SLOT_COUNT = 1 << SLOT_BITS,
     // Looking for closed windows visits every key, so it is not done more often than this.
-    LOOK_INTERVAL_MS = 100
+    SCAN_INTERVAL_MS = 100
 };
 
 static const int64_t NEVER = INT64_MAX;
@@ -133,11 +133,11 @@ bool repeats_admit(struct repeats *repeats, struct repeat_limit limit, uint64_t 
     return admitted;
 }
 
-static void look_after_window(struct repeats *repeats, const struct key_entry *entry) {
+static void schedule_notice(struct repeats *repeats, const struct key_entry *entry) {
     if (entry->window_end_ms == NEVER) {
         return;
     }
-    const int64_t due_ms = entry->window_end_ms + LOOK_INTERVAL_MS;
+    const int64_t due_ms = entry->window_end_ms + SCAN_INTERVAL_MS;
     if (repeats->due_ms == 0 || due_ms < repeats->due_ms) {
         repeats->due_ms = due_ms;
     }
@@ -151,7 +151,7 @@ bool repeats_hold_back(struct repeats *repeats, uint64_t key, struct sample *sam
     const bool counts = entry != NULL && (entry->held.sample == NULL) == (sample != NULL);
     if (counts && sample != NULL) {
         entry->held = (struct held_back){sample, 1};
-        look_after_window(repeats, entry);
+        schedule_notice(repeats, entry);
     } else if (counts) {
         entry->held.count++;
     }
@@ -186,7 +186,7 @@ struct held_back repeats_take_closed(struct repeats *repeats, int64_t now_ms, si
         if (entry->held.sample != NULL && now_ms >= entry->window_end_ms) {
             held = take_held(entry);
         } else if (entry->held.sample != NULL) {
-            look_after_window(repeats, entry);
+            schedule_notice(repeats, entry);
         }
     }
     lock_release(&repeats->lock);

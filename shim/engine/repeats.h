@@ -1,5 +1,5 @@
 // The counts of a `by` rule: for each key, how many messages got through and how many were held
-// back. Any thread may call these. When memory or the lock is not to be had, messages get through.
+// back. Any thread may call these. Without memory or the lock, messages get through.
 #pragma once
 
 #include "base/lock.h"

@@ -278,8 +278,8 @@ void ruleset_select_program(struct ruleset *set, const char *program);
 // Only the launcher's children know that.
 bool ruleset_leaves_callers_to_children(const struct ruleset *set);
 
-// Hands `collect` each message that a rule without `dropped` drops, with its caller, groups and own
-// level at hand. The replay gets none of them. Call it before the set is used.
+// Hands `collect` each message that a rule without `dropped` drops, while its caller, groups and
+// own level can be read. The replay gets none of them. Call it before the set is used.
 void ruleset_set_collector(struct ruleset *set, message_collector *collect, void *context);
 
 static inline bool ruleset_is_paused(const struct ruleset *set) {

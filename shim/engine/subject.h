@@ -1,4 +1,5 @@
-// What every part of the engine works with: the state of one call, and the line being filtered.
+// What every part of the engine works with: the state of one call, and the subject, which is the
+// line being filtered.
 #pragma once
 
 #include "engine/linebuf.h"
@@ -18,7 +19,6 @@ struct engine {
     bool stopped; // set by the engine when a callback has ended the feed
 };
 
-// The line that is being filtered.
 struct subject {
     struct line line;
     struct text text; // what rules see, and what the latest match's groups point into

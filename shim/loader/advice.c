@@ -95,8 +95,8 @@ static unsigned line_holding(struct loading *loading, unsigned line, struct text
     return line;
 }
 
-void advise_on_pattern(struct loading *loading, unsigned line, const char *key,
-                       const char *pattern) {
+void warn_of_invisible_characters(struct loading *loading, unsigned line, const char *key,
+                                  const char *pattern) {
     const char *last_named = NULL;
     for (const char *at = pattern; loading->request->load_warn != NULL && *at != '\0';) {
         uint32_t code = 0;

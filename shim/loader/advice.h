@@ -5,5 +5,5 @@
 
 bool is_invisible_character(uint32_t code);
 
-void advise_on_pattern(struct loading *loading, unsigned line, const char *key,
-                       const char *pattern);
+void warn_of_invisible_characters(struct loading *loading, unsigned line, const char *key,
+                                  const char *pattern);

@@ -457,7 +457,7 @@ void add_drop_rule(struct loading *loading, struct text regex) {
     struct rule *rule = add_rule_of_variable(loading, "QUIET_DROP");
     if (rule != NULL) {
         const char *pattern = loading_copy(loading, regex);
-        advise_on_pattern(loading, 0, "the regex", pattern);
+        warn_of_invisible_characters(loading, 0, "the regex", pattern);
         rule->pattern = compile_or_fail(loading, 0, rule->file, pattern, false);
         examine_pattern(loading, rule, 0);
     }
@@ -465,7 +465,7 @@ void add_drop_rule(struct loading *loading, struct text regex) {
 
 // Libraries are known by their file names, but a shell completes a whole path.
 static const char *library_glob(struct loading *loading, unsigned line, const char *typed) {
-    advise_on_pattern(loading, line, "the glob", typed);
+    warn_of_invisible_characters(loading, line, "the glob", typed);
     return basename(typed + strspn(typed, " "));
 }
 

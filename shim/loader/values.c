@@ -177,7 +177,8 @@ enum choice read_choice(struct loading *loading, const config_setting_t *setting
 const char *read_pattern(struct loading *loading, const config_setting_t *setting) {
     const char *pattern = read_string(loading, setting);
     if (pattern != NULL) {
-        advise_on_pattern(loading, line_of(setting), config_setting_name(setting), pattern);
+        warn_of_invisible_characters(loading, line_of(setting), config_setting_name(setting),
+                                     pattern);
     }
     return pattern;
 }
