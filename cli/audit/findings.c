@@ -55,6 +55,10 @@ static void print_library(FILE *out, const struct template_table *table,
         fprintf(out, "    To hide: --mute '%s'%s\n", library->mute,
                 library->prints_for_others ? " (this hides what others print through it too)" : "");
     }
+    if (errors < groups && library->uses_childs_stdout) {
+        fputs("    For its lines on a child's stdout, a rule file must also set scope = \"all\".\n",
+              out);
+    }
     if (errors > 0) {
         fputs("    A mute leaves errors. For a rule that hides one: quiet suggest --only TEXT -- "
               "CMD\n",

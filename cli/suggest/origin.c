@@ -25,9 +25,10 @@ static const char *const GO_BETWEENS[] = {
     "libncurses*",   "libtinfo*",     NULL,
 };
 
-// The lines that those print about themselves.
+// The lines that those print about themselves. GTK's failed checks count as GLib's, since a tail
+// call leaves only GLib on the stack.
 static const char OWN_MESSAGE[] =
-    "\\bGLib-(?:[A-Z]+|Message)\\b"
+    "\\b(?:GLib|Gtk|Gdk|Pango|GStreamer)[\\w-]*-(?:[A-Z]+|Message)\\b"
     "|^Q[A-Z]\\w+:[: ]|^qt\\.[\\w.]+: "
     "|InitGoogleLogging\\(|absl::InitializeLog\\(|^Could not create log"
     "|^(?:libgomp|OMP|TBB Warning|log4c\\w+):|^\\[\\*\\*\\* LOG ERROR";

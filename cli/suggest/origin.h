@@ -18,10 +18,11 @@ struct emitter {
     const char *glob; // matches other builds and releases of the library too
     const char *mute; // the value for --mute
     bool is_known_launcher;
-    bool prints_for_others; // so muting it would hide its callers' lines too
-    uint64_t recorded;      // lines in the recording
-    uint64_t repeated;      // those of them that another process had printed before
-    uint64_t lines;         // that no rule took, and that a `library` or `via` rule could
+    bool prints_for_others;  // so muting it would hide its callers' lines too
+    bool uses_childs_stdout; // a launcher has printed such a line of it again
+    uint64_t recorded;       // lines in the recording
+    uint64_t repeated;       // those of them that another process had printed before
+    uint64_t lines;          // that no rule took, and that a `library` or `via` rule could
     struct emitter *next;
     struct emitter *next_library; // see origin_libraries
 };

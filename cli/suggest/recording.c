@@ -137,6 +137,7 @@ static bool note_print(struct recording *recording, pid_t pid, const struct orig
     emitter->repeated += is_repeat;
     if (is_repeat) {
         print.is_repeated = true;
+        print.origin->emitter->uses_childs_stdout |= print.origin->stream == STREAM_STDOUT;
     } else if (!print.is_repeated) {
         print = (struct first_print){.origin = origin, .pid = pid};
     }

@@ -19,6 +19,9 @@ static const char HOLD_SETTING[] =
     "# Some lines came in slow pieces, and a rule needs the whole line. Wait this long for it.\n"
     "hold_ms = 10000;\n";
 
+static const char MUTE_COMMENT[] =
+    "# In place of its rules, `mute` hides all that a library prints, except its errors.\n";
+
 static void print_presets(FILE *out, const struct preset_use *uses) {
     size_t count = 0;
     for (size_t i = 0; i < builtin_preset_count; i++) {
@@ -36,45 +39,47 @@ static void print_presets(FILE *out, const struct preset_use *uses) {
     fputs(count > 0 ? " ];\n" : "", out);
 }
 
-// Two libraries have the same glob if they are builds of one.
-static bool repeats_earlier_mute(const struct emitter *library) {
-    const struct emitter *earlier = origin_libraries();
-    while (strcmp(earlier->mute, library->mute) != 0) {
-        earlier = earlier->next_library;
-    }
-    return earlier != library;
-}
-
-static void print_mutes(FILE *out, bool are_active) {
-    size_t count = 0;
-    for (const struct emitter *library = origin_libraries(); library != NULL;
-         library = library->next_library) {
-        if (library->prints_for_others || repeats_earlier_mute(library)) {
-            continue;
-        }
-        if (count == 0) {
-            fputs("\n# In place of its rules, `mute` hides all that a library prints, except its "
-                  "errors.\n",
-                  out);
-            fputs(are_active ? "mute = [" : "# mute = [", out);
-        }
-        fprintf(out, "%s \"%s\"", count++ > 0 ? "," : "", library->mute);
-    }
-    fputs(count > 0 ? " ];\n" : "", out);
-}
-
-static void print_heading(FILE *out, uint64_t count, const char *unit,
-                          const struct emitter *emitter, bool from_command) {
+static void print_count(FILE *out, uint64_t count, const char *unit, const char *note,
+                        const struct emitter *emitter) {
     static const char *const KINDS[] = {
         [EMITTER_UNKNOWN] = " from code that could not be told from the application",
         [EMITTER_APPLICATION] = " from the application itself, ",
         [EMITTER_LIBRARY] = " from the library ",
         [EMITTER_CALLBACK] = " from the application, when called by ",
     };
-    fprintf(out, "\n  # %" PRIu64 " %s%s%s", count, unit, plural_s(count),
-            from_command ? KINDS[emitter->kind] : "");
-    printable_write(out, text_of(emitter->name));
+    fprintf(out, "# %" PRIu64 " %s%s%s", count, unit, plural_s(count), note);
+    if (emitter != NULL) {
+        fputs(KINDS[emitter->kind], out);
+        printable_write(out, text_of(emitter->name));
+    }
     fputs(".\n", out);
+}
+
+// Two libraries have the same value if they are builds of one.
+static bool gets_mute(const struct emitter *library) {
+    const struct emitter *earlier = origin_libraries();
+    while (strcmp(earlier->mute, library->mute) != 0) {
+        earlier = earlier->next_library;
+    }
+    return earlier == library && !library->prints_for_others;
+}
+
+static void print_mutes(FILE *out, bool are_active) {
+    const struct emitter *first = origin_libraries();
+    fputs(first != NULL ? "\n" : "", out);
+    for (const struct emitter *library = first; library != NULL; library = library->next_library) {
+        print_count(out, library->lines, "line", " in all", library);
+    }
+    size_t count = 0;
+    for (const struct emitter *library = first; library != NULL; library = library->next_library) {
+        if (gets_mute(library)) {
+            if (count == 0) {
+                fprintf(out, "%s%smute = [", MUTE_COMMENT, are_active ? "" : "# ");
+            }
+            fprintf(out, "%s \"%s\"", count++ > 0 ? "," : "", library->mute);
+        }
+    }
+    fputs(count > 0 ? " ];\n" : "", out);
 }
 
 static void print_unsafe_reason(FILE *out, const struct suggestion *suggestion) {
@@ -105,41 +110,25 @@ static void print_rule(FILE *out, const struct suggestion *suggestion) {
     }
 }
 
-static bool is_listed_under_library(const struct origin *origin) {
-    return !origin->is_forwarded && emitter_is_library(origin->emitter);
-}
-
-static void print_rules_of(FILE *out, const struct emitter *library,
-                           const struct suggestions *suggestions) {
-    bool has_heading = false;
-    for (size_t i = 0; i < suggestions->count; i++) {
-        const struct group *group = suggestions->items[i].group;
-        if (group->origin->emitter != library || !is_listed_under_library(group->origin)) {
-            continue;
-        }
-        if (!has_heading) {
-            print_heading(out, library->lines, "line", library, true);
-            has_heading = true;
-        }
-        print_rule(out, &suggestions->items[i]);
-        fprintf(out, "  # %" PRIu64 " time%s\n", group->count, plural_s(group->count));
-    }
-}
-
+// A job may have a hundred rules for its libraries, so their counts stand beside them.
 static void print_rules(FILE *out, const struct suggestions *suggestions, bool from_command) {
-    fputs("\nrules = (", out);
-    for (const struct emitter *library = origin_libraries(); library != NULL;
-         library = library->next_library) {
-        print_rules_of(out, library, suggestions);
-    }
+    fputs("\nrules = (\n", out);
+    bool was_compact = false;
     for (size_t i = 0; i < suggestions->count; i++) {
         const struct group *group = suggestions->items[i].group;
-        if (!is_listed_under_library(group->origin)) {
-            print_heading(out, group->count, group->line_count > 1 ? "message" : "line",
-                          group->origin->emitter, from_command);
+        const bool is_compact = origin_shows_library(group->origin);
+        fputs(i > 0 && !(is_compact && was_compact) ? "\n" : "", out);
+        if (is_compact) {
+            print_rule(out, &suggestions->items[i]);
+        }
+        fputs("  ", out);
+        print_count(out, group->count, group->line_count > 1 ? "message" : "line", "",
+                    from_command ? group->origin->emitter : NULL);
+        if (!is_compact) {
             print_rule(out, &suggestions->items[i]);
             fputc('\n', out);
         }
+        was_compact = is_compact;
     }
     fputs(");\n\n", out);
 }

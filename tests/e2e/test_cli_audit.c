@@ -251,10 +251,10 @@ static void launcher_is_not_blamed_for_its_children(void **state) {
 
 static void mpirun_is_not_blamed_for_its_ranks(void **state) {
     (void)state;
-    assert_only_the_solver_is_new(
-        run((Command){.argv = QUIET("audit", "mpirun", "--allow-run-as-root", "--oversubscribe",
-                                    "-n", "2", solver_app())}),
-        2);
+    const Result result = run((Command){.argv = QUIET("audit", "mpirun", "--allow-run-as-root",
+                                                      "--oversubscribe", "-n", "2", solver_app())});
+    assert_only_the_solver_is_new(result, 2);
+    assert_has(result.err, "must also set scope = \"all\"");
 }
 
 static void library_that_quotes_a_script_is_no_launcher(void **state) {

@@ -40,6 +40,7 @@ static void silences_libtiff_and_leaves_the_application(void **state) {
     assert_output(run((Command){.argv = LIST(PYTHON, LIBTIFF_CASE "make_image.py")}), "", "");
     const char *host = build_host(LIBTIFF_CASE "host.c", "-O2 -ltiff");
     const Bytes rules = suggest(QUIET("suggest", "--", host)).out;
+    assert_matches(rules, "lines in all from the library libtiff\\.so[.0-9]*");
     assert_has(rules, "# mute = [ \"libtiff*\" ];");
     assert_has(rules, "lines from the application itself, host.\n  # Off, as");
     assert_has(rules, "presets = [ \"libtiff\" ];");
@@ -58,7 +59,7 @@ static void pythons_prints_are_the_applications(void **state) {
     const char *script = SOURCE_DIR "/tests/hosts/cli/speaker.py";
     const char *vendor = build_library("cli/vendor.c", "libvendor.so", NULL);
     const Bytes rules = suggest(QUIET("suggest", "--", PYTHON, script, vendor)).out;
-    assert_int_equal(count_text(rules, "library = \"libvendor*\";"), 2);
+    assert_int_equal(count_text(rules, "5 lines from the library libvendor.so"), 2);
     assert_int_equal(count_text(rules, "5 lines from the application itself"), 2);
 
     // Both say "retrying", and only the library's numbers have two digits.

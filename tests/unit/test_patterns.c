@@ -83,6 +83,8 @@ static void mute_value_names_the_library_and_fits_other_builds(void **state) {
         {"0,0,2,1,1 libglog.so.1/libfoo.so", "x", "libfoo*"},
         {"0,0,1,1,1 libglog.so.1/libfoo.so", "x", "via:libfoo*"},
         {"0,0,1,1,1 libglog.so.1", "WARNING: Logging before InitGoogleLogging()", "libglog*"},
+        {"0,0,1,1,1 libglib-2.0.so.0", "(a:7): GLib-GObject-CRITICAL **: x", "libglib*"},
+        {"0,0,1,1,1 libglib-2.0.so.0", "(a:7): MyApp-WARNING **: x", "none"},
         {"0,0,1,1,1 libQt5Core.so.5", "QObject::connect: No such slot", "libQt5Core*"},
         {"0,0,1,1,1 libQt5Core.so.5", "Query sent", "none"},
         {"0,0,1,1,1 libglib-2.0.so.0/libgobject-2.0.so.0", "clicked", "none"},
