@@ -4,7 +4,8 @@
 
 enum {
     SEEN_SLOTS_PER_GRAM = 64,
-    POPULARITY_SLOTS_PER_RULE = 64
+    POPULARITY_SLOTS_PER_RULE = 64,
+    EXTRA_SLOTS = 1024, // which spare a few rules most collisions, at little cost
 };
 
 // A need whose choices are all long enough to sample. They are among the index's literals.
@@ -171,7 +172,7 @@ static bool fill_tier(struct literal_index *index, size_t number) {
     if (count == 0) {
         return !tier->entries.failed;
     }
-    tier->seen_shift = shift_for(count * SEEN_SLOTS_PER_GRAM);
+    tier->seen_shift = shift_for(count * SEEN_SLOTS_PER_GRAM + EXTRA_SLOTS);
     tier->bucket_shift = shift_for(count * 2);
     tier->seen = memory_allocate_zeroed(slots_for(tier->seen_shift), sizeof *tier->seen);
     tier->buckets = memory_allocate_zeroed(slots_for(tier->bucket_shift), sizeof *tier->buckets);
@@ -209,8 +210,8 @@ struct literal_index *literal_index_create(struct regex *const *regexes, size_t 
     }
     index->prefixes = memory_allocate_zeroed(count, sizeof *index->prefixes);
     index->unindexed = memory_allocate_zeroed(count, sizeof *index->unindexed);
-    struct builder builder = {index,
-                              .popularity_shift = shift_for(count * POPULARITY_SLOTS_PER_RULE)};
+    struct builder builder = {
+        index, .popularity_shift = shift_for(count * POPULARITY_SLOTS_PER_RULE + 4 * EXTRA_SLOTS)};
     builder.popularity = memory_allocate_zeroed(slots_for(builder.popularity_shift), 1);
     if (index->prefixes == NULL || index->unindexed == NULL || builder.popularity == NULL ||
         !build(&builder, regexes, count)) {
