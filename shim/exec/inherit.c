@@ -14,6 +14,10 @@ static const char LOG_VARIABLE[] = "QUIET_LOG";
 static const char REPORTED_VARIABLE[] = "QUIET_REPORTED";
 static const char PRELOAD_VARIABLE[] = "LD_PRELOAD";
 
+// What may follow the log's identity in QUIET_LOG.
+static const char FROM_LAUNCHER[] = ":launcher";
+static const char FORWARDED[] = ":forwarded";
+
 // No file has this identity.
 static const struct file_id NO_LOG = {0, 0};
 
@@ -85,7 +89,7 @@ static void add_mark(char **slot, struct file_id log) {
     }
 }
 
-static void publish(struct file_id log) {
+static void publish(struct file_id log, const char *note) {
     char **for_go = environment_get(PRELOAD_VARIABLE) ? inherit_preload_slot_for_go() : NULL;
     if (for_go != NULL && mark_in(*for_go) == NULL) {
         add_mark(for_go, log);
@@ -94,6 +98,7 @@ static void publish(struct file_id log) {
     buffer_append_number(&value, log.device);
     buffer_append_byte(&value, ':');
     buffer_append_number(&value, log.inode);
+    buffer_append_string(&value, note);
     set_variable(LOG_VARIABLE, &value);
     buffer_free(&value);
 }
@@ -121,13 +126,33 @@ bool inherit_log(struct file_id *log) {
         log->inode = *end == ':' ? strtoull(end + 1, NULL, 10) : 0;
     } else if (mark != NULL) {
         *log = (struct file_id){read_bits(mark), read_bits(mark + WORD_BITS)};
-        publish(*log);
+        publish(*log, "");
         remove_mark(preload, mark);
     } else {
         *log = fstat(STDOUT_FILENO, &status) == 0 ? file_id_of(&status) : NO_LOG;
-        publish(*log);
+        publish(*log, "");
     }
     return !file_id_equals(*log, NO_LOG);
+}
+
+bool inherit_launched_log(struct file_id *log, bool is_launcher) {
+    const char *note = strrchr(environment_get(LOG_VARIABLE) ?: "", ':') ?: "";
+    const bool is_launched = strcmp(note, FROM_LAUNCHER) == 0;
+    bool is_forwarded = strcmp(note, FORWARDED) == 0;
+    struct stat status;
+    if (!(is_launched || is_launcher) || fstat(STDOUT_FILENO, &status) != 0) {
+        return is_forwarded;
+    }
+    if (is_launched && !file_id_equals(*log, file_id_of(&status))) {
+        *log = file_id_of(&status);
+        is_forwarded = true;
+    }
+    if (is_launcher && file_id_equals(*log, file_id_of(&status))) {
+        publish(*log, FROM_LAUNCHER);
+    } else {
+        publish(*log, is_forwarded ? FORWARDED : "");
+    }
+    return is_forwarded;
 }
 
 static bool is_relative(const char *entry) {

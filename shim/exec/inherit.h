@@ -7,6 +7,11 @@
 // False if there is none.
 bool inherit_log(struct file_id *log);
 
+// A launcher such as mpirun copies its children's stdout to the log, but cannot tell which library
+// printed a line. So each child takes its own stdout as the log. Call this after inherit_log, with
+// its result. True if a launcher will filter the log's lines again.
+bool inherit_launched_log(struct file_id *log, bool is_launcher);
+
 // Makes the paths in QUIET_CONFIG absolute, as children may change directory.
 void inherit_rule_files(const char *list);
 

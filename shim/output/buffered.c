@@ -225,6 +225,9 @@ static bool add_text(struct context *context, struct text text, bool is_from_sta
         !flush_passed(context, FLUSH_REQUESTED)) {
         return false;
     }
+    if (lines > 0 && lines < text.length) {
+        own_level_begin_line(context_engine(context));
+    }
     return lines == text.length ||
            add_piece(context, text_from(text, lines), is_from_stack, is_frame);
 }

@@ -168,9 +168,9 @@ static bool confirm(void *argument) {
                                                : context_confirm_file(context);
 }
 
-static bool was_filtered(void *unused, struct text line) {
-    (void)unused;
-    return forwarded_includes(line);
+static bool was_filtered(void *argument, struct text line) {
+    const struct context *context = argument;
+    return forwarded_includes(context->queue_call.engine.linebuf->stream, line);
 }
 
 static const struct engine_callbacks ENGINE_CALLBACKS = {

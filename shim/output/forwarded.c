@@ -15,6 +15,7 @@ enum {
 };
 
 static _Atomic bool is_needed;
+static bool stdout_goes_to_launcher;
 static _Atomic uint32_t hashes[BUCKETS][HASHES_PER_BUCKET]; // the latest first
 static _Atomic uint64_t unfinished_hashes[UNFINISHED_LINES];
 
@@ -70,7 +71,14 @@ ssize_t forwarded_note_read(int fd, const void *bytes, ssize_t length) {
     return length;
 }
 
-bool forwarded_includes(struct text line) {
+void forwarded_note_launcher(void) {
+    stdout_goes_to_launcher = true;
+}
+
+bool forwarded_includes(enum stream stream, struct text line) {
+    if (stream == STREAM_STDOUT && stdout_goes_to_launcher) {
+        return true;
+    }
     const uint64_t hash = hash_text(line);
     bool found = false;
     for (size_t i = 0; i < HASHES_PER_BUCKET; i++) {

@@ -17,5 +17,9 @@ void forwarded_mark(struct watched_file *file, int fd);
 // Call with the result of a read, which it returns.
 ssize_t forwarded_note_read(int fd, const void *bytes, ssize_t length);
 
-// Whether the line, with its newline, is among the latest some ten thousand that were remembered.
-bool forwarded_includes(struct text line);
+// Call if a launcher will filter this process's stdout again: see inherit_launched_log.
+void forwarded_note_launcher(void);
+
+// Whether another process filters the line too: it goes to such a launcher, or it is, with its
+// newline, among the latest some ten thousand that were remembered.
+bool forwarded_includes(enum stream stream, struct text line);

@@ -41,13 +41,20 @@ static bool take_over_stdio(void) {
     return is_taken;
 }
 
-// A launcher may read its children's lines before it prints any of its own.
-static void note_first_rules(void) {
-    struct active_rules *rules = current_rules_ref();
-    if (rules != NULL) {
-        forwarded_note_rules(rules->rules);
+static void find_log(void) {
+    struct file_id log;
+    const bool has_log = inherit_log(&log);
+    struct active_rules *active = current_rules_ref();
+    if (active != NULL) {
+        // A launcher may read its children's lines before it prints any of its own.
+        forwarded_note_rules(active->rules);
+        if (has_log &&
+            inherit_launched_log(&log, ruleset_leaves_callers_to_children(active->rules))) {
+            forwarded_note_launcher();
+        }
     }
-    active_rules_unref(rules);
+    active_rules_unref(active);
+    fd_table_start(has_log ? &log : NULL);
 }
 
 static void start(void *unused) {
@@ -58,11 +65,9 @@ static void start(void *unused) {
     current_rules_start(&CONTEXT_SINKS_CALLBACKS);
     if (!library_is_second_copy() && sources_start() && threads_start(finish_thread) &&
         take_over_stdio()) {
-        struct file_id log;
         timer_prepare();
         process_set_active(true);
-        fd_table_start(inherit_log(&log) ? &log : NULL);
-        note_first_rules();
+        find_log();
     }
 }
 

@@ -78,6 +78,7 @@ add_caller(struct known_caller *_Atomic *bucket, const struct object_list *list)
         .count = list->count,
         .objects = texts,
         .count_with_outer = count,
+        .is_lasting = true,
         .starts_in_program = count > 0 && list->each[0]->kind == OBJECT_PROGRAM,
         .starts_in_language = count > 0 && list->each[0]->kind == OBJECT_LANGUAGE,
     };

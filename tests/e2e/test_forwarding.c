@@ -48,6 +48,19 @@ static void line_of_a_child_without_the_shim_is_filtered_by_the_parent(void **st
     assert_output(run_with_shim(command), "[vendor] banner\nplain\n", "");
 }
 
+// Like mpirun, this launcher reads its child's stdout and prints it again.
+static void library_is_muted_on_the_stdout_of_a_launchers_child(void **state) {
+    (void)state;
+    const char *load =
+        formatted("load:%s", build_library("rules/printer.c", "libprinter.so", "-O0"));
+    const char *launcher = "exec -a mpirun bash -c 'text=$(\"$@\"); echo \"$text\"' - \"$@\"";
+    const Command command = {
+        .argv = LIST("bash", "-c", launcher, "-", build_host("rules/script.c", "-O0"), load,
+                     "print_by_stdio:chatter", "print_by_stdio:banner", "print:own"),
+        .rules = "mute = [ \"*\" ];" RULES("format = \"[vendor] {message}\";")};
+    assert_output(run_with_shim(command), "[vendor] banner\nown\n", "");
+}
+
 static struct CMUnitTest service_row(const char *name, const char *script) {
     struct CMUnitTest test = row_test(name, first_counts_the_line_once, script);
     test.teardown_func = end_service;
@@ -61,6 +74,7 @@ int main(void) {
         row_test("format_through_a_launcher", format_is_applied_once, BY_LAUNCHER),
         service_row("first_through_a_pipeline", BY_PIPELINE),
         service_row("first_through_a_launcher", BY_LAUNCHER),
+        E2E_TEST(library_is_muted_on_the_stdout_of_a_launchers_child),
         E2E_TEST(record_is_not_wrapped_again),
         E2E_TEST(parents_own_lines_are_still_filtered),
         E2E_TEST(line_of_a_child_without_the_shim_is_filtered_by_the_parent),
