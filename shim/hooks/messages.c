@@ -135,34 +135,7 @@ void hook_error_at_line(int status, int number, const char *file, unsigned line,
     va_end(arguments);
 }
 
-// libc writes the following by system calls of its own, so they pass unfiltered.
-
-void psiginfo(const siginfo_t *details, const char *prefix) {
-    barrier_bypass(STDERR_FILENO);
-    real()->psiginfo(details, prefix);
-}
-
-void herror(const char *prefix) {
-    barrier_bypass(STDERR_FILENO);
-    real()->herror(prefix);
-}
-
-void backtrace_symbols_fd(void *const *frames, int count, int fd) {
-    barrier_bypass(fd);
-    real()->backtrace_symbols_fd(frames, count, fd);
-}
-
 // With LOG_PERROR, libc writes a copy to stderr.
-void vsyslog(int priority, const char *format, va_list arguments) {
-    barrier_bypass(STDERR_FILENO);
-    real()->vsyslog(priority, format, arguments);
-}
-
-void __vsyslog_chk(int priority, int flag, const char *format, va_list arguments) {
-    barrier_bypass(STDERR_FILENO);
-    real()->__vsyslog_chk(priority, flag, format, arguments);
-}
-
 void syslog(int priority, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -81,13 +81,8 @@ VERSIONED(err)
 VERSIONED(errx)
 VERSIONED(error)
 VERSIONED(error_at_line)
-FORWARDING(psiginfo)
-FORWARDING(herror)
-FORWARDING(backtrace_symbols_fd)
 HOOK(syslog)
-FORWARDING(vsyslog)
 HOOK(__syslog_chk)
-FORWARDING(__vsyslog_chk)
 
 // hooks/stdio.c
 FORWARDING(fflush)
@@ -284,6 +279,15 @@ BARRIER(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags),
         (fd, message, flags), barrier_bypass(fd))
 BARRIER(int, sendmmsg, (int fd, struct mmsghdr *messages, unsigned count, int flags),
         (fd, messages, count, flags), barrier_bypass(fd))
+BARRIER(void, psiginfo, (const siginfo_t *details, const char *prefix),
+        (details, prefix), barrier_bypass(STDERR_FILENO))
+BARRIER(void, herror, (const char *prefix), (prefix), barrier_bypass(STDERR_FILENO))
+BARRIER(void, backtrace_symbols_fd, (void *const *frames, int count, int fd),
+        (frames, count, fd), barrier_bypass(fd))
+BARRIER(void, vsyslog, (int priority, const char *format, va_list rest),
+        (priority, format, rest), barrier_bypass(STDERR_FILENO))
+BARRIER(void, __vsyslog_chk, (int priority, int flag, const char *format, va_list rest),
+        (priority, flag, format, rest), barrier_bypass(STDERR_FILENO))
 BARRIER(int, shutdown, (int fd, int how), (fd, how), barrier_shutdown(fd, how))
 
 // A thread gives up privileges. The timer's thread must not be there for that: it would keep what the
