@@ -117,7 +117,9 @@ long syscall(long number, ...) {
     va_end(arguments);
     prepare_for_system_call(number, words);
     const int signal = signal_to_self(number, words);
-    const bool was_uninstalled = signals_before_sending(signal);
+    const bool is_for_other = signal != 0 && number == SYS_tgkill && (pid_t)words[1] != gettid();
+    const bool was_uninstalled =
+        signals_before_sending(signal, is_for_other ? TO_OTHER_THREAD : TO_PROCESS_OR_SELF);
     const long result =
         real()->syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     signals_after_sending(signal, was_uninstalled);

@@ -63,7 +63,7 @@ struct barrier_result barrier_run(struct barrier barrier) {
     if (!guard_enter(&guard)) {
         return (struct barrier_result){.was_turned_away = true};
     }
-    // The parent goes on with its lines, and its other threads are none of this child's business.
+    // A child of vfork shares its parent's queues, so it only releases the calling thread's text.
     if (in_vfork_child()) {
         barrier.ending = barrier.ending < RELEASE ? barrier.ending : RELEASE;
         barrier.selection.whose = OF_OWN_THREAD;
@@ -131,7 +131,7 @@ void barrier_spawn(void) {
     release(OF_OWN_THREAD, NULL);
 }
 
-// Where other threads hold text, the timer is no different from one of them.
+// The timer stays while other threads hold text: the process has several threads then in any case.
 void barrier_alone(void) {
     release(OF_OWN_THREAD, NULL);
     if (thread_is_lone_printer()) {

@@ -10,6 +10,7 @@ struct lines {
     struct text text;
     const struct caller *caller; // of their start, if an earlier call noted it
     bool is_from_stack;          // the calling code prints them
+    bool is_exempt;              // they pass unfiltered
 };
 
 static void use_caller_of(struct context *context, const struct lines *lines) {
@@ -22,12 +23,12 @@ static void use_caller_of(struct context *context, const struct lines *lines) {
 
 // A full buffer is only ever cut at a line end.
 static bool put_passed(struct context *context, struct text text) {
-    struct author *author = context->queue_call.author;
-    if (text.length == 0 || segments_add_passed(context->segments, author, text)) {
+    const pid_t tid = context->queue_call.author->tid;
+    if (text.length == 0 || segments_add_passed(context->segments, tid, text)) {
         return true;
     }
     return flush_passed(context, FLUSH_BUFFER_FULL) &&
-           (segments_add_passed(context->segments, author, text) ||
+           (segments_add_passed(context->segments, tid, text) ||
             flush_with(context, (struct piece){text, .has_passed = true}, FLUSH_BUFFER_FULL));
 }
 
@@ -78,7 +79,7 @@ static bool put_lines(struct context *context, struct lines lines) {
     use_caller_of(context, &lines);
     const struct text first = line_first(text).bytes;
     const enum rest rest = filter_as_rest(context, first);
-    if (rest == REST_PASSES) {
+    if (rest == REST_PASSES || (rest == REST_IS_NEW_LINE && lines.is_exempt)) {
         text = text_from(text, first.length);
         if (!put_passed(context, first)) {
             return false;
@@ -92,8 +93,9 @@ static bool put_lines(struct context *context, struct lines lines) {
     }
     // libc flushes a terminal's buffer by itself before it reads, so text must not hide from that.
     const bool is_interactive = file_is_line_buffered(context->file);
-    return text.length == 0 || flush_with(context, (struct piece){.text = text},
-                                          is_interactive ? FLUSH_REQUESTED : FLUSH_EARLY);
+    return text.length == 0 ||
+           flush_with(context, (struct piece){text, .has_passed = lines.is_exempt},
+                      is_interactive ? FLUSH_REQUESTED : FLUSH_EARLY);
 }
 
 // Takes the start of the thread's line out of the buffer, into the thread's `line`.
@@ -102,7 +104,7 @@ static struct lines take_start(struct context *context, bool is_from_stack, bool
     const struct segment first =
         segments_take_line(context->segments, &thread->author, takes_shared, &thread->line);
     thread->files_with_pieces &= ~segments_bit(context->segments);
-    return (struct lines){buffer_text(&thread->line), first.caller, is_from_stack};
+    return (struct lines){buffer_text(&thread->line), first.caller, is_from_stack, first.is_exempt};
 }
 
 // libc would flush for text of this length too, so it goes to the queue as it is, without a copy.
@@ -125,12 +127,15 @@ static bool add_lines(struct context *context, struct text text, bool is_from_st
         return flush_long_text(context, start, text, false);
     }
     start.text = buffer_text(line);
-    return put_lines(context, start) &&
-           put_lines(context, (struct lines){text_from(text, end.length), NULL, is_from_stack});
+    context->ends_held_line = end.length > 0;
+    const bool is_written = put_lines(context, start);
+    context->ends_held_line = false;
+    return is_written && put_lines(context, (struct lines){text_from(text, end.length),
+                                                           .is_from_stack = is_from_stack});
 }
 
-// Directly, or through a callback of the program's.
-static bool is_from_library(const struct segment *piece) {
+// Whether a shared object has printed the piece, directly or through a callback of the program's.
+static bool involves_library(const struct segment *piece) {
     const struct caller *caller = piece->caller;
     return caller != NULL && caller->count > 0 &&
            (!caller->starts_in_program || caller->has_library);
@@ -152,7 +157,7 @@ static bool add_piece(struct context *context, struct text text, bool is_from_st
         piece.caller = context_caller(context);
     }
     // After a library's piece, end_line_of_other_printer has to see each further one.
-    piece.can_grow = watch_is_text(context->watch) && !is_from_library(&piece) &&
+    piece.can_grow = watch_is_text(context->watch) && !involves_library(&piece) &&
                      !guard_hides_from_sanitizer() && fast_paths_are_on();
     context->thread->files_with_pieces |= segments_bit(record);
     if (segments_add_piece(record, piece, text)) {
@@ -183,7 +188,7 @@ static bool has_other_printer(struct context *context, const struct caller *earl
 // A rule that takes a library's unfinished line must not take the application's next text with it.
 static bool end_line_of_other_printer(struct context *context, struct text text) {
     const struct segment *start = segments_piece_of(context->segments, context->queue_call.tid);
-    if (start == NULL || !is_from_library(start)) {
+    if (start == NULL || !involves_library(start)) {
         return true;
     }
     context_use_stack(context);
@@ -205,7 +210,7 @@ static bool must_leave_to_flush(const struct context *context) {
 static bool add_text(struct context *context, struct text text, bool is_from_stack,
                      bool is_one_call) {
     if (watch_finds_binary(context->watch, text)) {
-        segments_pass_all(context->segments, NULL);
+        segments_pass_all(context->segments, 0);
         return put_passed(context, text);
     }
     if (is_from_stack && !end_line_of_other_printer(context, text)) {
@@ -271,7 +276,7 @@ void buffered_finish_line(struct context *context, bool thread_ends) {
     const pid_t tid = context->queue_call.tid;
     const struct segment *start = segments_piece_of(record, tid);
     // Only a line with its newline overtakes other text, so what no rule takes may have to stay.
-    const bool follows_text = segments_piece_count(record) > 1 || context->output->queue.holds_text;
+    const bool follows_text = segments_piece_count(record) > 1 || context->output->queue.is_in_use;
     if (thread_ends && start != NULL && follows_text && !is_taken(context, start)) {
         segments_disown_pieces(record, tid);
     } else {

@@ -23,7 +23,7 @@ bool enqueue_begin(struct context *context) {
     return true;
 }
 
-// The question is skipped where the text has to wait in any case, as it can cost system calls.
+// watch_is_shared can cost system calls, so it is not asked where the text has to wait in any case.
 static bool is_for_shared_file(const struct context *context) {
     return !context_rules(context)->any_start_can_match[context->watch.stream] &&
            watch_is_shared(context->watch.file, context->fd);
@@ -63,8 +63,9 @@ size_t enqueue_own(struct context *context, struct piece piece, enum flush_reaso
     struct queue_call *call = &context->queue_call;
     piece.author = call->author;
     piece.has_passed |= watch_finds_binary(context->watch, piece.text);
-    // A signal handler's line must not be taken for the end of the noise that it interrupted. That
-    // costs a system call, so but for a block it is asked only when a rule is about to act.
+    // A signal handler's line must not be taken for the end of the noise that it interrupted.
+    // Detecting a handler costs a system call, so that is put off until a rule is about to act. An
+    // open block would take the line without such a moment.
     const struct writer *writer = call->queue->holds_text && text_contains(piece.text, '\n')
                                       ? writer_find(call->queue, call->author, context->fd)
                                       : NULL;

@@ -13,7 +13,7 @@
 #include <stdio_ext.h>
 
 enum {
-    EXIT_LOCK_TIMEOUT_MS = 1000
+    EXIT_LOCK_TIMEOUT_MS = 200
 };
 
 static _Atomic int error_of_last_flush; // of a stdout that is a regular file
@@ -105,7 +105,7 @@ void finish_reports_before_closing(int fd) {
 static void let_unwatched_text_pass(FILE *file) {
     struct segments *record = file_is_collecting(file) ? segments_open(file) : NULL;
     if (record != NULL) {
-        segments_pass_all(record, NULL);
+        segments_pass_all(record, 0);
     }
 }
 
@@ -156,13 +156,14 @@ void finish_thread(void *unused) {
     if (own_thread == NULL || !process.is_active) {
         return;
     }
-    // The last thread to end runs the exit handlers, and that should not be the timer.
     const bool is_main = gettid() == process.pid;
     const enum whose whose = is_main ? OF_OWN_THREAD : OF_ENDING_THREAD;
     finish_buffered_lines(true);
     barrier_run((struct barrier){on_any_descriptor(whose), FINISH, .wait_mode = WAIT_FOR_OWN_TEXT});
+    // The last thread to end runs the exit handlers, and that should not be the timer.
+    const bool may_be_last = is_main || thread_is_lone_printer();
     thread_retire();
-    if (is_main) {
+    if (may_be_last) {
         timer_stop_if_idle();
     }
 }

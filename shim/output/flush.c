@@ -37,7 +37,11 @@ static size_t enqueue_front(struct context *context, const struct segment *front
                                 .author = author_of(context, front),
                                 .has_passed = front->has_passed,
                                 .is_frame = front->is_shared};
-    return enqueue_piece(context, piece, reason);
+    const size_t done = enqueue_piece(context, piece, reason);
+    if (front->is_exempt) {
+        queue_end(&context->queue_call, on_any_descriptor(OF_ALL_THREADS), RELEASE);
+    }
+    return done;
 }
 
 // Each segment leaves the buffer as soon as the queue has it, so that a thread which is cancelled

@@ -25,9 +25,9 @@ static _Thread_local struct {
     struct guard *volatile innermost;
     volatile bool is_entered;
     volatile int deferred_signal;
-    const FILE *busy_file; // whose lock it has waited for in vain, and will not wait for again
+    const FILE *busy_file; // a FILE whose lock timed out; the next try does not wait
     bool blocks_handlers;
-    uint64_t application_mask; // while it does
+    uint64_t application_mask; // the mask to restore after blocking
 } own;
 
 bool guard_hides_from_sanitizer(void) {

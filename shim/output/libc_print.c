@@ -24,6 +24,12 @@ bool libc_print_can_leave_character(FILE *file) {
     return file_has_room_for_wide_character(file) && can_filter_later();
 }
 
+// A flush would wait for another thread's write, which the application's call would not.
+static bool is_blocked(const FILE *file) {
+    const struct watched_file *watched = fd_lookup(file_descriptor(file)).file;
+    return watched != NULL && output_file_is_blocked(output_file_of(watched));
+}
+
 void libc_print_begin(struct libc_print *print, FILE *file, enum libc_prints what) {
     print->is_watched = is_watched(file_descriptor(file)) && !guard_is_entered();
     if (!print->is_watched) {
@@ -53,7 +59,7 @@ bool libc_print_end(struct libc_print *print) {
     }
     const bool is_wide = file_is_wide(file);
     const bool is_early = is_wide && !file_is_unbuffered(file) && !file_is_line_buffered(file);
-    const bool is_written = !is_wide || (is_early && can_filter_later()) ||
+    const bool is_written = !is_wide || (is_early && (can_filter_later() || is_blocked(file))) ||
                             flush_wide(guard, file, is_early ? FLUSH_EARLY : FLUSH_MORE_FOLLOWS);
     guard_leave(guard);
     stdio_filter_inline_text(file, BY_CALLER);

@@ -1,5 +1,5 @@
 // The one place where flushed text waits: there is a queue for each watched file. It does no I/O.
-// Every function here needs the queue's lock.
+// Every function that takes a queue or a queue_call needs the queue's lock.
 #pragma once
 
 #include "output/outgoing.h"
@@ -57,10 +57,11 @@ struct selection {
     unsigned last_fd;
 
     // These leave out writers that would otherwise be selected.
-    bool spares_hidden;      // a rule such as a mute takes their line, whatever follows
-    size_t max_prompt_bytes; // if not 0: their last piece is longer, or for other reasons no prompt
-    size_t copied_bytes;     // with that: their last piece has this length
-    bool spares_blocks;      // they have a block open, unless it is one of `except_blocks_of`
+    bool spares_hidden; // leaves out those whose line a rule such as a mute is sure to take
+    size_t
+        max_prompt_bytes; // if not 0, selects only prompts, whose last piece is at most this long
+    size_t copied_bytes;  // a last piece of just this length is no prompt either
+    bool spares_blocks;   // leaves out those with an open block, unless it is `except_blocks_of`'s
     const struct ruleset *except_blocks_of;
 };
 

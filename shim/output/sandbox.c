@@ -59,7 +59,7 @@ static const struct system_call FOR_OTHER_FILES[] = {
 static const struct system_call FOR_JOINING[] = {
     {SYS_shmget, {0}},  {SYS_shmat, {0}},     {SYS_shmctl, {0}},  {SYS_shmdt, {0}},
     {SYS_madvise, {0}}, {SYS_getrandom, {0}}, {SYS_geteuid, {0}}, {SYS_faccessat, {0}},
-    {SYS_getcwd, {0}},  {SYS_clone, {0}},     {SYS_wait4, {0}},
+    {SYS_getcwd, {0}},  {SYS_clone, {0}},
 };
 
 static bool spares_all(const struct sock_fprog *filter, const struct system_call *calls,

@@ -2,7 +2,7 @@
 //
 //   1. The segments cover a prefix of the FILE's buffer, the passed lines first.
 //   2. No piece is empty or has passed, and each has an author.
-//   3. A piece that can grow belongs to one thread, and only the last one is open.
+//   3. A piece that can grow has the text of one thread, and only the last one is open.
 //
 // libc or the application can empty a buffer without the shim's knowledge, which breaks the first.
 // So every edit of the buffer is checked against its bounds, and `repair` starts the record afresh.
@@ -56,7 +56,7 @@ static void check_invariants(const struct segments *record) {
     for (size_t i = 0; i < record->count; i++) {
         const struct segment *piece = &record->pieces[i];
         assert(piece->length > 0 && !piece->has_passed && piece->author != NULL); // 2
-        assert(!piece->can_grow || !piece->is_shared);                            // 3
+        assert(!piece->can_grow || !(piece->is_shared || piece->is_exempt));      // 3
     }
 }
 #else
@@ -189,12 +189,9 @@ static struct segment *last_piece(struct segments *record) {
     return record->count > 0 ? &record->pieces[record->count - 1] : NULL;
 }
 
-static void count_as_passed(struct segments *record, struct author *author, size_t length) {
+static void count_as_passed(struct segments *record, pid_t tid, size_t length) {
     struct segment *passed = &record->passed;
-    const pid_t tid = author != NULL ? author->tid : 0;
-    const bool has_one_author = passed->length == 0 || passed->tid == tid;
-    passed->author = has_one_author ? author : NULL;
-    passed->tid = has_one_author ? tid : 0;
+    passed->tid = passed->length == 0 || passed->tid == tid ? tid : 0;
     passed->length += length;
 }
 
@@ -210,11 +207,11 @@ static void remove_piece(struct segments *record, size_t index) {
     forget_piece(record, index);
 }
 
-bool segments_add_passed(struct segments *record, struct author *author, struct text text) {
+bool segments_add_passed(struct segments *record, pid_t tid, struct text text) {
     if (!file_insert(record->file, record->passed.length, text)) {
         return false;
     }
-    count_as_passed(record, author, text.length);
+    count_as_passed(record, tid, text.length);
     check_invariants(record);
     return true;
 }
@@ -237,7 +234,7 @@ bool segments_add_piece(struct segments *record, struct segment piece, struct te
         (last->tid == piece.tid || (last->is_shared && may_continue_shared(record, piece.tid)))) {
         last->length += text.length;
         last->is_shared |= piece.is_shared;
-        last->can_grow = piece.can_grow && !last->is_shared;
+        last->can_grow = piece.can_grow && !last->is_shared && !last->is_exempt;
     } else {
         piece.length = text.length;
         piece.can_grow &= !piece.is_shared;
@@ -277,6 +274,7 @@ struct segment segments_take_line(struct segments *record, const struct author *
         if (is_wanted && offset + piece.length <= pending.length &&
             buffer_append(line, text_slice(pending, offset, offset + piece.length))) {
             first = first.length > 0 ? first : piece;
+            first.is_exempt |= piece.is_exempt;
             remove_piece(record, i);
         } else {
             offset += piece.length;
@@ -320,19 +318,22 @@ void segments_disown_pieces(struct segments *record, pid_t tid) {
     for (size_t i = record->count; i-- > 1;) {
         if (record->pieces[i].tid == tid) {
             record->pieces[i - 1].length += record->pieces[i].length;
+            record->pieces[i - 1].is_exempt = true;
+            record->pieces[i - 1].can_grow = false;
             forget_piece(record, i);
         }
     }
     if (record->count > 0 && record->pieces[0].tid == tid) {
         share(record, &record->pieces[0]);
+        record->pieces[0].is_exempt = true;
     }
     check_invariants(record);
 }
 
-void segments_pass_all(struct segments *record, struct author *author) {
+void segments_pass_all(struct segments *record, pid_t tid) {
     record->open = NULL;
     record->count = 0;
-    count_as_passed(record, author, file_pending(record->file).length - record->passed.length);
+    count_as_passed(record, tid, file_pending(record->file).length - record->passed.length);
     check_invariants(record);
 }
 

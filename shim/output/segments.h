@@ -4,7 +4,8 @@
 //     [ lines that have passed | pieces of unfinished lines | bytes that no hook has seen ]
 //
 // The passed lines are one segment, and each piece is another. Unseen bytes come from inline
-// putc_unlocked and from libc itself. A function that takes a record needs the lock of its FILE.
+// putc_unlocked and from libc itself. A piece has whole lines only if they came behind a blocked
+// write. A function that takes a record needs the lock of its FILE.
 #pragma once
 
 #include "libc/file.h"
@@ -14,11 +15,12 @@ struct segments;
 
 struct segment {
     size_t length;
-    struct author *author;       // NULL for passed lines of several threads
-    pid_t tid;                   // the author's, when it printed the text
+    struct author *author;       // of a piece
+    pid_t tid;                   // the author's when it printed the text; 0 for several threads
     const struct caller *caller; // NULL if no rule could ask
     bool has_passed;
     bool is_shared; // whichever thread prints next continues this piece
+    bool is_exempt; // it has text of an ended thread, which no rule may take with another's line
     bool can_grow;  // segments_grow_piece may add to it
 };
 
@@ -52,7 +54,7 @@ struct text segments_text(const struct segments *record, const struct segment *p
 struct text segments_unseen(struct segments *record);
 
 // These put text in the FILE's buffer, and return false if there is no room. They set the length.
-bool segments_add_passed(struct segments *record, struct author *author, struct text text);
+bool segments_add_passed(struct segments *record, pid_t tid, struct text text);
 bool segments_add_piece(struct segments *record, struct segment piece, struct text text);
 
 // Adds text without a newline to the last piece, if that can grow. The calling thread must own it.
@@ -61,7 +63,8 @@ bool segments_grow_piece(struct segments *record, FILE *file, struct text text);
 pid_t segments_open_piece_owner(const struct segments *record);
 
 // Moves the author's pieces out of the FILE's buffer into `line`, and with `takes_shared` the
-// shared ones too. Returns the first of them, whose length is 0 if there was none.
+// shared ones too. Returns the first of them, whose length is 0 if there was none. It is exempt if
+// any is.
 struct segment segments_take_line(struct segments *record, const struct author *author,
                                   bool takes_shared, struct buffer *line);
 
@@ -72,10 +75,11 @@ void segments_join_unseen(struct segments *record);
 // Lets any thread continue the last piece, unless it is this thread's.
 void segments_share_last_piece(struct segments *record, pid_t tid);
 
-// Makes each of an ending thread's pieces a part of the one before it, or else shared.
+// Makes each of an ending thread's pieces a part of the one before it, or else shared. The
+// result is exempt.
 void segments_disown_pieces(struct segments *record, pid_t tid);
-// Counts all that is in the buffer as passed. What had not passed before is the author's.
-void segments_pass_all(struct segments *record, struct author *author);
+// Counts all that is in the buffer as passed. What had not passed before is that thread's.
+void segments_pass_all(struct segments *record, pid_t tid);
 // Removes all pieces from the FILE's buffer.
 void segments_drop_pieces(struct segments *record);
 

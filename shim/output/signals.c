@@ -197,7 +197,7 @@ static bool is_awaited(int signal) {
 
 // No handler of the shim's sees SIGKILL, SIGSTOP, or a signal whose handler the kernel has just
 // reset, so text is released for those too.
-bool signals_before_sending(int signal) {
+bool signals_before_sending(int signal, enum recipient recipient) {
     if (signal == 0) {
         return false;
     }
@@ -212,7 +212,9 @@ bool signals_before_sending(int signal) {
     const bool has_last_words =
         is_own(&current) ? holds_text || has_reports()
                          : current.sa_handler == SIG_DFL && (holds_text || is_crash(signal));
-    if (has_last_words && is_awaited(signal)) {
+    // The mask of another thread is unknown, and a report must not tell of a death that never
+    // comes.
+    if (has_last_words && (recipient == TO_OTHER_THREAD ? has_reports() : is_awaited(signal))) {
         return false;
     }
     if (has_last_words) {

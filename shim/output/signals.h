@@ -20,10 +20,15 @@ void signals_note_handler(int signal, sighandler_t handler);
 // Turns an action that the kernel reported into the one that the application believes is in force.
 void signals_hide_handler(int signal, struct sigaction *action);
 
+enum recipient {
+    TO_PROCESS_OR_SELF,
+    TO_OTHER_THREAD,
+};
+
 // Around a call by which the process signals itself. A handler of the shim's could run later, in
 // another thread, and the call would return where it should not. So its work is done beforehand.
 // Give the result of the first to the second.
-bool signals_before_sending(int signal);
+bool signals_before_sending(int signal, enum recipient recipient);
 void signals_after_sending(int signal, bool was_uninstalled);
 
 // Another thread may be handling a fatal signal. If so, the process dies of it now.

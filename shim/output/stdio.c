@@ -64,12 +64,13 @@ __attribute__((noinline)) static bool drops(struct guard *guard, FILE *file,
         context_set_caller(&context, caller);
     }
     context.queue_call.capture = &context.thread->passed;
+    context.ends_held_line = segments_piece_count(segments_find(file)) > 0;
     const bool is_dropped = fast_match_drops(context_engine(&context), match);
     signals_install_for_reports();
     return is_dropped;
 }
 
-// Whether text can be added to the buffer with nothing else to see to.
+// Whether the rules are up to date, the record is complete, and the thread has no text in a queue.
 static bool is_ordinary(FILE *file, const struct segments *record, const struct thread *thread,
                         struct watch watch) {
     if (record == NULL || thread == NULL || thread->rules == NULL || watch.file == NULL ||
@@ -140,7 +141,7 @@ static bool add_ordinary_text(struct guard *guard, FILE *file, struct text text,
     }
     file_append(file, text);
     thread->files_with_pieces &= ~segments_bit(record);
-    segments_pass_all(record, &thread->author);
+    segments_pass_all(record, thread->author.tid);
     return true;
 }
 

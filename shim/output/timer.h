@@ -1,5 +1,5 @@
 // Releases held text that has waited long enough: prompts, progress, blocks that never end.
-// Its thread has a small stack, blocks every signal, and exists only while there is such text.
+// Its thread has a small stack, blocks every signal, and ends 100 ms after the last such text.
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
-// The only way from the shim to a watched file's descriptors, and how long each write may wait.
+// The one way from a queue to its file's descriptors, and how long each write may wait.
 //
-// Locks are taken in this order: libc's list of FILEs, a FILE, one queue, one write lock, and last
-// those that are held for a moment only (rules, destinations, memory).
+// Locks are taken in this order: libc's list of FILEs, a FILE's record, the FILE, one queue, one
+// write lock, and last those that are held for a moment only (rules, destinations, memory).
 #pragma once
 
 #include "output/queue.h"
@@ -12,7 +12,7 @@
 enum wait_mode {
     WAIT_AS_APPLICATION, // its own output call: blocks, fails and raises signals as that would
     WAIT_FOR_OWN_TEXT,   // for the reader, as its write would have, but not for another thread
-    WAIT_BEFORE_LOSS,    // the same, and for another thread as long as that makes progress
+    WAIT_BEFORE_LOSS,    // the same, and for another thread for as long as its calls keep returning
     WAIT_BRIEFLY,        // a second for either, as the process is failing or has been signalled
     WAIT_NEVER,          // for neither: the text stays in the queue
 };

@@ -12,7 +12,7 @@ const struct caller *stack_caller(bool whole_stack);
 // may be 0, saves the walk unless it lies in libc, libstdc++ or the like.
 const struct caller *stack_innermost_caller(uintptr_t hooks_return);
 
-// The innermost object that is neither the shim nor a runtime.
+// The innermost object that is not the shim, libc, libstdc++ or the like.
 struct printer {
     const void *object; // an identity to compare, valid for good; NULL if unknown
     bool is_library;    // neither the main program nor a language's runtime

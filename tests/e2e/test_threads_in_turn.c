@@ -100,6 +100,22 @@ static void file_may_be_closed_while_a_thread_that_printed_to_it_ends(void **sta
     }
 }
 
+static void piece_of_an_ended_thread_is_not_dropped_with_anothers_noise(void **state) {
+    (void)state;
+    const char *const afterwards[] = {"nothing", "flush"};
+    for (size_t i = 0; i < COUNT_OF(afterwards); i++) {
+        Command command = playing(LIST("fputs:NOISE ", "in_thread:fputs:result=42", afterwards[i],
+                                       "fputs: and more\n", "fputs:NOISE\n"));
+        assert_text(run_with_shim(command).out, "NOISE result=42 and more\n");
+    }
+}
+
+static void handlers_buffered_line_is_not_dropped_with_the_noise_that_it_interrupts(void **state) {
+    (void)state;
+    Command command = playing(LIST("fputs:NOISE ", "in_handler:fputs:caught\n"));
+    assert_text(run_with_shim(command).out, "NOISE caught\n");
+}
+
 // The state names the call. The host exits with another status if that call returns.
 static void signal_to_own_process_ends_it_at_once(void **state) {
     const char *terminate = formatted("on:b:terminate:%s", (const char *)*state);
@@ -141,6 +157,8 @@ int main(void) {
         E2E_TEST(buffered_piece_of_an_ended_thread_does_not_overtake_a_flushed_one),
         E2E_TEST(end_of_another_thread_leaves_a_threads_pieces_in_order),
         E2E_TEST(pieces_of_successive_threads_keep_their_order),
+        E2E_TEST(piece_of_an_ended_thread_is_not_dropped_with_anothers_noise),
+        E2E_TEST(handlers_buffered_line_is_not_dropped_with_the_noise_that_it_interrupts),
         E2E_TEST(whole_line_overtakes_a_piece),
         E2E_TEST(line_that_starts_in_the_call_that_ends_another_stays_whole),
         E2E_TEST(file_may_be_closed_while_a_thread_that_printed_to_it_ends),

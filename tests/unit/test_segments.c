@@ -49,10 +49,10 @@ static void assert_buffer_holds(const char *text) {
 static void passed_lines_overtake_pieces(void **state) {
     (void)state;
     add_piece(0, "a");
-    assert_true(segments_add_passed(record, &authors[1], text_of("one\n")));
+    assert_true(segments_add_passed(record, authors[1].tid, text_of("one\n")));
     assert_int_equal(segments_passed(record)->tid, 2);
-    assert_true(segments_add_passed(record, &authors[2], text_of("two\n")));
-    assert_null(segments_passed(record)->author);
+    assert_true(segments_add_passed(record, authors[2].tid, text_of("two\n")));
+    assert_int_equal(segments_passed(record)->tid, 0);
     assert_buffer_holds("one\ntwo\na");
 }
 
@@ -97,7 +97,7 @@ static void record_starts_afresh_if_the_buffer_was_emptied_behind_it(void **stat
 
 static void child_of_a_fork_keeps_only_its_own_pieces(void **state) {
     (void)state;
-    assert_true(segments_add_passed(record, &authors[1], text_of("line\n")));
+    assert_true(segments_add_passed(record, authors[1].tid, text_of("line\n")));
     add_piece(1, "other ");
     add_piece(0, "own");
     const struct author survivor = {.tid = 9};
@@ -150,7 +150,7 @@ static void play_step(struct random *random, struct model *model) {
         segments_take_line(record, &authors[thread], true, &taken);
         assert_true(buffers_equal(&taken, &model->lines[thread]));
         buffer_append_byte(&taken, '\n');
-        assert_true(segments_add_passed(record, &authors[thread], buffer_text(&taken)));
+        assert_true(segments_add_passed(record, authors[thread].tid, buffer_text(&taken)));
         buffer_append(&model->finished, buffer_text(&taken));
         buffer_clear(&model->lines[thread]);
     } else if (random_one_in(random, 5) && segments_passed(record)->length > 0) {
