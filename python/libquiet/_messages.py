@@ -6,9 +6,11 @@ import contextlib
 import json
 import os
 from dataclasses import dataclass
+from itertools import repeat, starmap
 from typing import Any
 
-_IN_HEADER = ("library", "stream", "level", "rule", "fields")
+# A message's attributes beside its text. Its fields are pairs until someone asks for their dict.
+_DEFAULT_HEADER = {"library": "", "stream": "stderr", "level": "warn", "rule": "", "fields": ()}
 
 
 @dataclass
@@ -16,7 +18,8 @@ class Message:
     """One line, or one block of lines, that a rule took."""
 
     __module__ = "libquiet"
-    __slots__ = ("_header", "fields", "level", "library", "rule", "stream", "text")
+    # Messages in a row share a header. A slot for each attribute would slow a large capture down.
+    __slots__ = ("_header", "text")
 
     text: str
     """Without colours and the last newline."""
@@ -30,13 +33,21 @@ class Message:
     fields: dict[str, str]
     """The pattern's named groups, and the printing thread's context."""
 
-    def __getattr__(self, name: str) -> Any:
-        """Fills in an attribute that the parser has left out."""
-        if name not in _IN_HEADER:
-            raise AttributeError(f"'Message' object has no attribute {name!r}")
-        value = self._header[name]
-        setattr(self, name, dict(value) if name == "fields" else value)
-        return getattr(self, name)
+
+def _header_property(name: str) -> property:
+    def get(message: Any) -> Any:
+        if isinstance(message._header[name], tuple):
+            replace(message, dict(message._header[name]))
+        return message._header[name]
+
+    def replace(message: Any, value: Any) -> None:
+        message._header = {**getattr(message, "_header", _DEFAULT_HEADER), name: value}
+
+    return property(get, replace)
+
+
+for _name in _DEFAULT_HEADER:
+    setattr(Message, _name, _header_property(_name))
 
 
 class NativeWarning(UserWarning):
@@ -50,7 +61,7 @@ class Parser:
 
     def __init__(self) -> None:
         # The library sends a header first, but an interrupt can make the caller lose that result.
-        self._header = dict(zip(_IN_HEADER, ("", "stderr", "warn", "", {})))
+        self._header: dict[str, Any] = _DEFAULT_HEADER
 
     def parse(self, records: str) -> list[Message]:
         first, *runs = records.split("\r[")
@@ -58,8 +69,9 @@ class Parser:
         for run in runs:
             header, _, lines = run.partition("\n")
             library, stream, level, rule, *fields = json.loads(f"[{header}")
-            values = (library, stream, level or "warn", rule, dict(zip(fields[::2], fields[1::2])))
-            self._header = dict(zip(_IN_HEADER, values))
+            pairs = tuple(zip(fields[::2], fields[1::2]))
+            values: list[Any] = [library, stream, level or "warn", rule, pairs]
+            self._header = dict(zip(_DEFAULT_HEADER, values))
             messages += self._messages(lines)
         return messages
 
@@ -68,7 +80,7 @@ class Parser:
         if "\r" in lines:
             texts = [text.replace("\r ", "\n") for text in texts]
         # Calling Message() would cost more than all else, and most callers want only the texts.
-        messages: list[Any] = list(map(object.__new__, [Message] * len(texts)))
+        messages: list[Any] = list(starmap(object.__new__, repeat((Message,), len(texts))))
         for message, text in zip(messages, texts):
             message._header = self._header
             message.text = text

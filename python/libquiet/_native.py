@@ -141,8 +141,9 @@ def queued_bytes() -> int:
 def read(handle: ctypes.c_int, size: int) -> str:
     """Takes as many of the layer's messages as fit in `size` bytes, and at least one."""
     while True:
-        buffer = ctypes.create_string_buffer(size)
-        length = _library(True).quiet_read(handle, buffer, ctypes.c_size_t(size))
+        buffer = bytearray(size + 1)  # a ctypes array would need a new class for each size
+        address = ctypes.byref(ctypes.c_char.from_buffer(buffer))
+        length = _library(True).quiet_read(handle, address, ctypes.c_size_t(size))
         if length <= size:
             return str(memoryview(buffer)[:length], "utf-8", "replace")
         size = length

@@ -163,6 +163,8 @@ def test_messages_are_ordinary_dataclasses(python):
                 vendor.err("x")
         expected = libquiet.Message("x", "vendor.so", "stderr", "warn", "capture", {})
         messages[0].fields["own"] = "only here"
+        copy.copy(messages[2]).level = messages[0].level = "error"
+        assert (messages[0].level, messages[0].fields) == ("error", {"own": "only here"})
         assert pickle.loads(pickle.dumps(messages[1])) == copy.deepcopy(expected)
         assert dataclasses.asdict(messages[2]) == dataclasses.asdict(expected)
     """
