@@ -10,7 +10,6 @@ struct lines {
     struct text text;
     const struct caller *caller; // of their start, if an earlier call noted it
     bool is_from_stack;          // the calling code prints them
-    bool is_exempt;              // they pass unfiltered
 };
 
 static void use_caller_of(struct context *context, const struct lines *lines) {
@@ -79,7 +78,7 @@ static bool put_lines(struct context *context, struct lines lines) {
     use_caller_of(context, &lines);
     const struct text first = line_first(text).bytes;
     const enum rest rest = filter_as_rest(context, first);
-    if (rest == REST_PASSES || (rest == REST_IS_NEW_LINE && lines.is_exempt)) {
+    if (rest == REST_PASSES) {
         text = text_from(text, first.length);
         if (!put_passed(context, first)) {
             return false;
@@ -93,9 +92,8 @@ static bool put_lines(struct context *context, struct lines lines) {
     }
     // libc flushes a terminal's buffer by itself before it reads, so text must not hide from that.
     const bool is_interactive = file_is_line_buffered(context->file);
-    return text.length == 0 ||
-           flush_with(context, (struct piece){text, .has_passed = lines.is_exempt},
-                      is_interactive ? FLUSH_REQUESTED : FLUSH_EARLY);
+    return text.length == 0 || flush_with(context, (struct piece){.text = text},
+                                          is_interactive ? FLUSH_REQUESTED : FLUSH_EARLY);
 }
 
 // Takes the start of the thread's line out of the buffer, into the thread's `line`.
@@ -104,7 +102,7 @@ static struct lines take_start(struct context *context, bool is_from_stack, bool
     const struct segment first =
         segments_take_line(context->segments, &thread->author, takes_shared, &thread->line);
     thread->files_with_pieces &= ~segments_bit(context->segments);
-    return (struct lines){buffer_text(&thread->line), first.caller, is_from_stack, first.is_exempt};
+    return (struct lines){buffer_text(&thread->line), first.caller, is_from_stack};
 }
 
 // libc would flush for text of this length too, so it goes to the queue as it is, without a copy.
@@ -148,6 +146,12 @@ static bool add_piece(struct context *context, struct text text, bool is_from_st
     struct author *author = context->queue_call.author;
     struct segment piece = {
         .author = author, .tid = author->tid, .is_shared = is_frame || !rules->whole_lines};
+    // A shared piece can leave with any thread's line, and would overtake this thread's flushed
+    // text.
+    if (thread_has_open_line() && segments_have_shared_piece_of_other(record, piece.tid) &&
+        !output_file_is_blocked(context->output) && !flush_all(context, FLUSH_EARLY)) {
+        return false;
+    }
     const struct segment *start = segments_piece_of(record, piece.tid);
     if (start != NULL) {
         piece.caller = start->caller;
@@ -275,10 +279,11 @@ void buffered_finish_line(struct context *context, bool thread_ends) {
     struct segments *record = context->segments;
     const pid_t tid = context->queue_call.tid;
     const struct segment *start = segments_piece_of(record, tid);
-    // Only a line with its newline overtakes other text, so what no rule takes may have to stay.
+    // Only a line with its newline overtakes other text, so what no rule takes keeps its place.
     const bool follows_text = segments_piece_count(record) > 1 || context->output->queue.is_in_use;
-    if (thread_ends && start != NULL && follows_text && !is_taken(context, start)) {
-        segments_disown_pieces(record, tid);
+    if (thread_ends && start != NULL && !start->is_shared && follows_text &&
+        !is_taken(context, start)) {
+        segments_release_pieces(record, tid);
     } else {
         // When a thread ends, the end of a frame is left to the next thread that prints.
         put_lines(context, take_start(context, false, !thread_ends));

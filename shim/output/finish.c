@@ -153,7 +153,8 @@ static void finish_buffered_lines(bool thread_ends) {
 
 void finish_thread(void *unused) {
     (void)unused;
-    if (own_thread == NULL || !process.is_active) {
+    struct thread *thread = own_thread;
+    if (thread == NULL || !process.is_active) {
         return;
     }
     const bool is_main = gettid() == process.pid;
@@ -162,7 +163,7 @@ void finish_thread(void *unused) {
     barrier_run((struct barrier){on_any_descriptor(whose), FINISH, .wait_mode = WAIT_FOR_OWN_TEXT});
     // The last thread to end runs the exit handlers, and that should not be the timer.
     const bool may_be_last = is_main || thread_is_lone_printer();
-    thread_retire();
+    thread_retire(thread);
     if (may_be_last) {
         timer_stop_if_idle();
     }

@@ -37,11 +37,12 @@ static size_t enqueue_front(struct context *context, const struct segment *front
                                 .author = author_of(context, front),
                                 .has_passed = front->has_passed,
                                 .is_frame = front->is_shared};
-    const size_t done = enqueue_piece(context, piece, reason);
-    if (front->is_exempt) {
-        queue_end(&context->queue_call, on_any_descriptor(OF_ALL_THREADS), RELEASE);
+    if (front->has_released_piece) {
+        struct selection all = on_any_descriptor(OF_ALL_THREADS);
+        all.spares_hidden = true;
+        queue_end(&context->queue_call, all, RELEASE);
     }
-    return done;
+    return enqueue_piece(context, piece, reason);
 }
 
 // Each segment leaves the buffer as soon as the queue has it, so that a thread which is cancelled

@@ -56,7 +56,7 @@ static void check_invariants(const struct segments *record) {
     for (size_t i = 0; i < record->count; i++) {
         const struct segment *piece = &record->pieces[i];
         assert(piece->length > 0 && !piece->has_passed && piece->author != NULL); // 2
-        assert(!piece->can_grow || !(piece->is_shared || piece->is_exempt));      // 3
+        assert(!piece->can_grow || !piece->is_shared);                            // 3
     }
 }
 #else
@@ -173,6 +173,15 @@ const struct segment *segments_piece_of(const struct segments *record, pid_t tid
     return NULL;
 }
 
+bool segments_have_shared_piece_of_other(const struct segments *record, pid_t tid) {
+    for (size_t i = 0; i < record->count; i++) {
+        if (record->pieces[i].is_shared && record->pieces[i].tid != tid) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct text segments_text(const struct segments *record, const struct segment *piece) {
     const struct text pending = file_pending(record->file);
     const size_t start = offset_of_piece(record, (size_t)(piece - record->pieces));
@@ -212,17 +221,21 @@ bool segments_add_passed(struct segments *record, pid_t tid, struct text text) {
         return false;
     }
     count_as_passed(record, tid, text.length);
+    record->passed.has_released_piece |= !text_ends_with(text, '\n');
     check_invariants(record);
     return true;
 }
 
 // A thread that has begun a line of its own goes on with that, and leaves shared pieces alone.
-static bool may_continue_shared(const struct segments *record, pid_t tid) {
-    bool has_own_line = false;
+static bool continues_shared_piece(const struct segments *record, pid_t tid) {
+    bool has_shared_piece = false;
     for (size_t i = 0; i < record->count; i++) {
-        has_own_line |= record->pieces[i].tid == tid && !record->pieces[i].is_shared;
+        if (record->pieces[i].tid == tid && !record->pieces[i].is_shared) {
+            return false;
+        }
+        has_shared_piece |= record->pieces[i].is_shared;
     }
-    return !has_own_line;
+    return has_shared_piece;
 }
 
 bool segments_add_piece(struct segments *record, struct segment piece, struct text text) {
@@ -230,11 +243,11 @@ bool segments_add_piece(struct segments *record, struct segment piece, struct te
         return false;
     }
     struct segment *last = last_piece(record);
-    if (last != NULL &&
-        (last->tid == piece.tid || (last->is_shared && may_continue_shared(record, piece.tid)))) {
+    piece.is_shared |= continues_shared_piece(record, piece.tid);
+    if (last != NULL && (last->tid == piece.tid || (last->is_shared && piece.is_shared))) {
         last->length += text.length;
         last->is_shared |= piece.is_shared;
-        last->can_grow = piece.can_grow && !last->is_shared && !last->is_exempt;
+        last->can_grow = piece.can_grow && !last->is_shared;
     } else {
         piece.length = text.length;
         piece.can_grow &= !piece.is_shared;
@@ -265,7 +278,7 @@ struct segment segments_take_line(struct segments *record, const struct author *
                                   bool takes_shared, struct buffer *line) {
     struct segment first = {0};
     size_t offset = record->passed.length;
-    takes_shared = takes_shared && may_continue_shared(record, author->tid);
+    takes_shared = takes_shared && continues_shared_piece(record, author->tid);
     buffer_trim(line);
     for (size_t i = 0; i < record->count;) {
         const struct segment piece = record->pieces[i];
@@ -274,7 +287,6 @@ struct segment segments_take_line(struct segments *record, const struct author *
         if (is_wanted && offset + piece.length <= pending.length &&
             buffer_append(line, text_slice(pending, offset, offset + piece.length))) {
             first = first.length > 0 ? first : piece;
-            first.is_exempt |= piece.is_exempt;
             remove_piece(record, i);
         } else {
             offset += piece.length;
@@ -301,31 +313,20 @@ void segments_join_unseen(struct segments *record) {
     check_invariants(record);
 }
 
-static void share(struct segments *record, struct segment *piece) {
-    piece->is_shared = true;
-    piece->can_grow = false;
-    record->open = NULL;
-}
-
 void segments_share_last_piece(struct segments *record, pid_t tid) {
     struct segment *last = last_piece(record);
     if (last != NULL && last->tid != tid) {
-        share(record, last);
+        last->is_shared = true;
+        last->can_grow = false;
+        record->open = NULL;
     }
 }
 
-void segments_disown_pieces(struct segments *record, pid_t tid) {
-    for (size_t i = record->count; i-- > 1;) {
-        if (record->pieces[i].tid == tid) {
-            record->pieces[i - 1].length += record->pieces[i].length;
-            record->pieces[i - 1].is_exempt = true;
-            record->pieces[i - 1].can_grow = false;
-            forget_piece(record, i);
-        }
-    }
-    if (record->count > 0 && record->pieces[0].tid == tid) {
-        share(record, &record->pieces[0]);
-        record->pieces[0].is_exempt = true;
+void segments_release_pieces(struct segments *record, pid_t tid) {
+    while (segments_piece_of(record, tid) != NULL) {
+        count_as_passed(record, record->pieces[0].tid, record->pieces[0].length);
+        record->passed.has_released_piece = true;
+        forget_piece(record, 0);
     }
     check_invariants(record);
 }
@@ -355,7 +356,7 @@ const struct segment *segments_front(struct segments *record) {
 void segments_remove_front(struct segments *record) {
     if (record->passed.length > 0) {
         file_remove(record->file, 0, record->passed.length);
-        record->passed.length = 0;
+        record->passed = (struct segment){.has_passed = true};
     } else if (record->count > 0) {
         remove_piece(record, 0);
     }

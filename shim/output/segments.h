@@ -20,8 +20,9 @@ struct segment {
     const struct caller *caller; // NULL if no rule could ask
     bool has_passed;
     bool is_shared; // whichever thread prints next continues this piece
-    bool is_exempt; // it has text of an ended thread, which no rule may take with another's line
-    bool can_grow;  // segments_grow_piece may add to it
+    // It has passed with unfinished text in it, so it must not overtake text in the queue.
+    bool has_released_piece;
+    bool can_grow; // segments_grow_piece may add to it
 };
 
 // NULL if the segment's thread has ended.
@@ -50,6 +51,7 @@ const struct segment *segments_passed(const struct segments *record);
 size_t segments_piece_count(const struct segments *record);
 // The thread's first piece, or NULL.
 const struct segment *segments_piece_of(const struct segments *record, pid_t tid);
+bool segments_have_shared_piece_of_other(const struct segments *record, pid_t tid);
 struct text segments_text(const struct segments *record, const struct segment *piece);
 struct text segments_unseen(struct segments *record);
 
@@ -63,8 +65,7 @@ bool segments_grow_piece(struct segments *record, FILE *file, struct text text);
 pid_t segments_open_piece_owner(const struct segments *record);
 
 // Moves the author's pieces out of the FILE's buffer into `line`, and with `takes_shared` the
-// shared ones too. Returns the first of them, whose length is 0 if there was none. It is exempt if
-// any is.
+// shared ones too. Returns the first of them, whose length is 0 if there was none.
 struct segment segments_take_line(struct segments *record, const struct author *author,
                                   bool takes_shared, struct buffer *line);
 
@@ -75,9 +76,8 @@ void segments_join_unseen(struct segments *record);
 // Lets any thread continue the last piece, unless it is this thread's.
 void segments_share_last_piece(struct segments *record, pid_t tid);
 
-// Makes each of an ending thread's pieces a part of the one before it, or else shared. The
-// result is exempt.
-void segments_disown_pieces(struct segments *record, pid_t tid);
+// Counts the thread's pieces as passed, with all that stands before them.
+void segments_release_pieces(struct segments *record, pid_t tid);
 // Counts all that is in the buffer as passed. What had not passed before is that thread's.
 void segments_pass_all(struct segments *record, pid_t tid);
 // Removes all pieces from the FILE's buffer.

@@ -56,8 +56,7 @@ struct thread *thread_claim(void) {
     return own_thread;
 }
 
-void thread_retire(void) {
-    struct thread *thread = own_thread;
+void thread_retire(struct thread *thread) {
     struct active_rules *rules = thread->rules;
     own_thread = NULL;
     thread->rules = NULL;

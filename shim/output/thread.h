@@ -34,7 +34,7 @@ bool threads_start(void (*at_end)(void *thread));
 
 // The calling thread's state, which it gets now if it has none. NULL if that fails.
 struct thread *thread_claim(void);
-void thread_retire(void);
+void thread_retire(struct thread *thread);
 // Frees what a struct has gathered that stood in for a thread which has never printed.
 void thread_free_temporary(struct thread *temporary);
 

@@ -48,6 +48,22 @@ static void end_of_another_thread_leaves_a_threads_pieces_in_order(void **state)
     assert_text(assert_only_noise_is_lost(command).result.out, "1 2 3");
 }
 
+static void pieces_of_an_ended_thread_keep_their_order_among_other_lines(void **state) {
+    (void)state;
+    Command command = playing(LIST("on:b:fputs:1 ", "fputs:main ", "on:b:fputs:2 ", "join:b",
+                                   "fputs:line\n", "on:c:fputs:other\n", "join:c"));
+    assert_text(assert_only_noise_is_lost(command).result.out, "1 main 2 line\nother\n");
+}
+
+// The frame is long enough to be shared, so that thread c's newline takes it along.
+static void piece_behind_a_frame_does_not_overtake_its_threads_flushed_text(void **state) {
+    (void)state;
+    const char *frame = formatted("on:b:fputs:\n%01100d", 0);
+    Command command = playing(LIST("on:c:nothing", "write:first ", frame, "fputs:second ",
+                                   "on:c:fputs:\n", "on:c:flush", "join:b", "join:c"));
+    assert_has(run_with_shim(command).out, "first second ");
+}
+
 static void pieces_of_successive_threads_keep_their_order(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(prints); i++) {
@@ -156,6 +172,8 @@ int main(void) {
         row_test("piece_at_poll", released_piece_keeps_its_place, "on:b:poll_own_pipe"),
         E2E_TEST(buffered_piece_of_an_ended_thread_does_not_overtake_a_flushed_one),
         E2E_TEST(end_of_another_thread_leaves_a_threads_pieces_in_order),
+        E2E_TEST(pieces_of_an_ended_thread_keep_their_order_among_other_lines),
+        E2E_TEST(piece_behind_a_frame_does_not_overtake_its_threads_flushed_text),
         E2E_TEST(pieces_of_successive_threads_keep_their_order),
         E2E_TEST(piece_of_an_ended_thread_is_not_dropped_with_anothers_noise),
         E2E_TEST(handlers_buffered_line_is_not_dropped_with_the_noise_that_it_interrupts),
