@@ -32,11 +32,11 @@ __attribute__((format(printf, 1, 0))) static void end_message(const char *format
     fputc('\n', stderr);
 }
 
-static void begin_message(const char *place, unsigned line, bool is_error) {
+static void begin_message(const char *source, unsigned line, bool is_error) {
     const bool colours = wants_colour(stderr);
     fflush(stdout);
     fputs(colour_code(colours, COLOUR_BOLD), stderr);
-    printable_write(stderr, text_of(place));
+    printable_write(stderr, text_of(source));
     if (line > 0) {
         fprintf(stderr, ":%u", line);
     }

@@ -99,7 +99,7 @@ static bool example_holds(struct ruleset *rules, struct rule *rule, const char *
                        trial.rival->tally->name, trial.rival->file, trial.rival->line, name);
     } else {
         report_on_rule(rule, true, text,
-                       "rule %s does not match this example; widen the rule, or mend the example",
+                       "rule %s does not match this example; widen the rule, or fix the example",
                        name);
     }
     return false;

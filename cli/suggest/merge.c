@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-// How many different words show that a place takes names.
+// How many different words show that a position takes names.
 enum {
     ENOUGH_IN_HEADER = 2,
     ENOUGH_WHERE_EXPECTED = 3,
@@ -19,9 +19,9 @@ enum {
     MAX_PAIRED_GROUPS = 500,  // only the noisiest are compared, which bounds the time
 };
 
-// A group that may join others which differ from it at one place.
+// A group that may join others which differ from it at one position.
 struct candidate {
-    uint64_t hash; // of all but the place
+    uint64_t hash; // of all but the position
     size_t rank;
     struct group *group;
 };
@@ -34,60 +34,60 @@ static bool is_fixed_word(const struct column *column) {
     return column->token.form == FORM_WORD && !holds_values(column);
 }
 
-// The hash that the column would have at `place`. A column of words that has varied is a value.
-static uint64_t hash_at(const struct group *group, size_t column, size_t place) {
+// The hash that the column would have at `position`. A column of words that has varied is a value.
+static uint64_t hash_at(const struct group *group, size_t column, size_t position) {
     struct token token = group->columns[column].token;
     token.form = holds_values(&group->columns[column]) ? FORM_NAME : token.form;
-    return token_hash(&token, group->example, place);
+    return token_hash(&token, group->example, position);
 }
 
-static bool may_hold_name(const struct group *group, size_t place) {
-    const struct column *column = &group->columns[place];
+static bool may_hold_name(const struct group *group, size_t position) {
+    const struct column *column = &group->columns[position];
     return !column_is_status(column) && column->token.label != LABEL_LEVEL &&
            (holds_values(column) || column->token.form == FORM_WORD);
 }
 
 // In syslog, a program's name comes before its PID: "cron[7]" and "su(pam)[7]".
-static bool is_program(const struct group *group, size_t place) {
-    const size_t open = place + (group_has_mark(group, place + 1, "(") ? 4 : 1);
+static bool is_program(const struct group *group, size_t position) {
+    const size_t open = position + (group_has_mark(group, position + 1, "(") ? 4 : 1);
     return group_has_mark(group, open, "[") &&
            group->columns[open + 1].token.label == LABEL_PER_RUN;
 }
 
 // A logger's or a thread's name follows the level: "INFO app.db" and "INFO [main]".
-static bool is_logger(const struct group *group, size_t place) {
-    const struct text word = token_text(group->example, &group->columns[place].token);
-    const bool is_bracketed = group_has_mark(group, place - 1, "[");
+static bool is_logger(const struct group *group, size_t position) {
+    const struct text word = token_text(group->example, &group->columns[position].token);
+    const bool is_bracketed = group_has_mark(group, position - 1, "[");
     const size_t back = is_bracketed ? 2 : 1;
-    return place >= back && group->columns[place - back].token.label == LABEL_LEVEL &&
+    return position >= back && group->columns[position - back].token.label == LABEL_LEVEL &&
            (is_bracketed || text_contains(word, '.'));
 }
 
 // Between a time and a level stand a thread, a host or a component, and never the message.
-static bool is_in_header(const struct group *group, size_t place) {
-    for (const struct column *column = &group->columns[place]; !token_ends_line(&column->token);
+static bool is_in_header(const struct group *group, size_t position) {
+    for (const struct column *column = &group->columns[position]; !token_ends_line(&column->token);
          column++) {
         if (column->token.label == LABEL_LEVEL) {
             return group->columns[0].token.label == LABEL_PER_RUN ||
                    group->columns[1].token.label == LABEL_PER_RUN;
         }
     }
-    return is_logger(group, place) || is_program(group, place);
+    return is_logger(group, position) || is_program(group, position);
 }
 
-static size_t words_needed(const struct group *group, size_t place) {
+static size_t words_needed(const struct group *group, size_t position) {
     size_t other_words = 0;
     for (size_t i = 0; i < group->column_count; i++) {
-        other_words += i != place && is_fixed_word(&group->columns[i]);
+        other_words += i != position && is_fixed_word(&group->columns[i]);
     }
-    if (is_in_header(group, place)) {
+    if (is_in_header(group, position)) {
         return ENOUGH_IN_HEADER;
     }
     if (other_words < FEWEST_OTHER_WORDS) {
         return NEVER_ENOUGH;
     }
-    const struct token *before = place > 0 ? &group->columns[place - 1].token : NULL;
-    if (group_has_mark(group, place - 1, "=\"'`[<@") ||
+    const struct token *before = position > 0 ? &group->columns[position - 1].token : NULL;
+    if (group_has_mark(group, position - 1, "=\"'`[<@") ||
         (before != NULL && before->meaning == MEANS_RELATION)) {
         return ENOUGH_WHERE_EXPECTED;
     }
@@ -119,13 +119,13 @@ static size_t evidence_in(const struct column *column) {
     return column->has_varied ? 2 : 1;
 }
 
-// The candidates are the same but for this place.
-static void join_if_names(struct candidate *alike, size_t count, size_t place) {
+// The candidates are the same but for this position.
+static void join_if_names(struct candidate *alike, size_t count, size_t position) {
     size_t kept = 0;
     size_t evidence = 0;
     for (size_t i = 0; i < count; i++) {
         const struct group *group = alike[i].group;
-        const struct column *column = &group->columns[place];
+        const struct column *column = &group->columns[position];
         if (group->column_count == alike[0].group->column_count &&
             (holds_values(column) ||
              could_be_name(token_text(group->example, &column->token), column->token.meaning))) {
@@ -133,7 +133,7 @@ static void join_if_names(struct candidate *alike, size_t count, size_t place) {
             alike[kept++] = alike[i];
         }
     }
-    if (kept > 1 && evidence >= words_needed(alike[0].group, place)) {
+    if (kept > 1 && evidence >= words_needed(alike[0].group, position)) {
         for (size_t i = 1; i < kept; i++) {
             join(alike[0].group, alike[i].group);
         }
@@ -149,13 +149,13 @@ static int compare_candidates(const void *left, const void *right) {
     return one->rank < other->rank ? -1 : 1;
 }
 
-static void merge_at(struct template_table *table, size_t place, struct candidate *candidates) {
+static void merge_at(struct template_table *table, size_t position, struct candidate *candidates) {
     size_t count = 0;
     for (size_t i = 0; i < table->count; i++) {
         struct group *group = table->groups[i];
-        if (group->count > 0 && place < group->column_count && may_hold_name(group, place)) {
+        if (group->count > 0 && position < group->column_count && may_hold_name(group, position)) {
             candidates[count++] =
-                (struct candidate){group->hash - hash_at(group, place, place), i, group};
+                (struct candidate){group->hash - hash_at(group, position, position), i, group};
         }
     }
     qsort(candidates, count, sizeof *candidates, compare_candidates);
@@ -164,7 +164,7 @@ static void merge_at(struct template_table *table, size_t place, struct candidat
             end++;
         }
         if (end - start > 1) {
-            join_if_names(candidates + start, end - start, place);
+            join_if_names(candidates + start, end - start, position);
         }
     }
 }
@@ -225,8 +225,8 @@ void merge_groups(struct template_table *table) {
     template_table_sort(table);
     // A name that is found late in a line can show one that stands earlier.
     for (int round = 0; round < 2; round++) {
-        for (size_t place = 0; place < max_columns; place++) {
-            merge_at(table, place, candidates);
+        for (size_t position = 0; position < max_columns; position++) {
+            merge_at(table, position, candidates);
         }
     }
     free(candidates);

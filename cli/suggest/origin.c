@@ -80,11 +80,11 @@ static char *mute_value(enum emitter_kind kind, const char *name) {
 }
 
 static struct emitter *emitter_named(enum emitter_kind kind, const char *name) {
-    struct emitter **place = &emitters;
-    while (*place != NULL && ((*place)->kind != kind || strcmp((*place)->name, name) != 0)) {
-        place = &(*place)->next;
+    struct emitter **link = &emitters;
+    while (*link != NULL && ((*link)->kind != kind || strcmp((*link)->name, name) != 0)) {
+        link = &(*link)->next;
     }
-    if (*place == NULL) {
+    if (*link == NULL) {
         struct emitter *emitter = malloc(sizeof *emitter);
         require_memory(emitter != NULL);
         *emitter = (struct emitter){kind, name, .is_known_launcher = is_among(name, LAUNCHERS),
@@ -93,9 +93,9 @@ static struct emitter *emitter_named(enum emitter_kind kind, const char *name) {
             emitter->mute = mute_value(kind, name);
             emitter->glob = emitter->mute + (kind == EMITTER_CALLBACK ? strlen(VIA_PREFIX) : 0);
         }
-        *place = emitter;
+        *link = emitter;
     }
-    return *place;
+    return *link;
 }
 
 // The innermost library on the stack, unless the line is the application's.
@@ -119,12 +119,12 @@ const struct emitter *origin_libraries(void) {
     struct emitter *first = NULL;
     for (struct emitter *emitter = emitters; emitter != NULL; emitter = emitter->next) {
         if (emitter_is_library(emitter) && emitter->lines > 0) {
-            struct emitter **place = &first;
-            while (*place != NULL && (*place)->lines >= emitter->lines) {
-                place = &(*place)->next_library;
+            struct emitter **link = &first;
+            while (*link != NULL && (*link)->lines >= emitter->lines) {
+                link = &(*link)->next_library;
             }
-            emitter->next_library = *place;
-            *place = emitter;
+            emitter->next_library = *link;
+            *link = emitter;
         }
     }
     return first;
@@ -181,19 +181,19 @@ static struct origin *create_origin(struct text description, enum stream stream)
 const struct origin *origin_of(struct text description, enum stream stream, struct text line) {
     static struct origin *buckets[BUCKETS];
     static size_t count;
-    struct origin **place = &buckets[hash_text(description) % BUCKETS];
-    while (*place != NULL &&
-           ((*place)->stream != stream || !text_equals(description, (*place)->description))) {
-        place = &(*place)->next;
+    struct origin **link = &buckets[hash_text(description) % BUCKETS];
+    while (*link != NULL &&
+           ((*link)->stream != stream || !text_equals(description, (*link)->description))) {
+        link = &(*link)->next;
     }
-    if (*place == NULL) {
+    if (*link == NULL) {
         if (count == MAX_ORIGINS) {
             return origin_unknown(stream);
         }
         count++;
-        *place = create_origin(description, stream);
+        *link = create_origin(description, stream);
     }
     // GLib and libgomp print a blank line before a warning.
-    const struct origin *own = (*place)->as_own_message;
-    return own != NULL && (line.length == 0 || matches(OWN_MESSAGE, line)) ? own : *place;
+    const struct origin *own = (*link)->as_own_message;
+    return own != NULL && (line.length == 0 || matches(OWN_MESSAGE, line)) ? own : *link;
 }

@@ -54,9 +54,9 @@ static void write_with_any_numbers(FILE *out, const struct column *column, struc
 
 // Writes a class for the bytes of a value. Where no blank ends the value, as in JSON, the mark
 // after it must.
-static void write_value_class(FILE *out, const struct group *group, size_t place) {
-    const struct column *column = &group->columns[place];
-    if (!group_has_mark(group, place + 1, "\"',;|=:()[]{}<>") || column[1].token.gap > 0 ||
+static void write_value_class(FILE *out, const struct group *group, size_t position) {
+    const struct column *column = &group->columns[position];
+    if (!group_has_mark(group, position + 1, "\"',;|=:()[]{}<>") || column[1].token.gap > 0 ||
         column[2].token.gap > 0 || token_ends_line(&column[2].token)) {
         fputs("\\S", out);
         return;
@@ -73,33 +73,33 @@ static void write_value_class(FILE *out, const struct group *group, size_t place
 
 // Writes a wildcard for any value that has `needed` in it. "\S*\d\S*" would try every digit of
 // every such value before it let another line pass.
-static void write_value_with(FILE *out, const struct group *group, size_t place,
+static void write_value_with(FILE *out, const struct group *group, size_t position,
                              const char *needed) {
     fputs("(?=", out);
-    write_value_class(out, group, place);
+    write_value_class(out, group, position);
     fprintf(out, "*%s)", needed);
-    write_value_class(out, group, place);
+    write_value_class(out, group, position);
     fputc('+', out);
 }
 
 // None of these takes a plain word, as "open /a/b" must not take "open failed".
-static void write_value(FILE *out, const struct group *group, size_t place, unsigned forms) {
+static void write_value(FILE *out, const struct group *group, size_t position, unsigned forms) {
     const unsigned with_digit = forms & FORMS_WITH_DIGIT;
     if ((forms & 1U << FORM_PATH) != 0) {
-        write_value_with(out, group, place, with_digit != 0 ? "(?:\\d|[/.]\\w)" : "[/.]\\S");
+        write_value_with(out, group, position, with_digit != 0 ? "(?:\\d|[/.]\\w)" : "[/.]\\S");
     } else if (with_digit == 1U << FORM_POINTER) {
         fputs("0x\\w+", out);
     } else if ((with_digit & ~(unsigned)NUMERIC_FORMS) != 0) {
-        write_value_with(out, group, place, "\\d");
+        write_value_with(out, group, position, "\\d");
     } else {
         const bool is_hex = (forms & 1U << FORM_HEX) != 0;
-        write_class(out, is_hex ? "\\da-fA-F" : "\\d", &group->columns[place]);
+        write_class(out, is_hex ? "\\da-fA-F" : "\\d", &group->columns[position]);
         fputc('+', out);
     }
 }
 
 // Writes a wildcard for each kind of value that was seen, and lists the words, statuses and units.
-static void write_alternatives(FILE *out, const struct group *group, size_t place,
+static void write_alternatives(FILE *out, const struct group *group, size_t position,
                                const struct column *column) {
     const bool is_listed = column_is_status(column) && !column->has_too_many;
     const bool has_value = !is_listed && (column->forms & (FORMS_WITH_DIGIT | NAME_FORMS)) != 0;
@@ -110,7 +110,7 @@ static void write_alternatives(FILE *out, const struct group *group, size_t plac
     const char *separator = "";
     fputs(needs_group ? "(?:" : "", out);
     if (has_value) {
-        write_value(out, group, place, column->forms);
+        write_value(out, group, position, column->forms);
         separator = "|";
     }
     if (has_date) {
@@ -134,12 +134,12 @@ static void write_alternatives(FILE *out, const struct group *group, size_t plac
 // Returns the column as it would be if its value had varied in every way that its form allows. A
 // function's name, a source file or an acronym such as HDF5 tells messages apart, and keeps its
 // letters.
-static struct column widened(const struct group *group, size_t place) {
-    struct column column = group->columns[place];
+static struct column widened(const struct group *group, size_t position) {
+    struct column column = group->columns[position];
     const struct text text = token_text(group->example, &column.token);
     const bool is_id = column.token.form == FORM_ID;
-    const bool is_function =
-        is_id && group_has_mark(group, place + 1, "(") && group->columns[place + 1].token.gap == 0;
+    const bool is_function = is_id && group_has_mark(group, position + 1, "(") &&
+                             group->columns[position + 1].token.gap == 0;
     if (!token_is_value(&column.token) || column_is_status(&column) || is_function) {
         return column;
     }
@@ -152,8 +152,8 @@ static struct column widened(const struct group *group, size_t place) {
     return column;
 }
 
-static void write_token(FILE *out, const struct group *group, size_t place, bool widens) {
-    const struct column column = widens ? widened(group, place) : group->columns[place];
+static void write_token(FILE *out, const struct group *group, size_t position, bool widens) {
+    const struct column column = widens ? widened(group, position) : group->columns[position];
     const struct text first = token_text(group->example, &column.token);
     const bool is_name = column_has_form(&column, FORM_NAME);
     if (token_ends_line(&column.token)) {
@@ -167,21 +167,21 @@ static void write_token(FILE *out, const struct group *group, size_t place, bool
         fputs("(?!" ERROR_WORD_START ").+?", out);
     } else if (is_name || (column.has_too_many && column_has_form(&column, FORM_WORD))) {
         fputs(is_name ? "" : "(?!" ERROR_WORD_START ")", out);
-        write_value_class(out, group, place);
+        write_value_class(out, group, position);
         fputc('+', out);
     } else {
-        write_alternatives(out, group, place, &column);
+        write_alternatives(out, group, position, &column);
     }
 }
 
-static void write_gap(FILE *out, const struct group *group, size_t place) {
-    const struct column *column = &group->columns[place];
+static void write_gap(FILE *out, const struct group *group, size_t position) {
+    const struct column *column = &group->columns[position];
     const struct token *token = &column->token;
     // Tomorrow's day of the month, uptime or PID may be padded differently, and a caret under a
     // quoted line may stand anywhere.
     const bool may_be_padded = token->label == LABEL_PER_RUN && token->form == FORM_NUMBER;
-    if (group_has_mark(group, place, "^") || (column->gap_varied && column->gap_was_absent) ||
-        (may_be_padded && group_has_mark(group, place - 1, "[("))) {
+    if (group_has_mark(group, position, "^") || (column->gap_varied && column->gap_was_absent) ||
+        (may_be_padded && group_has_mark(group, position - 1, "[("))) {
         fputs("\\s*", out);
     } else if (token->gap > 0) {
         const bool is_space = token->gap == 1 && group->example.bytes[token->start - 1] == ' ';
@@ -190,22 +190,22 @@ static void write_gap(FILE *out, const struct group *group, size_t place) {
 }
 
 void pattern_write(FILE *out, const struct group *group, size_t index, bool widens, size_t stop) {
-    size_t place = 0;
-    for (; index > 0; place++) {
-        index -= token_ends_line(&group->columns[place].token);
+    size_t position = 0;
+    for (; index > 0; position++) {
+        index -= token_ends_line(&group->columns[position].token);
     }
-    for (bool is_optional = false, has_ended = false; !has_ended; place++) {
-        const struct column *column = &group->columns[place];
+    for (bool is_optional = false, has_ended = false; !has_ended; position++) {
+        const struct column *column = &group->columns[position];
         if (column->is_optional != is_optional) {
             is_optional = column->is_optional;
             fputs(is_optional ? "(?:" : ")?", out);
         }
-        write_gap(out, group, place);
+        write_gap(out, group, position);
         if (column->token.start >= stop && column->token.length > 0 && !is_optional) {
             fputs("(?!.*\\b" ERROR_WORD_START ")", out);
             return;
         }
-        write_token(out, group, place, widens);
+        write_token(out, group, position, widens);
         has_ended = token_ends_line(&column->token);
     }
 }

@@ -11,10 +11,10 @@ enum {
     LASTING_SHARE = 16
 };
 
-uint64_t token_hash(const struct token *token, struct text text, size_t place) {
+uint64_t token_hash(const struct token *token, struct text text, size_t position) {
     const uint64_t own = token_is_value(token) ? token->label == LABEL_STATUS
                                                : hash_text(token_text(text, token)) + token->form;
-    return hash_combine(own, place);
+    return hash_combine(own, position);
 }
 
 struct text group_line(const struct group *group, size_t index) {
@@ -51,11 +51,11 @@ static uint64_t family_of(const struct template_table *table, const struct log_m
     return hash_combine(hash, !table->mixes_errors && *error_sign_of(message) != '\0');
 }
 
-static struct group **place_of(struct template_table *table, uint64_t hash, size_t column_count) {
+static struct group **find_slot(struct template_table *table, uint64_t hash, size_t column_count) {
     for (uint64_t index = hash >> 32;; index++) {
-        struct group **place = &table->by_hash[index % (2 * TEMPLATE_TABLE_MAX_GROUPS)];
-        if (*place == NULL || ((*place)->hash == hash && (*place)->column_count == column_count)) {
-            return place;
+        struct group **slot = &table->by_hash[index % (2 * TEMPLATE_TABLE_MAX_GROUPS)];
+        if (*slot == NULL || ((*slot)->hash == hash && (*slot)->column_count == column_count)) {
+            return slot;
         }
     }
 }
@@ -105,7 +105,7 @@ static void forget_half(struct template_table *table) {
     memset(table->by_hash, 0, sizeof table->by_hash);
     for (size_t i = 0; i < table->count; i++) {
         struct group *group = table->groups[i];
-        *place_of(table, group->hash, group->column_count) = group;
+        *find_slot(table, group->hash, group->column_count) = group;
     }
     table->has_forgotten = true;
 }
@@ -165,17 +165,17 @@ void template_table_add(struct template_table *table, const struct log_message *
             hash += token_hash(&line->tokens[at], line->text, column_count++);
         }
     }
-    struct group **place = place_of(table, hash, column_count);
-    if (*place == NULL) {
-        *place = create_group(message, column_count);
-        (*place)->family = family;
-        (*place)->hash = hash;
-        (*place)->serial = table->messages;
-        table->bytes += size_of(column_count, (*place)->example.length);
-        table->groups[table->count++] = *place;
+    struct group **slot = find_slot(table, hash, column_count);
+    if (*slot == NULL) {
+        *slot = create_group(message, column_count);
+        (*slot)->family = family;
+        (*slot)->hash = hash;
+        (*slot)->serial = table->messages;
+        table->bytes += size_of(column_count, (*slot)->example.length);
+        table->groups[table->count++] = *slot;
     }
-    add_to_group(*place, message);
-    (*place)->latest = table->messages++;
+    add_to_group(*slot, message);
+    (*slot)->latest = table->messages++;
 }
 
 void template_table_free(struct template_table *table) {

@@ -55,13 +55,13 @@ void template_table_add(struct template_table *table, const struct log_message *
 void template_table_sort(struct template_table *table);
 void template_table_free(struct template_table *table);
 
-static inline bool group_has_mark(const struct group *group, size_t place, const char *marks) {
-    return place < group->column_count &&
-           token_is_mark(group->example, &group->columns[place].token, marks);
+static inline bool group_has_mark(const struct group *group, size_t position, const char *marks) {
+    return position < group->column_count &&
+           token_is_mark(group->example, &group->columns[position].token, marks);
 }
 
 // Returns the text of one of the example's lines.
 struct text group_line(const struct group *group, size_t index);
 
-// What a token at this place adds to its group's hash. Every value adds the same.
-uint64_t token_hash(const struct token *token, struct text text, size_t place);
+// What a token at this position adds to its group's hash. Every value adds the same.
+uint64_t token_hash(const struct token *token, struct text text, size_t position);

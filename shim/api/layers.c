@@ -38,7 +38,7 @@ struct layer {
     unsigned flags;
     uint64_t thread;     // that pushed it
     struct group *group; // NULL once popped; it then stays until its queue has been read
-    struct rules_layer place;
+    struct rules_layer entry;
     struct host_queue *queue; // with QUIET_COLLECT
     struct replay *replay;    // with QUIET_OWN_REPLAY
     struct record_header header;
@@ -219,8 +219,8 @@ static struct layer *create_layer(unsigned flags) {
 
 // Returns the handle, or -1.
 static int add_layer(struct layer *layer, struct group *group) {
-    layer->place.rules = group->rules;
-    if (!current_rules_add(&layer->place, (layer->flags & QUIET_BEHIND) != 0)) {
+    layer->entry.rules = group->rules;
+    if (!current_rules_add(&layer->entry, (layer->flags & QUIET_BEHIND) != 0)) {
         return -1;
     }
     layer->group = group;
@@ -249,7 +249,7 @@ static bool free_if_finished(struct layer *layer) {
 
 static void remove_layer(struct layer *layer) {
     struct group *group = layer->group;
-    if (group == NULL || !current_rules_remove(&layer->place)) {
+    if (group == NULL || !current_rules_remove(&layer->entry)) {
         return;
     }
     LIST_REMOVE(layer, in_group);
@@ -300,7 +300,7 @@ static void register_fork_handlers(void) {
 int layer_push(const char *text, unsigned flags, struct buffer *why) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_fork_handlers);
-    barrier_layer(NULL);
+    finish_before_layer_change(NULL);
     struct layer *layer = create_layer(flags);
     if (layer == NULL) {
         return -1;
@@ -332,7 +332,7 @@ void layer_pop(int handle) {
     const bool ends_blocks =
         layer->queue != NULL || LIST_NEXT(LIST_FIRST(&layer->group->layers), in_group) == NULL;
     unlock_layers();
-    barrier_layer(ends_blocks ? leaving->rules : NULL);
+    finish_before_layer_change(ends_blocks ? leaving->rules : NULL);
     if (lock_layers()) {
         layer = find_layer(handle);
         if (layer != NULL) {

@@ -82,7 +82,7 @@ static bool is_active(void) {
 static void flush(void) {
     if (is_active()) {
         fortran_flush();
-        barrier_all();
+        finish_own_text();
     }
 }
 

@@ -50,8 +50,8 @@ static int open_for_reading(int folder, const char *path) {
                                O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-static bool read_at(int fd, void *place, size_t size, Elf64_Off offset) {
-    return kernel_syscall(SYS_pread64, fd, place, size, offset) == (long)size;
+static bool read_at(int fd, void *out, size_t size, Elf64_Off offset) {
+    return kernel_syscall(SYS_pread64, fd, out, size, offset) == (long)size;
 }
 
 static void read_string(int fd, char *string, size_t size, Elf64_Off offset) {

@@ -144,8 +144,8 @@ static bool match_first_line_again(const struct engine *engine, struct rule *rul
            decide_match(engine, rule, rule->pattern, subject->text) == REGEX_MATCH;
 }
 
-static enum verdict carry_out(struct engine *engine, struct rule *rule, struct subject *subject,
-                              struct text bytes) {
+static enum verdict apply_action(struct engine *engine, struct rule *rule, struct subject *subject,
+                                 struct text bytes) {
     if (rule_is_shown(engine, rule)) {
         return VERDICT_SHOW;
     }
@@ -191,12 +191,12 @@ bool act(struct engine *engine, struct rule *rule, struct subject *subject, stru
     if (engine->rules->recording != NULL) {
         send_to_recording(engine, rule, subject, bytes, false);
     }
-    enum verdict verdict = carry_out(engine, rule, subject, bytes);
+    enum verdict verdict = apply_action(engine, rule, subject, bytes);
     for (struct rule *below = NULL;
          subject->is_declined && (below = decide_below(engine, rule, subject)) != NULL;) {
         subject->is_declined = false;
         rule = below;
-        verdict = carry_out(engine, rule, subject, bytes);
+        verdict = apply_action(engine, rule, subject, bytes);
     }
     tally_message(rule->tally, OUTCOMES[verdict], bytes);
     engine_observe(engine, rule, verdict, bytes);

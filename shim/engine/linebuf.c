@@ -108,13 +108,13 @@ bool frame_begin(struct frame *frame, struct text length) {
 
 size_t frame_skip(struct frame *frame, struct text bytes) {
     size_t header = 0;
-    while (header < bytes.length && frame->place != FRAME_IN_BODY) {
+    while (header < bytes.length && frame->state != FRAME_IN_BODY) {
         const char byte = bytes.bytes[header++];
         if (byte == '\n') {
-            const bool is_blank = frame->place == FRAME_BEFORE_HEADER_LINE;
-            frame->place = is_blank ? FRAME_IN_BODY : FRAME_BEFORE_HEADER_LINE;
+            const bool is_blank = frame->state == FRAME_BEFORE_HEADER_LINE;
+            frame->state = is_blank ? FRAME_IN_BODY : FRAME_BEFORE_HEADER_LINE;
         } else if (byte != '\r') {
-            frame->place = FRAME_IN_HEADER_LINE;
+            frame->state = FRAME_IN_HEADER_LINE;
         }
     }
     const size_t rest = bytes.length - header;

@@ -21,7 +21,7 @@ struct open_block {
     bool having_met;
 };
 
-enum frame_place {
+enum frame_state {
     FRAME_BEFORE_HEADER_LINE,
     FRAME_IN_HEADER_LINE,
     FRAME_IN_BODY
@@ -29,7 +29,7 @@ enum frame_place {
 
 // A header and a body of known length, as in LSP. Both pass unfiltered.
 struct frame {
-    enum frame_place place;
+    enum frame_state state;
     uint64_t body_left;
 };
 
@@ -111,5 +111,5 @@ bool frame_begin(struct frame *frame, struct text length);
 size_t frame_skip(struct frame *frame, struct text bytes);
 
 static inline bool frame_has_ended(const struct frame *frame) {
-    return frame->place == FRAME_IN_BODY && frame->body_left == 0;
+    return frame->state == FRAME_IN_BODY && frame->body_left == 0;
 }

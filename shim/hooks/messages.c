@@ -91,14 +91,14 @@ void hook_errx(int status, const char *format, ...) {
     exit(status);
 }
 
-struct place {
+struct location {
     const char *file;
     unsigned line;
 };
 
 // libc has no form of error() that takes a va_list. It does not exit for a message that
 // error_one_per_line has left out.
-static void print_error(int status, int number, const struct place *place, const char *format,
+static void print_error(int status, int number, const struct location *location, const char *format,
                         va_list arguments) {
     struct draft draft;
     draft_begin(&draft);
@@ -107,15 +107,15 @@ static void print_error(int status, int number, const struct place *place, const
     const unsigned earlier_count = error_message_count;
     struct libc_print print;
     libc_print_begin(&print, stderr, LIBC_PRINTS_MESSAGE);
-    if (place == NULL) {
+    if (location == NULL) {
         real()->error(0, number, "%.*s", (int)text.length, text.bytes);
     } else {
-        real()->error_at_line(0, number, place->file, place->line, "%.*s", (int)text.length,
+        real()->error_at_line(0, number, location->file, location->line, "%.*s", (int)text.length,
                               text.bytes);
     }
     libc_print_end(&print);
     draft_end(&draft);
-    if (status != 0 && (place == NULL || error_message_count != earlier_count)) {
+    if (status != 0 && (location == NULL || error_message_count != earlier_count)) {
         exit(status);
     }
 }
@@ -131,7 +131,7 @@ void hook_error_at_line(int status, int number, const char *file, unsigned line,
                         ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_error(status, number, &(struct place){file, line}, format, arguments);
+    print_error(status, number, &(struct location){file, line}, format, arguments);
     va_end(arguments);
 }
 

@@ -147,9 +147,9 @@ static inline bool file_insert(FILE *file, size_t offset, struct text text) {
     if (offset > pending || text.length > file_room(file)) {
         return false;
     }
-    char *place = file->_IO_write_base + offset;
-    memmove(place + text.length, place, pending - offset);
-    memcpy(place, text.bytes, text.length);
+    char *start = file->_IO_write_base + offset;
+    memmove(start + text.length, start, pending - offset);
+    memcpy(start, text.bytes, text.length);
     file->_IO_write_ptr += text.length;
     return true;
 }
@@ -159,9 +159,9 @@ static inline bool file_remove(FILE *file, size_t offset, size_t length) {
     if (offset > pending || length > pending - offset) {
         return false;
     }
-    char *place = file->_IO_write_base + offset;
+    char *start = file->_IO_write_base + offset;
     if (offset + length < pending) {
-        memmove(place, place + length, pending - offset - length);
+        memmove(start, start + length, pending - offset - length);
     }
     file->_IO_write_ptr -= length;
     return true;

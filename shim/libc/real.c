@@ -31,8 +31,8 @@ struct lookup {
     size_t count;
     struct {
         uint32_t hash;
-        uint16_t name;  // offset in NAMES
-        uint16_t place; // offset in the table
+        uint16_t name;   // offset in NAMES
+        uint16_t offset; // offset in the table
     } missing[FUNCTION_COUNT];
 };
 
@@ -41,7 +41,7 @@ static void lookup_begin(struct lookup *lookup) {
     for (size_t i = 0; i < FUNCTION_COUNT; i++) {
         lookup->missing[i].hash = symbol_name_of(NAMES + name).hash;
         lookup->missing[i].name = (uint16_t)name;
-        lookup->missing[i].place = (uint16_t)(i * sizeof(void *));
+        lookup->missing[i].offset = (uint16_t)(i * sizeof(void *));
         name += strlen(NAMES + name) + 1;
     }
     lookup->count = FUNCTION_COUNT;
@@ -60,7 +60,7 @@ static void lookup_in(struct lookup *lookup, const struct symbols *object) {
         void *function = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
                              ? dlsym(is_ahead_of_libc ? RTLD_NEXT : RTLD_DEFAULT, name.text)
                              : pointer_at(object->base + symbol->st_value);
-        memcpy((char *)&real_table + lookup->missing[i].place, &function, sizeof function);
+        memcpy((char *)&real_table + lookup->missing[i].offset, &function, sizeof function);
     }
     includes_interposer |= left < lookup->count && !symbols_are_glibc(object);
     lookup->count = left;

@@ -59,6 +59,6 @@ static inline uint64_t hash_gram(const char *bytes, size_t gram) {
     return (value | 0x0101010101010101 * LITERAL_FOLD) * 0x9E3779B97F4A7C15;
 }
 
-static inline const struct literal *literal_at(const struct literal_index *index, size_t place) {
-    return (const struct literal *)index->literals.bytes + place;
+static inline const struct literal *literal_at(const struct literal_index *index, size_t position) {
+    return (const struct literal *)index->literals.bytes + position;
 }

@@ -57,21 +57,21 @@ static const struct literal_index *index_of(struct prefilter *filter) {
 }
 
 static void add_candidate(struct candidates *candidates, uint16_t rule) {
-    size_t place = candidates->count;
-    while (place > 0 && candidates->found[place - 1] > rule) {
-        place--;
+    size_t position = candidates->count;
+    while (position > 0 && candidates->found[position - 1] > rule) {
+        position--;
     }
-    if (place > 0 && candidates->found[place - 1] == rule) {
+    if (position > 0 && candidates->found[position - 1] == rule) {
         return;
     }
     if (candidates->count == MAX_CANDIDATES) {
         candidates->overflowed = true;
         return;
     }
-    for (size_t i = candidates->count++; i > place; i--) {
+    for (size_t i = candidates->count++; i > position; i--) {
         candidates->found[i] = candidates->found[i - 1];
     }
-    candidates->found[place] = rule;
+    candidates->found[position] = rule;
 }
 
 // What a pass over some text works with.

@@ -219,9 +219,9 @@ const char *regex_name(const struct regex *regex, uint32_t index) {
     return (const char *)name_entry(regex, index) + 2;
 }
 
-static bool publish(pcre2_code *_Atomic *place, pcre2_code *code) {
+static bool publish(pcre2_code *_Atomic *slot, pcre2_code *code) {
     pcre2_code *none = NULL;
-    const bool is_first = atomic_compare_exchange_strong(place, &none, code);
+    const bool is_first = atomic_compare_exchange_strong(slot, &none, code);
     if (!is_first) {
         regex_jit_free(code);
     }

@@ -61,7 +61,7 @@ struct barrier_result barrier_run(struct barrier barrier) {
         return result;
     }
     if (!guard_enter(&guard)) {
-        return (struct barrier_result){.was_turned_away = true};
+        return (struct barrier_result){.is_reentered = true};
     }
     // A child of vfork shares its parent's queues, so it only releases the calling thread's text.
     if (in_vfork_child()) {
@@ -144,7 +144,7 @@ void barrier_alone(void) {
 static void release_before_end(enum wait_mode wait_mode) {
     const struct barrier barrier = {on_any_descriptor(OF_ALL_THREADS), RELEASE,
                                     .wait_mode = wait_mode};
-    if (barrier_run(barrier).was_turned_away) {
+    if (barrier_run(barrier).is_reentered) {
         barrier_dump();
     }
     if (process.is_active && !in_vfork_child()) {

@@ -16,10 +16,10 @@ struct barrier {
 };
 
 struct barrier_result {
-    bool was_turned_away; // a signal handler has interrupted the shim itself
-    int error;            // of a write
-    bool had_stdout;      // a regular file's queue held some of stdout's text
-    int stdout_error;     // and that file refused it for good
+    bool is_reentered; // a signal handler has interrupted the shim itself
+    int error;         // of a write
+    bool had_stdout;   // a regular file's queue held some of stdout's text
+    int stdout_error;  // and that file refused it for good
 };
 
 // The general form of all that follow.

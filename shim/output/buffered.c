@@ -28,7 +28,7 @@ static bool put_passed(struct context *context, struct text text) {
     }
     return flush_passed(context, FLUSH_BUFFER_FULL) &&
            (segments_add_passed(context->segments, tid, text) ||
-            flush_with(context, (struct piece){text, .has_passed = true}, FLUSH_BUFFER_FULL));
+            flush_with(context, (struct input){text, .has_passed = true}, FLUSH_BUFFER_FULL));
 }
 
 // The line's start may have been flushed, and be waiting in the queue.
@@ -47,8 +47,8 @@ static enum rest filter_as_rest(struct context *context, struct text line) {
     if (!is_locked) {
         return thread_has_open_line() ? REST_MUST_COME : REST_IS_NEW_LINE;
     }
-    const struct piece piece = {.text = line, .author = call->author, .fd = context->fd};
-    const enum rest rest = queue_filter_rest(call, &piece, follows_lines);
+    const struct input input = {.text = line, .author = call->author, .fd = context->fd};
+    const enum rest rest = queue_filter_rest(call, &input, follows_lines);
     outgoing_write(call);
     context_unlock_queue(context);
     return rest;
@@ -92,7 +92,7 @@ static bool put_lines(struct context *context, struct lines lines) {
     }
     // libc flushes a terminal's buffer by itself before it reads, so text must not hide from that.
     const bool is_interactive = file_is_line_buffered(context->file);
-    return text.length == 0 || flush_with(context, (struct piece){.text = text},
+    return text.length == 0 || flush_with(context, (struct input){.text = text},
                                           is_interactive ? FLUSH_REQUESTED : FLUSH_EARLY);
 }
 
@@ -110,11 +110,11 @@ static bool flush_long_text(struct context *context, struct lines start, struct 
                             bool is_frame) {
     use_caller_of(context, &start);
     if (start.text.length > 0 &&
-        !flush_with(context, (struct piece){.text = start.text}, FLUSH_MORE_FOLLOWS)) {
+        !flush_with(context, (struct input){.text = start.text}, FLUSH_MORE_FOLLOWS)) {
         return false;
     }
     use_caller_of(context, &(struct lines){.is_from_stack = start.is_from_stack});
-    return flush_with(context, (struct piece){text, .is_frame = is_frame}, FLUSH_BUFFER_FULL);
+    return flush_with(context, (struct input){text, .is_frame = is_frame}, FLUSH_BUFFER_FULL);
 }
 
 static bool add_lines(struct context *context, struct text text, bool is_from_stack) {

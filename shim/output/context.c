@@ -313,7 +313,7 @@ bool context_lock_queue(struct context *context, struct output_file *output) {
 }
 
 void context_unlock_queue(struct context *context) {
-    queue_conclude(&context->queue_call);
+    queue_before_unlock(&context->queue_call);
     lock_release(&context->output->queue.lock);
     context->guard->locked_queue = NULL;
     guard_unblock_handlers();

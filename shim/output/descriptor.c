@@ -15,8 +15,8 @@ enum {
 
 // Returns what write would, and leaves the error in the guard.
 static ssize_t enqueue(struct context *context, struct text text) {
-    const struct piece piece = {.text = text, .is_frame = enqueue_is_frame(context, text)};
-    const size_t done = enqueue_own(context, piece, FLUSH_REQUESTED);
+    const struct input input = {.text = text, .is_frame = enqueue_is_frame(context, text)};
+    const size_t done = enqueue_own(context, input, FLUSH_REQUESTED);
     const struct enqueue_result result = enqueue_end(context, FLUSH_REQUESTED);
     if (result.has_lost_text || done == 0) {
         context->guard->saved_errno = result.error;

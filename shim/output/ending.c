@@ -113,7 +113,7 @@ static void share_mixed_line(struct queue *queue) {
     }
 }
 
-void ending_carry_out(struct queue_call *call) {
+void ending_apply(struct queue_call *call) {
     struct queue *queue = call->queue;
     for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
         if (writer->ending != KEEP_WAITING) {

@@ -4,7 +4,7 @@
 #include "output/queue_state.h"
 
 // Carries out the `ending` of every writer.
-void ending_carry_out(struct queue_call *call);
+void ending_apply(struct queue_call *call);
 
 // Writes all text as it is. It needs no engine and no memory, and changes nothing that matters.
 void ending_dump(struct queue_call *call);

@@ -29,29 +29,29 @@ static bool is_for_shared_file(const struct context *context) {
            watch_is_shared(context->watch.file, context->fd);
 }
 
-size_t enqueue_piece(struct context *context, struct piece piece, enum flush_reason reason) {
+size_t enqueue_input(struct context *context, struct input input, enum flush_reason reason) {
     struct queue_call *call = &context->queue_call;
     if (call->error != 0) {
         return 0;
     }
-    piece.fd = context->fd;
-    piece.stream = context->watch.stream;
+    input.fd = context->fd;
+    input.stream = context->watch.stream;
     // Nothing else matters for lines that have passed, if no text waits.
-    if (piece.has_passed && !call->queue->is_in_use) {
-        return queue_add(call, &piece);
+    if (input.has_passed && !call->queue->is_in_use) {
+        return queue_add(call, &input);
     }
-    if (piece.author != NULL) {
-        thread_note_line_start(piece.author);
+    if (input.author != NULL) {
+        thread_note_line_start(input.author);
     }
-    if (call->queue->holds_text && text_contains(piece.text, '\n')) {
+    if (call->queue->holds_text && text_contains(input.text, '\n')) {
         guard_block_handlers();
     }
-    piece.is_own_flush = reason == FLUSH_REQUESTED && piece.author == call->author;
-    piece.is_lone_printer = thread_is_lone_printer();
-    piece.among_threads = process_is_threaded();
-    piece.must_stay_whole =
-        !text_ends_with(piece.text, '\n') && (reason >= FLUSH_EARLY || is_for_shared_file(context));
-    return queue_add(call, &piece);
+    input.is_own_flush = reason == FLUSH_REQUESTED && input.author == call->author;
+    input.is_lone_printer = thread_is_lone_printer();
+    input.among_threads = process_is_threaded();
+    input.must_stay_whole =
+        !text_ends_with(input.text, '\n') && (reason >= FLUSH_EARLY || is_for_shared_file(context));
+    return queue_add(call, &input);
 }
 
 static struct selection on_own_descriptor(const struct context *context, enum whose whose) {
@@ -59,14 +59,14 @@ static struct selection on_own_descriptor(const struct context *context, enum wh
     return (struct selection){.whose = whose, .first_fd = fd, .last_fd = fd};
 }
 
-size_t enqueue_own(struct context *context, struct piece piece, enum flush_reason reason) {
+size_t enqueue_own(struct context *context, struct input input, enum flush_reason reason) {
     struct queue_call *call = &context->queue_call;
-    piece.author = call->author;
-    piece.has_passed |= watch_finds_binary(context->watch, piece.text);
+    input.author = call->author;
+    input.has_passed |= watch_finds_binary(context->watch, input.text);
     // A signal handler's line must not be taken for the end of the noise that it interrupted.
     // Detecting a handler costs a system call, so that is put off until a rule is about to act. An
     // open block would take the line without such a moment.
-    const struct writer *writer = call->queue->holds_text && text_contains(piece.text, '\n')
+    const struct writer *writer = call->queue->holds_text && text_contains(input.text, '\n')
                                       ? writer_find(call->queue, call->author, context->fd)
                                       : NULL;
     context->ends_held_line = writer != NULL && writer_holds_text(writer);
@@ -74,7 +74,7 @@ size_t enqueue_own(struct context *context, struct piece piece, enum flush_reaso
         thread_is_in_signal_handler(context->thread)) {
         queue_end(call, on_own_descriptor(context, OF_OWN_THREAD), RELEASE);
     }
-    return enqueue_piece(context, piece, reason);
+    return enqueue_input(context, input, reason);
 }
 
 // A call that ends a line and starts another is no evidence by itself: printf("\n[worker %d] ")
@@ -85,7 +85,7 @@ bool enqueue_is_frame(const struct context *context, struct text text) {
     }
     const bool has_header = memmem(text.bytes, text.length, "\n\r\n", 3) != NULL;
     return has_header || text.length >= 2 * MIN_BUFFER_BYTES ||
-           stack_printer(context->return_address).is_runtime;
+           stack_printer(context->return_address).is_language;
 }
 
 static bool can_wait(struct context *context) {

@@ -16,12 +16,12 @@ enum flush_reason {
 // Locks the queue. False if the text must pass instead.
 bool enqueue_begin(struct context *context);
 
-// The piece needs only its text, author, `has_passed` and `is_frame`. Returns how much is dealt
+// The input needs only its text, author, `has_passed` and `is_frame`. Returns how much is dealt
 // with.
-size_t enqueue_piece(struct context *context, struct piece piece, enum flush_reason reason);
+size_t enqueue_input(struct context *context, struct input input, enum flush_reason reason);
 
 // The same for the calling thread's text that has not been in a FILE's buffer. It needs no author.
-size_t enqueue_own(struct context *context, struct piece piece, enum flush_reason reason);
+size_t enqueue_own(struct context *context, struct input input, enum flush_reason reason);
 
 struct enqueue_result {
     int error;          // of a write that fell short

@@ -79,7 +79,7 @@ static int finish_all_text(bool flushes_files, enum wait_mode wait_mode) {
     barrier.wait_mode = wait_mode;
     barrier.gives_up = true;
     const struct barrier_result result = barrier_run(barrier);
-    if (result.was_turned_away) {
+    if (result.is_reentered) {
         barrier_dump();
     }
     return result.stdout_error ?: (had_stdout ? error_of_last_flush : 0);
@@ -169,7 +169,7 @@ void finish_thread(void *unused) {
     }
 }
 
-void barrier_all(void) {
+void finish_own_text(void) {
     if (!process.is_active) {
         return;
     }
@@ -181,7 +181,7 @@ void barrier_all(void) {
     report_notices();
 }
 
-void barrier_layer(const struct ruleset *leaving) {
+void finish_before_layer_change(const struct ruleset *leaving) {
     if (!process.is_active) {
         return;
     }

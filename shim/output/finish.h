@@ -17,11 +17,11 @@ void finish_thread(void *unused);
 
 // Filters what the calling thread has printed, ends every open block, and sends pending notices.
 // Other threads go on with their lines.
-void barrier_all(void);
+void finish_own_text(void);
 
 // Before the calling thread pushes a layer, or pops `leaving`: filters what it has printed. Only
 // the blocks of `leaving`, which may be NULL, are ended.
-void barrier_layer(const struct ruleset *leaving);
+void finish_before_layer_change(const struct ruleset *leaving);
 
 // What is still in stdio's buffers counts only if they are going to be flushed. Returns the status
 // that the process is to end with.

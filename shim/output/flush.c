@@ -11,7 +11,7 @@
 struct flush {
     enum flush_reason reason;
     size_t length;
-    struct piece extra;
+    struct input extra;
 };
 
 // Passed lines keep their place after the unfinished text of the thread that printed them, and
@@ -28,12 +28,12 @@ static size_t enqueue_front(struct context *context, const struct segment *front
                             enum flush_reason reason) {
     if (front == NULL) {
         context_set_caller(context, NULL);
-        return enqueue_own(context, (struct piece){.text = text}, reason);
+        return enqueue_own(context, (struct input){.text = text}, reason);
     }
     if (!front->has_passed) {
         context_set_caller(context, front->caller);
     }
-    const struct piece piece = {.text = text,
+    const struct input input = {.text = text,
                                 .author = author_of(context, front),
                                 .has_passed = front->has_passed,
                                 .is_frame = front->is_shared};
@@ -42,7 +42,7 @@ static size_t enqueue_front(struct context *context, const struct segment *front
         all.spares_hidden = true;
         queue_end(&context->queue_call, all, RELEASE);
     }
-    return enqueue_piece(context, piece, reason);
+    return enqueue_input(context, input, reason);
 }
 
 // Each segment leaves the buffer as soon as the queue has it, so that a thread which is cancelled
@@ -88,7 +88,7 @@ static size_t write_unfiltered(struct context *context, const struct flush *flus
 }
 
 // Every flush comes through here. Returns how much was written.
-static size_t carry_out(struct context *context, const struct flush *flush) {
+static size_t run_flush(struct context *context, const struct flush *flush) {
     FILE *file = context->file;
     struct write_options *options = &context->options;
     options->is_cancellable = context->may_cancel && flush->reason != FLUSH_EARLY;
@@ -124,27 +124,27 @@ static size_t length_of_whole_buffer(struct context *context) {
 }
 
 // For a flush that the shim starts, so that libc has not prepared the FILE.
-static bool prepare_and_carry_out(struct context *context, const struct flush *flush) {
+static bool prepare_and_run_flush(struct context *context, const struct flush *flush) {
     const size_t length = flush->length + flush->extra.text.length;
     if (length == 0) {
         return true;
     }
     file_prepare_flush(context->file);
-    return carry_out(context, flush) == length;
+    return run_flush(context, flush) == length;
 }
 
 bool flush_all(struct context *context, enum flush_reason reason) {
     const struct flush flush = {.reason = reason, .length = length_of_whole_buffer(context)};
-    return prepare_and_carry_out(context, &flush);
+    return prepare_and_run_flush(context, &flush);
 }
 
-bool flush_with(struct context *context, struct piece extra, enum flush_reason reason) {
+bool flush_with(struct context *context, struct input extra, enum flush_reason reason) {
     const struct flush flush = {reason, segments_passed(context->segments)->length, extra};
-    return prepare_and_carry_out(context, &flush);
+    return prepare_and_run_flush(context, &flush);
 }
 
 bool flush_passed(struct context *context, enum flush_reason reason) {
-    return flush_with(context, (struct piece){0}, reason);
+    return flush_with(context, (struct input){0}, reason);
 }
 
 // NULL unless libc is printing to this FILE for a hook further up the stack.
@@ -161,7 +161,7 @@ size_t flush_unbuffered(struct context *context, struct text text) {
     const enum flush_reason reason = reason_for(libc_output_to(context->guard, context->file));
     const bool is_frame =
         reason < FLUSH_EARLY && !file_is_wide(context->file) && enqueue_is_frame(context, text);
-    return carry_out(context, &(struct flush){reason, 0, {text, .is_frame = is_frame}});
+    return run_flush(context, &(struct flush){reason, 0, {text, .is_frame = is_frame}});
 }
 
 bool flush_wide(struct guard *guard, FILE *file, enum flush_reason reason) {
@@ -195,7 +195,7 @@ static ssize_t filter_for_libc(struct guard *guard, FILE *file, struct segments 
         context_set_caller(&context, NULL);
         flush.extra.text = text;
     }
-    return (ssize_t)carry_out(&context, &flush);
+    return (ssize_t)run_flush(&context, &flush);
 }
 
 // The four functions that take the place of stdio's system calls.

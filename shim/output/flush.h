@@ -21,7 +21,7 @@ bool flush_all(struct context *context, enum flush_reason reason);
 // Flushes the lines that have passed.
 bool flush_passed(struct context *context, enum flush_reason reason);
 // The same, followed by text that is not in the buffer, as enqueue_own takes it.
-bool flush_with(struct context *context, struct piece extra, enum flush_reason reason);
+bool flush_with(struct context *context, struct input extra, enum flush_reason reason);
 
 // Does what fwrite would for an unbuffered FILE. Returns how much was written.
 size_t flush_unbuffered(struct context *context, struct text text);

@@ -1,7 +1,7 @@
-// A piece of text comes from one thread, for one descriptor. The pair is a writer, which exists
+// Each input comes from one thread, for one descriptor. The pair is a writer, which exists
 // while it has a line or a block open:
 //
-//     piece --> writer: block, unfinished line --> outgoing --> descriptor
+//     input --> writer: block, unfinished line --> outgoing --> descriptor
 //                        |                            ^
 //                        +--> dropped, routed         +-- whole lines, as soon as they have passed
 //
@@ -104,16 +104,16 @@ static void note_line_end(struct queue *queue) {
 
 static void end_one(struct queue_call *call, struct writer *writer, enum ending ending) {
     writer->ending = ending;
-    ending_carry_out(call);
+    ending_apply(call);
 }
 
 // Among several threads, whole lines matter more than the order of stdout and stderr.
-static void release_other_descriptors(struct queue_call *call, const struct piece *piece) {
-    if (!piece->is_lone_printer && call->own_rules->rules->whole_lines) {
+static void release_other_descriptors(struct queue_call *call, const struct input *input) {
+    if (!input->is_lone_printer && call->own_rules->rules->whole_lines) {
         return;
     }
     for (struct writer *other = call->queue->writers; other != NULL; other = other->next) {
-        if (other->fd != piece->fd && writer_holds_text(other) && !writer_is_hidden(call, other)) {
+        if (other->fd != input->fd && writer_holds_text(other) && !writer_is_hidden(call, other)) {
             end_one(call, other, RELEASE);
         }
     }
@@ -121,18 +121,18 @@ static void release_other_descriptors(struct queue_call *call, const struct piec
 
 // Lines that have passed come after their own thread's unfinished text, and overtake any other's.
 static size_t add_passed(struct queue_call *call, const struct writer *own,
-                         const struct piece *piece) {
+                         const struct input *input) {
     for (struct writer *writer = call->queue->writers; writer != NULL; writer = writer->next) {
-        if (writer == own || (writer->awaits_rest && writer->fd == piece->fd)) {
+        if (writer == own || (writer->awaits_rest && writer->fd == input->fd)) {
             end_one(call, writer, RELEASE);
             writer_reset(writer);
             linebuf_reset(&writer->linebuf);
         }
     }
     note_line_end(call->queue);
-    call->fd = piece->fd;
-    call->stream = piece->stream;
-    return outgoing_pass(call, piece->text);
+    call->fd = input->fd;
+    call->stream = input->stream;
+    return outgoing_pass(call, input->text);
 }
 
 static size_t count_writers_in_order(const struct queue *queue) {
@@ -182,7 +182,7 @@ static bool ends_before(struct queue_call *call, struct writer *writer, struct p
     const struct ruleset *rules = call->own_rules->rules;
     const struct printer earlier = writer->printer;
     const bool has_changed = earlier.object != NULL && printer.object != earlier.object;
-    if (has_changed && rules->spares_callers && (earlier.is_runtime || printer.is_runtime)) {
+    if (has_changed && rules->spares_callers && (earlier.is_language || printer.is_language)) {
         return true;
     }
     const bool leaves_library = has_changed && earlier.is_library;
@@ -200,12 +200,12 @@ static void note_printer(struct queue_call *call, struct writer *writer, struct 
 }
 
 // Text waits only for a reason: a rule could match it, or someone could print into its line.
-static size_t run_filter(struct queue_call *call, struct writer *writer, const struct piece *piece,
+static size_t run_filter(struct queue_call *call, struct writer *writer, const struct input *input,
                          struct text text) {
     struct queue *queue = call->queue;
     const bool is_message = interruption_wants(call, writer, text);
     const bool must_stay_whole =
-        piece->must_stay_whole || (piece->among_threads && !writer->is_shared);
+        input->must_stay_whole || (input->among_threads && !writer->is_shared);
     const bool is_released = writer->linebuf.mode == LINEBUF_PASSING;
     const bool would_overtake = is_released && count_writers_in_order(queue) > 0;
     struct engine *engine = writer_begin_filtering(call, writer, &writer->linebuf);
@@ -218,34 +218,34 @@ static size_t run_filter(struct queue_call *call, struct writer *writer, const s
 }
 
 static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
-                             const struct piece *piece) {
+                             const struct input *input) {
     struct queue *queue = call->queue;
     const bool was_in_line = linebuf_is_in_line(&writer->linebuf);
-    const bool is_own = piece->author == call->author;
+    const bool is_own = input->author == call->author;
     if (is_own && (was_in_line || writer->interruption.is_under_way)) {
-        note_printer(call, writer, piece->text);
+        note_printer(call, writer, input->text);
     }
-    const struct text tail = text_from(piece->text, text_whole_lines(piece->text));
-    const bool ends_line = tail.length < piece->text.length;
+    const struct text tail = text_from(input->text, text_whole_lines(input->text));
+    const bool ends_line = tail.length < input->text.length;
     const struct text before = {queue->last_bytes, sizeof queue->last_bytes};
-    const bool continues_frame = tail.length > 0 && (queue_follows_header(before, piece->text) ||
+    const bool continues_frame = tail.length > 0 && (queue_follows_header(before, input->text) ||
                                                      (writer->is_shared && !ends_line));
     writer->is_shared = false;
     writer->awaits_rest = false;
     writer->has_cr = (writer->has_cr && !ends_line) || text_contains(tail, '\r');
-    if (piece->is_frame || continues_frame || !call->own_rules->rules->whole_lines) {
+    if (input->is_frame || continues_frame || !call->own_rules->rules->whole_lines) {
         writer_share(queue, writer);
     }
-    writer->waiting.may_be_prompt = piece->is_own_flush;
-    writer->last_piece_length = piece->text.length;
+    writer->waiting.may_be_prompt = input->is_own_flush;
+    writer->last_piece_length = input->text.length;
     writer->waiting.idle_ms = 0;
     if (ends_line) {
         note_line_end(queue);
     }
 
-    size_t done = interruption_take(call, writer, piece->text);
-    if (done < piece->text.length) {
-        const size_t added = run_filter(call, writer, piece, text_from(piece->text, done));
+    size_t done = interruption_take(call, writer, input->text);
+    if (done < input->text.length) {
+        const size_t added = run_filter(call, writer, input, text_from(input->text, done));
         writer_note_arrival(queue, writer, added);
         done += added;
     }
@@ -255,7 +255,7 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
             is_own ? call->callbacks->printer(call->engine.context) : (struct printer){0};
     }
     if (!ends_line) {
-        count_turn(call, writer, piece->text);
+        count_turn(call, writer, input->text);
     }
     return done;
 }
@@ -263,17 +263,17 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
 // A block holds one thread's lines: it must neither take another's with it, nor let its thread's
 // later lines overtake those that it holds.
 static size_t add_to_writer(struct queue_call *call, struct writer *writer,
-                            const struct piece *piece) {
+                            const struct input *input) {
     const bool untangles = call->own_rules->rules->whole_lines;
-    if (writer->author != piece->author && writer_holds_text(writer)) {
+    if (writer->author != input->author && writer_holds_text(writer)) {
         writer->is_mixed = true;
         if (untangles && writer_has_block(writer)) {
             end_one(call, writer, CUT_BLOCK);
         }
     }
-    writer_give_to(writer, piece->author);
-    writer->linebuf.stream = piece->stream;
-    const size_t done = add_unfiltered(call, writer, piece);
+    writer_give_to(writer, input->author);
+    writer->linebuf.stream = input->stream;
+    const size_t done = add_unfiltered(call, writer, input);
     if (writer->is_mixed && !writer->is_shared) {
         end_one(call, writer,
                 linebuf_unfinished_length(&writer->linebuf) > 0 ? RELEASE : CUT_BLOCK);
@@ -285,44 +285,44 @@ static size_t add_to_writer(struct queue_call *call, struct writer *writer,
 // A fast path. Most pieces come right after the one before them, from the same code, and have to
 // wait as it does. They change nothing but the length of the line.
 static bool lengthen_line(struct queue_call *call, struct writer *writer,
-                          const struct piece *piece) {
+                          const struct input *input) {
     const struct ruleset *rules = call->own_rules->rules;
     const bool is_same_turn =
         writer == call->queue->latest_writer && writer_piece_count(writer) > 0 &&
         writer_arrivals(writer)[writer_piece_count(writer) - 1].count == call->queue->arrivals;
     const bool must_wait =
-        piece->must_stay_whole || piece->among_threads || rules->any_start_can_match[piece->stream];
-    if (!is_same_turn || !must_wait || piece->has_passed || piece->is_frame ||
-        piece->author != call->author || !rules->whole_lines || hides_by_stack(rules) ||
+        input->must_stay_whole || input->among_threads || rules->any_start_can_match[input->stream];
+    if (!is_same_turn || !must_wait || input->has_passed || input->is_frame ||
+        input->author != call->author || !rules->whole_lines || hides_by_stack(rules) ||
         writer->is_shared || writer->interruption.is_under_way ||
-        writer->waiting.may_be_prompt != piece->is_own_flush || text_ends_with(piece->text, '\n') ||
+        writer->waiting.may_be_prompt != input->is_own_flush || text_ends_with(input->text, '\n') ||
         call->callbacks->printer(call->engine.context).object != writer->printer.object ||
-        !engine_lengthen_line(&writer->linebuf, piece->text)) {
+        !engine_lengthen_line(&writer->linebuf, input->text)) {
         return false;
     }
     writer->waiting.idle_ms = 0;
-    writer->last_piece_length = piece->text.length;
-    note_last_bytes(call->queue, piece->text);
+    writer->last_piece_length = input->text.length;
+    note_last_bytes(call->queue, input->text);
     return true;
 }
 
-size_t queue_add(struct queue_call *call, const struct piece *piece) {
+size_t queue_add(struct queue_call *call, const struct input *input) {
     struct queue *queue = call->queue;
-    release_other_descriptors(call, piece);
-    struct writer *writer = writer_find(queue, piece->author, piece->fd);
-    if (writer != NULL && fast_paths_are_on() && lengthen_line(call, writer, piece)) {
-        return piece->text.length;
+    release_other_descriptors(call, input);
+    struct writer *writer = writer_find(queue, input->author, input->fd);
+    if (writer != NULL && fast_paths_are_on() && lengthen_line(call, writer, input)) {
+        return input->text.length;
     }
     call->has_added = true;
-    if (writer == NULL && !piece->has_passed) {
-        writer = writer_open(queue, piece->fd);
+    if (writer == NULL && !input->has_passed) {
+        writer = writer_open(queue, input->fd);
     }
     // Without memory for a writer, unfiltered text passes too.
-    const size_t done = writer != NULL && !piece->has_passed ? add_to_writer(call, writer, piece)
-                                                             : add_passed(call, writer, piece);
-    note_last_bytes(queue, text_slice(piece->text, 0, done));
+    const size_t done = writer != NULL && !input->has_passed ? add_to_writer(call, writer, input)
+                                                             : add_passed(call, writer, input);
+    note_last_bytes(queue, text_slice(input->text, 0, done));
     if (queue->writers != NULL) {
-        writers_tidy(queue);
+        writers_close_idle(queue);
     }
     return done;
 }
@@ -346,7 +346,7 @@ static bool passes_with(struct queue_call *call, struct writer *writer, struct t
     return passes;
 }
 
-enum rest queue_filter_rest(struct queue_call *call, const struct piece *rest, bool follows_lines) {
+enum rest queue_filter_rest(struct queue_call *call, const struct input *rest, bool follows_lines) {
     struct writer *writer = writer_find(call->queue, rest->author, rest->fd);
     if (writer == NULL || writer->awaits_rest || (writer->is_shared && follows_lines)) {
         return REST_IS_NEW_LINE;
@@ -422,7 +422,7 @@ void queue_end(struct queue_call *call, struct selection selection, enum ending 
             writer_give_to(writer, NULL);
         }
     }
-    ending_carry_out(call);
+    ending_apply(call);
 }
 
 static enum ending ending_after_tick(struct queue_call *call, struct writer *writer, int elapsed_ms,
@@ -454,7 +454,7 @@ bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms) {
         is_waiting |= writer->ending == KEEP_WAITING && writer_holds_text(writer);
         is_waiting |= writer->ending == CUT_BLOCK && writer->waiting.has_block;
     }
-    ending_carry_out(call);
+    ending_apply(call);
     // An error is left for the application's next call to meet.
     if (queue->outgoing.error == 0) {
         outgoing_write(call);
@@ -462,10 +462,10 @@ bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms) {
     return is_waiting || (queue->outgoing.bytes.length > 0 && queue->outgoing.error == 0);
 }
 
-void queue_conclude(struct queue_call *call) {
+void queue_before_unlock(struct queue_call *call) {
     struct queue *queue = call->queue;
     if (queue->is_in_use || queue->writers != NULL || queue->outgoing.bytes.length > 0) {
-        writers_tidy(queue);
+        writers_close_idle(queue);
     }
     check_invariants(call->queue);
 }
@@ -478,7 +478,7 @@ void queue_dump(struct queue_call *call, bool is_sound) {
         for (struct writer *writer = queue->writers; writer != NULL; writer = writer->next) {
             writer_reset(writer);
         }
-        writers_tidy(queue);
+        writers_close_idle(queue);
     }
 }
 
@@ -499,7 +499,7 @@ void queue_recover(struct queue *queue) {
         linebuf->mode = LINEBUF_FILTERING;
     }
     queue->active = NULL;
-    writers_tidy(queue);
+    writers_close_idle(queue);
 }
 
 bool queue_holds_stdout(const struct queue *queue) {

@@ -10,7 +10,7 @@ enum {
 };
 
 // Text on its way into a queue.
-struct piece {
+struct input {
     struct text text;
     struct author *author; // NULL only for passed lines of several threads
     int fd;
@@ -26,7 +26,7 @@ struct piece {
 };
 
 // Returns how much of the text is dealt with: all of it, unless a write fell short.
-size_t queue_add(struct queue_call *call, const struct piece *piece);
+size_t queue_add(struct queue_call *call, const struct input *input);
 
 // Whether the text is the body of a protocol's message, or completes its header.
 bool queue_follows_header(struct text before, struct text text);
@@ -39,7 +39,7 @@ enum rest {
 
 // Filters a line whose start may be in the queue, and whose `rest` has not been flushed. With
 // `follows_lines`, other threads' lines are ahead of it in the FILE's buffer.
-enum rest queue_filter_rest(struct queue_call *call, const struct piece *rest, bool follows_lines);
+enum rest queue_filter_rest(struct queue_call *call, const struct input *rest, bool follows_lines);
 
 // The calling thread has flushed a FILE on this descriptor, though its text had gone before.
 void queue_note_flush(struct queue_call *call, int fd);
@@ -75,7 +75,7 @@ void queue_end(struct queue_call *call, struct selection selection, enum ending 
 bool queue_tick(struct queue_call *call, int elapsed_ms, int quiet_ms);
 
 // Call before the lock is released. It closes idle writers and updates the cached flags.
-void queue_conclude(struct queue_call *call);
+void queue_before_unlock(struct queue_call *call);
 
 // Writes all text unfiltered, for a process that is about to die. With `is_sound`, nobody was
 // interrupted while changing the queue, and it is left empty.

@@ -65,7 +65,7 @@ static bool must_write_json(void) {
 }
 
 // After a crash memory may be corrupt, so the rules are used only if plain text would do harm.
-static void say_last_words(void *argument) {
+static void write_before_dying(void *argument) {
     const int signal = *(const int *)argument;
     if (guard_is_entered() || (is_crash(signal) && !must_write_json())) {
         barrier_dump();
@@ -91,7 +91,7 @@ static void on_signal(int signal, siginfo_t *details, void *unused) {
             errno = saved_errno;
             return;
         }
-        if (!large_stack_call(say_last_words, &signal)) {
+        if (!large_stack_call(write_before_dying, &signal)) {
             barrier_dump();
         }
     }

@@ -130,7 +130,7 @@ static int timeout_for(const struct output_file *output, enum wait_mode mode, in
         return 0;
     }
     // A signal has interrupted the application's own wait, or would have.
-    if (mode == WAIT_BRIEFLY || output->was_interrupted || stack_is_in_signal_handler()) {
+    if (mode == WAIT_BRIEFLY || output->was_cut_short || stack_is_in_signal_handler()) {
         return BRIEF_TIMEOUT_MS;
     }
     if ((kernel_fcntl(fd, F_GETFL, 0) & O_NONBLOCK) == 0) {
@@ -142,7 +142,7 @@ static int timeout_for(const struct output_file *output, enum wait_mode mode, in
 // Signals must be able to interrupt a write that could block. Returns true if this one is sure to
 // block before it takes anything: a cancellation, or a handler that jumps out, then leaves the text
 // unwritten.
-static bool allow_interruption(struct watched_file *file, int fd, struct text text) {
+static bool unblock_handlers_for_write(struct watched_file *file, int fd, struct text text) {
     const bool is_atomic = !file->is_terminal && text.length <= PIPE_BUF;
     const bool will_block = is_atomic && !kernel_wait_writable(fd, 0);
     if (will_block || !is_atomic || watch_is_shared(file, fd)) {
@@ -183,17 +183,17 @@ size_t output_file_write(struct output_file *output, struct write_options option
         guard_blocks_handlers() ||
         (options.is_cancellable && output->queue.holds_text && process_is_threaded());
     const bool will_block =
-        !file->is_regular && may_be_cut_off && allow_interruption(file, fd, text);
+        !file->is_regular && may_be_cut_off && unblock_handlers_for_write(file, fd, text);
     const bool is_locked = begin_write(output, options, fd);
     if (!will_block) {
         outgoing_note_in_flight(&output->queue);
     }
     // This stays set if the write never returns.
-    output->was_interrupted |= timeout_ms == NO_TIMEOUT;
+    output->was_cut_short |= timeout_ms == NO_TIMEOUT;
     const size_t done = timeout_ms == NO_TIMEOUT ? write_without_timeout(file, options, fd, text)
                                                  : kernel_write_with_timeout(fd, text, timeout_ms);
     if (timeout_ms == NO_TIMEOUT) {
-        output->was_interrupted = done < text.length && errno == EINTR;
+        output->was_cut_short = done < text.length && errno == EINTR;
     }
     end_write(output, is_locked, text_slice(text, 0, done));
     return done;

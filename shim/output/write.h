@@ -33,7 +33,7 @@ struct output_file {
     struct lock write_lock;
     _Atomic int writing_fd;  // plus 1, during a write that could block
     _Atomic bool is_in_line; // the last byte that this process wrote was no newline
-    bool was_interrupted; // the latest write that waited for the reader was cut short by a signal
+    bool was_cut_short; // the latest write that waited for the reader was cut short by a signal
     _Atomic bool is_stalled; // a routed message has waited in vain for the reader
 
     _Atomic int64_t next_check_ms;

@@ -90,7 +90,7 @@ static void set_flag(_Atomic bool *flag, bool value) {
     }
 }
 
-void writers_tidy(struct queue *queue) {
+void writers_close_idle(struct queue *queue) {
     bool holds_text = queue->outgoing.bytes.length > 0;
     bool awaits_flush = holds_text;
     bool has_shared_writer = false;

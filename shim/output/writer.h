@@ -19,7 +19,7 @@ void writer_share(const struct queue *queue, struct writer *writer);
 // Forgets the writer's text, and lets the rest of its line pass.
 void writer_reset(struct writer *writer);
 // Closes the writers that have nothing open, and updates the queue's cached flags.
-void writers_tidy(struct queue *queue);
+void writers_close_idle(struct queue *queue);
 
 // Points the call's engine at one of the writer's line buffers, and afterwards away from it.
 struct engine *writer_begin_filtering(struct queue_call *call, struct writer *writer,

@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <termios.h>
 
-// Why a file is watched. It may have several roles, and keeps its place while it has any.
+// Why a file is watched. It may have several roles, and keeps its slot while it has any.
 enum role {
     NO_ROLE = 0,
     LOG = 1,
@@ -35,9 +35,9 @@ enum {
 };
 
 struct descriptor {
-    // An enum fd_state. From WATCHED on, it is WATCHED + place * STREAM_COUNT + stream.
+    // An enum fd_state. From WATCHED on, it is WATCHED + slot * STREAM_COUNT + stream.
     _Atomic uint32_t state;
-    _Atomic uint8_t leads_to; // the place of its file plus 1, also if it is exempt; or 0
+    _Atomic uint8_t leads_to; // the slot of its file plus 1, also if it is exempt; or 0
     _Atomic uint8_t input;
     _Atomic bool copy_of_stderr;
     _Atomic bool ever_watched;
@@ -227,8 +227,8 @@ bool fd_is_marked_pipe(int fd) {
 
 const struct watched_file *fd_file(int fd) {
     fd_lookup(fd);
-    const unsigned place = is_tracked(fd) ? descriptors[fd].leads_to : 0;
-    return place > 0 ? &watched_files[place - 1] : NULL;
+    const unsigned slot = is_tracked(fd) ? descriptors[fd].leads_to : 0;
+    return slot > 0 ? &watched_files[slot - 1] : NULL;
 }
 
 bool fd_was_ever_watched(unsigned first, unsigned last) {

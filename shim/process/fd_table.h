@@ -18,7 +18,7 @@ enum sharing {
 };
 
 struct watched_file {
-    _Atomic unsigned roles; // why it is watched; 0 for a free place
+    _Atomic unsigned roles; // why it is watched; 0 for a free slot
     _Atomic dev_t device;
     _Atomic ino_t inode;
     _Atomic bool is_regular;

@@ -161,7 +161,7 @@ struct printer stack_printer(uintptr_t hooks_return) {
     const struct object_name *object = find_printer(hooks_return);
     return (struct printer){.object = object,
                             .is_library = object != NULL && object->kind == OBJECT_LIBRARY,
-                            .is_runtime = object != NULL && object->is_language};
+                            .is_language = object != NULL && object->is_language};
 }
 
 __attribute__((noinline)) static const struct caller *

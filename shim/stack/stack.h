@@ -16,7 +16,7 @@ const struct caller *stack_innermost_caller(uintptr_t hooks_return);
 struct printer {
     const void *object; // an identity to compare, valid for good; NULL if unknown
     bool is_library;    // neither the main program nor a language's runtime
-    bool is_runtime;    // a language's runtime, be it libpython or the program python3
+    bool is_language;   // a language's runtime, be it libpython or the program python3
 };
 
 // The hook's own return address often saves the walk. It may be 0.

@@ -116,7 +116,7 @@ static void failing_examples_are_errors(void **state) {
     (void)state;
     static const Finding findings[] = {
         {DROP_RULE("match = \"^a\"; examples = [ \"a\", \"ba\" ];"),
-         "does not match this example; widen the rule, or mend the example\n      | ba\n"},
+         "does not match this example; widen the rule, or fix the example\n      | ba\n"},
         {DROP_RULE("match = \"a\"; counterexamples = [ \"b\", \"ba\" ];"),
          "matches this counterexample; narrow the rule\n      | ba\n"},
         {DROP_RULE("name = \"early\"; match = \"b\";") ", " DROP_RULE(

@@ -614,7 +614,7 @@ static void outcome_counts_every_line_that_a_rule_takes(void **state) {
     assert_has(suggest(QUIET("suggest", "/dev/null")).err, "no line came 3 times");
 }
 
-static void doubtful_rules_are_commented_out(void **state) {
+static void unsafe_rules_are_commented_out(void **state) {
     (void)state;
     const Bytes log = bytes_of(repeated("{\"id\": 1}\n42\n\n", 3));
     assert_int_equal(count_text(suggest_for(log), INACTIVE_RULE), 2);
@@ -823,7 +823,7 @@ int main(void) {
         E2E_TEST(rule_with_many_wildcards_does_not_give_up),
         E2E_TEST(noisiest_come_first_and_rare_lines_get_no_rule),
         E2E_TEST(outcome_counts_every_line_that_a_rule_takes),
-        E2E_TEST(doubtful_rules_are_commented_out),
+        E2E_TEST(unsafe_rules_are_commented_out),
         E2E_TEST(rules_drop_their_lines_whatever_those_hold),
         E2E_TEST(suggestion_passes_the_check_whatever_the_bytes),
         E2E_TEST(progress_is_only_for_a_terminal),

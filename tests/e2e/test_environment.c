@@ -90,7 +90,7 @@ static void off_variable_stops_everything(void **state) {
     (void)state;
     const char *rules = "summary = \"stderr\";" DROP_APPLE;
     assert_output(print(FRUIT, rules, LIST("QUIET_OFF=1", "QUIET_DROP=banana")), FRUIT, "");
-    assert_output(print(FRUIT, "a mistake", LIST("QUIET_OFF=1")), FRUIT, "");
+    assert_output(print(FRUIT, "an error", LIST("QUIET_OFF=1")), FRUIT, "");
     assert_text(print(FRUIT, rules, LIST("QUIET_OFF=0")).out, "banana\ncherry\n");
 
     // Not even the environment changes, but for the preload itself.

@@ -41,7 +41,7 @@ static const Story stories[] = {
      {"1", "lib:begin\n", "lib:inside\n", "lib:end\n", "2\n"},
      "12\n"},
     {"message_that_no_rule_wants", DROP_WARNING, {"1", "lib:error: x\n", "2\n"}, "1error: x\n2\n"},
-    {"joined_line_is_judged_otherwise",
+    {"joined_line_is_filtered_otherwise",
      LONG_HOLD DROP_NOISE_ANYWHERE,
      {"NOI", "lib:SE\n", "kept\n"},
      "kept\n"},

@@ -13,10 +13,10 @@ struct reading {
 static void check_report(void *context, const struct load_error *load_error) {
     const struct reading *reading = context;
     if (!reading->may_include) {
-        require(strcmp(load_error->file, "text") == 0, "a mistake is in the file, not in a preset");
-        require(load_error->line <= reading->lines_in_file, "a mistake is on a line of the file");
+        require(strcmp(load_error->file, "text") == 0, "an error is in the file, not in a preset");
+        require(load_error->line <= reading->lines_in_file, "an error is on a line of the file");
     }
-    require(*load_error->message != '\0', "a mistake has a message");
+    require(*load_error->message != '\0', "an error has a message");
     for (const char *at = load_error->message; *at != '\0'; at++) {
         require((unsigned char)*at >= ' ', "a message has no control characters");
     }
@@ -27,7 +27,7 @@ static void check_error(void *context, const struct load_error *load_error) {
     struct reading *reading = context;
     check_report(reading, load_error);
     reading->errors++;
-    buffer_printf(&reading->places, "mistake %u\n", load_error->line);
+    buffer_printf(&reading->places, "error %u\n", load_error->line);
 }
 
 static void check_rule(const struct rule *rule) {
@@ -57,7 +57,7 @@ static struct reading load(struct text file) {
         .load_warn = check_report,
         .context = &reading,
     });
-    require((rules == NULL) == (reading.errors > 0), "there are rules or mistakes, never both");
+    require((rules == NULL) == (reading.errors > 0), "there are rules or errors, never both");
     for (size_t i = 0; rules != NULL && i < rules->count; i++) {
         const struct rule *rule = &rules->rules[i];
         check_rule(rule);

@@ -96,12 +96,12 @@ static struct queue_call *begin(struct rig *rig, size_t author) {
 
 static void conclude(struct rig *rig) {
     outgoing_write(&rig->call);
-    queue_conclude(&rig->call);
+    queue_before_unlock(&rig->call);
 }
 
 size_t rig_add(struct rig *rig, size_t author, struct text text) {
     struct queue_call *call = begin(rig, author);
-    struct piece piece = rig->piece;
+    struct input input = rig->piece;
     const size_t lines = text_whole_lines(text);
     piece.text = text;
     piece.author = call->author;

@@ -15,7 +15,7 @@ struct rig {
     struct active_rules *rules;
 
     // What the next piece is like, but for its text and author.
-    struct piece piece;
+    struct input input;
     struct printer printer;
     size_t room; // how much more the file takes
 

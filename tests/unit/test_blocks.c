@@ -1,5 +1,5 @@
 // Messages of several lines: where they end, their conditions and their limits.
-#include "scene.h"
+#include "fixture.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -32,13 +32,13 @@ static void a_line_that_closes_and_opens_keeps_the_depth(void **state) {
 
 static void a_block_is_counted_once_and_sent_in_one_piece(void **state) {
     (void)state;
-    const struct recorder *recorder =
-        scene_start_with("dropped = \"stderr\";", dropping_block(UNTIL), (struct load_request){0});
-    scene_print("begin\r\n");
-    scene_print("\033[1ma\nend\n");
+    const struct recorder *recorder = fixture_start_with(
+        "dropped = \"stderr\";", dropping_block(UNTIL), (struct load_request){0});
+    fixture_print("begin\r\n");
+    fixture_print("\033[1ma\nend\n");
     assert_int_equal(recorder->dropped_messages, 1);
     assert_holds(&recorder->dropped, "begin\r\n\033[1ma\nend\n");
-    assert_holds(scene_summary(), "quiet: text:1: 1 matched, 1 dropped\n");
+    assert_holds(fixture_summary(), "quiet: text:1: 1 matched, 1 dropped\n");
 }
 
 static void conditions_decide_whether_the_rule_applies(void **state) {
@@ -76,8 +76,8 @@ static void only_a_while_block_is_complete_when_cut_short(void **state) {
         {"lines = 3;", "begin\n a\n"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        struct recorder *recorder = scene_start(dropping_block(cases[i].keys));
-        scene_print("begin\n a\nunfinished");
+        struct recorder *recorder = fixture_start(dropping_block(cases[i].keys));
+        fixture_print("begin\n a\nunfinished");
         assert_true(linebuf_has_block(&recorder->linebuf));
         assert_holds(&recorder->stream, "");
         engine_cut_block(&recorder->engine);
@@ -92,11 +92,11 @@ static void a_second_first_line_shows_that_the_end_went_missing(void **state) {
 }
 
 static const struct buffer *print_nested(size_t depth) {
-    const struct recorder *recorder = scene_start(dropping_block(NESTED));
+    const struct recorder *recorder = fixture_start(dropping_block(NESTED));
     struct buffer log = {0};
     buffer_repeat(&log, "begin\n", depth);
     buffer_repeat(&log, "end\n", depth);
-    scene_print_last(buffer_string(&log));
+    fixture_print_last(buffer_string(&log));
     buffer_free(&log);
     return &recorder->stream;
 }
@@ -114,13 +114,13 @@ enum {
 
 // Prints a block's first line and indented lines, that many bytes in all.
 static const struct buffer *print_open_block(const char *keys, size_t length) {
-    const struct recorder *recorder = scene_start(dropping_block(keys));
+    const struct recorder *recorder = fixture_start(dropping_block(keys));
     char line[FILLER_LENGTH + 1];
     snprintf(line, sizeof line, "%-*s\n", FILLER_LENGTH - 1, "begin");
-    scene_print(line);
+    fixture_print(line);
     memset(line, ' ', FILLER_LENGTH - 1);
     for (size_t printed = FILLER_LENGTH; printed < length; printed += FILLER_LENGTH) {
-        scene_print(line);
+        fixture_print(line);
     }
     return &recorder->stream;
 }
@@ -129,22 +129,22 @@ static void sixteen_mebibytes_cut_a_block_short(void **state) {
     (void)state;
     const struct buffer *stream = print_open_block(UNTIL, 16 * MEBIBYTE);
     assert_int_equal(stream->length, 0);
-    scene_print("\n");
+    fixture_print("\n");
     assert_int_equal(stream->length, 16 * MEBIBYTE + 1);
 
     stream = print_open_block(WHILE, 16 * MEBIBYTE);
-    scene_print(" beyond\n");
+    fixture_print(" beyond\n");
     assert_holds(stream, " beyond\n");
 }
 
 static void many_nested_blocks_that_fail_all_pass(void **state) {
     (void)state;
     const struct recorder *recorder =
-        scene_start(dropping_block("until = \"^end\"; open = \"^begin\"; having = \"never\";"));
+        fixture_start(dropping_block("until = \"^end\"; open = \"^begin\"; having = \"never\";"));
     struct buffer log = {0};
     buffer_repeat(&log, "begin\n", 2000);
     buffer_repeat(&log, "end\n", 2000);
-    scene_print_last(buffer_string(&log));
+    fixture_print_last(buffer_string(&log));
     assert_holds(&recorder->stream, buffer_string(&log));
     buffer_free(&log);
 }
@@ -154,13 +154,13 @@ static void lines_that_are_filtered_afresh_keep_their_own_caller(void **state) {
     static const char *const OBJECTS[] = {"libvendor.so"};
     static const struct caller VENDOR = {.count = 1, .objects = OBJECTS};
     struct recorder *recorder =
-        scene_start("{ match = \"^begin\"; action = \"drop\"; block = { until = \"^end\"; }; },"
-                    "{ library = \"libvendor*\"; action = \"drop\"; }");
-    scene_print("begin\n");
+        fixture_start("{ match = \"^begin\"; action = \"drop\"; block = { until = \"^end\"; }; },"
+                      "{ library = \"libvendor*\"; action = \"drop\"; }");
+    fixture_print("begin\n");
     recorder->caller = &VENDOR;
-    scene_print("the vendor's\n");
+    fixture_print("the vendor's\n");
     recorder->caller = NULL;
-    scene_print_last("the application's\n");
+    fixture_print_last("the application's\n");
     assert_holds(&recorder->stream, "begin\nthe application's\n");
 }
 
@@ -179,5 +179,5 @@ int main(void) {
         cmocka_unit_test(many_nested_blocks_that_fail_all_pass),
         cmocka_unit_test(lines_that_are_filtered_afresh_keep_their_own_caller),
     };
-    return cmocka_run_group_tests(tests, NULL, scene_end);
+    return cmocka_run_group_tests(tests, NULL, fixture_end);
 }

@@ -1,6 +1,6 @@
 // Templates, JSON records and remembered values.
+#include "fixture.h"
 #include "json_record.h"
-#include "scene.h"
 #include "unit.h"
 
 #define REPLACEMENT "\xEF\xBF\xBD"
@@ -14,13 +14,13 @@ static const char REMEMBERING[] =
 
 static void every_built_in_field_is_filled_in(void **state) {
     (void)state;
-    struct recorder *recorder = scene_start(
+    struct recorder *recorder = fixture_start(
         "{ name = \"n\"; action = \"keep\"; level = \"warn\"; format = \"{time} {level} "
         "{rule} {stream} {program} {pid} {tid} {library} {{{message}}}\"; }");
     recorder->caller = &VENDOR;
     recorder->linebuf.stream = STREAM_STDERR;
     recorder->stamp.wall_ms = 1709168523004;
-    scene_print("\033[1mtext\r\n");
+    fixture_print("\033[1mtext\r\n");
     assert_holds(&recorder->stream,
                  "2024-02-29T01:02:03.004Z warn n stderr app 41 42 libinner.so {text}\n");
 }
@@ -59,12 +59,12 @@ static void a_value_is_empty_until_set_and_a_rules_own_group_wins(void **state) 
 
 static void a_thread_recalls_its_own_value_or_else_the_latest(void **state) {
     (void)state;
-    const struct recorder *first = scene_start(REMEMBERING);
+    const struct recorder *first = fixture_start(REMEMBERING);
     struct recorder second;
     recorder_start(&second, first->engine.rules);
-    scene_print("load a\n");
+    fixture_print("load a\n");
     recorder_feed(&second, text_of("run\nload b\nrun\n"));
-    scene_print("run\n");
+    fixture_print("run\n");
     assert_holds(&first->stream, "load a\n[a]\n");
     assert_holds(&second.stream, "[a]\nload b\n[b]\n");
     recorder_free(&second);
@@ -73,33 +73,33 @@ static void a_thread_recalls_its_own_value_or_else_the_latest(void **state) {
 static void a_line_is_remembered_once_however_often_it_is_split(void **state) {
     (void)state;
     const struct recorder *recorder =
-        scene_start("{ name = \"r\"; match = \"(?<digit>[0-9])\"; action = \"remember\"; },"
-                    "{ name = \"s\"; match = \"[0-9]\"; split = true; action = \"keep\"; "
-                    "format = \"{message}:{digit}\"; }");
-    scene_print("1a2\n");
-    scene_print("3b");
-    scene_print("4\n");
+        fixture_start("{ name = \"r\"; match = \"(?<digit>[0-9])\"; action = \"remember\"; },"
+                      "{ name = \"s\"; match = \"[0-9]\"; split = true; action = \"keep\"; "
+                      "format = \"{message}:{digit}\"; }");
+    fixture_print("1a2\n");
+    fixture_print("3b");
+    fixture_print("4\n");
     assert_holds(&recorder->stream, "1:1\n2:1\na\n3:3\n4:3\nb\n");
-    assert_mentions(scene_summary(), "r: 2 matched");
+    assert_mentions(fixture_summary(), "r: 2 matched");
 }
 
 static void released_text_is_not_remembered(void **state) {
     (void)state;
-    struct recorder *recorder = scene_start(REMEMBERING);
-    scene_print("load whole\nload ha");
+    struct recorder *recorder = fixture_start(REMEMBERING);
+    fixture_print("load whole\nload ha");
     engine_release(&recorder->engine);
-    scene_print("lf\nrun\n");
+    fixture_print("lf\nrun\n");
     assert_holds(&recorder->stream, "load whole\nload half\n[whole]\n");
 }
 
 static void a_record_has_the_fields_then_the_groups_and_values_that_are_set(void **state) {
     (void)state;
     struct recorder *recorder =
-        scene_start("{ match = \"^load (?<model>.+)|(?<never>^$)\"; action = \"remember\"; },"
-                    "{ name = \"n\"; match = \"^(?<count>[0-9]+)(?<unit>s)?\"; "
-                    "action = \"route\"; to = \"stderr\"; format = \"json\"; }");
+        fixture_start("{ match = \"^load (?<model>.+)|(?<never>^$)\"; action = \"remember\"; },"
+                      "{ name = \"n\"; match = \"^(?<count>[0-9]+)(?<unit>s)?\"; "
+                      "action = \"route\"; to = \"stderr\"; format = \"json\"; }");
     recorder->caller = &VENDOR;
-    scene_print("load a\n4 configs\n");
+    fixture_print("load a\n4 configs\n");
     assert_holds(
         &recorder->routed,
         "{\"time\":\"1970-01-01T00:00:00.000Z\",\"level\":\"info\",\"rule\":\"n\","
@@ -125,10 +125,10 @@ static void a_record_is_valid_whatever_the_bytes(void **state) {
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct recorder *recorder =
-            scene_start("{ name = \"\\\"\xFF\"; action = \"keep\"; format = \"json\"; }");
+            fixture_start("{ name = \"\\\"\xFF\"; action = \"keep\"; format = \"json\"; }");
         struct buffer message = {0};
         recorder_feed(recorder, cases[i].printed);
-        scene_print("\n");
+        fixture_print("\n");
         assert_true(json_record_read(buffer_text(&recorder->stream), "message", &message));
         assert_texts_equal(buffer_text(&message), cases[i].recorded);
         buffer_free(&message);
@@ -149,5 +149,5 @@ int main(void) {
         cmocka_unit_test(a_record_has_the_fields_then_the_groups_and_values_that_are_set),
         cmocka_unit_test(a_record_is_valid_whatever_the_bytes),
     };
-    return cmocka_run_group_tests(tests, NULL, scene_end);
+    return cmocka_run_group_tests(tests, NULL, fixture_end);
 }

@@ -1,11 +1,11 @@
 // The preset json-wrap, and what counts as a JSON object.
 #include "engine/json.h"
+#include "fixture.h"
 #include "json_record.h"
-#include "scene.h"
 #include "unit.h"
 
 static struct recorder *start_with_presets(const char *presets) {
-    return scene_start_with("", "", (struct load_request){.config = presets});
+    return fixture_start_with("", "", (struct load_request){.config = presets});
 }
 
 // The value of this key in each line, which must be a record, with '|' after it.
@@ -87,8 +87,8 @@ static void an_object_that_nests_too_deeply_does_not_count(void **state) {
 static void stray_lines_of_every_level_become_records(void **state) {
     (void)state;
     const struct recorder *recorder = start_with_presets("@json-wrap");
-    scene_print_as(&FROM_VENDOR, "{cut\n\n \n[debug] a\nERROR: b\n");
-    scene_print_as(&FROM_PROGRAM, "{\"message\":\"own\"}\n");
+    fixture_print_as(&FROM_VENDOR, "{cut\n\n \n[debug] a\nERROR: b\n");
+    fixture_print_as(&FROM_PROGRAM, "{\"message\":\"own\"}\n");
     assert_members(&recorder->stream, "message", "{cut|[debug] a|ERROR: b|own|");
     assert_members(&recorder->stream, "level", "info|debug|error||");
     assert_members(&recorder->stream, "library", "libvendor.so.1|libvendor.so.1|libvendor.so.1||");
@@ -96,17 +96,17 @@ static void stray_lines_of_every_level_become_records(void **state) {
 
 static void unfinished_text_that_is_let_out_is_a_record(void **state) {
     (void)state;
-    struct recorder *recorder = scene_start_with(
+    struct recorder *recorder = fixture_start_with(
         "", "",
         (struct load_request){.config = "@json-wrap", .drop = "noise", .mute = "libother*"});
-    scene_print_as(&FROM_PROGRAM, "Working");
+    fixture_print_as(&FROM_PROGRAM, "Working");
     assert_false(engine_hides_unfinished(&recorder->engine));
     engine_release(&recorder->engine);
-    scene_print_as(&FROM_PROGRAM, "\n{\"message\":");
+    fixture_print_as(&FROM_PROGRAM, "\n{\"message\":");
     assert_true(engine_hides_unfinished(&recorder->engine));
-    scene_print_as(&FROM_PROGRAM, "\"slow\"}\nmaybe noise");
+    fixture_print_as(&FROM_PROGRAM, "\"slow\"}\nmaybe noise");
     engine_release(&recorder->engine);
-    scene_print_as(&FROM_OTHER, "Password?");
+    fixture_print_as(&FROM_OTHER, "Password?");
     engine_release_prompt(&recorder->engine);
     assert_members(&recorder->stream, "message", "Working|slow|maybe noise|Password?|");
 }
@@ -114,10 +114,10 @@ static void unfinished_text_that_is_let_out_is_a_record(void **state) {
 static void no_record_is_glued_to_an_object_that_lacks_its_newline(void **state) {
     (void)state;
     struct recorder *recorder = start_with_presets("@json-wrap");
-    scene_print("{\"message\":\"own\"}");
+    fixture_print("{\"message\":\"own\"}");
     assert_true(engine_hides_unfinished(&recorder->engine));
     engine_release(&recorder->engine);
-    scene_print("\n{}\rstray\n");
+    fixture_print("\n{}\rstray\n");
     assert_members(&recorder->stream, "message", "own|{}|stray|");
 }
 
@@ -126,8 +126,8 @@ static void a_line_over_the_limit_becomes_several_records(void **state) {
     const struct recorder *recorder = start_with_presets("@json-wrap");
     struct buffer text = {0};
     buffer_repeat(&text, "x", LINE_LIMIT - 1);
-    scene_print(buffer_string(&text));
-    scene_print("\xC3\xA9\n");
+    fixture_print(buffer_string(&text));
+    fixture_print("\xC3\xA9\n");
     buffer_append_string(&text, "|\xC3\xA9|");
     assert_members(&recorder->stream, "message", buffer_string(&text));
     buffer_free(&text);
@@ -139,12 +139,12 @@ static void with_floods_lines_are_wrapped_and_capped_in_either_order(void **stat
     for (size_t i = 0; i < sizeof orders / sizeof *orders; i++) {
         struct recorder *recorder = start_with_presets(orders[i]);
         struct buffer expected = {0};
-        scene_print("out\n");
+        fixture_print("out\n");
         recorder->linebuf.stream = STREAM_STDERR;
         for (int line = 0; line < 2005; line++) {
-            scene_print("flood\n\n");
+            fixture_print("flood\n\n");
         }
-        scene_print("{\"message\":\"own\"}\n");
+        fixture_print("{\"message\":\"own\"}\n");
         engine_send_notices(&recorder->engine);
         buffer_append_string(&expected, "out|");
         buffer_repeat(&expected, "flood|", 2000);
@@ -161,8 +161,8 @@ static void what_another_preset_shows_once_is_a_record_too(void **state) {
         "Warning: Xing stream size off by more than 1%, fuzzy seeking may be "
         "even more fuzzy than by design!\n";
     const struct recorder *recorder = start_with_presets("@json-wrap:@mpg123");
-    scene_print(LINE);
-    scene_print(LINE);
+    fixture_print(LINE);
+    fixture_print(LINE);
     assert_members(&recorder->stream, "rule", "mpg123-stream-size|");
     assert_members(&recorder->stream, "level", "warn|");
 }
@@ -178,5 +178,5 @@ int main(void) {
         cmocka_unit_test(a_line_over_the_limit_becomes_several_records),
         cmocka_unit_test(with_floods_lines_are_wrapped_and_capped_in_either_order),
     };
-    return cmocka_run_group_tests(tests, NULL, scene_end);
+    return cmocka_run_group_tests(tests, NULL, fixture_end);
 }

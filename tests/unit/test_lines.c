@@ -1,6 +1,6 @@
 // Where lines end, what rules see of them, and what becomes of unfinished ones.
+#include "fixture.h"
 #include "match/line.h"
-#include "scene.h"
 #include "unit.h"
 
 static const char DROP_NOISE[] = "{ match = \"^noise$\"; action = \"drop\"; }";
@@ -27,76 +27,76 @@ static void a_bare_carriage_return_ends_a_line(void **state) {
 
 static void a_line_over_the_limit_passes_unfiltered(void **state) {
     (void)state;
-    const struct recorder *recorder = scene_start("{ match = \"^x\"; action = \"drop\"; }");
+    const struct recorder *recorder = fixture_start("{ match = \"^x\"; action = \"drop\"; }");
     struct buffer line = {0};
     buffer_repeat(&line, "x", LINE_LIMIT);
-    scene_print(buffer_string(&line));
-    scene_print("\n");
+    fixture_print(buffer_string(&line));
+    fixture_print("\n");
     assert_holds(&recorder->stream, "");
 
-    scene_print(buffer_string(&line));
-    scene_print("x");
+    fixture_print(buffer_string(&line));
+    fixture_print("x");
     assert_int_equal(recorder->stream.length, LINE_LIMIT + 1);
-    scene_print("x\nx is judged again\n");
+    fixture_print("x\nx is filtered again\n");
     assert_int_equal(recorder->stream.length, LINE_LIMIT + 3);
     buffer_free(&line);
 }
 
 static void a_released_line_passes_to_its_end(void **state) {
     (void)state;
-    struct recorder *recorder = scene_start("{ contains = \"noise\"; action = \"drop\"; }");
-    scene_print("Continue? ");
+    struct recorder *recorder = fixture_start("{ contains = \"noise\"; action = \"drop\"; }");
+    fixture_print("Continue? ");
     assert_holds(&recorder->stream, "");
     engine_release(&recorder->engine);
     assert_holds(&recorder->stream, "Continue? ");
-    scene_print("noise\nnoise\n");
+    fixture_print("noise\nnoise\n");
     assert_holds(&recorder->stream, "Continue? noise\n");
 }
 
 static void released_text_that_a_route_applies_to_is_routed(void **state) {
     (void)state;
     struct recorder *recorder =
-        scene_start("{ match = \"^[.]\"; action = \"route\"; to = \"stderr\"; }");
-    scene_print("...");
+        fixture_start("{ match = \"^[.]\"; action = \"route\"; to = \"stderr\"; }");
+    fixture_print("...");
     engine_release(&recorder->engine);
-    scene_print("{}\n");
+    fixture_print("{}\n");
     assert_holds(&recorder->routed, "...\n");
     assert_holds(&recorder->stream, "{}\n");
 }
 
 static void a_late_newline_shares_the_fate_of_its_carriage_return(void **state) {
     (void)state;
-    struct recorder *recorder = scene_start(DROP_NOISE);
-    scene_print("noise\r");
+    struct recorder *recorder = fixture_start(DROP_NOISE);
+    fixture_print("noise\r");
     engine_release(&recorder->engine);
-    scene_print("\nkept\r");
+    fixture_print("\nkept\r");
     engine_release(&recorder->engine);
-    scene_print("\n");
+    fixture_print("\n");
     assert_holds(&recorder->stream, "kept\r\n");
 }
 
 static void a_start_that_no_rule_could_match_is_not_held(void **state) {
     (void)state;
-    struct recorder *recorder = scene_start(DROP_NOISE);
+    struct recorder *recorder = fixture_start(DROP_NOISE);
     recorder->engine.release_early = true;
-    scene_print("no");
+    fixture_print("no");
     assert_holds(&recorder->stream, "");
-    scene_print("w");
+    fixture_print("w");
     assert_holds(&recorder->stream, "now");
-    scene_print("\nCompiling...");
+    fixture_print("\nCompiling...");
     assert_holds(&recorder->stream, "now\nCompiling...");
 }
 
 static void a_short_write_stops_before_anything_is_dropped(void **state) {
     (void)state;
-    struct recorder *recorder = scene_start(DROP_NOISE);
+    struct recorder *recorder = fixture_start(DROP_NOISE);
     recorder->room = 3;
     assert_int_equal(recorder_feed(recorder, text_of("no noise\nnoise\n")), 3);
-    assert_holds(scene_summary(), "");
+    assert_holds(fixture_summary(), "");
     recorder->room = SIZE_MAX;
-    scene_print("noise\nnoise\n");
+    fixture_print("noise\nnoise\n");
     assert_holds(&recorder->stream, "no noise\n");
-    assert_holds(scene_summary(), "quiet: text:1: 1 matched, 1 dropped\n");
+    assert_holds(fixture_summary(), "quiet: text:1: 1 matched, 1 dropped\n");
 }
 
 static void a_split_joins_what_was_around_the_match(void **state) {
@@ -130,5 +130,5 @@ int main(void) {
         cmocka_unit_test(a_split_joins_what_was_around_the_match),
         cmocka_unit_test(a_kept_split_is_a_line_of_its_own),
     };
-    return cmocka_run_group_tests(tests, NULL, scene_end);
+    return cmocka_run_group_tests(tests, NULL, fixture_end);
 }

@@ -1,7 +1,7 @@
 // Which dropped messages are remembered, and how they are reported.
 #include "engine/replay.h"
+#include "fixture.h"
 #include "random.h"
-#include "scene.h"
 #include "unit.h"
 
 static struct buffer report;
@@ -18,13 +18,13 @@ static const struct buffer *report_under(struct ruleset *rules) {
 
 static void the_last_200_are_reported_once(void **state) {
     (void)state;
-    scene_start("{ action = \"drop\"; replay = true; }");
+    fixture_start("{ action = \"drop\"; replay = true; }");
     struct buffer expected = {0};
     buffer_printf(&expected, "quiet: app failed; the last 200 of 4,012 hidden messages:\n");
     for (int i = 0; i < 4011; i++) {
-        scene_print(i < 3812 ? "early\n" : "late\n");
+        fixture_print(i < 3812 ? "early\n" : "late\n");
     }
-    scene_print_last("unfinished");
+    fixture_print_last("unfinished");
     buffer_repeat(&expected, "late\n", 199);
     buffer_append_string(&expected, "unfinished\n");
     assert_holds(report_under(NULL), buffer_string(&expected));
@@ -51,9 +51,9 @@ static void the_variable_the_setting_and_the_key_switch_it(void **state) {
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         struct buffer rule = {0};
         buffer_printf(&rule, "{ match = \"^dropped\"; action = \"drop\"; %s }", rows[i].key);
-        scene_start_with(rows[i].settings, buffer_string(&rule),
-                         (struct load_request){.mute = "*", .replay = rows[i].variable});
-        scene_print_as(&FROM_VENDOR, "dropped\nmuted\n");
+        fixture_start_with(rows[i].settings, buffer_string(&rule),
+                           (struct load_request){.mute = "*", .replay = rows[i].variable});
+        fixture_print_as(&FROM_VENDOR, "dropped\nmuted\n");
         const struct text text = buffer_text(report_under(NULL));
         assert_texts_equal(text_from(text, line_first(text).bytes.length),
                            text_of(rows[i].replayed));
@@ -64,8 +64,8 @@ static void the_variable_the_setting_and_the_key_switch_it(void **state) {
 static void under_json_wrap_the_report_is_records(void **state) {
     (void)state;
     const struct recorder *recorder =
-        scene_start_with("", "", (struct load_request){.mute = "*", .config = "@json-wrap"});
-    scene_print_as(&FROM_VENDOR, "WARNING: \"cold\"\n");
+        fixture_start_with("", "", (struct load_request){.mute = "*", .config = "@json-wrap"});
+    fixture_print_as(&FROM_VENDOR, "WARNING: \"cold\"\n");
     assert_holds(report_under(recorder->engine.rules),
                  "{\"time\":\"1970-01-01T00:00:00.000Z\",\"level\":\"error\",\"rule\":\"replay\","
                  "\"stream\":\"stderr\",\"program\":\"\",\"pid\":0,\"tid\":0,\"library\":\"\","
@@ -156,5 +156,5 @@ int main(void) {
         cmocka_unit_test(the_latest_messages_that_fit_are_kept_whole),
         cmocka_unit_test(of_a_huge_message_the_start_is_kept),
     };
-    return cmocka_run_group_tests(tests, NULL, scene_end);
+    return cmocka_run_group_tests(tests, NULL, fixture_end);
 }

@@ -99,7 +99,7 @@ static void print_in_strict_mode(const char *text) {
 }
 
 static void become(const char *step) {
-    execl("/proc/self/exe", "guest", "stream:stderr", step, "write:line\nNOISE\n", NULL);
+    execl("/proc/self/exe", "side_effects", "stream:stderr", step, "write:line\nNOISE\n", NULL);
 }
 
 static void note_address_space(const char *text) {

@@ -1,4 +1,4 @@
-// The shim is a guest: its timer, its system calls and its reads of memory harm no host.
+// The shim's timer, its system calls and its reads of memory do not harm the application.
 #include <unistd.h>
 
 #include "tests/support/baseline.h"
@@ -6,7 +6,7 @@
 
 // Every run starts with noise, and then with a piece that the timer is waiting on.
 static Command playing(const char *const *steps) {
-    const char *host = build_host("safety/guest.c", "-O1");
+    const char *host = build_host("safety/side_effects.c", "-O1");
     return (Command){
         .argv = joined(LIST(host, "stream:stderr", "write:NOISE\n", "write:Starting... "), steps),
         .rules = DROP_NOISE_ANYWHERE,

@@ -1,26 +1,26 @@
-#include "scene.h"
+#include "fixture.h"
 
 #include "unit.h"
 
 static struct recorder recorder;
 static struct buffer summary;
 
-struct recorder *scene_start_with(const char *settings, const char *rules,
-                                  struct load_request variables) {
+struct recorder *fixture_start_with(const char *settings, const char *rules,
+                                    struct load_request variables) {
     struct buffer file = {0};
     buffer_printf(&file, "%s rules = ( %s );", settings, rules);
     variables.text = buffer_text(&file);
-    scene_end(NULL);
+    fixture_end(NULL);
     recorder_start(&recorder, rules_from_request(variables));
     buffer_free(&file);
     return &recorder;
 }
 
-struct recorder *scene_start(const char *rules) {
-    return scene_start_with("", rules, (struct load_request){.program = "app"});
+struct recorder *fixture_start(const char *rules) {
+    return fixture_start_with("", rules, (struct load_request){.program = "app"});
 }
 
-int scene_end(void **state) {
+int fixture_end(void **state) {
     (void)state;
     recorder_free(&recorder);
     ruleset_free(recorder.engine.rules);
@@ -29,22 +29,22 @@ int scene_end(void **state) {
     return 0;
 }
 
-void scene_print(const char *input) {
+void fixture_print(const char *input) {
     assert_int_equal(recorder_feed(&recorder, text_of(input)), strlen(input));
 }
 
-void scene_print_as(const struct caller *caller, const char *input) {
+void fixture_print_as(const struct caller *caller, const char *input) {
     recorder.caller = caller;
     recorder.workspace.output_call++;
-    scene_print(input);
+    fixture_print(input);
 }
 
-void scene_print_last(const char *input) {
-    scene_print(input);
+void fixture_print_last(const char *input) {
+    fixture_print(input);
     engine_finish(&recorder.engine);
 }
 
-const struct buffer *scene_summary(void) {
+const struct buffer *fixture_summary(void) {
     buffer_clear(&summary);
     engine_summarize(recorder.engine.rules, &summary);
     return &summary;
@@ -53,7 +53,7 @@ const struct buffer *scene_summary(void) {
 void assert_bytes_filtered(const char *rules, struct text input, struct text expected) {
     const size_t call_lengths[] = {input.length, 1};
     for (size_t i = 0; i < sizeof call_lengths / sizeof *call_lengths; i++) {
-        scene_start(rules);
+        fixture_start(rules);
         for (size_t at = 0; at < input.length; at += call_lengths[i]) {
             recorder_feed(&recorder, text_slice(input, at, at + call_lengths[i]));
         }
