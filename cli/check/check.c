@@ -29,7 +29,8 @@ static bool check_rules(struct ruleset *rules, const char *title, size_t warning
     size_t examples = 0;
     size_t failures = 0;
     reach_prepare(rules);
-    for (struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+    for (size_t i = 0; i < rules->count; i++) {
+        struct rule *rule = &rules->rules[i];
         if (only_presets || !rule->is_from_preset) {
             examined++;
             warnings += reach_warn(rules, rule);

@@ -153,7 +153,8 @@ void reach_prepare(struct ruleset *rules) {
     struct rule **sorted = ruleset_allocate(rules, rules->count * sizeof(struct rule *));
     require_memory(sorted != NULL);
     size_t count = 0;
-    for (struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+    for (size_t i = 0; i < rules->count; i++) {
+        struct rule *rule = &rules->rules[i];
         if (rule->pattern != NULL) {
             sorted[count++] = rule;
         }
@@ -261,6 +262,9 @@ static const struct rule *find_preset_cover(const struct ruleset *rules, const s
 }
 
 size_t reach_warn_of_presets(const struct ruleset *rules) {
+    if (rules->count == 0) {
+        return 0;
+    }
     const struct rule *all_end = rules->rules + rules->count;
     size_t warnings = 0;
     for (const struct rule *first = rules->rules, *end = first; first < all_end; first = end) {

@@ -59,7 +59,11 @@ void offline_begin(struct offline *offline, struct ruleset *rules,
                    const struct engine_callbacks *callbacks, enum stream stream,
                    const char *library) {
     *offline = (struct offline){
-        .engine = {rules, &offline->workspace, &offline->linebuf, callbacks, offline},
+        .engine = {.rules = rules,
+                   .workspace = &offline->workspace,
+                   .linebuf = &offline->linebuf,
+                   .callbacks = callbacks,
+                   .context = offline},
         .linebuf.stream = stream,
         .library = library,
         .caller = {.count = library != NULL ? 1 : 0, .objects = &offline->library},

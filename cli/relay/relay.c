@@ -107,7 +107,8 @@ static bool has_record_lock(int fd) {
 
 static bool is_needed(int fd) {
     const struct ruleset *rules = newest->rules;
-    for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->rules[i];
         if (leads_to(rule->to, fd) || leads_to(rule->dropped, fd)) {
             return true;
         }
@@ -152,7 +153,8 @@ static void end(void *context) {
 
 // Only one pipe keeps the order of stdout and stderr, and only two tell them apart.
 static bool one_pipe_will_do(const struct ruleset *rules) {
-    for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->rules[i];
         if (rule->on_stream[STREAM_STDOUT] != rule->on_stream[STREAM_STDERR]) {
             return false;
         }

@@ -30,7 +30,8 @@ void filter_list_stack(struct buffer *names) {
 static bool has_via_for(const struct ruleset *rules, const struct caller *caller) {
     for (size_t layer = 0; layer < rules->layer_count; layer++) {
         const struct ruleset *set = rules->layers[layer];
-        for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+        for (size_t i = 0; i < set->count; i++) {
+            const struct rule *rule = &set->rules[i];
             if (rule->via != NULL && decide_by_caller(rule, caller)) {
                 return true;
             }

@@ -143,7 +143,8 @@ static bool collect(void *group, const struct engine *engine, const struct recor
 
 // A file counts as state, since it may change.
 static bool is_stateless(const struct ruleset *rules) {
-    for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->rules[i];
         const bool is_from_file = strcmp(rule->file, "text") != 0 && !rule->is_from_preset;
         if (rule->first != 0 || rule->action == ACTION_REMEMBER || is_from_file) {
             return false;

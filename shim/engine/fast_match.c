@@ -147,7 +147,8 @@ uintptr_t fast_match_examine_caller(const struct ruleset *rules, const struct ca
     bool could_apply[STREAM_COUNT] = {rules->needs_previous, rules->needs_previous};
     for (size_t layer = 0; layer < rules->layer_count; layer++) {
         const struct ruleset *set = rules->layers[layer];
-        for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+        for (size_t i = 0; i < set->count; i++) {
+            const struct rule *rule = &set->rules[i];
             const bool agrees = !rule_selects_by_caller(rule) || decide_by_caller(rule, caller);
             needs_stack |= !rule->for_other_program && looks_beyond(rule, caller);
             could_apply[STREAM_STDOUT] |= agrees && rule_is_in_force(rule, STREAM_STDOUT);

@@ -70,7 +70,8 @@ static bool load_if_requested(struct loading *loading, const char *name) {
 // json-wrap never sees a line that an earlier rule keeps, so the presets' rules that show only some
 // of their lines must wrap those themselves.
 static void wrap_what_presets_keep(struct ruleset *set) {
-    for (struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+    for (size_t i = 0; i < set->count; i++) {
+        struct rule *rule = &set->rules[i];
         if (!rule->is_from_preset || rule->action != ACTION_KEEP) {
             continue;
         }

@@ -19,7 +19,8 @@ void leave_rules_to_the_relay(struct loading *loading) {
         return;
     }
     struct ruleset *set = loading->set;
-    for (struct rule *rule = set->rules; rule < set->rules + set->count; rule++) {
+    for (size_t i = 0; i < set->count; i++) {
+        struct rule *rule = &set->rules[i];
         if (rule_selects_by_caller(rule) || strcmp(rule->file, "text") == 0) {
             continue;
         }

@@ -184,7 +184,8 @@ void counts_start_run(struct counts *counts) {
 
 bool counts_register(struct counts *counts, struct ruleset *rules, uint32_t reloads) {
     struct registration registration = {0};
-    for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->rules[i];
         struct tally *tally = rule->tally;
         tally->largest_first =
             rule->first > tally->largest_first ? rule->first : tally->largest_first;

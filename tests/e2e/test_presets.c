@@ -116,7 +116,8 @@ static void trials_pass_against_real_libraries(void **state) {
     (void)state;
     assert_output(run((Command){.argv = LIST((TRIALS "try"), (QUIET_COMMAND), "libpng")}), "", "");
     assert_output(run((Command){.argv = LIST((TRIALS "try"), (QUIET_COMMAND), "hdf5")}), "", "");
-    assert_output(run((Command){.argv = LIST((TRIALS "try"), (QUIET_COMMAND), "json-wrap")}), "", "");
+    assert_output(run((Command){.argv = LIST((TRIALS "try"), (QUIET_COMMAND), "json-wrap")}), "",
+                  "");
 }
 
 static void a_repeat_count_shares_the_fate_of_its_line(void **state) {

@@ -1,6 +1,6 @@
 // The input is a log. Its lines and their texts are those that the grammar, as regexes, gives.
-#include "match/line.h"
 #include "fuzz.h"
+#include "match/line.h"
 #include "tests/unit/plain_regex.h"
 
 // CSI, OSC, and the rest; each may be broken off.

@@ -1,8 +1,8 @@
 // The input is a regex on one line, and then lines. What is read off the regex holds for every
 // line that PCRE2 says it matches, and the prefilter lets that line through.
+#include "fuzz.h"
 #include "match/literals.h"
 #include "match/prefilter.h"
-#include "fuzz.h"
 #include "tests/unit/plain_regex.h"
 
 static bool starts_with(struct text line, const struct literal *literal) {
