@@ -73,7 +73,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *only_texts[] = {"k 1"};
     struct text log = {(const char *)data, size};
     const struct text letters = take_line(&log);
+    static char *command[] = {"app", NULL};
     const struct options options = {
+        .operands = command,
         .all = text_contains(letters, 'a'),
         .after_dashes = text_contains(letters, 'r'),
         .only = {text_contains(letters, 'o') ? 1 : 0, only_texts},

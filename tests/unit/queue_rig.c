@@ -46,7 +46,7 @@ void rig_replace_rules(struct rig *rig, const char *rules) {
 
 void rig_start(struct rig *rig, const char *rules) {
     *rig = (struct rig){
-        .piece = {.fd = STDOUT_FILENO, .is_own_flush = true, .among_threads = true},
+        .input = {.fd = STDOUT_FILENO, .is_own_flush = true, .among_threads = true},
         .room = SIZE_MAX,
     };
     rig_replace_rules(rig, rules);
@@ -101,12 +101,12 @@ static void conclude(struct rig *rig) {
 
 size_t rig_add(struct rig *rig, size_t author, struct text text) {
     struct queue_call *call = begin(rig, author);
-    struct input input = rig->piece;
+    struct input input = rig->input;
     const size_t lines = text_whole_lines(text);
-    piece.text = text;
-    piece.author = call->author;
-    piece.is_frame = lines > 0 && lines < text.length;
-    const size_t done = outgoing_write(call) ? queue_add(call, &piece) : 0;
+    input.text = text;
+    input.author = call->author;
+    input.is_frame = lines > 0 && lines < text.length;
+    const size_t done = outgoing_write(call) ? queue_add(call, &input) : 0;
     conclude(rig);
     return done;
 }

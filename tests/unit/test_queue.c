@@ -66,12 +66,12 @@ static void threads_that_go_on_taking_turns_are_let_out_in_order(void **state) {
 static void text_waits_only_for_a_reason(void **state) {
     (void)state;
     rig_start(&rig, DROP_NOISE_AT_START);
-    rig.piece.among_threads = false;
+    rig.input.among_threads = false;
     rig_print(&rig, 0, "NO");
     assert_holds(&rig.file, "");
     rig_print(&rig, 0, "W");
     assert_holds(&rig.file, "NOW");
-    rig.piece.must_stay_whole = true;
+    rig.input.must_stay_whole = true;
     rig_print(&rig, 0, "\n");
     rig_print(&rig, 0, "shared");
     assert_holds(&rig.file, "NOW\n");
@@ -96,9 +96,9 @@ static void prompt_is_due_after_the_hold_and_other_text_within_a_second(void **s
 static void lone_printer_keeps_the_order_of_its_two_streams(void **state) {
     (void)state;
     rig_start(&rig, DROP_BLOCKS);
-    rig.piece.is_lone_printer = true;
+    rig.input.is_lone_printer = true;
     rig_print(&rig, 0, "begin\n");
-    rig.piece.fd = STDERR_FILENO;
+    rig.input.fd = STDERR_FILENO;
     rig_print(&rig, 0, "other\n");
     assert_holds(&rig.file, "begin\nother\n");
 }

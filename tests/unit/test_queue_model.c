@@ -96,8 +96,8 @@ static void print_at_random(struct rig *rig, struct random *random, size_t autho
     }
     const size_t object = random_below(random, 3);
     rig->printer = (struct printer){OBJECTS[object], .is_library = object > 0};
-    rig->piece.is_own_flush = random_one_in(random, 2);
-    rig->piece.must_stay_whole = random_one_in(random, 2);
+    rig->input.is_own_flush = random_one_in(random, 2);
+    rig->input.must_stay_whole = random_one_in(random, 2);
     buffer_append(printed, (struct text){text, rig_add(rig, author, (struct text){text, length})});
 }
 
@@ -113,7 +113,7 @@ static void play_at_random(struct rig *rig, uint64_t seed, size_t authors, struc
         } else if (action == 1) {
             rig_wait(rig, 10 << random_below(&random, 8), random_one_in(&random, 2));
         } else if (action == 2 && authors == 1) {
-            rig->piece.fd = rig->piece.fd == STDOUT_FILENO ? STDERR_FILENO : STDOUT_FILENO;
+            rig->input.fd = rig->input.fd == STDOUT_FILENO ? STDERR_FILENO : STDOUT_FILENO;
         } else {
             print_at_random(rig, &random, author, printed);
         }
@@ -127,8 +127,8 @@ static void assert_file_is_what_was_printed(const char *rules, size_t authors) {
         struct buffer printed = {0};
         struct rig rig;
         rig_start(&rig, rules);
-        rig.piece.is_lone_printer = authors == 1;
-        rig.piece.among_threads = authors > 1;
+        rig.input.is_lone_printer = authors == 1;
+        rig.input.among_threads = authors > 1;
         play_at_random(&rig, seed, authors, &printed);
         fail_unless_equal(seed, &rig.file, &printed);
         rig_free(&rig);
