@@ -499,6 +499,10 @@ void queue_recover(struct queue *queue) {
         linebuf->mode = LINEBUF_FILTERING;
     }
     queue->active = NULL;
+    // The jump may have come between adding a piece and noting its arrival.
+    for (writer = queue->writers; writer != NULL; writer = writer->next) {
+        writer_note_arrival(queue, writer, writer_piece_count(writer) == 0 ? SIZE_MAX : 0);
+    }
     writers_close_idle(queue);
 }
 
