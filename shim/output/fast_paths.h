@@ -2,12 +2,11 @@
 // them off, so that the tests hold both to the same results.
 #pragma once
 
-#include <stdbool.h>
-#include <stdlib.h>
+#include "base/environment.h"
 
 static inline bool fast_paths_are_on(void) {
 #ifdef QUIET_CHECKED
-    return getenv("QUIET_NO_FAST_PATHS") == NULL;
+    return environment_get("QUIET_NO_FAST_PATHS") == NULL;
 #else
     return true;
 #endif

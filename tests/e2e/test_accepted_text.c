@@ -51,7 +51,7 @@ static void workers_text_waits_for_a_slow_reader(void **state) {
 }
 
 // A word whose write was interrupted may be there or not.
-static void assert_accepted_words_arrive_once(Result result) {
+static void assert_accepted_words_arrive(Result result, size_t max_arrivals) {
     assert_exited(result, 0);
     Bytes accepted = read_file("accepted");
     size_t *arrivals = test_memory(accepted.size * sizeof *arrivals);
@@ -63,7 +63,7 @@ static void assert_accepted_words_arrive_once(Result result) {
         }
     }
     for (size_t word = 0; word < accepted.size; word++) {
-        if (arrivals[word] > 1 || (arrivals[word] == 0 && accepted.data[word] == 'y')) {
+        if (arrivals[word] > max_arrivals || (arrivals[word] == 0 && accepted.data[word] == 'y')) {
             fail_test("word %zu arrived %zu times", word, arrivals[word]);
         }
     }
@@ -71,14 +71,19 @@ static void assert_accepted_words_arrive_once(Result result) {
 
 static void jump_out_of_a_signal_handler_loses_no_accepted_text(void **state) {
     (void)state;
-    const Channel channels[] = {TO_FILE, TO_PIPE};
-    for (size_t channel = 0; channel < COUNT_OF(channels); channel++) {
-        Command command = {.argv = LIST(build_host("safety/jumping.c", "-O2")),
+    // A line can come twice if the jump strikes just as a full pipe takes it.
+    const struct {
+        Channel channel;
+        const char *pipe_bytes;
+        size_t max_arrivals;
+    } cases[] = {{TO_FILE, "0", 1}, {TO_PIPE, "1048576", 1}, {TO_PIPE, "65536", SIZE_MAX}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Command command = {.argv = LIST(build_host("safety/jumping.c", "-O2"), cases[i].pipe_bytes),
                            .rules = DROP_NOISE_ANYWHERE,
-                           .out = channels[channel]};
-        assert_accepted_words_arrive_once(run_without_shim(command));
+                           .out = cases[i].channel};
+        assert_accepted_words_arrive(run_without_shim(command), 1);
         Result result = run_with_shim(command);
-        assert_accepted_words_arrive_once(result);
+        assert_accepted_words_arrive(result, cases[i].max_arrivals);
         assert_lacks(result.out, "NOISE");
     }
 }

@@ -175,10 +175,10 @@ static void demo_shows_noise_and_then_none(void **state) {
 
 static void glob_that_is_half_a_name_gets_a_hint(void **state) {
     (void)state;
-    assert_has(run((Command){.argv = LIST(QUIET_COMMAND, "check", "--mute", "via:libpng")}).err,
+    assert_has(run((Command){.argv = LIST((QUIET_COMMAND), "check", "--mute", "via:libpng")}).err,
                "write 'via:libpng*'");
     const char *right = "libpng*,libz.so.1,app";
-    assert_text(run((Command){.argv = LIST(QUIET_COMMAND, "check", "--mute", right)}).err, "");
+    assert_text(run((Command){.argv = LIST((QUIET_COMMAND), "check", "--mute", right)}).err, "");
 }
 
 static void every_option_in_the_help_is_in_the_manual(void **state) {

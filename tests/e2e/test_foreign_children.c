@@ -107,13 +107,13 @@ static void other_entries_are_kept(void **state) {
 static void glibc_child_gets_its_environment_unchanged(void **state) {
     (void)state;
     Result result = run_filtered(LIST("env", "cat", "/proc/self/environ"), NULL);
-    assert_has(result.out, "LD_PRELOAD=" LIBQUIET);
+    assert_has(result.out, formatted("LD_PRELOAD=%s", preloaded_library()));
 }
 
 static void assert_descendants_are_served(const char *parent) {
     const char *script = "echo NOISE; echo $LD_PRELOAD; echo $(echo NOISE | wc -c)";
-    assert_output(run_filtered(LIST("env", parent, "sh", "-c", script), NULL), LIBQUIET "\n6\n",
-                  "");
+    assert_output(run_filtered(LIST("env", parent, "sh", "-c", script), NULL),
+                  formatted("%s\n6\n", preloaded_library()), "");
     assert_ran_in_silence(run_filtered(LIST("env", parent, for_musl("cli/show_preload.c")), NULL),
                           "\n", parent);
 }

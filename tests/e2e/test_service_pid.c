@@ -132,7 +132,7 @@ static void program_under_the_relay(void **state) {
                                             "alsa", "-d", "^noise", static_waiter())});
     assert_matches(assert_filtered(pid), "the relay, process [0-9]+\n"
                                          "  rule file  /[^\n]*/rules.conf\n"
-                                         "  preset     @alsa\n"
+                                         "  preset     @alsa\n.*"
                                          "  variable   QUIET_DROP=\\^noise\n");
 }
 

@@ -44,10 +44,14 @@ static long now_in_milliseconds(void) {
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+const char *preloaded_library(void) {
+    return getenv("TEST_PRELOAD") ?: LIBQUIET;
+}
+
 static void set_environment(const Command *command) {
     const char *path = getenv("PATH");
     const char *home = getenv("HOME");
-    const char *preload = getenv("TEST_PRELOAD");
+    const char *preload = preloaded_library();
     const bool has_fast_paths = getenv("QUIET_NO_FAST_PATHS") == NULL;
     clearenv();
     if (!has_fast_paths) {
@@ -60,7 +64,7 @@ static void set_environment(const Command *command) {
     setenv("LC_ALL", "C", 1);
     setenv("LIBQUIET", LIBQUIET, 1);
     if (command->shim) {
-        setenv("LD_PRELOAD", preload != NULL ? preload : LIBQUIET, 1);
+        setenv("LD_PRELOAD", preload, 1);
     }
     if (command->rules != NULL) {
         setenv("QUIET_CONFIG", scratch_path("rules.conf"), 1);

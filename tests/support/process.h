@@ -51,6 +51,9 @@ Result run(Command command);
 Result run_with_shim(Command command);
 Result run_without_shim(Command command);
 
+// What `.shim` preloads.
+const char *preloaded_library(void);
+
 // The command is in a process group of its own, which is killed when the test ends.
 Process *start(Command command);
 pid_t pid_of(const Process *process);

@@ -1,5 +1,6 @@
 // Writes numbered words while a timer's signal handler keeps jumping out of write, as POSIX allows.
 // Each word is tried once. The file `accepted` gets one byte for each: 'y' if its write returned.
+// The argument is the size for a stdout that is a pipe.
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
@@ -22,7 +23,8 @@ static void jump_to_next_word(int number) {
     siglongjmp(next_word, 1);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, atoi(argv[1]));
     for (int i = 0; i < WORDS; i++) {
         snprintf(words[i], sizeof words[i], "<%05d>%c", i, i % WORDS_IN_LINE == 0 ? '\n' : ' ');
     }
