@@ -171,7 +171,8 @@ static struct origin *create_origin(struct text description, enum stream stream)
 
     origin.as_forwarded = copy_of(&origin);
     origin.as_forwarded->is_forwarded = true;
-    if (origin.emitter->kind == EMITTER_APPLICATION && origin.emitter->prints_for_others) {
+    if (objects[0] != NULL && origin.emitter->kind == EMITTER_APPLICATION &&
+        origin.emitter->prints_for_others) {
         origin.as_own_message = copy_of(&origin);
         origin.as_own_message->emitter = emitter_named(EMITTER_LIBRARY, objects[0]);
     }

@@ -108,7 +108,10 @@ bool decide_by_caller(const struct rule *rule, const struct caller *caller) {
 // A muted library prints many lines in a row, and matching its name costs more than dropping one.
 static bool caller_agrees(const struct engine *engine, struct rule *rule, struct subject *subject) {
     const struct caller *caller = subject_caller(engine, subject);
-    if (caller != NULL && caller == rule->selected_caller) {
+    if (caller == NULL) {
+        return false;
+    }
+    if (caller == rule->selected_caller) {
         return true;
     }
     const bool agrees = decide_by_caller(rule, caller);

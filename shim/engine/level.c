@@ -392,29 +392,16 @@ static enum level level_of_letter(char letter) {
 static const char *const AFTER_LETTER[] = {"! ",   "|",      " |",     " [",        " (9",
                                            ", [9", " 99:99", " 9999-", " 9999 99:", NULL};
 
-static bool is_letter_marker(const struct scan *scan) {
+// A for assert and C for critical are common in text, so they need a time or a tag beside them.
+static bool is_common_letter(char letter) {
+    return is_one_of(letter, "AaCc");
+}
+
+// For a capital letter that starts a field.
+static bool is_followed_as_marker(const struct scan *scan) {
     const char letter = at(scan, scan->start);
-    const char before = at(scan, scan->start - 1);
     const char after = at(scan, scan->end);
-    // A for assert and C for critical are common in text, so they need a time or a tag beside them.
-    const bool is_common = is_one_of(letter, "AaCc");
-    // After a word, a letter in brackets is an index or a unit, as in "x[i]" and "power [W]".
-    const bool follows_word = is_letter(at(scan, scan->start - 2)) ||
-                              (letter != 'E' && is_letter(at(scan, scan->start - 3)));
-    if (is_one_of(before, scan->after_time ? "[<(|" : "[<")) {
-        const bool is_set_off = is_one_of(after, is_upper(letter) ? "]>)|: " : "]");
-        const bool has_time = scan->after_time || has_shape(scan, scan->end, " 99:");
-        return !follows_word && is_set_off && (!is_common || has_time);
-    }
-    // As in "-E-", "*W,CODE", "%TOOL-E-CODE" and "( E )".
-    if (is_one_of(letter, "EW") && ((is_one_of(before, "-*") && is_one_of(after, "-*,:")) ||
-                                    (is_enclosed(scan) && !follows_word))) {
-        return true;
-    }
-    if (!is_upper(letter) || !starts_field(scan) || is_one_of(before, "/.-='") ||
-        has_measured_value(scan)) {
-        return false;
-    }
+    const bool is_common = is_common_letter(letter);
     const struct text tag = token_at(scan, scan->end + (after != '\0'));
     const char after_tag = at(scan, scan->end + 1 + tag.length);
     if (after == '/' || (after == ':' && letter == 'E' && tag.length > 0) ||
@@ -434,6 +421,27 @@ static bool is_letter_marker(const struct scan *scan) {
         is_marker = has_shape(scan, scan->end, *shape);
     }
     return is_marker;
+}
+
+static bool is_letter_marker(const struct scan *scan) {
+    const char letter = at(scan, scan->start);
+    const char before = at(scan, scan->start - 1);
+    const char after = at(scan, scan->end);
+    // After a word, a letter in brackets is an index or a unit, as in "x[i]" and "power [W]".
+    const bool follows_word = is_letter(at(scan, scan->start - 2)) ||
+                              (letter != 'E' && is_letter(at(scan, scan->start - 3)));
+    if (is_one_of(before, scan->after_time ? "[<(|" : "[<")) {
+        const bool is_set_off = is_one_of(after, is_upper(letter) ? "]>)|: " : "]");
+        const bool has_time = scan->after_time || has_shape(scan, scan->end, " 99:");
+        return !follows_word && is_set_off && (!is_common_letter(letter) || has_time);
+    }
+    // As in "-E-", "*W,CODE", "%TOOL-E-CODE" and "( E )".
+    if (is_one_of(letter, "EW") && ((is_one_of(before, "-*") && is_one_of(after, "-*,:")) ||
+                                    (is_enclosed(scan) && !follows_word))) {
+        return true;
+    }
+    return is_upper(letter) && starts_field(scan) && !is_one_of(before, "/.-='") &&
+           !has_measured_value(scan) && is_followed_as_marker(scan);
 }
 
 static enum level level_of_priority(unsigned priority) {

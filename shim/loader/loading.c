@@ -99,10 +99,6 @@ void load_error_describe(const struct load_error *load_error, struct buffer *lin
     buffer_append_byte(line, '\n');
 }
 
-bool check_memory(struct loading *loading, bool has_worked) {
-    return has_worked || load_fail(loading, 0, "out of memory while reading the rules");
-}
-
 void *loading_allocate(struct loading *loading, size_t size) {
     void *block = ruleset_allocate(loading->set, size);
     check_memory(loading, block != NULL);

@@ -60,7 +60,12 @@ bool fail_on_unknown(struct loading *loading, unsigned line, const char *what, c
                      const char *const *words);
 
 // Reports a lack of memory unless `has_worked`, which it returns.
-bool check_memory(struct loading *loading, bool has_worked);
+static inline bool check_memory(struct loading *loading, bool has_worked) {
+    if (!has_worked) {
+        load_fail(loading, 0, "out of memory while reading the rules");
+    }
+    return has_worked;
+}
 
 // The results of these live as long as the ruleset. After reporting a lack of memory, the first
 // returns NULL, and the others "".

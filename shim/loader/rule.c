@@ -485,13 +485,15 @@ void request_mutes(struct loading *loading, unsigned line, const char *values) {
         rule.mute = loading_copy(loading, value);
         rule.action = ACTION_DROP;
         rule.except_level = LEVEL_ERROR;
-        if (text_starts_with(text_of(rule.mute), PREFIX)) {
-            rule.via = library_glob(loading, line, rule.mute + strlen(PREFIX));
+        const bool is_via = text_starts_with(text_of(rule.mute), PREFIX);
+        const char *glob = library_glob(loading, line, rule.mute + (is_via ? strlen(PREFIX) : 0));
+        if (is_via) {
+            rule.via = glob;
         } else {
-            rule.library = library_glob(loading, line, rule.mute);
-            rule.only_libraries = strcmp(rule.library, "*") == 0;
+            rule.library = glob;
+            rule.only_libraries = strcmp(glob, "*") == 0;
         }
-        if (*(rule.via ?: rule.library) == '\0') {
+        if (*glob == '\0') {
             load_fail(loading, line,
                       "\"%.80s\" names no library; write a glob such as libfoo* or via:libfoo*",
                       rule.mute);

@@ -66,9 +66,17 @@ static bool read_tables(struct stack_frame *frame, uintptr_t return_address) {
     return is_in_object;
 }
 
+static bool is_same_layout(const struct frame_layout *one, const struct frame_layout *other) {
+    return one->top_offset == other->top_offset && one->top_register == other->top_register &&
+           one->is_plain == other->is_plain && one->is_outermost == other->is_outermost &&
+           one->top_is_stored == other->top_is_stored &&
+           memcmp(one->saved_offsets, other->saved_offsets, sizeof one->saved_offsets) == 0 &&
+           memcmp(one->saved_at, other->saved_at, sizeof one->saved_at) == 0;
+}
+
 static bool is_same(const struct stack_frame *one, const struct stack_frame *other) {
     return one->return_address == other->return_address && one->object == other->object &&
-           memcmp(&one->layout, &other->layout, sizeof one->layout) == 0;
+           is_same_layout(&one->layout, &other->layout);
 }
 
 __attribute__((noinline)) const struct stack_frame *frame_read(struct stack_frame *uncached,

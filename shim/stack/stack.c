@@ -176,7 +176,10 @@ const struct caller *stack_innermost_caller(uintptr_t hooks_return) {
     if (object == NULL) {
         return NULL;
     }
-    return object->alone ?: (object->alone = caller_alone(object));
+    if (object->alone == NULL) {
+        object->alone = caller_alone(object);
+    }
+    return object->alone;
 }
 
 // A program's strings mostly lie in one segment, which is remembered if it can never be unloaded.
