@@ -26,6 +26,8 @@ PRODUCT := -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
 # TLS descriptors, which are arm64's default. Preloaded, they need no lock or malloc, and unlike
 # initial-exec TLS they cannot make a late dlopen fail.
 PRODUCT += $(if $(filter x86_64,$(ARCHITECTURE)),-mtls-dialect=gnu2)
+# The `rep stos` with which gcc clears a struct is slower to start than a call to memset.
+PRODUCT += $(if $(filter x86_64,$(ARCHITECTURE)),-mstringop-strategy=libcall)
 # A line passes through many small functions, and inlining more of them saves a tenth of its cost.
 LTO ?= -flto=auto --param=inline-unit-growth=100 --param=max-inline-insns-auto=80
 
