@@ -15,7 +15,7 @@ enum {
     STATUS_SIZE = 16 * 1024,
 };
 
-static long enter_kernel(long number, const long words[MAX_ARGUMENTS]) {
+static inline long enter_kernel(long number, const long words[MAX_ARGUMENTS]) {
 #if defined(__x86_64__)
     register long fourth __asm__("r10") = words[3];
     register long fifth __asm__("r8") = words[4];
@@ -34,6 +34,10 @@ static long enter_kernel(long number, const long words[MAX_ARGUMENTS]) {
                      : "r"(call), "r"(words)
                      : "x1", "x2", "x3", "x4", "x5", "memory");
 #endif
+    if (result < 0 && result >= -MAX_ERROR_NUMBER) {
+        errno = (int)-result;
+        return -1;
+    }
     return result;
 }
 
@@ -47,12 +51,7 @@ __attribute__((no_sanitize_address)) long kernel_syscall(long number, ...) {
         words[i] = va_arg(arguments, long);
     }
     va_end(arguments);
-    const long result = enter_kernel(number, words);
-    if (result < 0 && result >= -MAX_ERROR_NUMBER) {
-        errno = (int)-result;
-        return -1;
-    }
-    return result;
+    return enter_kernel(number, words);
 }
 
 bool kernel_refers_to(int fd, struct file_id file) {
@@ -76,8 +75,9 @@ ssize_t kernel_read(int fd, char *bytes, size_t size) {
     return kernel_syscall(SYS_read, fd, bytes, size);
 }
 
+// Every return after a system call is mispredicted, so this one is made where it can be inlined.
 ssize_t kernel_write(int fd, struct text text) {
-    return kernel_syscall(SYS_write, fd, text.bytes, text.length);
+    return enter_kernel(SYS_write, (long[MAX_ARGUMENTS]){fd, (long)text.bytes, (long)text.length});
 }
 
 static void discard_pending(int signal) {

@@ -29,29 +29,29 @@ static bool is_for_shared_file(const struct context *context) {
            watch_is_shared(context->watch.file, context->fd);
 }
 
-size_t enqueue_input(struct context *context, struct input input, enum flush_reason reason) {
+size_t enqueue_input(struct context *context, struct input *input, enum flush_reason reason) {
     struct queue_call *call = &context->queue_call;
     if (call->error != 0) {
         return 0;
     }
-    input.fd = context->fd;
-    input.stream = context->watch.stream;
+    input->fd = context->fd;
+    input->stream = context->watch.stream;
     // Nothing else matters for lines that have passed, if no text waits.
-    if (input.has_passed && !call->queue->is_in_use) {
-        return queue_add(call, &input);
+    if (input->has_passed && !call->queue->is_in_use) {
+        return queue_add(call, input);
     }
-    if (input.author != NULL) {
-        thread_note_line_start(input.author);
+    if (input->author != NULL) {
+        thread_note_line_start(input->author);
     }
-    if (call->queue->holds_text && text_contains(input.text, '\n')) {
+    if (call->queue->holds_text && text_contains(input->text, '\n')) {
         guard_block_handlers();
     }
-    input.is_own_flush = reason == FLUSH_REQUESTED && input.author == call->author;
-    input.is_lone_printer = thread_is_lone_printer();
-    input.among_threads = process_is_threaded();
-    input.must_stay_whole =
-        !text_ends_with(input.text, '\n') && (reason >= FLUSH_EARLY || is_for_shared_file(context));
-    return queue_add(call, &input);
+    input->is_own_flush = reason == FLUSH_REQUESTED && input->author == call->author;
+    input->is_lone_printer = thread_is_lone_printer();
+    input->among_threads = process_is_threaded();
+    input->must_stay_whole = !text_ends_with(input->text, '\n') &&
+                             (reason >= FLUSH_EARLY || is_for_shared_file(context));
+    return queue_add(call, input);
 }
 
 static struct selection on_own_descriptor(const struct context *context, enum whose whose) {
@@ -74,7 +74,7 @@ size_t enqueue_own(struct context *context, struct input input, enum flush_reaso
         thread_is_in_signal_handler(context->thread)) {
         queue_end(call, on_own_descriptor(context, OF_OWN_THREAD), RELEASE);
     }
-    return enqueue_input(context, input, reason);
+    return enqueue_input(context, &input, reason);
 }
 
 // A call that ends a line and starts another is no evidence by itself: printf("\n[worker %d] ")

@@ -16,9 +16,9 @@ enum flush_reason {
 // Locks the queue. False if the text must pass instead.
 bool enqueue_begin(struct context *context);
 
-// The input needs only its text, author, `has_passed` and `is_frame`. Returns how much is dealt
-// with.
-size_t enqueue_input(struct context *context, struct input input, enum flush_reason reason);
+// The input needs only its text, author, `has_passed` and `is_frame`; this fills in the rest.
+// Returns how much is dealt with.
+size_t enqueue_input(struct context *context, struct input *input, enum flush_reason reason);
 
 // The same for the calling thread's text that has not been in a FILE's buffer. It needs no author.
 size_t enqueue_own(struct context *context, struct input input, enum flush_reason reason);

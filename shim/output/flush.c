@@ -33,16 +33,16 @@ static size_t enqueue_front(struct context *context, const struct segment *front
     if (!front->has_passed) {
         context_set_caller(context, front->caller);
     }
-    const struct input input = {.text = text,
-                                .author = author_of(context, front),
-                                .has_passed = front->has_passed,
-                                .is_frame = front->is_shared};
+    struct input input = {.text = text,
+                          .author = author_of(context, front),
+                          .has_passed = front->has_passed,
+                          .is_frame = front->is_shared};
     if (front->has_released_piece) {
         struct selection all = on_any_descriptor(OF_ALL_THREADS);
         all.spares_hidden = true;
         queue_end(&context->queue_call, all, RELEASE);
     }
-    return enqueue_input(context, input, reason);
+    return enqueue_input(context, &input, reason);
 }
 
 // Each segment leaves the buffer as soon as the queue has it, so that a thread which is cancelled

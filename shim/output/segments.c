@@ -249,9 +249,15 @@ bool segments_add_piece(struct segments *record, struct segment piece, struct te
         last->is_shared |= piece.is_shared;
         last->can_grow = piece.can_grow && !last->is_shared;
     } else {
-        piece.length = text.length;
-        piece.can_grow &= !piece.is_shared;
-        record->pieces[record->count++] = piece;
+        // Copying `piece` as a whole would stall on the fields that were just stored one by one.
+        record->pieces[record->count++] = (struct segment){
+            .length = text.length,
+            .author = piece.author,
+            .tid = piece.tid,
+            .caller = piece.caller,
+            .is_shared = piece.is_shared,
+            .can_grow = piece.can_grow && !piece.is_shared,
+        };
     }
     record->open = last_piece(record)->can_grow ? last_piece(record) : NULL;
     record->open_end = file_end(record->file);
