@@ -28,11 +28,12 @@ static inline long enter_kernel(long number, const long words[MAX_ARGUMENTS]) {
                      : "rcx", "r11", "memory");
 #else
     register long call __asm__("x8") = number;
-    register long result __asm__("x0");
+    register long returned __asm__("x0");
     __asm__ volatile("ldp x0, x1, [%2]; ldp x2, x3, [%2, 16]; ldp x4, x5, [%2, 32]; svc 0"
-                     : "=&r"(result)
+                     : "=&r"(returned)
                      : "r"(call), "r"(words)
                      : "x1", "x2", "x3", "x4", "x5", "memory");
+    const long result = returned; // a call may overwrite a register variable
 #endif
     if (result < 0 && result >= -MAX_ERROR_NUMBER) {
         errno = (int)-result;
