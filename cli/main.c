@@ -23,7 +23,7 @@ static const char OVERVIEW[] =
     "  filter   apply rules to a saved log or to stdin\n"
     "  presets  list the built-in rule sets, or print one\n"
     "\n"
-    "For a service, an application that was started with `quiet run --service NAME`:\n"
+    "For a service (an application started with `quiet run --service NAME`):\n"
     "  status   show what each rule has done; with --pid, inspect any process\n"
     "  tail     show the latest hidden messages\n"
     "  reload   check the rule files, and apply them without a restart\n"

@@ -40,7 +40,7 @@ static const struct known_option {
     const char *help;
 } KNOWN[] = {
     {"mute", MUTE, RULE_COMMANDS, "GLOB", "hide what a library prints, except its errors"},
-    {"drop-library", DROP_LIBRARY, RULE_COMMANDS, "GLOB", "hide all that a library prints"},
+    {"drop-library", DROP_LIBRARY, RULE_COMMANDS, "GLOB", "like --mute, but hide errors too"},
     {"drop", 'd', RULE_COMMANDS, "REGEX", "hide the lines that match"},
     {"preset", 'p', RULE_COMMANDS, "NAME", "use a built-in rule set; see `quiet presets`"},
     {"config", 'c', RULE_COMMANDS, "FILE", "use a rule file"},
@@ -51,10 +51,10 @@ static const struct known_option {
     {"stream", STREAM, "filter", "NAME", "treat the log as stdout (the default) or stderr"},
     {"library", LIBRARY, "filter", "NAME", "treat it as printed by this library"},
     {"program", PROGRAM, "filter", "NAME", "treat it as printed by this program"},
-    {"explain", EXPLAIN, "filter", NULL, "only show what would happen to each line, and why"},
+    {"explain", EXPLAIN, "filter", NULL, "show each line with its rule and outcome instead"},
     {"only", ONLY, "suggest", "TEXT", "write rules only for messages with TEXT, even errors"},
-    {"min-count", MIN_COUNT, "suggest", "N", "skip rarer messages (default 3; 1 for a library's)"},
-    {"all", ALL, "suggest", NULL, "comment no rule out, even if it hides errors"},
+    {"min-count", MIN_COUNT, "suggest", "N", "skip messages seen under N times (3; libraries: 1)"},
+    {"all", ALL, "suggest", NULL, "make every rule active, even if it hides errors"},
     {"fail-on", FAIL_ON, "audit", "LIST", "fail on new (the default), unused, new,unused or none"},
     {"json", JSON_FILE, "audit", "FILE", "also write the report to FILE as JSON"},
     {"json", JSON, "status", NULL, "print JSON"},
