@@ -23,11 +23,25 @@ static struct supervisor {
     int status_fd;
     int status;
     int stop_signal; // with which this process is to stop at the next tick
+    int end_signal;  // the latest that asked this process to end
     bool is_told_to_end;
 } state;
 
 static bool asks_to_end(int signal) {
     return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
+// As under nohup, or in a script's background job.
+static bool is_ignored(int signal) {
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+// A shell or a JVM that a signal ends exits with 128 plus its number.
+static bool has_ended_on_request(int status) {
+    return WIFSIGNALED(status)
+               ? asks_to_end(WTERMSIG(status))
+               : state.end_signal != 0 && WEXITSTATUS(status) == 128 + state.end_signal;
 }
 
 static void raise_with_default_action(int number) {
@@ -61,7 +75,7 @@ static void reap_children(void) {
         if (WIFEXITED(status) || WIFSIGNALED(status)) {
             state.child = 0;
             state.status = status;
-            state.is_told_to_end |= WIFSIGNALED(status) && asks_to_end(WTERMSIG(status));
+            state.is_told_to_end |= has_ended_on_request(status);
             witness_stop();
             kernel_write(state.status_fd, (struct text){(const char *)&status, sizeof status});
         }
@@ -83,8 +97,11 @@ static void forward(const siginfo_t *signal) {
 
 static void handle(const siginfo_t *signal) {
     const int number = signal->si_signo;
-    // A child that survives the other signals may take them for something else, such as a reload.
-    state.is_told_to_end |= number == SIGTERM || (state.child == 0 && asks_to_end(number));
+    if (asks_to_end(number) && !is_ignored(number)) {
+        state.end_signal = number;
+        // A child that survives the other signals may take them for something else, as a reload.
+        state.is_told_to_end |= number == SIGTERM || state.child == 0;
+    }
     if (number == SIGCHLD) {
         reap_children();
     } else if (state.child == 0 && (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)) {

@@ -160,6 +160,25 @@ static void signal_ends_the_relay_behind_a_stalled_reader(void **state) {
     assert_killed(finish(relay), SIGTERM);
 }
 
+static void command_that_exits_on_ctrl_c_ends_the_relay_behind_a_stalled_reader(void **state) {
+    (void)state;
+    const char *script =
+        "mkfifo fifo; exec " RELAY_IN_SHELL "sh -c 'trap \"exit 130\" INT; seq 20000;"
+        "kill -INT $PPID; while sleep 0.1; do :; done' 1<>fifo";
+    assert_exited(run((Command){.shell = script}), 130);
+}
+
+// The signal comes after the command has ended, while its output waits for the reader.
+static void ignored_signal_loses_no_output(void **state) {
+    (void)state;
+    write_file("reader.sh", "until test -s pids; do sleep 0.01; done; read command relay <pids\n"
+                            "while kill -0 $command 2>/dev/null; do sleep 0.01; done\n"
+                            "kill -HUP $relay; sleep 2; wc -l\n");
+    assert_shell_prints("trap '' HUP; " RELAY_IN_SHELL
+                        "sh -c 'seq 20000; echo $$ $PPID >pids' | sh reader.sh",
+                        "20000\n");
+}
+
 static void relay_stops_behind_a_stalled_reader(void **state) {
     (void)state;
     Process *shell = start_with_job_control("mkfifo fifo; " RELAY_IN_SHELL
@@ -437,6 +456,8 @@ int main(void) {
         E2E_TEST(relay_stops_and_goes_on_with_the_command),
         E2E_TEST(relay_runs_on_with_a_command_that_catches_ctrl_z),
         E2E_TEST(signal_ends_the_relay_behind_a_stalled_reader),
+        E2E_TEST(command_that_exits_on_ctrl_c_ends_the_relay_behind_a_stalled_reader),
+        E2E_TEST(ignored_signal_loses_no_output),
         E2E_TEST(relay_stops_behind_a_stalled_reader),
         E2E_TEST(slow_reader_gets_everything_after_sigterm),
         E2E_TEST(descriptors_close_when_the_command_closes_them),
