@@ -41,7 +41,7 @@ static void add_line(void *context, const struct recorded_line *line) {
     if (is_known || line->is_repeat || !origin_shows_library(line->origin)) {
         messages_finish(messages);
     } else {
-        line->origin->emitter->lines += line->text.length > 0;
+        line->origin->emitter->lines += matches("[^ \\t]", line->text);
         messages_add(messages, line->origin, line->text);
     }
 }

@@ -80,6 +80,12 @@ static void callback_is_reported_with_via(void **state) {
     assert_lacks(result.err, "step done");
 }
 
+static void line_of_blanks_is_not_new(void **state) {
+    (void)state;
+    assert_output(audit(QUIET("audit", ask(), library("libfoo.so.2"), " \t \n")), "",
+                  " \t \n" NOTHING_NEW);
+}
+
 static void presets_that_take_every_line_make_none_known(void **state) {
     (void)state;
     const char *const presets[] = {"floods", "json-wrap"};
@@ -285,6 +291,7 @@ int main(void) {
         E2E_TEST(report_lists_the_noisiest_library_first),
         E2E_TEST(rules_apply_as_under_run_and_make_lines_known),
         E2E_TEST(callback_is_reported_with_via),
+        E2E_TEST(line_of_blanks_is_not_new),
         E2E_TEST(presets_that_take_every_line_make_none_known),
         E2E_TEST(unused_rules_are_the_users_own),
         E2E_TEST(comma_in_brackets_gets_a_warning),
