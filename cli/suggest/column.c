@@ -76,13 +76,19 @@ static void note_choice(struct column *column, enum form form, struct text text)
     }
 }
 
+void column_add_marks(struct column *column, const char *marks) {
+    for (; *marks != '\0'; marks++) {
+        column->marks |= (uint16_t)(1U << (strchr(VALUE_MARKS, *marks) - VALUE_MARKS));
+    }
+}
+
 static void note_spelling(struct column *column, enum form form, struct text text) {
     column->forms |= (uint16_t)(1U << form);
     for (size_t i = 0; i < text.length; i++) {
         const char byte = text.bytes[i];
         const bool is_mark = form == FORM_NUMBER || ispunct((unsigned char)byte);
         if (is_mark && is_one_of(byte, VALUE_MARKS)) {
-            column->marks |= (uint16_t)(1U << (strchr(VALUE_MARKS, byte) - VALUE_MARKS));
+            column_add_marks(column, (char[]){byte, '\0'});
         }
         column->has_fraction |= byte == '.' && is_digit_at(text, i - 1) && is_digit_at(text, i + 1);
     }

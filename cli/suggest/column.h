@@ -29,6 +29,9 @@ void column_add(struct column *column, struct text example, const struct token *
 void column_merge(struct column *column, struct text example, const struct column *other,
                   struct text others_example);
 
+// Adds some of VALUE_MARKS to those that were seen.
+void column_add_marks(struct column *column, const char *marks);
+
 static inline bool column_has_form(const struct column *column, enum form form) {
     return (column->forms & 1U << form) != 0;
 }

@@ -83,7 +83,9 @@ static void write_value_with(FILE *out, const struct group *group, size_t positi
 }
 
 // None of these takes a plain word, as "open /a/b" must not take "open failed".
-static void write_value(FILE *out, const struct group *group, size_t position, unsigned forms) {
+static void write_value(FILE *out, const struct group *group, size_t position,
+                        const struct column *column) {
+    const unsigned forms = column->forms;
     const unsigned with_digit = forms & FORMS_WITH_DIGIT;
     if ((forms & 1U << FORM_PATH) != 0) {
         write_value_with(out, group, position, with_digit != 0 ? "(?:\\d|[/.]\\w)" : "[/.]\\S");
@@ -93,7 +95,7 @@ static void write_value(FILE *out, const struct group *group, size_t position, u
         write_value_with(out, group, position, "\\d");
     } else {
         const bool is_hex = (forms & 1U << FORM_HEX) != 0;
-        write_class(out, is_hex ? "\\da-fA-F" : "\\d", &group->columns[position]);
+        write_class(out, is_hex ? "\\da-fA-F" : "\\d", column);
         fputc('+', out);
     }
 }
@@ -110,7 +112,7 @@ static void write_alternatives(FILE *out, const struct group *group, size_t posi
     const char *separator = "";
     fputs(needs_group ? "(?:" : "", out);
     if (has_value) {
-        write_value(out, group, position, column->forms);
+        write_value(out, group, position, column);
         separator = "|";
     }
     if (has_date) {
@@ -144,6 +146,10 @@ static struct column widened(const struct group *group, size_t position) {
         return column;
     }
     column.has_varied = true;
+    // 999 may become 1,024 or 0.5, and 0.5 may become 1e-05. A count of -1 is news.
+    if (column.token.form == FORM_NUMBER && column.token.label == LABEL_NONE) {
+        column_add_marks(&column, column.has_fraction ? "e+-" : ".,");
+    }
     if (!matches(SOURCE_FILE, text) && !(is_id && matches("^[A-Z][^a-z]*$", text))) {
         column.letters_varied = true;
         column.has_too_many |= column.token.form == FORM_MEASURE;

@@ -30,7 +30,8 @@ static const struct {
     {FORM_NUMBER, "^(?=.*\\d)(?:[\\d.,:/+-]|(?<=\\d)[TZe])++$"},
     {FORM_POINTER, "^0x\\w+$"},
     {FORM_HEX, "^(?=.*\\d|.{8})[\\da-fA-F:+-]+$"},
-    {FORM_PATH, "^[/.~]|/.*[/.]|\\..*/|\\.(?:[a-z]\\w{0,3}|local|internal)$"},
+    {FORM_PATH, "^[/.~]|/.*[/.]|\\..*/|\\.(?:[a-z]\\w{0,3}|local|internal|"
+                "jsonl|parquet|pickle|safetensors|sqlite|tflite)$"},
     {FORM_ID, "\\d"},
 };
 

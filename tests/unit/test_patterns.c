@@ -48,7 +48,9 @@ static void what_varied_gets_the_narrowest_wildcard(void **state) {
 
 static void widening_frees_every_value(void **state) {
     (void)state;
-    assert_pattern("read 4 rows", true, "read \\d+ rows$");
+    assert_pattern("read 4 rows", true, "read [\\d.,]+ rows$");
+    assert_pattern("rate 0.5", true, "rate [\\de.+-]+$");
+    assert_pattern("read a.parquet", true, "read (?=\\S*(?:\\d|[/.]\\w))\\S+$");
     assert_pattern("read news.txt", true, "read (?=\\S*(?:\\d|[/.]\\w))\\S+$");
     assert_pattern("on node01", true, "on (?=\\S*(?:\\d|[/.]\\w))\\S+$");
     assert_pattern("on host alpha", true, "on host \\S+$");
