@@ -27,6 +27,7 @@ class Scope:
     value: Any = None  # what `with` gives
     is_new = True
     thread = 0  # that opened it
+    is_temporary = False
     guards: list[weakref.ref[Any]] | None = None
 
     def open(self, is_temporary: bool) -> None:
@@ -70,7 +71,7 @@ class Block(Generic[Value]):
 
     def stop(self) -> None:
         """Ends the latest `start`. Without one it does nothing."""
-        self._stop(None)
+        self._stop(None, is_temporary=False)
 
     def __enter__(self) -> Value:
         scope = self._next.pop(threading.get_ident(), None)
@@ -84,6 +85,7 @@ class Block(Generic[Value]):
         try:
             self._open[scope] = None
             scope.is_new, scope.thread = False, threading.get_ident()
+            scope.is_temporary = is_temporary
             scope.open(is_temporary)
             return cast(Value, scope.value)
         except BaseException:
@@ -95,11 +97,14 @@ class Block(Generic[Value]):
             self._stop(error)
         self._close(scope, error)
 
-    def _stop(self, error: BaseException | None) -> None:
+    def _stop(self, error: BaseException | None, is_temporary: bool = True) -> None:
+        """Closes the latest scope of that kind: this thread's, or else any."""
         scopes = list(self._open)
-        own = [scope for scope in scopes if scope.thread == threading.get_ident()]
-        if scopes:
-            self._close((own or scopes)[-1], error)
+        for thread in (threading.get_ident(), None):
+            for scope in reversed(scopes):
+                if scope.is_temporary == is_temporary and thread in (scope.thread, None):
+                    self._close(scope, error)
+                    return
 
     def _close(self, scope: Scope, error: BaseException | None) -> None:
         scope.is_new = False
@@ -177,8 +182,8 @@ class Context(Scope):
 
     def close(self, error: BaseException | None) -> None:
         for name in self._values:
-            values = self._by_name.get(name, {})
-            values.pop(self, None)
+            self._by_name.get(name, {}).pop(self, None)
+            values = _labels.by_name.get(name, {})  # a generator may end in another thread
             try:
                 _native.set_value(name, next(reversed(values.values()), None))
             except ValueError:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import functools
 import logging
 import sys
 import threading
 import time
+import traceback
 
-from . import _messages, _native
+from . import _captures, _messages, _native
 from ._blocks import Block, Context
 from ._layers import Layer
 from ._messages import Message
@@ -27,6 +29,7 @@ _LEVELS = {
 _WAIT_MS = 10_000
 _GREEN_POLL_SECONDS = 0.02
 _LAST_WORDS_SECONDS = 0.0002  # leaves a message in the queue for the abort that may follow it
+_FLUSH_POLL_SECONDS = 0.0005
 _FORK_TIMEOUT_SECONDS = 5
 _JOIN_SECONDS = 0.5
 
@@ -43,6 +46,13 @@ def _log(logger: logging.Logger, message: Message) -> None:
     logger.handle(record)
 
 
+def _may_hold_a_handlers_lock() -> bool:
+    """A signal handler or a finaliser can run in the middle of these modules."""
+    stack = traceback.walk_stack(sys._getframe())
+    modules = {frame.f_globals.get("__name__") for frame, _ in stack}
+    return logging.__name__ in modules or _captures.__name__ in modules
+
+
 class Log(Layer):
     flags = _native.COLLECT
 
@@ -52,6 +62,7 @@ class Log(Layer):
         self._lock = threading.RLock()  # keeps records in order; no block needs it
         self._parser = _messages.Parser()
         self._thread: threading.Thread | None = None
+        self._batches_begun = self._batches_ended = 0  # by that thread
 
     def open(self, is_temporary: bool) -> None:
         super().open(is_temporary)
@@ -65,12 +76,33 @@ class Log(Layer):
         thread = self._thread
         if thread is not None and thread.is_alive() and thread is not threading.current_thread():
             thread.join(_JOIN_SECONDS)
+        if thread is not None and thread.is_alive():
+            atexit.register(thread.join)
 
     def log_waiting(self) -> None:
-        """Logs what is queued now. It takes one message at a time, so that a slow handler leaves
-        the others in the library, where their size is bounded and a crash does not lose them."""
+        """Returns when what is queued now has been logged. Where it can, it leaves that to the
+        thread, since here a signal handler's exception would pass for a logging handler's."""
         if self.handle.value <= 0 or sys.is_finalizing():
             return
+        thread = self._thread
+        has_lock = self._lock._is_owned()  # type: ignore[attr-defined]
+        if not thread or not thread.is_alive() or thread is threading.current_thread() or has_lock:
+            self._log_batch()
+        elif _may_hold_a_handlers_lock():
+            return  # the thread logs them once the caller has let go
+        elif _native.has_green_threads():
+            self._log_batch()
+        else:
+            goal = self._batches_begun + 1
+            while thread.is_alive() and self._batches_ended < goal and self._is_busy():
+                time.sleep(_FLUSH_POLL_SECONDS)
+
+    def _is_busy(self) -> bool:
+        return _native.wait(self.handle, 0) > 0 or self._batches_ended < self._batches_begun
+
+    def _log_batch(self) -> None:
+        """Logs what is queued now. It takes one message at a time, so that a slow handler leaves
+        the others in the library, where their size is bounded and a crash does not lose them."""
         is_background = threading.current_thread() is self._thread
         with self._lock, Block(functools.partial(Context, {_IN_HANDLER: "1"})):
             left = _native.wait(self.handle, 0)
@@ -81,7 +113,8 @@ class Log(Layer):
                 except BaseException as error:
                     if isinstance(error, KeyboardInterrupt) and not is_background:
                         raise
-                    sys.excepthook(type(error), error, error.__traceback__)
+                    with contextlib.suppress(Exception, SystemExit):
+                        sys.excepthook(type(error), error, error.__traceback__)
 
     def _handle(self, message: Message) -> None:
         if _IN_HANDLER in message.fields:
@@ -95,7 +128,9 @@ class Log(Layer):
             if waiting < 0:
                 return
             time.sleep(_LAST_WORDS_SECONDS if waiting > 0 else _GREEN_POLL_SECONDS)
-            self.log_waiting()
+            self._batches_begun += 1
+            self._log_batch()
+            self._batches_ended = self._batches_begun
 
     def _start_thread(self) -> None:
         try:
@@ -115,4 +150,5 @@ class Log(Layer):
 
     def after_fork_in_child(self) -> None:
         self._lock = threading.RLock()
+        self._batches_ended = self._batches_begun
         self._start_thread()

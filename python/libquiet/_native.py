@@ -45,7 +45,9 @@ def _library(keeps_gil: bool = False) -> Any:
         library = ctypes.PyDLL(_PATH) if keeps_gil else ctypes.CDLL(_PATH)
     except OSError:
         return _NoLibrary()
-    library.quiet_pop.argtypes = [ctypes.c_int, ctypes.py_object]  # see `stopper`
+    # For `stopper` only: with `argtypes`, a call fails near the recursion limit.
+    library.pop_as_callback = library["quiet_pop"]  # type: ignore[attr-defined]
+    library.pop_as_callback.argtypes = [ctypes.c_int, ctypes.py_object]
     library.quiet_read.restype = library.quiet_wait.restype = ctypes.c_ssize_t
     for call in (library.quiet_error, library.quiet_stack, library.quiet_filter):
         call.restype = ctypes.c_char_p
@@ -109,11 +111,11 @@ def start(request: Request) -> None:
 def stopper(handle: ctypes.c_int) -> Callable[[object], object]:
     """A weak reference's callback that pops the layer. It runs no bytecode, so no signal handler
     can interrupt it. The library ignores the further argument."""
-    return functools.partial(_library().quiet_pop, handle)
+    return functools.partial(_library().pop_as_callback, handle)
 
 
 def stop(handle: ctypes.c_int) -> None:
-    _library().quiet_pop(handle, None)
+    _library().quiet_pop(handle)
 
 
 def flush() -> None:

@@ -345,3 +345,130 @@ def test_equal_captures_of_a_preset_that_counts_get_their_own_threads_lines(pyth
             threading.Thread(target=work, args=name).start()
     """
     assert sorted(python(script)[0].splitlines()) == ["['own a']", "['own b']"]
+
+
+def test_stop_ends_a_start_and_never_a_with_statement(python):
+    script = """
+        block = libquiet.silence()
+        block.start()
+        with block:
+            block.stop()
+            block.stop()
+            vendor.err("inside")
+        vendor.err("after")
+    """
+    assert python(script) == ("", "after\n")
+
+
+def test_context_that_ends_in_another_thread_leaves_that_threads_labels(python):
+    script = """
+        def finish():
+            with libquiet.context(job="own"), libquiet.capture() as messages:
+                block.stop()
+                vendor.err("noise")
+            print(messages[0].fields)
+
+        block = libquiet.context(job="foreign")
+        block.start()
+        threading.Thread(target=finish).start()
+    """
+    assert python(script) == ("{'job': 'own'}\n", "")
+
+
+def test_endless_recursion_through_blocks_raises_recursion_error(python):
+    script = """
+        def recurse():
+            with libquiet.silence(), libquiet.capture():
+                recurse()
+
+        try:
+            recurse()
+        except RecursionError:
+            vendor.err("after")
+    """
+    assert python(script) == ("", "after\n")
+
+
+@pytest.mark.parametrize("call", ["flush", "uninstall"])
+def test_signal_handler_inside_a_logging_call_does_not_wait_for_its_own_lock(python, call):
+    script = f"""
+        import signal, time
+        begun = threading.Event()
+
+        class Handler(logging.Handler):
+            def filter(self, record):
+                if record.msg == "native":
+                    begun.set()
+                return True
+
+            def emit(self, record):
+                if record.msg == "own":
+                    vendor.err("native")
+                    begun.wait()
+                    signal.raise_signal(signal.SIGTERM)
+                else:
+                    time.sleep(0.05)
+                    print(record.msg)
+
+        signal.signal(signal.SIGTERM, lambda *_: libquiet.{call}())
+        logger = logging.getLogger("vendor")
+        logger.addHandler(Handler())
+        libquiet.install(logger=logger)
+        logger.warning("own")
+    """
+    assert python(script) == ("native\n", "")
+
+
+def test_exit_from_a_signal_handler_is_not_lost_in_flush(python):
+    script = """
+        import signal
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(3))
+        main, exiting = threading.get_ident(), threading.Event()
+
+        def terminate(record):
+            signal.pthread_kill(main, signal.SIGTERM)
+            exiting.wait(60)
+
+        logger = logging.getLogger("vendor")
+        logger.addFilter(terminate)
+        libquiet.install(logger=logger)
+        try:
+            vendor.err("noise")
+            libquiet.flush()
+        finally:
+            exiting.set()
+    """
+    assert python(script, status=3) == ("", "")
+
+
+def test_excepthook_that_exits_stops_no_later_record(python):
+    script = """
+        seen = threading.Semaphore(0)
+        sys.excepthook = lambda *_: (seen.release(), sys.exit(1))
+        logger = logging.getLogger("vendor")
+        logger.addFilter(lambda record: 1 / 0)
+        libquiet.install(logger=logger)
+        for text in "ab":
+            vendor.err(text)
+            print(seen.acquire(timeout=60))
+    """
+    assert python(script) == ("True\nTrue\n", "")
+
+
+def test_flush_in_the_middle_of_a_capture_does_not_wait_for_a_handler_that_captures(python):
+    script = """
+        logger = logging.getLogger("vendor")
+        logger.addFilter(libquiet.capture(match="other")(lambda record: print(record.msg)))
+        libquiet.install(logger=logger)
+
+        def like_a_signal_handler(frame, event, _):
+            if event == "call" and frame.f_code.co_name == "parse":
+                vendor.err("logged")
+                libquiet.flush()
+
+        with libquiet.capture(match="noise"):
+            vendor.err("noise")
+            sys.setprofile(like_a_signal_handler)
+        sys.setprofile(None)
+    """
+    assert python(script) == ("logged\n", "")
