@@ -13,7 +13,7 @@ bool enqueue_begin(struct context *context) {
         !context_lock_queue(context, output)) {
         return false;
     }
-    forwarded_mark(context->watch.file, context->fd);
+    forwarded_mark(context->watch, context->fd);
     atomic_store_explicit(&output->uses, output->uses + 1, memory_order_relaxed);
     context->queue_call.error = 0;
     if (output->queue.has_outgoing) {

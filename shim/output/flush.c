@@ -226,7 +226,7 @@ static ssize_t write_for_file(FILE *file, const void *bytes, ssize_t length) {
 static ssize_t read_for_file(FILE *file, void *out, ssize_t size) {
     const int fd = file_descriptor(file);
     barrier_read(fd);
-    return forwarded_note_read(fd, out, file_real_io.read(file, out, size));
+    return forwarded_note_stdio_read(fd, out, file_real_io.read(file, out, size));
 }
 
 static off64_t seek_for_file(FILE *file, off64_t offset, int whence) {

@@ -25,9 +25,14 @@ void forwarded_note_rules(const struct ruleset *rules) {
     }
 }
 
+static bool goes_to_launcher(enum stream stream) {
+    return stream == STREAM_STDOUT && stdout_goes_to_launcher;
+}
+
 // The mark is the sticky bit, which means nothing on a pipe or socket that has no name.
-void forwarded_mark(struct watched_file *file, int fd) {
-    if (!is_needed || file->is_marked || process.is_sandboxed) {
+void forwarded_mark(struct watch watch, int fd) {
+    struct watched_file *file = watch.file;
+    if (!is_needed || file->is_marked || process.is_sandboxed || goes_to_launcher(watch.stream)) {
         return;
     }
     file->is_marked = true;
@@ -71,12 +76,21 @@ ssize_t forwarded_note_read(int fd, const void *bytes, ssize_t length) {
     return length;
 }
 
+// libc closes its own FILEs, such as that of /etc/passwd, unseen. A cached answer would outlive
+// them.
+ssize_t forwarded_note_stdio_read(int fd, const void *bytes, ssize_t length) {
+    if (is_needed && length > 0 && process.is_active && fd_is_marked_pipe_uncached(fd)) {
+        remember_lines(fd, (struct text){bytes, (size_t)length});
+    }
+    return length;
+}
+
 void forwarded_note_launcher(void) {
     stdout_goes_to_launcher = true;
 }
 
 bool forwarded_includes(enum stream stream, struct text line) {
-    if (stream == STREAM_STDOUT && stdout_goes_to_launcher) {
+    if (goes_to_launcher(stream)) {
         return true;
     }
     const uint64_t hash = hash_text(line);

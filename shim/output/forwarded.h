@@ -12,10 +12,11 @@
 void forwarded_note_rules(const struct ruleset *rules);
 
 // Call before filtered text is written to the descriptor.
-void forwarded_mark(struct watched_file *file, int fd);
+void forwarded_mark(struct watch watch, int fd);
 
 // Call with the result of a read, which it returns.
 ssize_t forwarded_note_read(int fd, const void *bytes, ssize_t length);
+ssize_t forwarded_note_stdio_read(int fd, const void *bytes, ssize_t length);
 
 // Call if a launcher will filter this process's stdout again: see inherit_launched_log.
 void forwarded_note_launcher(void);

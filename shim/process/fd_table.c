@@ -212,15 +212,18 @@ struct watch fd_lookup(int fd) {
     return (struct watch){&watched_files[state / STREAM_COUNT], state % STREAM_COUNT};
 }
 
+bool fd_is_marked_pipe_uncached(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && (status.st_mode & S_ISVTX) != 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 bool fd_is_marked_pipe(int fd) {
     if (!is_tracked(fd)) {
         return false;
     }
     if (descriptors[fd].input == INPUT_UNKNOWN) {
-        struct stat status;
-        const bool is_marked = fstat(fd, &status) == 0 && (status.st_mode & S_ISVTX) != 0 &&
-                               (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
-        use(fd)->input = is_marked ? INPUT_MARKED : INPUT_PLAIN;
+        use(fd)->input = fd_is_marked_pipe_uncached(fd) ? INPUT_MARKED : INPUT_PLAIN;
     }
     return descriptors[fd].input == INPUT_MARKED;
 }

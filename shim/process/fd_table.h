@@ -66,6 +66,7 @@ const struct watched_file *fd_file(int fd);
 
 // Whether the descriptor reads a pipe that another process has marked: see output/forwarded.h.
 bool fd_is_marked_pipe(int fd);
+bool fd_is_marked_pipe_uncached(int fd);
 
 // Whether text could be held for any descriptor in the range.
 bool fd_was_ever_watched(unsigned first, unsigned last);

@@ -48,6 +48,15 @@ static void line_of_a_child_without_the_shim_is_filtered_by_the_parent(void **st
     assert_output(run_with_shim(command), "[vendor] banner\nplain\n", "");
 }
 
+// bash has read /etc/passwd through the descriptor number that its pipe then gets.
+static void pipe_is_not_taken_for_a_file_that_libc_has_closed(void **state) {
+    (void)state;
+    const char *script = "text=$(sh -c 'echo banner >&2' 2>&1); echo \"$text\"";
+    const Command command = {.argv = LIST("bash", "-c", script),
+                             .rules = RULES("format = \"[vendor] {message}\";")};
+    assert_output(run_with_shim(command), "[vendor] banner\n", "");
+}
+
 // Like mpirun, this launcher reads its child's stdout and prints it again.
 static void library_is_muted_on_the_stdout_of_a_launchers_child(void **state) {
     (void)state;
@@ -74,6 +83,7 @@ int main(void) {
         row_test("format_through_a_launcher", format_is_applied_once, BY_LAUNCHER),
         service_row("first_through_a_pipeline", BY_PIPELINE),
         service_row("first_through_a_launcher", BY_LAUNCHER),
+        E2E_TEST(pipe_is_not_taken_for_a_file_that_libc_has_closed),
         E2E_TEST(library_is_muted_on_the_stdout_of_a_launchers_child),
         E2E_TEST(record_is_not_wrapped_again),
         E2E_TEST(parents_own_lines_are_still_filtered),
