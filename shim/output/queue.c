@@ -231,7 +231,7 @@ static size_t add_unfiltered(struct queue_call *call, struct writer *writer,
     const bool continues_frame = tail.length > 0 && (queue_follows_header(before, input->text) ||
                                                      (writer->is_shared && !ends_line));
     writer->is_shared = false;
-    writer->awaits_rest = false;
+    writer->awaits_rest &= !ends_line;
     writer->has_cr = (writer->has_cr && !ends_line) || text_contains(tail, '\r');
     if (input->is_frame || continues_frame || !call->own_rules->rules->whole_lines) {
         writer_share(queue, writer);

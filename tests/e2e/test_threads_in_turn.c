@@ -64,6 +64,13 @@ static void piece_behind_a_frame_does_not_overtake_its_threads_flushed_text(void
     assert_has(run_with_shim(command).out, "first second ");
 }
 
+static void buffered_end_of_a_line_follows_its_start_after_a_further_write(void **state) {
+    (void)state;
+    Command command = playing(LIST("on:b:nothing", "on:b:write:start ", "on:b:fputs:end\n",
+                                   "on:b:write:more ", "flush", "on:b:write:\n", "join:b"));
+    assert_text(assert_only_noise_is_lost(command).result.out, "start more end\n\n");
+}
+
 static void pieces_of_successive_threads_keep_their_order(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(prints); i++) {
@@ -174,6 +181,7 @@ int main(void) {
         E2E_TEST(end_of_another_thread_leaves_a_threads_pieces_in_order),
         E2E_TEST(pieces_of_an_ended_thread_keep_their_order_among_other_lines),
         E2E_TEST(piece_behind_a_frame_does_not_overtake_its_threads_flushed_text),
+        E2E_TEST(buffered_end_of_a_line_follows_its_start_after_a_further_write),
         E2E_TEST(pieces_of_successive_threads_keep_their_order),
         E2E_TEST(piece_of_an_ended_thread_is_not_dropped_with_anothers_noise),
         E2E_TEST(handlers_buffered_line_is_not_dropped_with_the_noise_that_it_interrupts),
