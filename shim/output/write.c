@@ -175,25 +175,43 @@ static void end_write(struct output_file *output, bool is_locked, struct text wr
     }
 }
 
+// A cancellation could strike before or after the kernel takes the text, and nothing tells which.
+// So it waits for the next call, unless the write could block.
+static size_t write_before_cancellation(struct watched_file *file, struct write_options options,
+                                        int fd, struct text text) {
+    if (!file->is_regular &&
+        (text.length > PIPE_BUF || (file->is_terminal && !kernel_wait_writable(fd, 0)))) {
+        return write_without_timeout(file, options, fd, text);
+    }
+    int state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    const size_t done = write_without_timeout(file, options, fd, text);
+    pthread_setcancelstate(state, NULL);
+    return done;
+}
+
 size_t output_file_write(struct output_file *output, struct write_options options, int fd,
                          struct text text) {
     struct watched_file *file = watched_file_of(output);
     const int timeout_ms = timeout_for(output, options.wait_mode, fd);
-    const bool may_be_cut_off =
-        guard_blocks_handlers() ||
-        (options.is_cancellable && output->queue.holds_text && process_is_threaded());
+    const bool may_cancel_held_text =
+        options.is_cancellable && output->queue.holds_text && process_is_threaded();
+    const bool may_be_cut_off = guard_blocks_handlers() || may_cancel_held_text;
     const bool will_block =
         !file->is_regular && may_be_cut_off && unblock_handlers_for_write(file, fd, text);
     const bool is_locked = begin_write(output, options, fd);
     if (!will_block) {
         outgoing_note_in_flight(&output->queue);
     }
-    // This stays set if the write never returns.
-    output->was_cut_short |= timeout_ms == NO_TIMEOUT;
-    const size_t done = timeout_ms == NO_TIMEOUT ? write_without_timeout(file, options, fd, text)
-                                                 : kernel_write_with_timeout(fd, text, timeout_ms);
+    size_t done = 0;
     if (timeout_ms == NO_TIMEOUT) {
+        output->was_cut_short = true; // this stays set if the write never returns
+        done = may_cancel_held_text && !will_block
+                   ? write_before_cancellation(file, options, fd, text)
+                   : write_without_timeout(file, options, fd, text);
         output->was_cut_short = done < text.length && errno == EINTR;
+    } else {
+        done = kernel_write_with_timeout(fd, text, timeout_ms);
     }
     end_write(output, is_locked, text_slice(text, 0, done));
     return done;
