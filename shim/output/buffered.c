@@ -37,7 +37,7 @@ static enum rest filter_as_rest(struct context *context, struct text line) {
     const struct segment *passed = segments_passed(context->segments);
     const bool follows_lines = passed->length > 0;
     if ((call->author->writers == 0 && !context->output->queue.has_shared_writer) ||
-        (follows_lines && (passed->tid == call->tid || thread_has_printed_alone()))) {
+        (follows_lines && passed->tid == call->tid)) {
         return REST_IS_NEW_LINE;
     }
     // Putting text in a buffer waits for another thread's blocked write only to keep its own order.
