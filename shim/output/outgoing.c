@@ -27,12 +27,9 @@ size_t outgoing_send(struct queue_call *call, int fd, struct text text, bool is_
     return done;
 }
 
-bool outgoing_write(struct queue_call *call) {
+__attribute__((noinline)) static bool write_waiting_text(struct queue_call *call) {
     struct outgoing *outgoing = &call->queue->outgoing;
     const struct text text = buffer_text(&outgoing->bytes);
-    if (text.length == 0) {
-        return true;
-    }
     const size_t done = outgoing_send(call, outgoing->fd, text, false);
     if (done == text.length) {
         outgoing_discard(call->queue);
@@ -42,6 +39,10 @@ bool outgoing_write(struct queue_call *call) {
     outgoing->is_in_flight = false;
     outgoing->error = is_temporary_error(call->error) ? 0 : call->error;
     return false;
+}
+
+bool outgoing_write(struct queue_call *call) {
+    return call->queue->outgoing.bytes.length == 0 || write_waiting_text(call);
 }
 
 static bool append(struct queue_call *call, struct text text) {

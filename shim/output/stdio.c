@@ -35,8 +35,8 @@ write_unbuffered(struct guard *guard, FILE *file, struct text text, uintptr_t re
 }
 
 bool stdio_grow_piece_alone(FILE *file, struct text text) {
-    struct segments *record = segments_find(file);
-    return record != NULL && text.length - 1 < MAX_SHORT_TEXT_LENGTH && thread_is_alone() &&
+    struct segments *record = thread_is_alone() ? segments_find(file) : NULL;
+    return record != NULL && text.length - 1 < MAX_SHORT_TEXT_LENGTH &&
            segments_grow_piece(record, file, text);
 }
 

@@ -175,18 +175,21 @@ static void end_write(struct output_file *output, bool is_locked, struct text wr
     }
 }
 
-// A cancellation could strike before or after the kernel takes the text, and nothing tells which.
+// A cancellation could strike before or after the kernel takes held text, and nothing tells which.
 // So it waits for the next call, unless the write could block.
-static size_t write_before_cancellation(struct watched_file *file, struct write_options options,
-                                        int fd, struct text text) {
-    if (!file->is_regular &&
-        (text.length > PIPE_BUF || (file->is_terminal && !kernel_wait_writable(fd, 0)))) {
-        return write_without_timeout(file, options, fd, text);
-    }
+static size_t write_and_defer_cancellation(struct watched_file *file, struct write_options options,
+                                           int fd, struct text text, bool may_defer) {
+    const bool defers =
+        may_defer && (file->is_regular || (text.length <= PIPE_BUF &&
+                                           (!file->is_terminal || kernel_wait_writable(fd, 0))));
     int state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    if (defers) {
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    }
     const size_t done = write_without_timeout(file, options, fd, text);
-    pthread_setcancelstate(state, NULL);
+    if (defers) {
+        pthread_setcancelstate(state, NULL);
+    }
     return done;
 }
 
@@ -206,9 +209,8 @@ size_t output_file_write(struct output_file *output, struct write_options option
     size_t done = 0;
     if (timeout_ms == NO_TIMEOUT) {
         output->was_cut_short = true; // this stays set if the write never returns
-        done = may_cancel_held_text && !will_block
-                   ? write_before_cancellation(file, options, fd, text)
-                   : write_without_timeout(file, options, fd, text);
+        done = write_and_defer_cancellation(file, options, fd, text,
+                                            may_cancel_held_text && !will_block);
         output->was_cut_short = done < text.length && errno == EINTR;
     } else {
         done = kernel_write_with_timeout(fd, text, timeout_ms);
