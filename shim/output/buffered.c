@@ -40,6 +40,12 @@ static enum rest filter_as_rest(struct context *context, struct text line) {
         (follows_lines && passed->tid == call->tid)) {
         return REST_IS_NEW_LINE;
     }
+    // The earlier lines are an ended thread's. Another thread may come and flush them with this
+    // one.
+    if (follows_lines && thread_has_printed_alone()) {
+        segments_keep_behind_queue(context->segments);
+        return REST_IS_NEW_LINE;
+    }
     // Putting text in a buffer waits for another thread's blocked write only to keep its own order.
     context->options.wait_mode = WAIT_FOR_OWN_TEXT;
     const bool is_locked = context_lock_queue(context, context->output);

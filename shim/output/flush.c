@@ -37,7 +37,7 @@ static size_t enqueue_front(struct context *context, const struct segment *front
                           .author = author_of(context, front),
                           .has_passed = front->has_passed,
                           .is_frame = front->is_shared};
-    if (front->has_released_piece) {
+    if (front->stays_behind_queue) {
         struct selection all = on_any_descriptor(OF_ALL_THREADS);
         all.spares_hidden = true;
         queue_end(&context->queue_call, all, RELEASE);

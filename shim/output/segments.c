@@ -221,7 +221,7 @@ bool segments_add_passed(struct segments *record, pid_t tid, struct text text) {
         return false;
     }
     count_as_passed(record, tid, text.length);
-    record->passed.has_released_piece |= !text_ends_with(text, '\n');
+    record->passed.stays_behind_queue |= !text_ends_with(text, '\n');
     check_invariants(record);
     return true;
 }
@@ -328,10 +328,14 @@ void segments_share_last_piece(struct segments *record, pid_t tid) {
     }
 }
 
+void segments_keep_behind_queue(struct segments *record) {
+    record->passed.stays_behind_queue = true;
+}
+
 void segments_release_pieces(struct segments *record, pid_t tid) {
     while (segments_piece_of(record, tid) != NULL) {
         count_as_passed(record, record->pieces[0].tid, record->pieces[0].length);
-        record->passed.has_released_piece = true;
+        record->passed.stays_behind_queue = true;
         forget_piece(record, 0);
     }
     check_invariants(record);

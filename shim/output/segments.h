@@ -20,8 +20,8 @@ struct segment {
     const struct caller *caller; // NULL if no rule could ask
     bool has_passed;
     bool is_shared; // whichever thread prints next continues this piece
-    // It has passed with unfinished text in it, so it must not overtake text in the queue.
-    bool has_released_piece;
+    // It has passed, but may continue text in the queue, so it must not overtake any.
+    bool stays_behind_queue;
     bool can_grow; // segments_grow_piece may add to it
 };
 
@@ -76,6 +76,7 @@ void segments_join_unseen(struct segments *record);
 // Lets any thread continue the last piece, unless it is this thread's.
 void segments_share_last_piece(struct segments *record, pid_t tid);
 
+void segments_keep_behind_queue(struct segments *record);
 // Counts the thread's pieces as passed, with all that stands before them.
 void segments_release_pieces(struct segments *record, pid_t tid);
 // Counts all that is in the buffer as passed. What had not passed before is that thread's.

@@ -78,6 +78,13 @@ static void end_of_a_line_follows_its_start_behind_an_ended_threads_line(void **
     assert_text(assert_only_noise_is_lost(command).result.out, "start first\nend\nlast\n");
 }
 
+static void line_behind_an_ended_threads_line_is_not_flushed_early(void **state) {
+    (void)state;
+    Command command =
+        playing(LIST("in_thread:fputs:first\n", "write:start ", "fputs:end\n", "write:written\n"));
+    assert_text(assert_only_noise_is_lost(command).result.out, "start written\nfirst\nend\n");
+}
+
 static void pieces_of_successive_threads_keep_their_order(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(prints); i++) {
@@ -190,6 +197,7 @@ int main(void) {
         E2E_TEST(piece_behind_a_frame_does_not_overtake_its_threads_flushed_text),
         E2E_TEST(buffered_end_of_a_line_follows_its_start_after_a_further_write),
         E2E_TEST(end_of_a_line_follows_its_start_behind_an_ended_threads_line),
+        E2E_TEST(line_behind_an_ended_threads_line_is_not_flushed_early),
         E2E_TEST(pieces_of_successive_threads_keep_their_order),
         E2E_TEST(piece_of_an_ended_thread_is_not_dropped_with_anothers_noise),
         E2E_TEST(handlers_buffered_line_is_not_dropped_with_the_noise_that_it_interrupts),
