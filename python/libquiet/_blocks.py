@@ -99,12 +99,10 @@ class Block(Generic[Value]):
 
     def _stop(self, error: BaseException | None, is_temporary: bool = True) -> None:
         """Closes the latest scope of that kind: this thread's, or else any."""
-        scopes = list(self._open)
-        for thread in (threading.get_ident(), None):
-            for scope in reversed(scopes):
-                if scope.is_temporary == is_temporary and thread in (scope.thread, None):
-                    self._close(scope, error)
-                    return
+        scopes = [scope for scope in list(self._open) if scope.is_temporary == is_temporary]
+        own = [scope for scope in scopes if scope.thread == threading.get_ident()]
+        if scopes:
+            self._close((own or scopes)[-1], error)
 
     def _close(self, scope: Scope, error: BaseException | None) -> None:
         scope.is_new = False

@@ -131,7 +131,7 @@ static bool add_lines(struct context *context, struct text text, bool is_from_st
         return flush_long_text(context, start, text, false);
     }
     start.text = buffer_text(line);
-    context->ends_held_line = end.length > 1;
+    context->ends_held_line = could_lose_text(end);
     const bool is_written = put_lines(context, start);
     context->ends_held_line = false;
     return is_written && put_lines(context, (struct lines){text_from(text, end.length),

@@ -55,6 +55,12 @@ void context_unlock_queue(struct context *context);
 const struct caller *context_find_caller(struct ruleset *rules, uintptr_t return_address);
 const struct caller *context_caller(struct context *context);
 
+// Whether the end of a line needs `ends_held_line`. A bare newline, as from std::endl, is no text
+// that a signal handler could lose.
+static inline bool could_lose_text(struct text line_end) {
+    return line_end.length > 1;
+}
+
 // For text that an earlier call printed. NULL is an unknown caller.
 static inline void context_set_caller(struct context *context, const struct caller *caller) {
     context->caller = caller;

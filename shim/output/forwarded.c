@@ -69,8 +69,12 @@ static void remember_lines(int fd, struct text text) {
     *unfinished = hash_more(hash, text);
 }
 
+static bool may_be_forwarded(ssize_t length) {
+    return is_needed && length > 0 && process.is_active;
+}
+
 ssize_t forwarded_note_read(int fd, const void *bytes, ssize_t length) {
-    if (is_needed && length > 0 && process.is_active && fd_is_marked_pipe(fd)) {
+    if (may_be_forwarded(length) && fd_is_marked_pipe(fd)) {
         remember_lines(fd, (struct text){bytes, (size_t)length});
     }
     return length;
@@ -79,7 +83,7 @@ ssize_t forwarded_note_read(int fd, const void *bytes, ssize_t length) {
 // libc closes its own FILEs, such as that of /etc/passwd, unseen. A cached answer would outlive
 // them.
 ssize_t forwarded_note_stdio_read(int fd, const void *bytes, ssize_t length) {
-    if (is_needed && length > 0 && process.is_active && fd_is_marked_pipe_uncached(fd)) {
+    if (may_be_forwarded(length) && fd_is_marked_pipe_uncached(fd)) {
         remember_lines(fd, (struct text){bytes, (size_t)length});
     }
     return length;

@@ -57,11 +57,10 @@ struct selection {
     unsigned last_fd;
 
     // These leave out writers that would otherwise be selected.
-    bool spares_hidden; // leaves out those whose line a rule such as a mute is sure to take
-    size_t
-        max_prompt_bytes; // if not 0, selects only prompts, whose last piece is at most this long
-    size_t copied_bytes;  // a last piece of just this length is no prompt either
-    bool spares_blocks;   // leaves out those with an open block, unless it is `except_blocks_of`'s
+    bool spares_hidden;      // leaves out those whose line a rule such as a mute is sure to take
+    size_t max_prompt_bytes; // if not 0, selects only prompts, with a last piece up to this long
+    size_t copied_bytes;     // a last piece of just this length is no prompt either
+    bool spares_blocks; // leaves out those with an open block, unless it is `except_blocks_of`'s
     const struct ruleset *except_blocks_of;
 };
 

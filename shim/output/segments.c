@@ -335,7 +335,7 @@ void segments_keep_behind_queue(struct segments *record) {
 void segments_release_pieces(struct segments *record, pid_t tid) {
     while (segments_piece_of(record, tid) != NULL) {
         count_as_passed(record, record->pieces[0].tid, record->pieces[0].length);
-        record->passed.stays_behind_queue = true;
+        segments_keep_behind_queue(record);
         forget_piece(record, 0);
     }
     check_invariants(record);

@@ -57,16 +57,14 @@ static bool grow_piece(FILE *file, struct text text) {
 
 __attribute__((noinline)) static bool drops(struct guard *guard, FILE *file,
                                             const struct caller *caller, uintptr_t return_address,
-                                            struct text text, struct fast_match *match) {
-    const bool has_start = match->line.bytes.length > text.length;
+                                            bool ends_held_line, struct fast_match *match) {
     struct context context;
     context_init(&context, guard, own_thread, file_descriptor(file), return_address);
     if (caller != NULL) {
         context_set_caller(&context, caller);
     }
     context.queue_call.capture = &context.thread->passed;
-    // A bare newline, as from std::endl, is no text that a signal handler could lose.
-    context.ends_held_line = has_start && text.length > 1;
+    context.ends_held_line = ends_held_line;
     const bool is_dropped = fast_match_drops(context_engine(&context), match);
     signals_install_for_reports();
     return is_dropped;
@@ -134,7 +132,8 @@ static bool add_ordinary_text(struct guard *guard, FILE *file, struct text text,
         }
         if (result == FAST_MATCH_PASSES) {
             fast_match_let_pass(rules, watch.stream);
-        } else if (drops(guard, file, caller, return_address, text, &match)) {
+        } else if (drops(guard, file, caller, return_address, pieces > 0 && could_lose_text(text),
+                         &match)) {
             thread->dropped_bytes += lines.length;
             thread->files_with_pieces &= ~segments_bit(record);
             segments_drop_pieces(record);
